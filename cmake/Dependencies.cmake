@@ -1,0 +1,46 @@
+include(FetchContent)
+list(APPEND CMAKE_MODULE_PATH "${CMAKE_CURRENT_LIST_DIR}")
+
+# find_package, or a message with the package to install.
+macro(amorpha_require package apt conda brew)
+  find_package(${package} QUIET ${ARGN})
+  if(NOT ${package}_FOUND)
+    message(FATAL_ERROR "${package} was not found. Install it with one of:\n"
+                        "  apt install ${apt}\n  conda install ${conda}\n  brew install ${brew}")
+  endif()
+endmacro()
+
+# A header-only library: the installed one, else a pinned release.
+macro(amorpha_find_or_fetch package version repository tag apt conda brew)
+  find_package(${package} ${version} QUIET)
+  if(NOT ${package}_FOUND)
+    message(STATUS "${package} was not found, so it is being downloaded. To build offline: "
+                   "apt install ${apt}, conda install ${conda} or brew install ${brew}")
+    FetchContent_Declare(${package} GIT_REPOSITORY ${repository} GIT_TAG ${tag} GIT_SHALLOW ON)
+    FetchContent_MakeAvailable(${package})
+  endif()
+endmacro()
+
+find_package(Threads REQUIRED)
+amorpha_require(OpenMP libomp-dev llvm-openmp libomp COMPONENTS CXX)
+amorpha_require(ZLIB zlib1g-dev zlib zlib)
+amorpha_require(Zstandard libzstd-dev zstd zstd)
+amorpha_find_or_fetch(nlohmann_json 3.10 https://github.com/nlohmann/json.git v3.11.3
+                      nlohmann-json3-dev nlohmann_json nlohmann-json)
+if(AMORPHA_COMMAND)
+  amorpha_find_or_fetch(CLI11 2.1 https://github.com/CLIUtils/CLI11.git v2.4.2
+                        libcli11-dev cli11 cli11)
+endif()
+
+set(AMORPHA_HAS_MPI OFF)
+set(MPI_CXX_SKIP_MPICXX ON)
+string(TOUPPER "${AMORPHA_MPI}" mpi_choice)
+if(mpi_choice STREQUAL "AUTO")
+  find_package(MPI QUIET COMPONENTS CXX)
+elseif(mpi_choice)
+  amorpha_require(MPI libopenmpi-dev openmpi open-mpi COMPONENTS CXX)
+endif()
+if(mpi_choice AND MPI_FOUND)
+  set(AMORPHA_HAS_MPI ON)
+endif()
+message(STATUS "amorpha: MPI ${AMORPHA_HAS_MPI} (AMORPHA_MPI=${AMORPHA_MPI})")

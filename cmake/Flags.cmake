@@ -1,0 +1,28 @@
+# Compiler settings for the project's own targets.
+function(amorpha_configure target)
+  set_target_properties(${target} PROPERTIES CXX_STANDARD 20 CXX_STANDARD_REQUIRED ON
+                                             CUDA_STANDARD 20 CUDA_STANDARD_REQUIRED ON)
+  target_compile_definitions(${target} PRIVATE AMORPHA_HAS_CUDA=$<BOOL:${AMORPHA_HAS_CUDA}>)
+
+  # Without contraction, every device rounds the same way; the code writes fma where it wants one.
+  set(host -ffp-contract=off -fno-math-errno -Wall -Wextra -Wpedantic -Wshadow)
+  set(cuda --fmad=false --extended-lambda --expt-relaxed-constexpr
+           -Xcompiler=-ffp-contract=off,-Wall,-Wextra)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+    list(APPEND host -Wno-restrict)  # It misfires on "text" + std::string.
+  endif()
+  if(AMORPHA_WERROR)
+    list(APPEND host -Werror)
+    list(APPEND cuda -Werror=all-warnings)
+  endif()
+  if(AMORPHA_SANITIZE)
+    set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+    list(APPEND host ${sanitizers} -fno-omit-frame-pointer -D_GLIBCXX_ASSERTIONS)
+    target_link_options(${target} PRIVATE ${sanitizers})
+  endif()
+  if(AMORPHA_FUZZERS)
+    list(APPEND host -fsanitize=fuzzer-no-link)
+  endif()
+  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${host}>"
+                                           "$<$<COMPILE_LANGUAGE:CUDA>:${cuda}>")
+endfunction()

@@ -1,0 +1,13 @@
+include(CMakePackageConfigHelpers)
+
+set(config_dir "${CMAKE_INSTALL_LIBDIR}/cmake/amorpha")
+install(TARGETS amorpha EXPORT amorphaTargets)
+install(DIRECTORY include/amorpha TYPE INCLUDE)
+install(EXPORT amorphaTargets NAMESPACE amorpha:: DESTINATION "${config_dir}")
+configure_package_config_file(cmake/amorphaConfig.cmake.in amorphaConfig.cmake
+                              INSTALL_DESTINATION "${config_dir}")
+write_basic_package_version_file(amorphaConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES "${PROJECT_BINARY_DIR}/amorphaConfig.cmake"
+              "${PROJECT_BINARY_DIR}/amorphaConfigVersion.cmake"
+              cmake/FindZstandard.cmake
+        DESTINATION "${config_dir}")

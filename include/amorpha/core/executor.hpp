@@ -1,0 +1,92 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace amorpha {
+
+/// Where memory lives: on the host or on one GPU.
+struct Device {
+  int gpu = -1;  ///< CUDA device number, or −1 for the host.
+
+  constexpr Device() = default;
+  constexpr explicit Device(int number) : gpu(number) {}
+
+  [[nodiscard]] constexpr bool is_cuda() const noexcept { return gpu >= 0; }
+  /// "cpu" or "cuda:N".
+  [[nodiscard]] std::string name() const;
+  friend bool operator==(Device, Device) = default;
+};
+
+/// More threads than this are refused.
+inline constexpr int max_threads = 1024;
+
+/// Says where work runs: on some CPU threads, or on one stream of one GPU. Cheap to copy.
+class Executor {
+ public:
+  /// `threads` = 0 takes OpenMP's default, which follows `OMP_NUM_THREADS`.
+  [[nodiscard]] static Executor cpu(int threads = 0);
+
+  /// `stream` is a `cudaStream_t` that outlives every array made on it; null is the default
+  /// stream. `threads` serve the host side of large copies.
+  ///
+  /// @throws DeviceError if there is no such GPU or the build has no CUDA.
+  [[nodiscard]] static Executor cuda(int gpu = 0, void* stream = nullptr, int threads = 0);
+
+  /// Reads "cpu", "cuda", "cuda:N" or "auto", which is the first GPU if there is one.
+  [[nodiscard]] static Executor from_name(std::string_view name, int threads = 0);
+
+  [[nodiscard]] Device device() const noexcept { return device_; }
+  [[nodiscard]] bool is_cuda() const noexcept { return device_.is_cuda(); }
+  [[nodiscard]] int threads() const noexcept { return threads_; }
+  [[nodiscard]] void* stream() const noexcept { return stream_; }
+
+  /// A CPU executor with the same threads and stop check.
+  [[nodiscard]] Executor host() const;
+
+  /// A copy with another number of threads.
+  [[nodiscard]] Executor with_threads(int threads) const;
+
+  /// A copy whose long operations call `should_stop` now and then, on the calling thread only,
+  /// and throw Interrupted once it returns true.
+  [[nodiscard]] Executor with_stop_check(std::function<bool()> should_stop) const;
+  [[nodiscard]] bool stop_requested() const { return should_stop_ && (*should_stop_)(); }
+
+  /// Waits for the work queued on the stream.
+  void synchronize() const;
+
+  /// For people: "cpu (8 threads, avx2)" or "cuda:0 (NVIDIA H100 80GB HBM3)".
+  [[nodiscard]] std::string describe() const;
+
+ private:
+  Executor(Device device, void* stream, int threads);
+
+  Device device_;
+  void* stream_;
+  int threads_;
+  std::shared_ptr<const std::function<bool()>> should_stop_;
+};
+
+struct GpuInfo {
+  std::string name;
+  std::size_t memory = 0;  ///< In bytes.
+  int capability = 0;      ///< 90 for compute capability 9.0.
+};
+
+struct GpuSurvey {
+  std::vector<GpuInfo> gpus;
+  std::string why_none;  ///< The reason, when `gpus` is empty.
+};
+
+/// Lists the GPUs that this process can use. Never throws for a missing driver.
+[[nodiscard]] const GpuSurvey& survey_gpus();
+
+/// The instruction set of the CPU kernels: "avx512", "avx2" or "portable". It is the best that
+/// the processor has, unless the environment variable `AMORPHA_SIMD` names a lower one.
+[[nodiscard]] std::string_view simd_name();
+
+}  // namespace amorpha

@@ -1,0 +1,23 @@
+add_library(amorpha STATIC)
+add_library(amorpha::amorpha ALIAS amorpha)
+amorpha_configure(amorpha)
+target_include_directories(amorpha
+  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+         $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
+  PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+set_target_properties(amorpha PROPERTIES INTERFACE_COMPILE_FEATURES cxx_std_20)
+target_link_libraries(amorpha PRIVATE Threads::Threads OpenMP::OpenMP_CXX ZLIB::ZLIB Zstandard::zstd
+                                      $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+
+# Adds sources; the .cu files only to a CUDA build.
+function(amorpha_sources)
+  if(NOT AMORPHA_HAS_CUDA)
+    list(FILTER ARGN EXCLUDE REGEX "\\.cu$")
+  endif()
+  target_sources(amorpha PRIVATE ${ARGN})
+endfunction()
+
+add_subdirectory(core)
+add_subdirectory(particles)
+add_subdirectory(io)
+add_subdirectory(workflow)

@@ -1,0 +1,40 @@
+#pragma once
+
+// Relaxed atomic operations on 32-bit integers, for host and device. Use them only where the
+// outcome does not depend on their order.
+
+#include <amorpha/core/config.hpp>
+#include <cstdint>
+
+namespace amorpha {
+
+AMORPHA_HD inline std::int32_t atomic_load(const std::int32_t* place) {
+#ifdef __CUDA_ARCH__
+  return *static_cast<const volatile std::int32_t*>(place);
+#else
+  return __atomic_load_n(place, __ATOMIC_RELAXED);
+#endif
+}
+
+// NOLINTBEGIN(readability-non-const-parameter): the builtins write through `place`.
+AMORPHA_HD inline void atomic_add(std::int32_t* place, std::int32_t amount) {
+#ifdef __CUDA_ARCH__
+  atomicAdd(place, amount);
+#else
+  __atomic_fetch_add(place, amount, __ATOMIC_RELAXED);
+#endif
+}
+
+/// Stores `desired` if the place holds `expected`, and says whether it did.
+AMORPHA_HD inline bool compare_and_swap(std::int32_t* place, std::int32_t expected,
+                                        std::int32_t desired) {
+#ifdef __CUDA_ARCH__
+  return atomicCAS(place, expected, desired) == expected;
+#else
+  return __atomic_compare_exchange_n(place, &expected, desired, false, __ATOMIC_RELAXED,
+                                     __ATOMIC_RELAXED);
+#endif
+}
+// NOLINTEND(readability-non-const-parameter)
+
+}  // namespace amorpha

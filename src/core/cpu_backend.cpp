@@ -1,0 +1,78 @@
+#include "core/cpu_backend.hpp"
+
+#include <omp.h>
+#include <pthread.h>
+
+#include <atomic>
+#include <exception>
+#include <mutex>
+#include <numeric>
+
+namespace amorpha {
+namespace {
+
+/// GNU OpenMP hangs in the child of a process that has already run a team, as the workers of
+/// Python's multiprocessing are. Such a child runs on one thread.
+bool may_start_team() {
+  static std::atomic<bool> forked = false;
+  static const int registered = pthread_atfork(nullptr, nullptr, [] { forked = true; });
+  return registered == 0 && !forked;
+}
+
+}  // namespace
+
+void for_each_chunk(Cpu backend, Index n, Index chunk,
+                    const std::function<void(Index, Index)>& work) {
+  const Index chunks = (n + chunk - 1) / chunk;
+  std::atomic<Index> next = 0;
+  std::mutex failure_mutex;
+  std::exception_ptr failure;
+  Index failed_chunk = chunks;
+
+  // Chunks are taken in order, so all those before a failed one are under way and will report.
+  const auto take_chunks = [&](bool is_caller) noexcept {
+    for (Index taken = next++; taken < chunks; taken = next++) {
+      try {
+        if (is_caller && backend.exec.stop_requested()) throw Interrupted();
+        work(taken * chunk, std::min(n, (taken + 1) * chunk));
+      } catch (...) {
+        next = chunks;
+        const std::scoped_lock lock(failure_mutex);
+        if (taken < failed_chunk) {
+          failed_chunk = taken;
+          failure = std::current_exception();
+        }
+      }
+    }
+  };
+
+  // The team is whole or absent: GNU OpenMP ends and restarts threads when its size changes.
+  if (chunks > 1 && backend.exec.threads() > 1 && may_start_team()) {
+#pragma omp parallel num_threads(backend.exec.threads())
+    take_chunks(omp_get_thread_num() == 0);
+  } else {
+    take_chunks(true);
+  }
+  if (failure) std::rethrow_exception(failure);
+}
+
+template <class T>
+void exclusive_scan(Cpu backend, View<T, 1> values) {
+  constexpr Index chunk = Index{1} << 16;
+  const Index n = values.size();
+  T* data = values.data();
+  std::vector<T> starts(static_cast<std::size_t>((n + chunk - 1) / chunk));
+  for_each_chunk(backend, n, chunk, [&](Index begin, Index end) {
+    starts[static_cast<std::size_t>(begin / chunk)] = std::reduce(data + begin, data + end);
+  });
+  std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), T{0});
+  for_each_chunk(backend, n, chunk, [&](Index begin, Index end) {
+    std::exclusive_scan(data + begin, data + end, data + begin,
+                        starts[static_cast<std::size_t>(begin / chunk)]);
+  });
+}
+
+template void exclusive_scan(Cpu, View<std::int32_t, 1>);
+template void exclusive_scan(Cpu, View<std::int64_t, 1>);
+
+}  // namespace amorpha

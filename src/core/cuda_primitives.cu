@@ -1,0 +1,52 @@
+// The only file that includes CUB, which is slow to compile.
+
+#include <cub/device/device_radix_sort.cuh>
+#include <cub/device/device_scan.cuh>
+#include <utility>
+
+#include "core/cuda_backend.cuh"
+
+namespace amorpha {
+namespace {
+
+/// CUB is called twice: once to size its scratch space, once to work.
+template <class Call>
+void run_cub(Cuda backend, const char* action, Call call) {
+  const cuda::DeviceScope scope(backend.exec.device());
+  std::size_t bytes = 0;
+  cuda::check(call(nullptr, bytes), action);
+  const Buffer scratch(backend.exec, std::max<std::size_t>(bytes, 1));
+  cuda::check(call(scratch.data(), bytes), action);
+}
+
+}  // namespace
+
+template <class T>
+void exclusive_scan(Cuda backend, View<T, 1> values) {
+  if (values.empty()) return;
+  run_cub(backend, "scan", [&](void* scratch, std::size_t& bytes) {
+    return cub::DeviceScan::ExclusiveSum(scratch, bytes, values.data(), values.data(),
+                                         values.size(), cuda::stream_of(backend.exec));
+  });
+}
+
+template void exclusive_scan(Cuda, View<std::int32_t, 1>);
+template void exclusive_scan(Cuda, View<std::int64_t, 1>);
+
+void sort_pairs(Cuda backend, Array<std::uint64_t, 1>& keys, Array<std::int32_t, 1>& values,
+                int bits) {
+  const Index n = keys.size();
+  if (n < 2 || bits == 0) return;
+  Array<std::uint64_t, 1> spare_keys(backend.exec, {n});
+  Array<std::int32_t, 1> spare_values(backend.exec, {n});
+  cub::DoubleBuffer<std::uint64_t> key_buffers(keys.data(), spare_keys.data());
+  cub::DoubleBuffer<std::int32_t> value_buffers(values.data(), spare_values.data());
+  run_cub(backend, "sort", [&](void* scratch, std::size_t& bytes) {
+    return cub::DeviceRadixSort::SortPairs(scratch, bytes, key_buffers, value_buffers, n, 0, bits,
+                                           cuda::stream_of(backend.exec));
+  });
+  if (key_buffers.selector != 0) std::swap(keys, spare_keys);
+  if (value_buffers.selector != 0) std::swap(values, spare_values);
+}
+
+}  // namespace amorpha

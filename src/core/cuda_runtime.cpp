@@ -1,0 +1,94 @@
+#include "core/cuda_runtime.hpp"
+
+#include <cstdint>
+#include <map>
+#include <mutex>
+
+#include "core/cuda_check.hpp"
+
+namespace amorpha::cuda {
+namespace {
+
+/// The pool keeps up to this share of the GPU's memory between calls. Mapping memory anew costs
+/// more than most kernels, but the rest belongs to the other libraries in the process.
+constexpr std::size_t kept_share = 8;
+
+/// Our own pool, so that its threshold does not change the default pool that others use.
+cudaMemPool_t pool_of(Device device) {
+  static std::mutex mutex;
+  static std::map<int, cudaMemPool_t> pools;
+  const std::scoped_lock lock(mutex);
+  cudaMemPool_t& pool = pools[device.gpu];
+  if (pool == nullptr) {
+    cudaMemPoolProps properties{};
+    properties.allocType = cudaMemAllocationTypePinned;
+    properties.location = {.type = cudaMemLocationTypeDevice, .id = device.gpu};
+    check(cudaMemPoolCreate(&pool, &properties), "create a memory pool");
+    std::uint64_t kept = survey_gpus().gpus.at(device.gpu).memory / kept_share;
+    check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &kept),
+          "configure the memory pool");
+  }
+  return pool;
+}
+
+/// The runtime says "driver version is insufficient" even when there is no driver at all.
+std::string explain_absence(cudaError_t status) {
+  if (status != cudaErrorInsufficientDriver) return cudaGetErrorString(status);
+  int driver = 0;
+  if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0) {
+    return "no NVIDIA driver is installed";
+  }
+  return concat("the NVIDIA driver supports CUDA ", driver / 1000, ", but this build needs CUDA ",
+                CUDART_VERSION / 1000, "; update the driver or rebuild with an older toolkit");
+}
+
+}  // namespace
+
+GpuSurvey survey() {
+  GpuSurvey found;
+  int count = 0;
+  cudaError_t status = cudaGetDeviceCount(&count);
+  for (int gpu = 0; gpu < count && status == cudaSuccess; ++gpu) {
+    cudaDeviceProp properties{};
+    status = cudaGetDeviceProperties(&properties, gpu);
+    found.gpus.push_back({.name = properties.name,
+                          .memory = properties.totalGlobalMem,
+                          .capability = 10 * properties.major + properties.minor});
+  }
+  if (status == cudaSuccess && count > 0) return found;
+  cudaGetLastError();
+  return {.gpus = {},
+          .why_none = explain_absence(status == cudaSuccess ? cudaErrorNoDevice : status)};
+}
+
+void synchronize(const Executor& exec) {
+  const DeviceScope scope(exec.device());
+  check(cudaStreamSynchronize(stream_of(exec)), "finish the queued work");
+}
+
+void* allocate(const Executor& exec, std::size_t bytes) {
+  const DeviceScope scope(exec.device());
+  void* data = nullptr;
+  const cudaError_t status =
+      cudaMallocFromPoolAsync(&data, bytes, pool_of(exec.device()), stream_of(exec));
+  if (status == cudaErrorMemoryAllocation) {
+    cudaGetLastError();
+    throw OutOfMemory(concat(exec.device().name(), " is out of memory: ", bytes,
+                             " more bytes were needed; free some or use the CPU"));
+  }
+  check(status, "allocate memory");
+  return data;
+}
+
+void release(void* data, Device device, void* stream, bool detached) noexcept {
+  try {
+    const DeviceScope scope(device);
+    if (detached) check(cudaDeviceSynchronize(), "finish the queued work");
+    check(cudaFreeAsync(data, detached ? nullptr : static_cast<cudaStream_t>(stream)),
+          "free memory");
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+    // Either the process is exiting, or the context is broken and the next call reports it.
+  }
+}
+
+}  // namespace amorpha::cuda

@@ -1,0 +1,19 @@
+#pragma once
+
+// The CUDA runtime calls behind Executor and Buffer, declared in plain C++. A build without
+// CUDA links cuda_absent.cpp in their place.
+
+#include <amorpha/core/executor.hpp>
+#include <cstddef>
+
+namespace amorpha::cuda {
+
+GpuSurvey survey();
+void synchronize(const Executor& exec);
+void* allocate(const Executor& exec, std::size_t bytes);
+/// Frees in the order of `stream`, or once the whole GPU is idle if `detached`.
+void release(void* data, Device device, void* stream, bool detached) noexcept;
+void copy(const Executor& exec, const void* from, Device from_device, void* to, Device to_device,
+          std::size_t bytes);
+
+}  // namespace amorpha::cuda

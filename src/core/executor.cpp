@@ -1,0 +1,82 @@
+#include <omp.h>
+
+#include <algorithm>
+#include <amorpha/core/error.hpp>
+#include <amorpha/core/executor.hpp>
+#include <charconv>
+#include <utility>
+
+#include "core/cuda_runtime.hpp"
+
+namespace amorpha {
+
+std::string Device::name() const { return is_cuda() ? concat("cuda:", gpu) : "cpu"; }
+
+Executor::Executor(Device device, void* stream, int threads)
+    : device_(device),
+      stream_(stream),
+      threads_(threads > 0 ? threads : std::min(omp_get_max_threads(), max_threads)) {
+  require(threads >= 0 && threads <= max_threads, "threads is ", threads, ", but must be 1 to ",
+          max_threads);
+}
+
+Executor Executor::cpu(int threads) { return {Device{}, nullptr, threads}; }
+
+Executor Executor::cuda(int gpu, void* stream, int threads) {
+  const GpuSurvey& survey = survey_gpus();
+  if (survey.gpus.empty()) throw DeviceError("no GPU is available: " + survey.why_none);
+  if (gpu < 0 || std::cmp_greater_equal(gpu, survey.gpus.size())) {
+    throw DeviceError(concat("there is no GPU cuda:", gpu, "; this machine has ",
+                             survey.gpus.size(), ", numbered from 0"));
+  }
+  return {Device{gpu}, stream, threads};
+}
+
+Executor Executor::from_name(std::string_view name, int threads) {
+  if (name == "cpu" || (name == "auto" && survey_gpus().gpus.empty())) return cpu(threads);
+  if (name == "cuda" || name == "auto") return cuda(0, nullptr, threads);
+  constexpr std::string_view prefix = "cuda:";
+  if (name.starts_with(prefix)) {
+    int gpu = -1;
+    const char* last = name.data() + name.size();
+    const auto [end, error] = std::from_chars(name.data() + prefix.size(), last, gpu);
+    if (error == std::errc{} && end == last && gpu >= 0) return cuda(gpu, nullptr, threads);
+  }
+  throw InvalidArgument(concat("device is '", name, "', but must be auto, cpu, cuda or cuda:N"));
+}
+
+Executor Executor::host() const {
+  Executor result = *this;
+  result.device_ = {};
+  result.stream_ = nullptr;
+  return result;
+}
+
+Executor Executor::with_threads(int threads) const {
+  Executor result(device_, stream_, threads);
+  result.should_stop_ = should_stop_;
+  return result;
+}
+
+Executor Executor::with_stop_check(std::function<bool()> should_stop) const {
+  Executor result = *this;
+  result.should_stop_ =
+      should_stop ? std::make_shared<const std::function<bool()>>(std::move(should_stop)) : nullptr;
+  return result;
+}
+
+void Executor::synchronize() const {
+  if (is_cuda()) cuda::synchronize(*this);
+}
+
+std::string Executor::describe() const {
+  if (is_cuda()) return concat(device_.name(), " (", survey_gpus().gpus.at(device_.gpu).name, ")");
+  return concat("cpu (", threads_, threads_ == 1 ? " thread, " : " threads, ", simd_name(), ")");
+}
+
+const GpuSurvey& survey_gpus() {
+  static const GpuSurvey survey = cuda::survey();
+  return survey;
+}
+
+}  // namespace amorpha
