@@ -1,0 +1,120 @@
+// local_strain and neighbor_list on data that are already on the device, binning included.
+
+#include <benchmark/benchmark.h>
+
+#include <algorithm>
+#include <amorpha/particles/strain.hpp>
+#include <cmath>
+#include <map>
+#include <numeric>
+#include <random>
+#include <vector>
+
+namespace amorpha::particles {
+namespace {
+
+constexpr double density = 1.2;
+
+struct Sample {
+  Cell cell, sheared_cell;
+  Array<double, 2> reference, current;
+};
+
+/// Uniformly random particles, so in shuffled rows, sheared by 2% with noise of 0.05.
+Sample make_sample(const Executor& exec, Index n) {
+  constexpr double shear = 0.02;
+  const double length = std::cbrt(static_cast<double>(n) / density);
+  std::mt19937_64 random(1);
+  std::uniform_real_distribution<double> inside(0.0, length);
+  std::normal_distribution<double> noise(0.0, 0.05);
+  Array<double, 2> reference(exec.host(), {n, 3});
+  Array<double, 2> current(exec.host(), {n, 3});
+  for (Index row = 0; row < n; ++row) {
+    for (int a = 0; a < 3; ++a) {
+      reference(row, a) = inside(random);
+      current(row, a) = reference(row, a) + noise(random);
+    }
+    current(row, 0) += shear * reference(row, 1);
+  }
+  Sample sample{Cell::box({length, length, length}), Cell::box({length, length, length}),
+                to_device(exec, reference.view()), to_device(exec, current.view())};
+  sample.sheared_cell.vectors[1][0] = shear * length;
+  return sample;
+}
+
+/// Times `run(exec, reference, current, cutoff)`. The arguments are the particles in thousands
+/// and ten times the cutoff.
+template <class Run>
+void measure(benchmark::State& state, const char* device, Run run) {
+  if (std::string_view(device) == "cuda" && survey_gpus().gpus.empty()) {
+    state.SkipWithError("no GPU");
+    return;
+  }
+  const Executor exec = Executor::from_name(device);
+  const Index n = 1000 * state.range(0);
+  const double cutoff = static_cast<double>(state.range(1)) / 10.0;
+  static std::map<std::pair<std::string, Index>, Sample> samples;
+  auto [entry, is_new] = samples.try_emplace({device, n});
+  if (is_new) entry->second = make_sample(exec, n);
+  const Sample& sample = entry->second;
+  const Frame reference{.positions = sample.reference.view(), .cell = sample.cell};
+  const Frame current{.positions = sample.current.view(), .cell = sample.sheared_cell};
+
+  const std::size_t inputs = take_memory_use().current;
+  const auto once = run(exec, reference, current, cutoff);
+  once();
+  exec.synchronize();
+  for (auto iteration : state) {  // NOLINT(clang-analyzer-deadcode.DeadStores)
+    once();
+    exec.synchronize();
+  }
+  const auto count = static_cast<double>(n);
+  state.counters["bytes_per_particle"] =
+      static_cast<double>(take_memory_use().peak - inputs) / count;
+  state.counters["per_particle"] = {
+      count, benchmark::Counter::kIsIterationInvariantRate | benchmark::Counter::kInvert};
+  state.SetLabel(exec.describe());
+}
+
+void strain(benchmark::State& state, const char* device) {
+  measure(state, device,
+          [](const Executor& exec, const Frame& reference, const Frame& current, double cutoff) {
+            return [=] {
+              benchmark::DoNotOptimize(local_strain(exec, reference, current, {.cutoff = cutoff}));
+            };
+          });
+}
+
+void prepared_strain(benchmark::State& state, const char* device) {
+  measure(state, device,
+          [](const Executor& exec, const Frame& reference, const Frame& current, double cutoff) {
+            return [=, prepared = StrainReference(exec, reference, {.cutoff = cutoff})] {
+              benchmark::DoNotOptimize(local_strain(exec, prepared, current));
+            };
+          });
+}
+
+void neighbors(benchmark::State& state, const char* device) {
+  measure(
+      state, device, [](const Executor& exec, const Frame& reference, const Frame&, double cutoff) {
+        return
+            [=] { benchmark::DoNotOptimize(neighbor_list(exec, reference, {.cutoff = cutoff})); };
+      });
+}
+
+#define AMORPHA_BENCHMARK(function, device, ...) \
+  BENCHMARK_CAPTURE(function, device, #device)   \
+      ->ArgNames({"thousands", "cutoff_x10"})    \
+      ->ArgsProduct(__VA_ARGS__)                 \
+      ->Unit(benchmark::kMillisecond)            \
+      ->UseRealTime()
+
+AMORPHA_BENCHMARK(strain, cpu, {{1000, 10000}, {15, 25}});
+AMORPHA_BENCHMARK(strain, cuda, {{1000, 10000}, {15, 25}});
+AMORPHA_BENCHMARK(prepared_strain, cpu, {{1000}, {15, 25}});
+AMORPHA_BENCHMARK(prepared_strain, cuda, {{10000}, {15, 25}});
+AMORPHA_BENCHMARK(neighbors, cpu, {{1000}, {15}});
+AMORPHA_BENCHMARK(neighbors, cuda, {{1000}, {15}});
+
+}  // namespace
+}  // namespace amorpha::particles

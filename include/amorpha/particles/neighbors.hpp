@@ -1,0 +1,61 @@
+#pragma once
+
+#include <amorpha/core/array.hpp>
+#include <amorpha/particles/frame.hpp>
+#include <cstdint>
+#include <vector>
+
+namespace amorpha::particles {
+
+/// A cutoff that gives particles more neighbours than this, on average, is refused.
+inline constexpr Index max_neighbors = 100'000;
+
+/// The most types that cutoffs by pair may name.
+inline constexpr int max_cutoff_types = 63;
+
+/// When particles of diameters Dᵢ and Dⱼ, a distance r apart, are neighbours.
+enum class DiameterRule : std::uint8_t {
+  none,   ///< r < cutoff
+  shift,  ///< r − ((Dᵢ + Dⱼ)/2 − 1) < cutoff, in reduced units
+  scale,  ///< r < cutoff (Dᵢ + Dⱼ)/2
+};
+
+/// The cutoff between two types, in either order.
+struct PairCutoff {
+  std::int32_t first = 0;
+  std::int32_t second = 0;
+  double cutoff = 0.0;
+};
+
+struct NeighborOptions {
+  /// Neighbour radius. It may stay 0 if `pair_cutoffs` covers every pair of types present.
+  double cutoff = 0.0;
+  DiameterRule diameter_rule = DiameterRule::none;
+  std::vector<PairCutoff> pair_cutoffs = {};  ///< Override `cutoff`. Not with a diameter rule.
+};
+
+/// Every bond, once from each end, grouped by its first particle. The order within a group is
+/// arbitrary but the same on every device.
+struct NeighborList {
+  Array<Index, 1> offsets;        ///< (n + 1): i's bonds are offsets(i) to offsets(i + 1).
+  Array<std::int32_t, 1> i;       ///< (bonds)
+  Array<std::int32_t, 1> j;       ///< (bonds)
+  Array<std::int32_t, 2> shifts;  ///< (bonds, dim): whole cell vectors added to xⱼ.
+  Array<double, 2> vectors;       ///< (bonds, dim): xⱼ − xᵢ + shifts · cell.
+  Array<double, 1> distances;     ///< (bonds)
+};
+
+/// Finds every periodic image within reach of each particle, its own images too in a thin cell.
+/// Takes O(n) time at fixed density.
+///
+/// @throws InvalidArgument for a position that is not finite, a singular cell, or a cutoff that
+///         is not positive or reaches more than `max_neighbors`.
+[[nodiscard]] NeighborList neighbor_list(const Executor& exec, const Frame& frame,
+                                         const NeighborOptions& options);
+
+/// The first minimum of the radial distribution g(r), which closes the first shell of
+/// neighbours and is the usual cutoff. Empty if the frame is too small to show one. The frame
+/// is on the host.
+[[nodiscard]] std::optional<double> suggest_cutoff(const Executor& exec, const Frame& frame);
+
+}  // namespace amorpha::particles

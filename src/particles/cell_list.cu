@@ -1,0 +1,8 @@
+#include "core/cuda_backend.cuh"
+#include "particles/cell_list_impl.hpp"
+
+namespace amorpha::particles {
+
+template struct CellListKernels<Cuda>;
+
+}  // namespace amorpha::particles

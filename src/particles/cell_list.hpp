@@ -1,0 +1,213 @@
+#pragma once
+
+// Particles sorted by bin. A place in that order is a "slot"; a place in the input is a "row".
+
+#include <amorpha/particles/neighbors.hpp>
+#include <cstdint>
+#include <string_view>
+#include <type_traits>
+
+#include "particles/grid.hpp"
+#include "particles/reach.hpp"
+#include "particles/screen.hpp"
+
+namespace amorpha::particles {
+
+/// An array with spare zeros after `size` elements, so that wide loads may overrun.
+template <class T, class Backend>
+[[nodiscard]] Array<T, 1> make_padded(Backend backend, Index size) {
+  constexpr Index padding = 32;
+  Array<T, 1> array(backend.exec, {size + padding});
+  T* spare = array.data() + size;
+  for_each(backend, padding, [=] AMORPHA_HD(Index i) { spare[i] = T{}; });
+  return array;
+}
+
+/// Slots that a CPU thread takes at a time in a search.
+inline constexpr Index search_chunk = 256;
+
+/// How many slots ahead a gather from shuffled rows announces its reads.
+inline constexpr Index gather_lookahead = 16;
+
+/// One vector for each slot, laid out for the backend: a plane per axis on the GPU, where a warp
+/// reads nearby slots together, and a record per slot on the CPU, which loads it whole.
+template <class Backend, std::size_t D, class T = const double>
+struct SlotVectors {
+  T* data = nullptr;
+  Index slots = 0;
+
+  [[nodiscard]] AMORPHA_HD T& at(Index slot, std::size_t axis) const {
+    constexpr bool planar = std::is_same_v<Backend, Cuda>;
+    const auto a = static_cast<Index>(axis);
+    return data[planar ? a * slots + slot : slot * static_cast<Index>(D) + a];
+  }
+
+  AMORPHA_HD Vector<D> operator[](Index slot) const {
+    Vector<D> v{};
+    for (std::size_t a = 0; a < D; ++a) v[a] = at(slot, a);
+    return v;
+  }
+
+  AMORPHA_HD void store(Index slot, const Vector<D>& v) const {
+    for (std::size_t a = 0; a < D; ++a) at(slot, a) = v[a];
+  }
+};
+
+struct CellList {
+  Index size = 0;
+  Cell cell;  ///< Completed.
+  Grid grid;
+  Reach reach;
+  double steps_per_length = 0.0;  ///< Of the coarse positions.
+
+  Array<std::int32_t, 1> rows;     ///< By slot. Rising within a bin.
+  Array<double, 1> positions;      ///< SlotVectors, wrapped into the grid.
+  Array<std::uint32_t, 1> coarse;  ///< By slot; see screen.hpp.
+
+  /// starts(b) is the first slot whose key >> bucket_shift is at least b. The shift is 0 unless
+  /// most bins are empty; `keys` are then kept and searched, so that memory follows the particles.
+  Array<std::int32_t, 1> starts;
+  Array<std::uint64_t, 1> keys;
+  int bucket_shift = 0;
+
+  Array<double, 1> radii;  ///< This and the next two back `reach`.
+  Array<std::uint8_t, 1> kinds;
+  Array<double, 1> pair_table;
+};
+
+/// Bins a checked frame. `name` is the frame's name in messages.
+[[nodiscard]] CellList build_cell_list(const Executor& exec, const Frame& frame,
+                                       const NeighborOptions& options, std::string_view name);
+
+/// Refuses a position that is not finite.
+void check_positions(const Executor& exec, const Positions& positions, std::string_view name);
+
+/// How many of each lattice vector are added to a run of particles.
+template <std::size_t D>
+struct Image {
+  std::array<int, D> counts{};
+
+  [[nodiscard]] AMORPHA_HD bool is_home() const {
+    int any = 0;
+    for (std::size_t a = 0; a < D; ++a) any |= counts[a];
+    return any == 0;
+  }
+};
+
+/// Searches a cell list from inside a kernel.
+template <class Backend, std::size_t D>
+struct Searcher {
+  Grid grid;
+  Reach reach;
+  double steps_per_length;
+  SlotVectors<Backend, D> positions;
+  const std::uint32_t* coarse;
+  const std::int32_t* rows;
+  const std::int32_t* starts;
+  const std::uint64_t* keys;
+  int bucket_shift;
+
+  explicit Searcher(const CellList& list)
+      : grid(list.grid),
+        reach(list.reach),
+        steps_per_length(list.steps_per_length),
+        positions{list.positions.data(), list.size},
+        coarse(list.coarse.data()),
+        rows(list.rows.data()),
+        starts(list.starts.data()),
+        keys(list.keys.data()),
+        bucket_shift(list.bucket_shift) {}
+
+  [[nodiscard]] AMORPHA_HD int first_slot(std::uint64_t key) const {
+    if (bucket_shift == 0) return starts[key];
+    const std::uint64_t bucket = key >> bucket_shift;
+    return lower_bound(keys, starts[bucket], starts[bucket + 1], key);
+  }
+
+  [[nodiscard]] AMORPHA_HD Vector<D> shift_of(const Image<D>& image) const {
+    Vector<D> shift{};
+    for (std::size_t a = 0; a < D; ++a) {
+      for (std::size_t b = 0; b < D; ++b) {
+        shift[b] = std::fma(image.counts[a], grid.axes[a].edge[b], shift[b]);
+      }
+    }
+    return shift;
+  }
+
+  /// The distance to search around a slot, rounding allowed for.
+  [[nodiscard]] AMORPHA_HD double radius_of(int slot) const {
+    return reach.from(slot) + grid.slack;
+  }
+
+  [[nodiscard]] AMORPHA_HD std::array<Window, D> windows_around(const Vector<D>& x,
+                                                                double radius) const {
+    std::array<Window, D> windows{};
+    for (std::size_t a = 0; a < D; ++a) windows[a] = grid.axes[a].window(x, radius);
+    return windows;
+  }
+
+  /// Calls `visit(begin, end, image)` for each run of slots in the windows. No particle comes
+  /// twice in one image.
+  template <class Visit>
+  AMORPHA_HD void for_each_run(const std::array<Window, D>& windows, Visit&& visit) const {
+    Image<D> image;
+    walk<D - 1>(windows, 0, image, visit);
+  }
+
+  /// Calls `visit(j, bond)` for each neighbour of a slot. The bond from j is exactly the negative.
+  template <class Visit>
+  AMORPHA_HD void for_each_neighbor(int slot, Visit&& visit) const {
+    const Vector<D> x = positions[slot];
+    const double radius = radius_of(slot);
+    const int limit = screen_limit<D>(radius * steps_per_length);
+    const std::uint32_t home_probe = coarse[slot];
+    for_each_run(windows_around(x, radius), [&](int begin, int end, const Image<D>& image) {
+      const bool is_home = image.is_home();
+      Vector<D> shift{};
+      std::uint32_t probe = home_probe;
+      if (!is_home) {
+        shift = shift_of(image);
+        probe = coarse_position(x - shift, steps_per_length);
+      }
+      for (int first = begin; first < end; first += 32) {
+        std::uint32_t passed =
+            screen(coarse + first, end - first < 32 ? end - first : 32, probe, limit);
+        const auto own = static_cast<std::uint32_t>(slot - first);
+        if (is_home && own < 32) passed &= ~(0x80000000U >> own);
+        while (passed != 0) {
+          const int j = first + take_next(passed);
+          const Vector<D> bond = (positions[j] - x) + shift;
+          if (dot(bond, bond) < reach.squared(slot, j)) visit(j, bond);
+        }
+      }
+    });
+  }
+
+ private:
+  template <std::size_t Axis, class Visit>
+  AMORPHA_HD void walk(const std::array<Window, D>& windows, std::uint64_t outer_key,
+                       Image<D>& image, Visit& visit) const {
+    const int bins = grid.axes[Axis].bins;
+    const std::uint64_t base = outer_key * static_cast<std::uint64_t>(bins);
+    int bin = windows[Axis].bin;
+    image.counts[Axis] = windows[Axis].image;
+    for (int left = windows[Axis].count; left > 0;) {
+      const std::uint64_t key = base + static_cast<std::uint64_t>(bin);
+      int taken = 1;
+      if constexpr (Axis == 0) {
+        taken = left < bins - bin ? left : bins - bin;
+        visit(first_slot(key), first_slot(key + static_cast<std::uint64_t>(taken)), image);
+      } else {
+        walk<Axis - 1>(windows, key, image, visit);
+      }
+      left -= taken;
+      bin += taken;
+      if (bin == bins) {
+        bin = 0;
+        ++image.counts[Axis];
+      }
+    }
+  }
+};
+
+}  // namespace amorpha::particles
