@@ -1,0 +1,71 @@
+#pragma once
+
+#include <amorpha/core/executor.hpp>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <string_view>
+
+namespace amorpha::io {
+
+enum class Compression : std::uint8_t { none, gzip, zstd };
+
+/// By the extension, `.gz` or `.zst`.
+[[nodiscard]] Compression compression_of(const std::filesystem::path& path);
+
+/// A stretch of a file, compressed on its own so that any thread or machine can make it.
+struct Chunk {
+  std::string bytes;
+  std::uint64_t text_size = 0;
+  std::uint32_t text_checksum = 0;  ///< CRC-32, for gzip only.
+};
+
+[[nodiscard]] Chunk make_chunk(std::string text, Compression compression);
+
+/// How far a file has been written.
+struct OutputMark {
+  std::uint64_t file_size = 0;
+  std::uint64_t text_size = 0;
+  std::uint32_t text_checksum = 0;
+};
+
+/// A file that appears under its name only when whole, replacing an older one atomically. Until
+/// then it is `<name>.partial`. The name "-" is standard output; that, a device or a pipe is
+/// written directly.
+class OutputFile {
+ public:
+  /// Continues an earlier partial file from `resume_at`, if that is not zero.
+  /// @throws FileError, also if another process is writing the same file.
+  explicit OutputFile(const std::filesystem::path& path, const OutputMark& resume_at = {});
+  OutputFile(OutputFile&&) noexcept;
+  OutputFile& operator=(OutputFile&&) noexcept;
+  /// Removes the partial file, unless it was committed or kept.
+  ~OutputFile();
+
+  /// Where `path` is written until it is whole; empty if it is written directly.
+  [[nodiscard]] static std::filesystem::path partial_path(const std::filesystem::path& path);
+
+  [[nodiscard]] Compression compression() const;
+
+  /// @throws FileError
+  void append(const Chunk& chunk);
+
+  /// Puts what was appended on the disk, and says where a later run can continue.
+  OutputMark sync();
+
+  /// Whether the partial file stays in place, for a later run, when this object goes.
+  void keep_partial(bool keep);
+
+  /// Does all that can fail for want of space. Call it on every file before committing any.
+  void finish(const Executor& exec);
+
+  /// Gives the finished file its name.
+  void commit();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace amorpha::io

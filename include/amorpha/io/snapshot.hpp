@@ -1,0 +1,79 @@
+#pragma once
+
+#include <amorpha/core/array.hpp>
+#include <amorpha/particles/frame.hpp>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+namespace amorpha::io {
+
+/// A column of text: row i holds names[codes(i)]. Without names, the codes are the values.
+struct Labels {
+  Array<std::int32_t, 1> codes;
+  std::vector<std::string> names;
+};
+
+/// A column that is read but has no meaning to amorpha.
+struct Column {
+  std::string name;
+  std::variant<Array<double, 1>, Array<std::int64_t, 1>, Labels> values;
+};
+
+struct TypeCount {
+  std::int32_t code = 0;
+  std::string name;  ///< The label, or the number as text.
+  Index count = 0;
+};
+
+/// What a file says about a frame before its rows.
+struct FrameHeader {
+  Index index = 0;  ///< From 0, through all files.
+  Index count = 0;  ///< Of particles.
+  std::optional<std::int64_t> step;
+  std::optional<double> time;
+  particles::Cell cell;       ///< As stored.
+  particles::Cell unflipped;  ///< With box flips undone.
+  bool flipped = false;       ///< The box flipped since the previous frame.
+  /// The format has no cell, and `cell` is the one given in ReadOptions.
+  bool cell_was_given = false;
+  std::string place;                      ///< "path:line", for messages.
+  std::vector<std::string> column_names;  ///< All that the file has.
+};
+
+/// One frame, on the host. Its cells have the dimension of its positions.
+struct Snapshot {
+  FrameHeader header;
+  Array<double, 2> positions;  ///< (n, dimension), Cartesian.
+  Array<std::int64_t, 1> ids;  ///< Unique; row + 1 if the file has none.
+  Labels types;                ///< Empty if the file has none.
+  Array<double, 1> diameters;  ///< Empty unless requested and present.
+  std::vector<Column> columns;
+  bool has_ids = false;
+  bool types_are_species = false;  ///< The type names are chemical symbols.
+  bool is_planar = false;          ///< z is constant or absent.
+
+  [[nodiscard]] Index size() const { return positions.extent(0); }
+  [[nodiscard]] int dimension() const { return header.cell.dimension; }
+
+  /// Borrows the frame for the functions of `particles`.
+  [[nodiscard]] particles::Frame view() const;
+
+  /// The code of a type given by number or name, if the frame can hold that type.
+  [[nodiscard]] std::optional<std::int32_t> type_code(std::string_view type) const;
+
+  /// The types that occur, by rising code.
+  [[nodiscard]] std::vector<TypeCount> count_types() const;
+
+  /// Whether each particle has one of these types.
+  /// @throws FormatError if the frame has no types.
+  [[nodiscard]] Array<bool, 1> has_type(const std::vector<std::string>& wanted) const;
+
+  /// Drops the particles that are not kept.
+  void keep(View<const bool, 1> kept);
+};
+
+}  // namespace amorpha::io

@@ -1,0 +1,112 @@
+#pragma once
+
+#include <amorpha/io/snapshot.hpp>
+#include <array>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace amorpha::io {
+
+inline constexpr Index max_line_length = 1 << 20;
+inline constexpr Index max_columns = 10'000;
+
+enum class Format : std::uint8_t { lammps_dump, lammps_data, extended_xyz, gsd, table };
+
+/// For people, such as "LAMMPS dump".
+[[nodiscard]] std::string_view format_name(Format format);
+
+/// The cell for files that have none: plain tables and plain XYZ.
+struct Box {
+  std::vector<double> lengths;  ///< Two or three.
+  double shear = 0.0;           ///< The second vector is (shear · Ly, Ly).
+  bool centered = false;        ///< On the origin, rather than starting there.
+};
+
+struct ReadOptions {
+  std::optional<Box> box = std::nullopt;
+  /// Replaces what the file says about x, y and z.
+  std::optional<std::array<bool, 3>> periodic = std::nullopt;
+  bool undo_flips = true;
+  /// The stored cell of a frame that counts as the one before the first, for flips.
+  std::optional<particles::Cell> preceding_cell = std::nullopt;
+  std::function<void(const std::string&)> warn = {};  ///< Hears each warning once.
+};
+
+struct ParseOptions {
+  /// 2 ignores z. 0 gives 2 for a frame whose z is constant or absent, else 3.
+  int dimension = 0;
+  /// With dimension 2, refuses a frame whose z varies, as when 2 was read off an earlier frame.
+  bool must_be_planar = false;
+  bool diameters = false;  ///< Reads `diameter`, or twice `radius`.
+  /// Input columns for Snapshot::columns; it is an error if one is missing.
+  std::vector<std::string> columns = {};
+  bool all_columns = false;  ///< Every column but ids, types and positions.
+};
+
+/// A frame whose rows have been read but not parsed.
+class RawFrame {
+ public:
+  using Parser = std::function<Snapshot(const Executor&, const ParseOptions&)>;
+
+  RawFrame(FrameHeader header, Parser parser)
+      : header_(std::move(header)), parser_(std::move(parser)) {}
+
+  /// Its cells are three-dimensional: the dimension shows only in the rows.
+  [[nodiscard]] const FrameHeader& header() const { return header_; }
+
+  /// Uses all of the executor's threads.
+  /// @throws FormatError, with file and line, for a bad number, a missing column or a duplicate id.
+  [[nodiscard]] Snapshot parse(const Executor& exec, const ParseOptions& options = {}) const;
+
+ private:
+  FrameHeader header_;
+  Parser parser_;
+};
+
+/// The frames of one file or a series, plain, gzip or zstd, in any format that amorpha reads.
+///
+/// Nothing is read until asked for, and frames passed over are not parsed. Going back is quick
+/// in plain files and starts over in compressed ones. One thread may use it at a time.
+class Trajectory {
+ public:
+  /// A path that does not exist may be a pattern such as `dump.*`. Its matches, and paths that
+  /// differ only in their numbers, are taken in numeric order.
+  ///
+  /// @throws FileError
+  explicit Trajectory(const std::vector<std::filesystem::path>& paths, ReadOptions options = {});
+  Trajectory(Trajectory&&) noexcept;
+  Trajectory& operator=(Trajectory&&) noexcept;
+  ~Trajectory();
+
+  [[nodiscard]] const std::vector<std::filesystem::path>& files() const;
+  /// That of the first file.
+  [[nodiscard]] Format format() const;
+
+  /// The frame with this index, or nothing past the end. A cut-off last frame is left out with a
+  /// warning.
+  /// @throws FormatError
+  [[nodiscard]] std::optional<RawFrame> read(const Executor& exec, Index index);
+
+  /// As read(), without keeping the rows.
+  [[nodiscard]] std::optional<FrameHeader> header(const Executor& exec, Index index);
+
+  /// The number of frames. The first call goes through the rest of the input.
+  [[nodiscard]] Index count(const Executor& exec);
+
+  /// The index that can be read without going back.
+  [[nodiscard]] Index position() const;
+
+  /// How much of the input, from 0 to 1, lies before position().
+  [[nodiscard]] double fraction_read() const;
+
+ private:
+  class Cursor;
+  std::unique_ptr<Cursor> cursor_;
+};
+
+}  // namespace amorpha::io

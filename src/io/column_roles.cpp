@@ -1,0 +1,95 @@
+#include "io/column_roles.hpp"
+
+#include <algorithm>
+
+#include "io/text.hpp"
+
+namespace amorpha::io {
+namespace {
+
+/// An exact match, else one in another letter case.
+std::optional<std::size_t> find_column(const RowLayout& layout, const std::string& name) {
+  const std::string folded = lower_case(name);
+  for (const bool exact : {true, false}) {
+    std::optional<std::size_t> found;
+    for (std::size_t k = 0; k < layout.columns.size(); ++k) {
+      const std::string& candidate = layout.columns[k].name;
+      if (exact ? candidate != name : lower_case(candidate) != folded) continue;
+      if (found) throw FormatError(concat(layout.place, ": two columns are named ", excerpt(name)));
+      found = k;
+    }
+    if (found) return found;
+  }
+  return std::nullopt;
+}
+
+void assign_position(const RowLayout& layout, ColumnRoles& roles) {
+  std::string wanted = "x";
+  bool lacks_z = false;  // Some style has a z, which is not the style of x and y.
+  for (const std::string suffix : {"", "u", "s", "su"}) {
+    const std::array found{find_column(layout, "x" + suffix), find_column(layout, "y" + suffix),
+                           find_column(layout, "z" + suffix)};
+    if (found[0] && !found[1]) wanted = "y" + suffix;
+    lacks_z |= found[2] && !(found[0] && found[1]);
+    if (!found[0] || !found[1] || (roles.position[0] && (roles.position[2] || !found[2]))) continue;
+    roles.position = found;
+    roles.is_scaled = suffix.starts_with('s');
+  }
+  if (!roles.position[0]) refuse_missing_column(layout.place, wanted, names_of(layout));
+  if (lacks_z && !roles.position[2]) {
+    throw FormatError(concat(layout.place, ": x, y and z are not in one style (x, xu, xs or xsu)"));
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> names_of(const RowLayout& layout) {
+  std::vector<std::string> names;
+  names.reserve(layout.columns.size());
+  for (const ColumnSpec& column : layout.columns) names.push_back(column.name);
+  return names;
+}
+
+void refuse_missing_column(std::string_view place, std::string_view wanted,
+                           const std::vector<std::string>& present) {
+  constexpr std::size_t most_listed = 40;
+  std::vector<std::string> listed;
+  for (const std::string& name : present) {
+    if (listed.size() < most_listed) listed.push_back(excerpt(name));
+  }
+  throw FormatError(concat(place, ": the column ", excerpt(wanted), " is missing; the frame has ",
+                           listed.empty() ? "none" : joined(listed, ", ")));
+}
+
+ColumnRoles assign_roles(const RowLayout& layout, const ParseOptions& options) {
+  ColumnRoles roles;
+  assign_position(layout, roles);
+  roles.id = find_column(layout, "id");
+  for (const std::string name : {"type", "typelabel", "element", "species"}) {
+    if (roles.type) break;
+    roles.type = find_column(layout, name);
+    roles.type_is_species = roles.type && !name.starts_with("type");
+  }
+  if (options.diameters) {
+    roles.size = find_column(layout, "diameter");
+    if (!roles.size) {
+      roles.size = find_column(layout, "radius");
+      roles.size_is_radius = true;
+    }
+  }
+  for (const std::string& name : options.columns) {
+    const std::optional<std::size_t> column = find_column(layout, name);
+    if (!column) refuse_missing_column(layout.place, name, names_of(layout));
+    roles.carried.push_back(*column);
+  }
+  if (options.all_columns) {
+    roles.carried.clear();
+    for (std::size_t k = 0; k < layout.columns.size(); ++k) {
+      if (k == roles.id || k == roles.type || std::ranges::count(roles.position, k) > 0) continue;
+      roles.carried.push_back(k);
+    }
+  }
+  return roles;
+}
+
+}  // namespace amorpha::io

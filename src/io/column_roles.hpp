@@ -1,0 +1,26 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <vector>
+
+#include "io/row_parser.hpp"
+
+namespace amorpha::io {
+
+/// Which column of a layout holds what.
+struct ColumnRoles {
+  std::array<std::optional<std::size_t>, 3> position;  ///< z may be absent.
+  bool is_scaled = false;                              ///< Positions are fractions of the cell.
+  std::optional<std::size_t> id;
+  std::optional<std::size_t> type;
+  bool type_is_species = false;
+  std::optional<std::size_t> size;
+  bool size_is_radius = false;
+  std::vector<std::size_t> carried;  ///< For Snapshot::columns.
+};
+
+/// @throws FormatError if a needed column is missing, or named twice.
+[[nodiscard]] ColumnRoles assign_roles(const RowLayout& layout, const ParseOptions& options);
+
+}  // namespace amorpha::io

@@ -1,0 +1,22 @@
+#pragma once
+
+// Chunks are compressed apart, but a finished file is one gzip member or one zstd frame: OVITO
+// silently stops reading after the first.
+
+#include <amorpha/io/output_file.hpp>
+
+#include "io/file.hpp"
+
+namespace amorpha::io {
+
+/// Gzip chunks are runs of deflate blocks, which go between these two.
+[[nodiscard]] std::string gzip_header();
+[[nodiscard]] std::string gzip_trailer(const OutputMark& whole);
+
+/// The mark after appending a chunk.
+[[nodiscard]] OutputMark advanced(const OutputMark& mark, const Chunk& chunk);
+
+/// Zstd chunks are frames, and frames cannot be spliced: this compresses their text again as one.
+void join_zstd_frames(const Executor& exec, const std::filesystem::path& from, const File& to);
+
+}  // namespace amorpha::io

@@ -1,0 +1,148 @@
+// Extended XYZ, and plain XYZ, whose second line is only a comment.
+
+#include <algorithm>
+#include <map>
+
+#include "io/frame_source.hpp"
+#include "io/row_parser.hpp"
+#include "io/text.hpp"
+
+namespace amorpha::io {
+namespace {
+
+/// By lower-case key. Values lose their quotes; brackets and commas become spaces.
+using Entries = std::map<std::string, std::string, std::less<>>;
+
+/// The length of the word, quoted text or bracketed list that `text` starts with.
+std::size_t token_length(std::string_view text) {
+  if (text.starts_with('"') && quoted_length(text) > 0) return quoted_length(text);
+  if (text.starts_with('\'')) return std::min(text.size() - 1, text.find('\'', 1)) + 1;
+  int depth = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (text[at] == '[' || text[at] == '{') ++depth;
+    if (text[at] == ']' || text[at] == '}') --depth;
+    if (depth <= 0 && at > 0 && (is_gap(text[at]) || text[at] == '=')) return at;
+  }
+  return text.size();
+}
+
+Entries read_entries(std::string_view line) {
+  const auto take_token = [&] {
+    const std::string_view token = line.substr(0, token_length(line));
+    line = trimmed(line.substr(token.size()));
+    return without_quotes(token);
+  };
+  Entries entries;
+  while (!line.empty()) {
+    const std::string key = lower_case(take_token());
+    if (!line.starts_with('=')) continue;
+    line = trimmed(line.substr(1));
+    std::string value = take_token();
+    if (key != "properties") {
+      std::ranges::replace_if(
+          value, [](char c) { return std::string_view("[]{},'").find(c) != std::string::npos; },
+          ' ');
+    }
+    entries[key] = value;
+  }
+  return entries;
+}
+
+void read_cell(const LineReader& lines, const Entries& entries, const ReadOptions& options,
+               FrameHeader& header) {
+  particles::Cell& cell = header.cell;
+  const auto lattice = entries.find("lattice");
+  if (lattice == entries.end()) {
+    give_cell(header, options);
+    // ASE marks a molecule without a cell this way, and it needs none.
+    header.cell_was_given = options.box || !entries.contains("pbc");
+    if (header.cell_was_given) return;
+  } else {
+    const std::vector<double> values =
+        parse_reals(lines, split_words(lattice->second), 9, "Lattice");
+    for (std::size_t k = 0; k < 9; ++k) cell.vectors[k / 3][k % 3] = values[k];
+  }
+  if (const auto origin = entries.find("origin"); origin != entries.end()) {
+    std::ranges::copy(parse_reals(lines, split_words(origin->second), 3, "Origin"),
+                      cell.origin.begin());
+  }
+  if (const auto pbc = entries.find("pbc"); pbc != entries.end()) {
+    const std::string text = lower_case(pbc->second);
+    const std::vector<std::string_view> flags = split_words(text);
+    for (std::size_t a = 0; a < 3; ++a) {
+      const std::string_view flag =
+          flags.size() == 3 ? flags[a] : (flags.size() == 1 ? flags[0] : "");
+      cell.periodic[a] = flag == "t" || flag == "true" || flag == "1";
+      if (!cell.periodic[a] && flag != "f" && flag != "false" && flag != "0") {
+        lines.fail("pbc is ", excerpt(pbc->second), ", but must be three of T and F");
+      }
+    }
+  }
+}
+
+/// `properties` is name:type:count, repeated. A vector's columns are name[1], name[2], ….
+RowLayout read_layout(const LineReader& lines, std::string properties) {
+  std::ranges::replace(properties, ':', '\n');
+  std::ranges::replace(properties, ' ', '_');
+  std::ranges::replace(properties, '\n', ' ');
+  const std::vector<std::string_view> parts = split_words(properties);
+  if (parts.size() % 3 != 0) lines.fail("Properties must be name:type:count, repeated");
+  RowLayout layout{.columns = {}, .place = lines.where()};
+  for (std::size_t k = 0; k < parts.size(); k += 3) {
+    const std::string type = lower_case(parts[k + 1]);
+    const Index count = parse_integer(parts[k + 2]).value_or(0);
+    if (type.size() != 1 || std::string_view("risl").find(type) == std::string::npos || count < 1) {
+      lines.fail("the property ", excerpt(parts[k]), " needs a type R, I, S or L and a count");
+    }
+    if (count > max_columns - std::ssize(layout.columns)) {
+      lines.fail("there are more columns than the limit of ", max_columns);
+    }
+    const ValueKind kind =
+        type == "r" ? ValueKind::real : (type == "i" ? ValueKind::integer : ValueKind::text);
+    const std::string folded = lower_case(parts[k]);
+    const bool is_position = (folded == "pos" || folded == "positions") && count <= 3;
+    for (Index component = 0; component < count; ++component) {
+      std::string name(parts[k]);
+      if (count > 1) name += concat("[", component + 1, "]");
+      if (is_position) name = "xyz"[component];
+      layout.columns.push_back({name, kind});
+    }
+  }
+  return layout;
+}
+
+}  // namespace
+
+std::optional<SourceFrame> read_extended_xyz(const Executor& exec, LineReader& lines,
+                                             const ReadOptions& options, bool keep_rows) {
+  const std::optional<std::string_view> count = lines.next_filled_line();
+  if (!count) return std::nullopt;
+  SourceFrame frame;
+  FrameHeader& header = frame.header;
+  if (split_words(*count).size() > 1) {
+    lines.fail("expected the number of particles, but found ", excerpt(*count),
+               "; the frame before has another number of rows than it says");
+  }
+  header.count = parse_count(lines, *count);
+  const std::optional<std::string_view> comment = lines.next_line();
+  if (!comment || lines.is_unterminated()) {
+    throw CutOff(concat(lines.where(), ": the file ends inside a frame's header"));
+  }
+  header.place = lines.where();
+  const Entries entries = read_entries(*comment);
+  read_cell(lines, entries, options, header);
+  for (const auto& [key, value] : entries) {
+    if (key == "step" || key == "timestep") header.step = parse_integer(trimmed(value));
+    if (key == "time") header.time = parse_real(trimmed(value));
+  }
+
+  const auto properties = entries.find("properties");
+  RowLayout layout =
+      read_layout(lines, properties != entries.end() ? properties->second : "species:S:1:pos:R:3");
+  header.column_names = names_of(layout);
+  frame.parser =
+      row_parser(lines.take_rows(exec, header.count, keep_rows), std::move(layout), header.cell);
+  return frame;
+}
+
+}  // namespace amorpha::io

@@ -1,0 +1,88 @@
+#include "io/file.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <amorpha/core/error.hpp>
+#include <cerrno>
+#include <system_error>
+#include <utility>
+
+namespace amorpha::io {
+
+void throw_file_error(const std::filesystem::path& path, std::string_view action) {
+  const int code = errno;
+  throw FileError(
+      concat(path.string(), ": cannot ", action, ": ", std::generic_category().message(code)),
+      code);
+}
+
+File::File(int descriptor, std::filesystem::path name)
+    : descriptor_(descriptor), name_(std::move(name)) {
+  if (descriptor_ < 0) throw_file_error(name_, "open");
+}
+
+File::File(const std::filesystem::path& path, int flags, const std::filesystem::path& name)
+    : File(open(path.c_str(), flags | O_CLOEXEC, 0666), name.empty() ? path : name) {}
+
+File File::standard_output() { return {dup(STDOUT_FILENO), "standard output"}; }
+
+File File::for_reading(const std::filesystem::path& path) {
+  File file(path, O_RDONLY | O_NONBLOCK);  // Opening a pipe would otherwise wait for a writer.
+  struct stat status{};
+  if (fstat(file.descriptor_, &status) != 0) throw_file_error(path, "read");
+  if (S_ISDIR(status.st_mode)) {
+    throw FileError(path.string() + ": is a directory; name its files, such as 'run/dump.*'",
+                    EISDIR);
+  }
+  if (!S_ISREG(status.st_mode)) {
+    throw FileError(path.string() + ": is a pipe or device; save its data to a file first", ESPIPE);
+  }
+  return file;
+}
+
+File::File(File&& other) noexcept
+    : descriptor_(std::exchange(other.descriptor_, -1)), name_(std::move(other.name_)) {}
+
+File& File::operator=(File&& other) noexcept {
+  std::swap(descriptor_, other.descriptor_);
+  std::swap(name_, other.name_);
+  return *this;
+}
+
+File::~File() {
+  if (descriptor_ >= 0) close(descriptor_);
+}
+
+std::uint64_t File::size() const {
+  struct stat status{};
+  if (fstat(descriptor_, &status) != 0) throw_file_error(name_, "read");
+  return static_cast<std::uint64_t>(status.st_size);
+}
+
+std::size_t File::read_at(std::uint64_t offset, std::span<char> buffer) const {
+  std::size_t done = 0;
+  while (done < buffer.size()) {
+    const ssize_t count = pread(descriptor_, buffer.data() + done, buffer.size() - done,
+                                static_cast<off_t>(offset + done));
+    if (count == 0) break;
+    if (count < 0 && errno != EINTR) throw_file_error(name_, "read");
+    if (count > 0) done += static_cast<std::size_t>(count);
+  }
+  return done;
+}
+
+void File::write(std::string_view bytes) const {
+  while (!bytes.empty()) {
+    const ssize_t count = ::write(descriptor_, bytes.data(), bytes.size());
+    if (count < 0 && errno != EINTR) throw_file_error(name_, "write");
+    if (count > 0) bytes.remove_prefix(static_cast<std::size_t>(count));
+  }
+}
+
+void File::sync() const {
+  if (fsync(descriptor_) != 0 && errno != EINVAL) throw_file_error(name_, "write");
+}
+
+}  // namespace amorpha::io

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <span>
+#include <string_view>
+
+namespace amorpha::io {
+
+/// Throws a FileError for `errno`: "path: cannot <action>: <reason>".
+[[noreturn]] void throw_file_error(const std::filesystem::path& path, std::string_view action);
+
+/// An open descriptor whose failures name the file.
+class File {
+ public:
+  /// `flags` are open(2)'s. `name` is the path that messages show, if not `path` itself.
+  File(const std::filesystem::path& path, int flags, const std::filesystem::path& name = {});
+  [[nodiscard]] static File standard_output();
+  /// Refuses anything but a regular file, as readers go back and forth in it.
+  [[nodiscard]] static File for_reading(const std::filesystem::path& path);
+
+  File(File&& other) noexcept;
+  File& operator=(File&& other) noexcept;
+  File(const File&) = delete;
+  File& operator=(const File&) = delete;
+  ~File();
+
+  [[nodiscard]] const std::filesystem::path& name() const { return name_; }
+  [[nodiscard]] int descriptor() const { return descriptor_; }
+  [[nodiscard]] std::uint64_t size() const;
+
+  /// Fills `buffer` unless the file ends first, and returns the count.
+  [[nodiscard]] std::size_t read_at(std::uint64_t offset, std::span<char> buffer) const;
+  void write(std::string_view bytes) const;
+  void sync() const;
+
+ private:
+  File(int descriptor, std::filesystem::path name);
+
+  int descriptor_;
+  std::filesystem::path name_;
+};
+
+}  // namespace amorpha::io

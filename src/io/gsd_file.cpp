@@ -1,0 +1,164 @@
+#include "io/gsd_file.hpp"
+
+#include <array>
+#include <bit>
+#include <tuple>
+
+#include "core/cpu_backend.hpp"
+#include "io/line_reader.hpp"
+
+namespace amorpha::io {
+namespace {
+
+static_assert(std::endian::native == std::endian::little, "GSD is read in place");
+
+constexpr std::uint64_t gsd_magic = 0x65DF65DF65DF65DF;
+constexpr std::size_t name_size = 64;
+constexpr std::uint64_t most_names = 65536;  // A chunk's name is a 16-bit number.
+
+struct GsdHeader {
+  std::uint64_t magic;
+  std::uint64_t index_location;
+  std::uint64_t index_capacity;
+  std::uint64_t names_location;
+  std::uint64_t names_capacity;  ///< In units of 64 bytes.
+  std::uint32_t schema_version;
+  std::uint32_t version;  ///< Major in the high half.
+  std::array<char, name_size> application;
+  std::array<char, name_size> schema;
+  std::array<char, 80> reserved;
+};
+static_assert(sizeof(GsdHeader) == 256 && sizeof(GsdChunk) == 32);
+
+template <class T>
+bool read_struct(const File& file, std::uint64_t offset, T& value) {
+  return file.read_at(offset, {reinterpret_cast<char*>(&value), sizeof value}) == sizeof value;
+}
+
+/// Calls `run` with a zero of the type that has this code; false for an unknown code.
+template <class Run>
+bool with_type(std::uint8_t code, Run run) {
+  using Types = std::tuple<std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t, std::int8_t,
+                           std::int16_t, std::int32_t, std::int64_t, float, double, std::uint8_t>;
+  int next = 0;
+  return std::apply([&](auto... zeros) { return ((++next == code && (run(zeros), true)) || ...); },
+                    Types{});
+}
+
+/// The first of `count` positions for which `holds` is false; it is true for all before.
+template <class Predicate>
+std::uint64_t bisect(std::uint64_t count, Predicate holds) {
+  std::uint64_t low = 0;
+  while (low < count) {
+    const std::uint64_t middle = low + (count - low) / 2;
+    if (holds(middle)) {
+      low = middle + 1;
+    } else {
+      count = middle;
+    }
+  }
+  return low;
+}
+
+}  // namespace
+
+bool GsdFile::has_magic(const std::filesystem::path& path) {
+  std::uint64_t magic = 0;
+  return read_struct(File::for_reading(path), 0, magic) && magic == gsd_magic;
+}
+
+GsdFile::GsdFile(const std::filesystem::path& path)
+    : file_(File::for_reading(path)), size_(file_.size()) {
+  GsdHeader header{};
+  if (!read_struct(file_, 0, header)) refuse("the file ends inside its header");
+  const std::uint32_t major = header.version >> 16U;
+  if (major < 1 || major > 2) refuse(concat("its file layer has version ", major, ", not 1 or 2"));
+  schema_.assign(header.schema.begin(), std::ranges::find(header.schema, '\0'));
+  const auto fits = [&](std::uint64_t location, std::uint64_t count, std::uint64_t each) {
+    return location <= size_ && count <= (size_ - location) / each;
+  };
+  if (!fits(header.index_location, header.index_capacity, sizeof(GsdChunk)) ||
+      !fits(header.names_location, header.names_capacity, name_size)) {
+    refuse("its index lies past the end of the file");
+  }
+
+  // Version 1 pads each name to 64 bytes, and version 2 ends it with one zero.
+  std::string names(std::min(header.names_capacity, 4 * most_names) * name_size, '\0');
+  names.resize(file_.read_at(header.names_location, names));
+  for (std::size_t at = 0; at < names.size() && names[at] != '\0' && names_.size() < most_names;) {
+    names_.emplace_back(std::string_view(names).substr(at, names.find('\0', at) - at));
+    at += major == 1 ? std::max(name_size, names_.back().size()) : names_.back().size() + 1;
+  }
+
+  // The index stays on disk, as it grows with the run. Unused entries have location 0.
+  index_location_ = header.index_location;
+  entries_ = bisect(header.index_capacity, [&](std::uint64_t k) { return entry(k).location != 0; });
+  if (entries_ == 0) return;
+  const std::uint64_t last_frame = entry(entries_ - 1).frame;
+  if (last_frame >= header.index_capacity) refuse("its index is damaged");
+  frames_ = last_frame + 1;
+}
+
+void GsdFile::refuse(std::string_view cause) const {
+  throw FormatError(concat(file_.name().string(), ": cannot read this GSD file: ", cause));
+}
+
+std::string GsdFile::place(std::uint64_t frame) const {
+  return concat(file_.name().string(), ": frame ", frame);
+}
+
+GsdChunk GsdFile::entry(std::uint64_t position) const {
+  GsdChunk chunk{};
+  if (!read_struct(file_, index_location_ + position * sizeof chunk, chunk)) {
+    refuse("its index lies past the end of the file");
+  }
+  return chunk;
+}
+
+std::map<std::string, GsdChunk> GsdFile::chunks(std::uint64_t frame) const {
+  std::map<std::string, GsdChunk> found;
+  std::uint64_t k = bisect(entries_, [&](std::uint64_t at) { return entry(at).frame < frame; });
+  for (; k < entries_; ++k) {
+    const GsdChunk chunk = entry(k);
+    if (chunk.frame > frame) break;
+    std::uint64_t bytes = 0;
+    const bool is_known = with_type(chunk.type, [&](auto zero) { bytes = sizeof zero; });
+    if (!is_known || chunk.width == 0 || chunk.name >= names_.size() || chunk.frame < frame) {
+      refuse("its index is damaged");
+    }
+    if (chunk.location > size_ || chunk.rows > (size_ - chunk.location) / bytes / chunk.width) {
+      throw CutOff(concat(place(frame), ": the file ends inside the frame"));
+    }
+    found[names_[chunk.name]] = chunk;
+  }
+  return found;
+}
+
+template <class T>
+void GsdFile::read(const Executor& exec, const GsdChunk& chunk, T* values) const {
+  constexpr Index block = 16384;  // Converted while it is in the cache.
+  with_type(chunk.type, [&]<class Stored>(Stored) {
+    if (std::is_integral_v<T> && std::is_floating_point_v<Stored>) {
+      throw FormatError(
+          concat(place(chunk.frame), ": ", names_[chunk.name], " must hold integers"));
+    }
+    const auto count = static_cast<Index>(chunk.rows * chunk.width);
+    for_each_vector_chunk(Cpu{exec}, count, block, [&](Index begin, Index end) {
+      std::array<Stored, block> stored;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+      const std::span bytes(reinterpret_cast<char*>(stored.data()),
+                            static_cast<std::size_t>(end - begin) * sizeof(Stored));
+      if (file_.read_at(chunk.location + static_cast<std::uint64_t>(begin) * sizeof(Stored),
+                        bytes) < bytes.size()) {
+        refuse("it has become shorter");
+      }
+      std::transform(stored.begin(), stored.begin() + (end - begin), values + begin,
+                     [](Stored value) { return static_cast<T>(value); });
+    });
+  });
+}
+
+template void GsdFile::read(const Executor&, const GsdChunk&, double*) const;
+template void GsdFile::read(const Executor&, const GsdChunk&, std::int64_t*) const;
+template void GsdFile::read(const Executor&, const GsdChunk&, std::int32_t*) const;
+
+}  // namespace amorpha::io

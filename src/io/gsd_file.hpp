@@ -1,0 +1,62 @@
+#pragma once
+
+// GSD's file layer, versions 1 and 2: named arrays ("chunks"), listed by frame in an index.
+
+#include <amorpha/core/array.hpp>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "io/file.hpp"
+
+namespace amorpha::io {
+
+/// An index entry as stored, in little-endian order.
+struct GsdChunk {
+  std::uint64_t frame;
+  std::uint64_t rows;
+  std::uint64_t location;
+  std::uint32_t width;
+  std::uint16_t name;
+  std::uint8_t type;
+  std::uint8_t flags;
+
+  [[nodiscard]] bool is_real() const { return type == 9 || type == 10; }
+};
+
+class GsdFile {
+ public:
+  /// @throws FormatError
+  explicit GsdFile(const std::filesystem::path& path);
+
+  [[nodiscard]] static bool has_magic(const std::filesystem::path& path);
+  [[nodiscard]] const std::string& schema() const { return schema_; }
+  [[nodiscard]] std::uint64_t size() const { return size_; }
+  [[nodiscard]] std::uint64_t frames() const { return frames_; }
+  /// "path: frame K", for messages.
+  [[nodiscard]] std::string place(std::uint64_t frame) const;
+
+  /// A frame's chunks by name.
+  /// @throws CutOff if one lies past the end of the file.
+  [[nodiscard]] std::map<std::string, GsdChunk> chunks(std::uint64_t frame) const;
+
+  /// All of a chunk's values, row by row, converted to T: double, std::int64_t or std::int32_t.
+  /// `values` has room for them.
+  template <class T>
+  void read(const Executor& exec, const GsdChunk& chunk, T* values) const;
+
+ private:
+  [[nodiscard]] GsdChunk entry(std::uint64_t position) const;
+  [[noreturn]] void refuse(std::string_view cause) const;
+
+  File file_;
+  std::uint64_t size_;
+  std::string schema_;
+  std::vector<std::string> names_;
+  std::uint64_t index_location_ = 0;
+  std::uint64_t entries_ = 0;
+  std::uint64_t frames_ = 0;
+};
+
+}  // namespace amorpha::io

@@ -1,0 +1,207 @@
+#include "io/line_reader.hpp"
+
+#include <algorithm>
+#include <amorpha/io/trajectory.hpp>
+
+#include "io/text.hpp"
+
+namespace amorpha::io {
+namespace {
+
+constexpr std::size_t read_size = std::size_t{1} << 18;
+constexpr std::size_t kept_size = 4096;
+constexpr std::size_t piece_size = std::size_t{1} << 15;
+/// Short enough that a block's line feeds can be counted in one byte.
+constexpr std::size_t block_size = 224;
+
+struct BlockCensus {
+  std::uint8_t line_ends = 0;
+  std::uint8_t odd_starts = 0;  ///< Lines that may be blank, or start with the sentinel.
+};
+
+/// Reads one byte past the block. Written so that compilers vectorise it.
+BlockCensus survey_block(const char* block, char sentinel_initial) {
+  BlockCensus census;
+  for (std::size_t i = 0; i < block_size; ++i) {
+    const auto is_end = static_cast<std::uint8_t>(block[i] == '\n');
+    const char next = block[i + 1];
+    const auto is_odd = static_cast<std::uint8_t>(
+        static_cast<std::uint8_t>(next <= ' ') |
+        static_cast<std::uint8_t>(static_cast<char>(next | 0x20) == sentinel_initial));
+    census.line_ends += is_end;
+    census.odd_starts |= is_end & is_odd;
+  }
+  return census;
+}
+
+struct Precision {
+  Index significant = 0;
+  Index decimals = 0;
+};
+
+Precision precision_of(std::string_view word) {
+  const std::string_view mantissa = word.substr(0, word.find_first_of("eE"));
+  const std::string_view from_first =
+      mantissa.substr(std::min(mantissa.size(), mantissa.find_first_of("123456789")));
+  const std::size_t point = mantissa.find('.');
+  return {std::ranges::count_if(from_first, [](char c) { return c >= '0' && c <= '9'; }),
+          point == std::string_view::npos ? 0 : static_cast<Index>(mantissa.size() - point - 1)};
+}
+
+}  // namespace
+
+LineReader::LineReader(const std::filesystem::path& path) : stream_(path), path_(path.string()) {
+  seek({});
+}
+
+void LineReader::seek(Place place) {
+  line_ = place.line;
+  if (place.offset > buffer_offset_ && place.offset <= buffer_offset_ + end_) {
+    begin_ = place.offset - buffer_offset_;
+    return;
+  }
+  stream_.seek(place.offset);
+  buffer_offset_ = place.offset;
+  begin_ = end_ = filled_ = 0;
+  ended_ = added_line_end_ = false;
+  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+  if (place.offset == 0 && preview().starts_with(byte_order_mark)) begin_ += byte_order_mark.size();
+}
+
+bool LineReader::fill() {
+  while (begin_ == end_ && !ended_) {
+    // Some lines already read stay in the buffer, for check_last_row.
+    const std::string_view old(buffer_.data(), end_);
+    const std::size_t dropped = end_ > kept_size ? old.rfind('\n', end_ - kept_size) + 1 : 0;
+    if (dropped > 0) std::copy(buffer_.data() + dropped, buffer_.data() + filled_, buffer_.data());
+    buffer_offset_ += dropped;
+    filled_ -= dropped;
+    begin_ = end_ -= dropped;
+    if (filled_ - end_ > max_line_length) {
+      throw FormatError(concat(path_, ":", line_ + 1, ": the line is longer than the limit of ",
+                               max_line_length, " bytes; lines must end with LF or CRLF"));
+    }
+    buffer_.resize(std::max(buffer_.size(), filled_ + read_size + 1));
+    const std::size_t count = stream_.read({buffer_.data() + filled_, read_size});
+    filled_ += count;
+    ended_ = count < read_size;
+    if (ended_ && filled_ > 0 && buffer_[filled_ - 1] != '\n') {
+      buffer_[filled_++] = '\n';
+      added_line_end_ = true;
+    }
+    end_ = std::string_view(buffer_.data(), filled_).rfind('\n') + 1;
+  }
+  return begin_ < end_;
+}
+
+std::string_view LineReader::preview() {
+  fill();
+  return unread();
+}
+
+std::optional<std::string_view> LineReader::next_line() {
+  if (!fill()) return std::nullopt;
+  const std::string_view line = unread().substr(0, unread().find('\n'));
+  begin_ += line.size() + 1;
+  ++line_;
+  return trimmed(line);
+}
+
+std::optional<std::string_view> LineReader::next_filled_line() {
+  std::optional<std::string_view> line = next_line();
+  while (line && line->empty()) line = next_line();
+  return line;
+}
+
+std::string_view LineReader::expect_line(std::string_view what) {
+  const std::optional<std::string_view> line = next_filled_line();
+  if (!line || is_unterminated()) {
+    throw CutOff(concat(where(), ": the file ends ", line ? "inside " : "before ", what));
+  }
+  return *line;
+}
+
+Index LineReader::pass_piece(Index wanted, std::string_view sentinel) {
+  const std::size_t piece_end = std::min(end_, begin_ + piece_size);
+  const char initial = sentinel.empty() ? ' ' : sentinel.front();
+  Index rows = 0;
+  while (rows < wanted && begin_ < piece_end) {
+    const std::string_view line = unread().substr(0, unread().find('\n'));
+    const std::string_view content = trimmed(line);
+    if (!content.empty() && static_cast<char>(content.front() | 0x20) == initial &&
+        lower_case(content.substr(0, sentinel.size())) == sentinel) {
+      break;
+    }
+    rows += content.empty() ? 0 : 1;
+    ++line_;
+
+    // From this line's end, pass whole blocks in which every line end starts a plain row.
+    std::size_t at = begin_ + line.size();
+    Index plain_rows = 0;
+    for (; at + block_size < piece_end; at += block_size) {
+      const BlockCensus census = survey_block(buffer_.data() + at, initial);
+      if (census.odd_starts != 0 || rows + plain_rows + census.line_ends > wanted) break;
+      plain_rows += census.line_ends;
+    }
+    rows += plain_rows;
+    line_ += plain_rows;
+    begin_ = at;
+    begin_ += unread().find('\n') + 1;
+  }
+  return rows;
+}
+
+/// A last row without a line end was either cut off or saved by an editor that drops it. It is
+/// taken as whole if it has all its fields, and the last has as many digits as any above it.
+void LineReader::check_last_row(std::string_view text, Index count) const {
+  constexpr Index fewest_printed_digits = 6;  // Shorter numbers were typed, or are integers.
+  const Index compared = std::min<Index>(count, 32);
+  std::vector<std::vector<std::string_view>> rows;
+  while (!text.empty() && std::ssize(rows) < compared) {
+    text.remove_suffix(1);
+    const std::size_t start = text.rfind('\n') + 1;
+    if (auto words = split_words(text.substr(start)); !words.empty()) rows.push_back(words);
+    text = text.substr(0, start);
+  }
+  Precision most;
+  bool fixed_decimals = true;
+  bool has_all_fields = true;
+  const Precision last = precision_of(rows.front().back());
+  for (const auto& row : rows) {
+    const Precision precision = precision_of(row.back());
+    most.significant = std::max(most.significant, precision.significant);
+    fixed_decimals &= precision.decimals == last.decimals && rows.size() > 1;
+    has_all_fields &= row.size() == rows.front().size();
+  }
+  const bool has_all_digits = last.significant == most.significant || fixed_decimals ||
+                              most.significant < fewest_printed_digits;
+  if (!has_all_fields || !has_all_digits || stream_.was_cut_off()) {
+    throw CutOff(concat(where(), ": the last row has no line end and looks cut short"));
+  }
+}
+
+Rows LineReader::take_rows(const Executor& exec, Index count, bool keep,
+                           std::string_view sentinel) {
+  Rows rows{.path = path_, .count = count};
+  for (Index taken = 0; taken < count;) {
+    if (exec.stop_requested()) throw Interrupted();
+    if (!fill()) {
+      throw CutOff(
+          concat(where(), ": the file ends after ", taken, " of the frame's ", count, " rows"));
+    }
+    const std::size_t start = begin_;
+    const Index first_line = line_ + 1;
+    const Index found = pass_piece(count - taken, sentinel);
+    if (begin_ == start) {
+      throw FormatError(concat(path_, ":", first_line, ": the frame ends after ", taken, " of its ",
+                               count, " rows"));
+    }
+    const std::string_view piece(buffer_.data() + start, begin_ - start);
+    if (keep && found > 0) rows.pieces.push_back({std::string(piece), taken, first_line});
+    taken += found;
+    if (taken == count && is_unterminated()) check_last_row({buffer_.data(), begin_}, count);
+  }
+  return rows;
+}
+
+}  // namespace amorpha::io

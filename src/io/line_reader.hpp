@@ -1,0 +1,101 @@
+#pragma once
+
+#include <amorpha/core/config.hpp>
+#include <amorpha/core/error.hpp>
+#include <amorpha/core/executor.hpp>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "io/byte_stream.hpp"
+
+namespace amorpha::io {
+
+/// The file ends inside a frame.
+class CutOff : public FormatError {
+ public:
+  using FormatError::FormatError;
+};
+
+/// Whole lines that one thread parses.
+struct RowPiece {
+  std::string text;  ///< Ends with a line feed. Blank lines are not rows.
+  Index first_row = 0;
+  Index first_line = 0;
+};
+
+/// A frame's rows, cut into pieces.
+struct Rows {
+  std::string path;
+  Index count = 0;
+  std::vector<RowPiece> pieces = {};
+};
+
+/// A place in a file that a reader can return to.
+struct Place {
+  std::uint64_t offset = 0;
+  Index line = 0;  ///< Of the last line read.
+};
+
+/// Reads headers line by line and rows in bulk. Lines end with LF or CRLF.
+class LineReader {
+ public:
+  explicit LineReader(const std::filesystem::path& path);
+
+  /// The start of the unread text, for telling formats apart.
+  [[nodiscard]] std::string_view preview();
+
+  /// The next line, trimmed, or nothing at the end. It is valid until the next read.
+  [[nodiscard]] std::optional<std::string_view> next_line();
+  [[nodiscard]] std::optional<std::string_view> next_filled_line();
+
+  /// The next line that is not blank. `what` names it in the message.
+  /// @throws CutOff if the file ends before or inside it.
+  [[nodiscard]] std::string_view expect_line(std::string_view what);
+
+  /// Takes `count` rows, keeping their text if `keep`. A line that starts with `sentinel`, in
+  /// lower case, belongs to the next frame.
+  /// @throws CutOff if the file ends first.
+  [[nodiscard]] Rows take_rows(const Executor& exec, Index count, bool keep,
+                               std::string_view sentinel = {});
+
+  /// The last line read had no line end.
+  [[nodiscard]] bool is_unterminated() const { return ended_ && begin_ == end_ && added_line_end_; }
+  [[nodiscard]] const ByteStream& stream() const { return stream_; }
+
+  [[nodiscard]] Place place() const { return {.offset = buffer_offset_ + begin_, .line = line_}; }
+  void seek(Place place);
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+  /// "path:line" of the last line read.
+  [[nodiscard]] std::string where() const { return concat(path_, ":", line_); }
+
+  /// Throws a FormatError about the last line read.
+  template <class... Parts>
+  [[noreturn]] void fail(const Parts&... parts) const {
+    throw FormatError(concat(where(), ": ", parts...));
+  }
+
+ private:
+  /// Reads on until the buffer holds a whole line; false at the end of the file.
+  bool fill();
+  [[nodiscard]] std::string_view unread() const { return {buffer_.data() + begin_, end_ - begin_}; }
+  /// Moves past one piece of at most `wanted` rows, and returns how many it has.
+  Index pass_piece(Index wanted, std::string_view sentinel);
+  void check_last_row(std::string_view text, Index count) const;
+
+  ByteStream stream_;
+  std::string path_;
+  std::vector<char> buffer_;
+  std::uint64_t buffer_offset_ = 0;
+  std::size_t begin_ = 0;  ///< [begin_, end_) are whole lines, not yet read.
+  std::size_t end_ = 0;
+  std::size_t filled_ = 0;  ///< [end_, filled_) is the start of one more.
+  Index line_ = 0;
+  bool ended_ = false;
+  bool added_line_end_ = false;
+};
+
+}  // namespace amorpha::io

@@ -1,0 +1,136 @@
+#include <algorithm>
+#include <amorpha/io/trajectory.hpp>
+#include <map>
+#include <numeric>
+
+#include "core/cpu_backend.hpp"
+#include "io/text.hpp"
+
+namespace amorpha::io {
+namespace {
+
+template <class T, int Rank>
+void keep_rows(Array<T, Rank>& values, const std::vector<Index>& rows) {
+  if (values.empty()) return;
+  auto shape = values.shape();
+  const Index width = values.size() / shape[0];
+  shape[0] = std::ssize(rows);
+  Array<T, Rank> kept(Executor::cpu(1), shape);
+  T* to = kept.data();
+  for (const Index row : rows) to = std::copy_n(values.data() + row * width, width, to);
+  values = std::move(kept);
+}
+
+void keep_rows(Labels& labels, const std::vector<Index>& rows) { keep_rows(labels.codes, rows); }
+
+/// One particle says nothing about a plane.
+bool has_constant_z(const Array<double, 2>& positions) {
+  for (Index row = 1; row < positions.extent(0); ++row) {
+    if (positions(row, 2) != positions(0, 2)) return false;
+  }
+  return positions.extent(0) > 1;
+}
+
+void drop_z(const Executor& exec, Snapshot& frame) {
+  Array<double, 2> flat(exec, {frame.size(), 2});
+  for_each(Cpu{exec}, frame.size(), [from = frame.positions.data(), to = flat.data()](Index row) {
+    std::copy_n(from + 3 * row, 2, to + 2 * row);
+  });
+  frame.positions = std::move(flat);
+  frame.header.cell.dimension = frame.header.unflipped.dimension = 2;
+}
+
+}  // namespace
+
+Snapshot RawFrame::parse(const Executor& exec, const ParseOptions& options) const {
+  require(options.dimension == 0 || options.dimension == 2 || options.dimension == 3,
+          "the dimension is ", options.dimension, ", but files hold 2 or 3");
+  const Executor host = exec.host();
+  Snapshot frame = parser_(host, options);
+  frame.header = header_;
+  if (!frame.has_ids) {
+    frame.ids = Array<std::int64_t, 1>(host, {frame.size()});
+    std::iota(frame.ids.data(), frame.ids.data() + frame.size(), 1);
+  }
+  frame.is_planar = frame.is_planar || has_constant_z(frame.positions);
+  if (options.must_be_planar && !frame.is_planar && frame.size() > 1) {
+    throw FormatError(concat(header_.place,
+                             ": z varies in this frame, but was constant in the first "
+                             "one read, which made the run 2D; give the dimension, 2 or 3"));
+  }
+  if (options.dimension == 2 || (options.dimension == 0 && frame.is_planar)) drop_z(host, frame);
+  try {
+    particles::validate(frame.header.cell);
+  } catch (const InvalidArgument& error) {
+    throw FormatError(concat(header_.place, ": ", error.what()));
+  }
+  return frame;
+}
+
+particles::Frame Snapshot::view() const {
+  return {.positions = positions.view(),
+          .cell = header.cell,
+          .unflipped = header.unflipped,
+          .ids = ids.view(),
+          .types = types.codes.view(),
+          .diameters = diameters.view()};
+}
+
+std::optional<std::int32_t> Snapshot::type_code(std::string_view type) const {
+  if (types.names.empty()) {
+    const std::optional<std::int64_t> number = parse_integer(type);
+    if (!number || !std::in_range<std::int32_t>(*number)) return std::nullopt;
+    return static_cast<std::int32_t>(*number);
+  }
+  const auto found = std::ranges::find(types.names, type);
+  if (found == types.names.end()) return std::nullopt;
+  return static_cast<std::int32_t>(found - types.names.begin());
+}
+
+std::vector<TypeCount> Snapshot::count_types() const {
+  std::map<std::int32_t, Index> counts;
+  for (Index row = 0; row < types.codes.size(); ++row) ++counts[types.codes(row)];
+  std::vector<TypeCount> result;
+  result.reserve(counts.size());
+  for (const auto& [code, count] : counts) {
+    result.push_back({code,
+                      types.names.empty() ? std::to_string(code)
+                                          : types.names.at(static_cast<std::size_t>(code)),
+                      count});
+  }
+  return result;
+}
+
+Array<bool, 1> Snapshot::has_type(const std::vector<std::string>& wanted) const {
+  if (types.codes.size() != size()) {
+    throw FormatError(concat(header.place, ": the frame has no types to select by"));
+  }
+  std::vector<std::int32_t> codes;
+  for (const std::string& type : wanted) {
+    if (const auto code = type_code(type)) codes.push_back(*code);
+  }
+  Array<bool, 1> result(Executor::cpu(1), {size()});
+  for (Index row = 0; row < size(); ++row) {
+    result(row) = std::ranges::find(codes, types.codes(row)) != codes.end();
+  }
+  return result;
+}
+
+void Snapshot::keep(View<const bool, 1> kept) {
+  require(kept.size() == size(), "Snapshot::keep: there are ", size(), " particles, but ",
+          kept.size(), " flags");
+  std::vector<Index> rows;
+  for (Index row = 0; row < size(); ++row) {
+    if (kept(row)) rows.push_back(row);
+  }
+  keep_rows(positions, rows);
+  keep_rows(ids, rows);
+  keep_rows(types, rows);
+  keep_rows(diameters, rows);
+  for (Column& column : columns) {
+    std::visit([&](auto& values) { keep_rows(values, rows); }, column.values);
+  }
+  header.count = size();
+}
+
+}  // namespace amorpha::io
