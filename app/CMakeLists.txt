@@ -1,0 +1,13 @@
+add_executable(amorpha_command command.cpp console.cpp info.cpp main.cpp plot.cpp strain.cpp)
+amorpha_configure(amorpha_command)
+target_link_libraries(amorpha_command PRIVATE amorpha::amorpha CLI11::CLI11)
+set_target_properties(amorpha_command PROPERTIES
+  OUTPUT_NAME amorpha
+  RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin"
+  INSTALL_RPATH_USE_LINK_PATH ON)
+
+if(SKBUILD)
+  install(TARGETS amorpha_command DESTINATION "${SKBUILD_SCRIPTS_DIR}")
+else()
+  install(TARGETS amorpha_command)
+endif()

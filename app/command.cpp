@@ -1,0 +1,55 @@
+#include "command.hpp"
+
+#include <amorpha/workflow/reporter.hpp>
+#include <atomic>
+#include <csignal>
+
+namespace amorpha::app {
+namespace {
+
+std::atomic<int> received_signal = 0;
+
+/// A second signal of the same kind ends the process at once.
+void stop_at(int signal) {
+  struct sigaction action{};
+  sigaction(signal, nullptr, &action);
+  if (signal == SIGHUP && action.sa_handler == SIG_IGN) return;  // Under nohup.
+  action.sa_handler = [](int number) { received_signal = number; };
+  action.sa_flags = static_cast<int>(SA_RESETHAND);
+  sigaction(signal, &action, nullptr);
+}
+
+}  // namespace
+
+int stop_signal() { return received_signal; }
+
+void ComputeFlags::add_to(CLI::App& command) {
+  const std::string group = "Running";
+  command.add_option("--device", device, "auto (a GPU if there is one), cpu, cuda or cuda:N")
+      ->type_name("DEVICE")
+      ->group(group);
+  command.add_option("--threads", threads, "CPU threads (default: all)")
+      ->check(CLI::Range(1, max_threads).description(""))
+      ->type_name("N")
+      ->group(group);
+  command.add_flag("-q,--quiet", quiet, "Print only warnings and errors")->group(group);
+  command.add_flag("--no-mpi", no_mpi, "Run alone, even if mpirun or srun started this process")
+      ->group(group);
+}
+
+Executor ComputeFlags::start(Context& context) const {
+  if (!no_mpi) context.ranks = workflow::Ranks::from_launcher();
+  // Only the first rank has work to save; the others end when it does.
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+    if (context.ranks.is_first()) stop_at(signal);
+  }
+  try {
+    return context.ranks.executor(device, threads).with_stop_check([] {
+      return received_signal != 0;
+    });
+  } catch (const InvalidArgument& error) {
+    throw workflow::UsageError(error.what());
+  }
+}
+
+}  // namespace amorpha::app

@@ -1,0 +1,41 @@
+#pragma once
+
+// What the subcommands share.
+
+#include <CLI/CLI.hpp>
+#include <amorpha/core/executor.hpp>
+#include <amorpha/workflow/ranks.hpp>
+#include <string>
+
+namespace amorpha::app {
+
+/// The state of one run of the command.
+struct Context {
+  workflow::Ranks ranks;
+};
+
+/// Each adds a subcommand whose callback does the work.
+void add_info(CLI::App& app);
+void add_strain(CLI::App& app, Context& context);
+void add_plot(CLI::App& app);
+
+/// Replaces this process by `amorpha-plot` with these arguments, which end with a null.
+[[noreturn]] void hand_over_to_plot(char** arguments);
+
+/// The flags of every computing subcommand.
+struct ComputeFlags {
+  std::string device = "auto";
+  int threads = 0;
+  bool quiet = false;
+  bool no_mpi = false;
+
+  void add_to(CLI::App& command);
+
+  /// Joins the other ranks, if any, and gives an executor that stops at SIGINT and SIGTERM.
+  [[nodiscard]] Executor start(Context& context) const;
+};
+
+/// The signal that asked the executor to stop, or 0.
+[[nodiscard]] int stop_signal();
+
+}  // namespace amorpha::app

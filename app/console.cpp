@@ -1,0 +1,73 @@
+#include "console.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <iomanip>
+#include <iostream>
+
+namespace amorpha::app {
+namespace {
+
+constexpr std::string_view clear_line = "\r\033[K";
+
+std::string as_clock_time(double seconds) {
+  const auto whole = static_cast<Index>(std::min(seconds, 1e9));
+  return concat(whole / 3600, ":", std::setfill('0'), std::setw(2), whole / 60 % 60, ":",
+                std::setw(2), whole % 60);
+}
+
+}  // namespace
+
+Console::Console(bool quiet) : quiet_(quiet), shows_bar_(!quiet && isatty(STDERR_FILENO) != 0) {}
+
+Console::~Console() {
+  if (bar_is_drawn_) std::cerr << clear_line;
+}
+
+void Console::print(const std::string& line) {
+  const std::scoped_lock lock(mutex_);
+  std::cerr << concat(bar_is_drawn_ ? clear_line : "", "amorpha: ", line, "\n");
+  bar_is_drawn_ = false;
+}
+
+void Console::note(std::string_view message) {
+  if (!quiet_) print(std::string(message));
+}
+
+void Console::warn(std::string_view message) { print(concat("warning: ", message)); }
+
+double Console::elapsed_seconds() const {
+  return std::chrono::duration<double>(Clock::now() - start_).count();
+}
+
+void Console::progress(const workflow::Progress& progress) {
+  constexpr std::size_t width = 30;
+  const std::scoped_lock lock(mutex_);
+  const Clock::time_point now = Clock::now();
+  if (!shows_bar_ || (bar_is_drawn_ && now - last_drawn_ < std::chrono::milliseconds(100))) return;
+  if (first_fraction_ < 0.0) {
+    first_fraction_ = progress.fraction;
+    first_seconds_ = elapsed_seconds();
+  }
+  const auto filled = static_cast<std::size_t>(progress.fraction * width);
+  std::string line =
+      concat(clear_line, "[", std::string(filled, '#'), std::string(width - filled, '.'), "] ",
+             static_cast<int>(100 * progress.fraction), "%  ", progress.frames, " frames");
+  if (progress.fraction > first_fraction_) {
+    const double pace =
+        (elapsed_seconds() - first_seconds_) / (progress.fraction - first_fraction_);
+    line += concat("  ", as_clock_time(pace * (1.0 - progress.fraction)), " left");
+  }
+  std::cerr << line << std::flush;
+  bar_is_drawn_ = true;
+  last_drawn_ = now;
+}
+
+workflow::Reporter Console::reporter() {
+  return {.note = [this](const std::string& message) { note(message); },
+          .warn = [this](const std::string& message) { warn(message); },
+          .progress = [this](const workflow::Progress& state) { progress(state); }};
+}
+
+}  // namespace amorpha::app

@@ -1,0 +1,73 @@
+#include <amorpha/core/version.hpp>
+#include <amorpha/workflow/reporter.hpp>
+#include <csignal>
+#include <iostream>
+
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
+#include "command.hpp"
+
+namespace amorpha::app {
+namespace {
+
+constexpr int failed = 1;
+constexpr int bad_usage = 2;
+
+/// Every frame needs the same arrays again. By default glibc returns them to the kernel in
+/// between, and faulting them back in costs as much as parsing.
+void keep_freed_memory() {
+#ifdef __GLIBC__
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 1 << 30);
+#endif
+}
+
+int fail(const Context& context, std::string_view message, int status) {
+  if (!context.ranks.is_first()) context.ranks.report_failure(message);
+  std::cerr << concat("amorpha: error: ", message, "\n");
+  return status;
+}
+
+int run(Context& context, int count, char** arguments) {
+  CLI::App app("Fast, repeatable kernels for simulation science.", "amorpha");
+  app.set_version_flag("--version", concat("amorpha ", build_info().version));
+  app.require_subcommand(0, 1);
+  add_strain(app, context);
+  add_info(app);
+  add_plot(app);
+  try {
+    if (count > 1 && std::string_view(arguments[1]) == "plot") hand_over_to_plot(arguments + 1);
+    app.parse(count, arguments);
+    if (app.get_subcommands().empty()) std::cerr << app.help();
+    if (!std::cout.flush()) throw Error("cannot write to standard output");
+    return app.get_subcommands().empty() ? bad_usage : 0;
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
+  } catch (const CLI::Error& error) {
+    return fail(context, concat(error.what(), " (see --help)"), bad_usage);
+  } catch (const workflow::UsageError& error) {
+    return fail(context, error.what(), bad_usage);
+  } catch (const Interrupted& error) {
+    fail(context, error.what(), failed);
+    std::raise(stop_signal());  // So that a shell's loop stops too. Its handler has been reset.
+    return failed;
+  } catch (const std::bad_alloc&) {
+    return fail(context, "out of memory", failed);
+  } catch (const std::exception& error) {
+    return fail(context, error.what(), failed);
+  }
+}
+
+}  // namespace
+}  // namespace amorpha::app
+
+int main(int count, char** arguments) {  // NOLINT(bugprone-exception-escape)
+  std::signal(SIGXFSZ, SIG_IGN);         // A file size limit is then an error, like a full disk.
+  amorpha::app::keep_freed_memory();
+  amorpha::app::Context context;
+  const int status = amorpha::app::run(context, count, arguments);
+  context.ranks.finish(status);
+  return status;
+}

@@ -1,0 +1,238 @@
+#include <amorpha/io/table_writer.hpp>
+#include <amorpha/workflow/strain_job.hpp>
+#include <cmath>
+
+#include "command.hpp"
+#include "console.hpp"
+
+namespace amorpha::app {
+namespace {
+
+using workflow::UsageError;
+
+/// The flags as typed; those that need no translation go straight into `job`.
+struct StrainFlags {
+  workflow::StrainJob job;
+  ComputeFlags compute;
+  std::vector<std::string> inputs;
+  std::string cutoff, reference, frames, normalize, diameter_rule, neighbors_from;
+  std::string box, periodic, flips, types, report_types, columns, profile;
+  std::string output, summary, profile_output;
+  std::optional<Index> lag;
+  double shear = 0.0;
+  bool centered = false;
+  int profile_bins = particles::ProfileOptions{}.bins;
+};
+
+std::vector<std::string> split(const std::string& list, char separator = ',') {
+  std::vector<std::string> items;
+  std::istringstream stream(list);
+  for (std::string item; std::getline(stream >> std::ws, item, separator);) {
+    item.erase(item.find_last_not_of(' ') + 1);
+    if (!item.empty()) items.push_back(item);
+  }
+  return items;
+}
+
+template <class T>
+std::optional<T> parse_number(const std::string& text) {
+  T value{};
+  std::istringstream stream(text);
+  return stream >> value && stream.eof() ? std::optional(value) : std::nullopt;
+}
+
+double parse_length(std::string_view flag, const std::string& text) {
+  const double length = parse_number<double>(text).value_or(0.0);
+  if (length > 0.0 && std::isfinite(length)) return length;
+  throw UsageError(concat(flag, " has '", text, "', which is not a positive number"));
+}
+
+/// "1.5", "1-1=1.4,1-2=1.2,2-2=1.1", or both.
+void parse_cutoffs(const std::string& text, workflow::StrainJob& job) {
+  for (const std::string& item : split(text)) {
+    const std::size_t equals = item.find('=');
+    if (equals == std::string::npos) {
+      if (job.strain.cutoff != 0.0)
+        throw UsageError("--cutoff has two plain cutoffs; write decimals with a point");
+      job.strain.cutoff = parse_length("--cutoff", item);
+      continue;
+    }
+    const std::vector<std::string> types = split(item.substr(0, equals), '-');
+    if (types.size() != 2)
+      throw UsageError(
+          concat("--cutoff has '", item, "', but a pair's cutoff is written as 1-2=1.25"));
+    job.type_cutoffs.push_back(
+        {types[0], types[1], parse_length("--cutoff", item.substr(equals + 1))});
+  }
+}
+
+io::Box parse_box(const StrainFlags& flags) {
+  io::Box box{.lengths = {}, .shear = flags.shear, .centered = flags.centered};
+  for (const std::string& length : split(flags.box))
+    box.lengths.push_back(parse_length("--box", length));
+  if (box.lengths.size() != 2 && box.lengths.size() != 3)
+    throw UsageError("--box must be Lx,Ly or Lx,Ly,Lz");
+  return box;
+}
+
+workflow::StrainJob to_job(const StrainFlags& flags) {
+  workflow::StrainJob job = flags.job;
+  job.inputs.assign(flags.inputs.begin(), flags.inputs.end());
+  parse_cutoffs(flags.cutoff, job);
+  if (flags.lag) {
+    job.reference = workflow::Lag{*flags.lag};
+  } else if (const std::optional<Index> index = parse_number<Index>(flags.reference)) {
+    job.reference = *index;
+  } else if (!flags.reference.empty()) {
+    job.reference = std::filesystem::path(flags.reference);
+  }
+  try {
+    if (!flags.frames.empty()) job.frames = workflow::FrameSlice::parse(flags.frames);
+  } catch (const InvalidArgument& error) {
+    throw UsageError(concat("--frames: ", error.what()));
+  }
+  if (flags.normalize == "sum") job.strain.normalize = particles::Normalize::sum;
+  if (flags.diameter_rule == "shift") job.strain.diameter_rule = particles::DiameterRule::shift;
+  if (flags.diameter_rule == "scale") job.strain.diameter_rule = particles::DiameterRule::scale;
+  if (flags.neighbors_from == "current")
+    job.strain.neighbors_from = particles::NeighborsFrom::current;
+  if (!flags.box.empty()) job.box = parse_box(flags);
+  const auto has_axis = [&](char axis) { return flags.periodic.find(axis) != std::string::npos; };
+  if (!flags.periodic.empty()) job.periodic = {has_axis('x'), has_axis('y'), has_axis('z')};
+  job.undo_flips = flags.flips != "none";
+  job.types = split(flags.types);
+  job.report_types = split(flags.report_types);
+  job.columns = split(flags.columns);
+  if (!flags.profile.empty())
+    job.profile = {.axis = flags.profile[0] - 'x', .bins = flags.profile_bins};
+  job.output = flags.output;
+  job.summary = flags.summary;
+  job.profile_output = flags.profile_output;
+  return job;
+}
+
+void run(const StrainFlags& flags, Context& context) {
+  Console console(flags.compute.quiet);
+  const Executor exec = flags.compute.start(context);
+  const workflow::Ranks& ranks = context.ranks;
+  const workflow::StrainJob job = to_job(flags);
+  if (ranks.is_first()) {
+    console.note(concat("running on ", exec.describe(),
+                        ranks.size() > 1 ? concat(", ", ranks.size(), " ranks") : ""));
+  }
+  const workflow::StrainJobResult result =
+      workflow::run_strain(exec, job, console.reporter(), ranks);
+  if (!ranks.is_first()) return;
+  std::string files;
+  for (const auto& path : result.files) files += (files.empty() ? "" : ", ") + path.string();
+  console.note(concat("wrote ", result.frames, result.frames == 1 ? " frame" : " frames", " to ",
+                      files, " in ", io::format_real(console.elapsed_seconds(), 3), " s"));
+}
+
+/// Adds options to one group of the help.
+class Group {
+ public:
+  Group(CLI::App& command, std::string title) : command_(command), title_(std::move(title)) {}
+
+  template <class T>
+  CLI::Option* option(const std::string& name, T& value, const std::string& type,
+                      const std::string& help) {
+    return command_.add_option(name, value, help)->type_name(type)->group(title_);
+  }
+
+  /// `choices` is "a|b".
+  CLI::Option* choice(const std::string& name, std::string& value, const std::string& choices,
+                      const std::string& help) {
+    return option(name, value, choices, help)
+        ->transform(CLI::IsMember(split(choices, '|'), CLI::ignore_case).description(""));
+  }
+
+  CLI::Option* flag(const std::string& name, bool& value, const std::string& help) {
+    return command_.add_flag(name, value, help)->group(title_);
+  }
+
+ private:
+  CLI::App& command_;
+  std::string title_;
+};
+
+void add_fit_options(Group group, StrainFlags& flags) {
+  group.option("--cutoff", flags.cutoff, "R",
+               "Neighbor radius; by pair of types as 1-1=1.4,1-2=1.2, with R for the rest");
+  group.choice("--normalize", flags.normalize, "mean|sum",
+               "D2min per neighbor (default), or summed as in OVITO");
+  group.choice("--diameter-rule", flags.diameter_rule, "shift|scale",
+               "Let the cutoff follow the particles' diameters");
+  group.choice("--neighbors-from", flags.neighbors_from, "reference|current",
+               "The frame that decides who is a neighbor");
+  group.flag("--remove-cell-strain", flags.job.strain.remove_cell_strain,
+             "Take the cell's deformation out of F");
+}
+
+void add_input_options(Group group, StrainFlags& flags) {
+  CLI::Option* reference = group.option("--reference", flags.reference, "K|FILE",
+                                        "Compare with frame K (default 0) or another file");
+  group.option("--lag", flags.lag, "K", "Compare each frame with the one K before it")
+      ->excludes(reference);
+  group.option("--frames", flags.frames, "A:B:STEP", "The frames to write, as a Python slice");
+  group.option("--types", flags.types, "LIST", "Read only particles of these types");
+  group.option("--dimension", flags.job.dimension, "2|3", "Default: 2 if z is constant or absent")
+      ->check(CLI::Range(2, 3).description(""));
+  group.choice("--flips", flags.flips, "auto|none",
+               "Undo box flips (default), or take cells as stored");
+  group.choice("--periodic", flags.periodic, "xyz|xy|xz|yz|x|y|z|none",
+               "The periodic axes, whatever the file says");
+  CLI::Option* box =
+      group.option("--box", flags.box, "Lx,Ly[,Lz]", "The cell of a plain table or XYZ file");
+  group.option("--shear", flags.shear, "STRAIN", "That cell's xy shear strain")->needs(box);
+  group
+      .option("--reference-shear", flags.job.reference_shear, "STRAIN",
+              "The same for the reference file")
+      ->needs(box);
+  group.flag("--centered", flags.centered, "That cell is centered on 0 instead of starting there")
+      ->needs(box);
+}
+
+void add_output_options(Group group, StrainFlags& flags) {
+  group.option("-o,--output", flags.output, "FILE",
+               ".dump, .lammpstrj, .csv, .xyz or .txt, also .gz or .zst; - for stdout");
+  group.option("--columns", flags.columns, "LIST",
+               "Any of default, position0, F-I, E, R, U, nonaffine, single or input columns");
+  group.option("--digits", flags.job.digits, "N", "Significant digits (default 8)");
+  group.option("--report-types", flags.report_types, "LIST",
+               "Write and summarize only these types; all stay neighbors");
+  group.option("--summary", flags.summary, "CSV", "One row of statistics for each frame");
+  group.option("--clusters", flags.job.cluster_threshold, "THRESHOLD",
+               "Label connected particles whose D2min exceeds this");
+  CLI::Option* profile = group.choice("--profile", flags.profile, "x|y|z",
+                                      "Average D2min and shear strain in slabs along this axis");
+  group.option("--profile-bins", flags.profile_bins, "N", "The number of slabs (default 32)")
+      ->check(CLI::Range(1, particles::max_profile_bins).description(""))
+      ->needs(profile);
+  group.option("--profile-output", flags.profile_output, "CSV",
+               "Default: the output's name, ending in .profile.csv");
+  group.flag("--resume", flags.job.resume, "Continue an interrupted run, if there is one");
+}
+
+}  // namespace
+
+void add_strain(CLI::App& app, Context& context) {
+  const auto flags = std::make_shared<StrainFlags>();
+  CLI::App* command =
+      app.add_subcommand("strain", "Compute D2min and local strain along a trajectory");
+  command
+      ->add_option("TRAJ", flags->inputs,
+                   "LAMMPS dump, XYZ, GSD or table: one file, several, or a pattern")
+      ->required()
+      ->type_name("");
+  add_fit_options({*command, "The fit"}, *flags);
+  add_input_options({*command, "Input"}, *flags);
+  add_output_options({*command, "Output"}, *flags);
+  flags->compute.add_to(*command);
+  command->footer(
+      "Example: amorpha strain shear.dump --cutoff 1.5 --lag 1 --summary summary.csv -o "
+      "strain.dump");
+  command->callback([flags, &context] { run(*flags, context); });
+}
+
+}  // namespace amorpha::app

@@ -1,0 +1,15 @@
+#pragma once
+
+// The whole public interface.
+
+#include <amorpha/core/array.hpp>
+#include <amorpha/core/version.hpp>
+#include <amorpha/io/table_writer.hpp>
+#include <amorpha/io/trajectory.hpp>
+#include <amorpha/particles/flips.hpp>
+#include <amorpha/particles/measures.hpp>
+#include <amorpha/particles/neighbors.hpp>
+#include <amorpha/particles/statistics.hpp>
+#include <amorpha/particles/strain.hpp>
+#include <amorpha/workflow/strain_job.hpp>
+#include <amorpha/workflow/survey.hpp>

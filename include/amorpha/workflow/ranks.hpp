@@ -1,0 +1,47 @@
+#pragma once
+
+#include <amorpha/core/executor.hpp>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace amorpha::workflow {
+
+/// The processes that share a job: one, or the ranks that an MPI launcher started.
+class Ranks {
+ public:
+  /// This process alone.
+  Ranks() = default;
+
+  /// Starts MPI only if `mpirun`, `mpiexec` or `srun` started several processes.
+  /// @throws Error if one did and this build has no MPI, or another MPI than the launcher's.
+  [[nodiscard]] static Ranks from_launcher();
+
+  [[nodiscard]] int rank() const { return rank_; }
+  [[nodiscard]] int size() const { return size_; }
+  [[nodiscard]] bool is_first() const { return rank_ == 0; }
+
+  /// As Executor::from_name, but the ranks on one machine take its GPUs in turn and, unless
+  /// `threads` is given, share its cores.
+  [[nodiscard]] Executor executor(std::string_view device, int threads) const;
+
+  /// Each message is under 2 GiB. Both calls wait, heed the stop check, and may be made by one
+  /// thread at a time.
+  void send(const Executor& exec, int to, std::span<const std::string_view> messages) const;
+  [[nodiscard]] std::string receive(const Executor& exec, int from) const;
+
+  /// Tells the first rank, whose next receive() from this one throws the message, and waits for
+  /// it to end the job. Not for the first rank itself.
+  [[noreturn]] void report_failure(std::string_view message) const;
+
+  /// Leaves MPI. A status other than 0 ends every rank.
+  void finish(int status) const;
+
+ private:
+  int rank_ = 0;
+  int size_ = 1;
+  int local_rank_ = 0;  ///< Among the ranks on this machine.
+  int local_size_ = 1;
+};
+
+}  // namespace amorpha::workflow

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <amorpha/core/config.hpp>
+#include <amorpha/core/error.hpp>
+#include <functional>
+#include <string>
+
+namespace amorpha::workflow {
+
+/// A job's options are wrong or incomplete, as opposed to its input.
+class UsageError : public InvalidArgument {
+ public:
+  using InvalidArgument::InvalidArgument;
+};
+
+struct Progress {
+  Index frames = 0;       ///< Written so far.
+  double fraction = 0.0;  ///< Of the whole job; estimated from the bytes read.
+};
+
+/// Where a job's messages go. They come from the first rank only, but from any of its threads.
+struct Reporter {
+  std::function<void(const std::string&)> note = [](const std::string&) {};
+  std::function<void(const std::string&)> warn = [](const std::string&) {};
+  std::function<void(const Progress&)> progress = [](const Progress&) {};
+};
+
+}  // namespace amorpha::workflow

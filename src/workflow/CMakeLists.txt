@@ -1,0 +1,11 @@
+amorpha_sources(
+  batch_exchange.cpp checkpoint.cpp frame_pairs.cpp frame_results.cpp input_frame.cpp
+  output_set.cpp ranks.cpp selection.cpp strain_columns.cpp strain_job.cpp strain_options.cpp
+  strain_processor.cpp strain_tables.cpp survey.cpp)
+
+if(AMORPHA_HAS_MPI)
+  amorpha_sources(ranks_mpi.cpp)
+  target_link_libraries(amorpha PRIVATE MPI::MPI_CXX)
+else()
+  amorpha_sources(ranks_absent.cpp)
+endif()

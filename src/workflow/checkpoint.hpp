@@ -1,0 +1,41 @@
+#pragma once
+
+// The state that `--resume` continues from. docs/formats.md describes the file.
+
+#include <amorpha/core/config.hpp>
+#include <amorpha/io/output_file.hpp>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace amorpha::workflow {
+
+/// All that a job's output depends on.
+struct Fingerprint {
+  /// By flag. Options at their default are left out, so that a later version may add some.
+  std::map<std::string, std::string> options;
+  std::string inputs;
+
+  /// A short text that differs if anything does.
+  [[nodiscard]] std::string digest() const;
+};
+
+/// Sums up the files' sizes, modification times and samples of their content, but not their paths.
+[[nodiscard]] std::string fingerprint_files(const std::vector<std::filesystem::path>& files);
+
+struct Checkpoint {
+  Fingerprint fingerprint;
+  Index frames = 0;                   ///< Whole frames written.
+  std::vector<io::OutputMark> marks;  ///< Of each output, after those frames.
+};
+
+void save_checkpoint(const std::filesystem::path& path, const Checkpoint& checkpoint);
+
+/// Nothing if there is no such file.
+/// @throws FormatError if it is damaged or belongs to another job than `expected`.
+[[nodiscard]] std::optional<Checkpoint> load_checkpoint(const std::filesystem::path& path,
+                                                        const Fingerprint& expected);
+
+}  // namespace amorpha::workflow

@@ -1,0 +1,131 @@
+#include "workflow/frame_pairs.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace amorpha::workflow {
+namespace {
+
+/// The most frames kept in memory for a lag.
+constexpr Index longest_kept_lag = 4;
+
+io::ReadOptions read_options_of(const StrainJob& job, const Reporter& reporter) {
+  return {.box = job.box,
+          .periodic = job.periodic,
+          .undo_flips = job.undo_flips,
+          .warn = reporter.warn};
+}
+
+Index lag_of(const StrainJob& job) {
+  const Lag* lag = std::get_if<Lag>(&job.reference);
+  return lag != nullptr ? lag->frames : 0;
+}
+
+void check_cell_source(const StrainJob& job, const io::FrameHeader& reference,
+                       const io::FrameHeader& current) {
+  const bool is_open = job.periodic == std::array{false, false, false};
+  for (const io::FrameHeader* header : {&reference, &current}) {
+    if (!header->cell_was_given || job.box || is_open) continue;
+    throw UsageError(concat(header->place,
+                            ": the file has no cell; give one with --box Lx,Ly[,Lz], "
+                            "or pass --periodic none"));
+  }
+  if (job.box && !reference.cell_was_given && !current.cell_was_given) {
+    throw UsageError(concat(current.place, ": the file has its own cell, so --box does not apply"));
+  }
+}
+
+}  // namespace
+
+FramePairs::FramePairs(const Executor& exec, const StrainJob& job, const Reporter& reporter)
+    : job_(job),
+      lag_(lag_of(job)),
+      read_options_(read_options_of(job, reporter)),
+      ahead_(open(exec)),
+      selection_(job.frames, lag_, [&] { return ahead_.count(exec); }) {
+  read_options_.warn = {};  // The second reader would only repeat the first.
+  if (const Index* wanted = std::get_if<Index>(&job.reference)) {
+    const Index index = *wanted < 0 ? *wanted + ahead_.count(exec) : *wanted;
+    if (index >= 0) fixed_reference_ = fetch(exec, index);
+    if (!fixed_reference_) refuse_index(exec, concat("there is no reference frame ", *wanted));
+    recent_.push_back(fixed_reference_);
+  }
+  std::optional<FramePair> first = read(exec, 0);
+  if (!first)
+    refuse_index(exec, lag_ > 0 ? concat("no frame is selected at a lag of ", lag_)
+                                : "no frame is selected");
+  first_ = std::move(*first);
+  check_cell_source(job, first_.reference->header(), first_.current->header());
+}
+
+io::Trajectory FramePairs::open(const Executor& exec) {
+  io::ReadOptions silent = read_options_;
+  silent.warn = {};
+  // A trajectory always has a first frame, or fails to read.
+  const io::FrameHeader first = io::Trajectory(job_.inputs, silent).header(exec, 0).value();
+  initial_cell_ = first.cell;
+  if (const auto* path = std::get_if<std::filesystem::path>(&job_.reference)) {
+    io::ReadOptions options = read_options_;
+    if (options.box) options.box->shear = job_.reference_shear;
+    // A data file or a table does not say which axes are periodic.
+    const auto& periodic = first.cell.periodic;
+    options.periodic = {periodic[0], periodic[1], periodic[2]};
+    io::Trajectory source({*path}, options);
+    reference_files_ = source.files();
+    fixed_reference_ = std::make_shared<InputFrame>(source.read(exec, 0).value());
+    initial_cell_ = fixed_reference_->header().cell;
+    if (job_.box || !fixed_reference_->header().cell_was_given)
+      read_options_.preceding_cell = initial_cell_;
+  }
+  return io::Trajectory(job_.inputs, read_options_);
+}
+
+void FramePairs::refuse_index(const Executor& exec, std::string_view cause) {
+  const Index count = ahead_.count(exec);
+  throw UsageError(concat(cause, ": the input has ", count, count == 1 ? " frame" : " frames",
+                          ", numbered from 0"));
+}
+
+std::shared_ptr<InputFrame> FramePairs::fetch(const Executor& exec, Index index, bool may_lag) {
+  for (const std::shared_ptr<InputFrame>& frame : recent_) {
+    if (frame->header().index == index) return frame;
+  }
+  io::Trajectory* reader = &ahead_;
+  if (may_lag && index < ahead_.position()) {
+    reader = behind_ ? &*behind_ : &behind_.emplace(job_.inputs, read_options_);
+  }
+  std::optional<io::RawFrame> raw = reader->read(exec, index);
+  return raw ? std::make_shared<InputFrame>(std::move(*raw)) : nullptr;
+}
+
+std::optional<FramePair> FramePairs::read(const Executor& exec, Index number) {
+  if (FramePair first = std::exchange(first_, {}); first.current && number == 0) return first;
+  const std::optional<Index> index = selection_.frame(number);
+  if (!index) return std::nullopt;
+  FramePair pair{.number = number, .reference = fixed_reference_, .current = {}};
+  if (lag_ > 0) pair.reference = fetch(exec, *index - lag_, true);
+  pair.current = fetch(exec, *index);
+  if (!pair.reference || !pair.current) return std::nullopt;
+
+  const Index step = selection_.step();
+  const bool will_serve = step > 0 && lag_ % step == 0 && lag_ / step <= longest_kept_lag;
+  if (lag_ > 0 && will_serve) recent_.push_back(pair.current);
+  std::erase_if(recent_, [&](const auto& frame) { return frame->header().index <= *index - lag_; });
+  return pair;
+}
+
+std::vector<std::filesystem::path> FramePairs::files() const {
+  std::vector<std::filesystem::path> all = ahead_.files();
+  all.insert(all.end(), reference_files_.begin(), reference_files_.end());
+  return all;
+}
+
+double FramePairs::fraction_done(Index frames) const {
+  const double of_slice =
+      selection_.size() ? static_cast<double>(frames) / static_cast<double>(*selection_.size())
+                        : 0.0;
+  return std::min(1.0,
+                  selection_.step() < 0 ? of_slice : std::max(of_slice, ahead_.fraction_read()));
+}
+
+}  // namespace amorpha::workflow

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <amorpha/workflow/strain_job.hpp>
+#include <deque>
+#include <memory>
+#include <optional>
+
+#include "workflow/input_frame.hpp"
+#include "workflow/selection.hpp"
+
+namespace amorpha::workflow {
+
+struct FramePair {
+  Index number = 0;  ///< Among the frames written.
+  std::shared_ptr<InputFrame> reference;
+  std::shared_ptr<InputFrame> current;
+};
+
+/// Reads each selected frame of a job, with its reference.
+///
+/// With a short lag, a frame is kept until it has served as a reference. With a long one, a
+/// second reader follows behind instead, so that memory does not grow with the lag.
+class FramePairs {
+ public:
+  /// @throws UsageError if the job selects no frame, or a reference that does not exist.
+  FramePairs(const Executor& exec, const StrainJob& job, const Reporter& reporter);
+
+  /// Nothing past the last frame. Rising numbers are the quickest.
+  [[nodiscard]] std::optional<FramePair> read(const Executor& exec, Index number);
+
+  /// The first pair, which exists. Call it before read().
+  [[nodiscard]] FramePair first() const { return first_; }
+  /// The unflipped cell that the total strain counts from.
+  [[nodiscard]] const particles::Cell& initial_cell() const { return initial_cell_; }
+
+  /// The trajectory's files, then the reference file if there is one.
+  [[nodiscard]] std::vector<std::filesystem::path> files() const;
+  /// An estimate, after `frames` have been read.
+  [[nodiscard]] double fraction_done(Index frames) const;
+
+ private:
+  /// Reads a reference file, which flips count from, and opens the trajectory.
+  io::Trajectory open(const Executor& exec);
+  /// A frame that is kept, else read by `ahead_` or, if `may_lag` and that is past it, `behind_`.
+  std::shared_ptr<InputFrame> fetch(const Executor& exec, Index index, bool may_lag = false);
+  [[noreturn]] void refuse_index(const Executor& exec, std::string_view cause);
+
+  const StrainJob& job_;
+  Index lag_;
+  std::shared_ptr<InputFrame> fixed_reference_;
+  std::vector<std::filesystem::path> reference_files_;
+  particles::Cell initial_cell_;
+  io::ReadOptions read_options_;
+  io::Trajectory ahead_;
+  std::optional<io::Trajectory> behind_;
+  Selection selection_;
+  std::deque<std::shared_ptr<InputFrame>> recent_;
+  FramePair first_;  ///< Released by read().
+};
+
+}  // namespace amorpha::workflow

@@ -1,0 +1,67 @@
+#include "workflow/input_frame.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "workflow/strain_options.hpp"
+
+namespace amorpha::workflow {
+namespace {
+
+void require_every_pair(const StrainJob& job, const io::Snapshot& frame,
+                        const std::vector<io::TypeCount>& present) {
+  for (const io::TypeCount& a : present) {
+    for (const io::TypeCount& b : present) {
+      const auto covers = [&](const TypeCutoff& pair) {
+        return std::minmax(pair.first, pair.second) == std::minmax(a.name, b.name);
+      };
+      if (std::ranges::any_of(job.type_cutoffs, covers)) continue;
+      throw UsageError(concat(frame.header.place, ": no cutoff is given between types ", a.name,
+                              " and ", b.name, "; add one, or a plain cutoff for all other pairs"));
+    }
+  }
+}
+
+Array<std::int32_t, 1> code_types(const Executor& exec, const StrainJob& job,
+                                  const io::Snapshot& frame) {
+  const std::vector<io::TypeCount> present = frame.count_types();
+  if (job.strain.cutoff == 0.0) require_every_pair(job, frame, present);
+  const std::vector<std::string> named = cutoff_types(job);
+  std::map<std::int32_t, std::int32_t> recoded;
+  for (const io::TypeCount& type : present) {
+    recoded[type.code] =
+        static_cast<std::int32_t>(std::ranges::find(named, type.name) - named.begin());
+  }
+  Array<std::int32_t, 1> codes(exec.host(), frame.types.codes.shape());
+  for (Index row = 0; row < codes.size(); ++row) codes(row) = recoded[frame.types.codes(row)];
+  return codes;
+}
+
+}  // namespace
+
+const JobFrame& InputFrame::parsed(const Executor& exec, const StrainJob& job,
+                                   const io::ParseOptions& options) {
+  const std::scoped_lock lock(mutex_);
+  if (!raw_) return frame_;
+  io::Snapshot& snapshot = frame_.snapshot = raw_->parse(exec, options);
+  if (!job.types.empty()) snapshot.keep(snapshot.has_type(job.types).view());
+  if (!job.type_cutoffs.empty()) frame_.cutoff_codes = code_types(exec, job, snapshot);
+  raw_.reset();
+  return frame_;
+}
+
+PlacedFrame::PlacedFrame(const Executor& exec, const JobFrame& frame)
+    : view_(frame.snapshot.view()) {
+  view_.types = frame.cutoff_codes.view();
+  if (!exec.is_cuda()) return;
+  positions_ = to_device(exec, frame.snapshot.positions.view());
+  ids_ = to_device(exec, view_.ids);
+  types_ = to_device(exec, view_.types);
+  diameters_ = to_device(exec, view_.diameters);
+  view_.positions = positions_.view();
+  view_.ids = ids_.view();
+  view_.types = types_.view();
+  view_.diameters = diameters_.view();
+}
+
+}  // namespace amorpha::workflow

@@ -1,0 +1,31 @@
+// Ranks in a build without MPI, where there is only ever one.
+
+#include <amorpha/core/error.hpp>
+#include <amorpha/workflow/ranks.hpp>
+
+#include "workflow/launcher.hpp"
+
+namespace amorpha::workflow {
+namespace {
+
+constexpr const char* alone = "there is no other rank";
+
+}  // namespace
+
+Ranks Ranks::from_launcher() {
+  if (launched_processes() <= 1) return {};
+  throw Error(concat("a launcher started ", launched_processes(),
+                     " processes, but this build has no MPI, so each would write the whole output; "
+                     "install MPI and rebuild, or pass --no-mpi if each has a job of its own"));
+}
+
+// NOLINTBEGIN(readability-convert-member-functions-to-static): they match ranks_mpi.cpp.
+void Ranks::send(const Executor&, int, std::span<const std::string_view>) const {
+  throw Error(alone);
+}
+std::string Ranks::receive(const Executor&, int) const { throw Error(alone); }
+void Ranks::report_failure(std::string_view) const { throw Error(alone); }
+void Ranks::finish(int) const {}
+// NOLINTEND(readability-convert-member-functions-to-static)
+
+}  // namespace amorpha::workflow

@@ -1,0 +1,66 @@
+#include "workflow/selection.hpp"
+
+#include <algorithm>
+#include <amorpha/core/error.hpp>
+#include <vector>
+
+#include "io/text.hpp"
+
+namespace amorpha::workflow {
+namespace {
+
+/// No input has this many frames, and sums of such numbers cannot overflow.
+constexpr Index far = Index{1} << 60;
+
+Index bounded(Index value) { return std::clamp(value, -far, far); }
+Index steps_to_cover(Index distance, Index stride) {
+  return distance > 0 ? (distance + stride - 1) / stride : 0;
+}
+
+}  // namespace
+
+FrameSlice FrameSlice::parse(std::string_view text) {
+  std::vector<std::optional<Index>> parts;
+  bool is_valid = !text.empty();
+  for (std::size_t at = 0; at <= text.size();) {
+    const std::size_t end = std::min(text.size(), text.find(':', at));
+    const std::string_view part = io::trimmed(text.substr(at, end - at));
+    is_valid &= parts.emplace_back(io::parse_integer(part)).has_value() || part.empty();
+    at = end + 1;
+  }
+  require(is_valid && parts.size() <= 3, "the frames are ", io::excerpt(text),
+          ", but must be A:B or A:B:STEP, as in a Python slice, or one index");
+  if (parts.size() == 1) {
+    const Index index = bounded(parts[0].value_or(0));
+    return {.start = index, .stop = index == -1 ? std::nullopt : std::optional(index + 1)};
+  }
+  parts.resize(3);
+  require(parts[2] != 0, "the step between frames must not be 0");
+  return {.start = parts[0], .stop = parts[1], .step = parts[2].value_or(1)};
+}
+
+Selection::Selection(const FrameSlice& slice, Index lowest,
+                     const std::function<Index()>& count_frames)
+    : step_(bounded(slice.step)) {
+  require(step_ != 0, "the step between frames must not be 0");
+  lowest = bounded(lowest);
+  const auto from_start = [&](Index bound) {
+    return bounded(bound < 0 ? bound + count_frames() : bound);
+  };
+  if (step_ < 0) {
+    start_ = std::min(slice.start ? from_start(*slice.start) : far, count_frames() - 1);
+    const Index stop = std::max(slice.stop ? from_start(*slice.stop) : -1, lowest - 1);
+    size_ = steps_to_cover(start_ - stop, -step_);
+    return;
+  }
+  start_ = std::max<Index>(0, slice.start ? from_start(*slice.start) : 0);
+  start_ += step_ * steps_to_cover(lowest - start_, step_);
+  if (slice.stop) size_ = steps_to_cover(from_start(*slice.stop) - start_, step_);
+}
+
+std::optional<Index> Selection::frame(Index number) const {
+  if (number >= size_.value_or(far / std::abs(step_) + 1)) return std::nullopt;
+  return start_ + number * step_;
+}
+
+}  // namespace amorpha::workflow

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <amorpha/workflow/frame_slice.hpp>
+#include <functional>
+#include <optional>
+
+namespace amorpha::workflow {
+
+/// The frames that a slice picks, numbered from 0 in the order they are written.
+class Selection {
+ public:
+  /// Leaves out the frames before `lowest`. Counting frames means reading the whole input, so
+  /// `count_frames` is called only for a slice that starts from the end.
+  Selection(const FrameSlice& slice, Index lowest, const std::function<Index()>& count_frames);
+
+  /// The index of the frame with this number, or nothing past the slice's end. It may lie past
+  /// the end of the input.
+  [[nodiscard]] std::optional<Index> frame(Index number) const;
+
+  [[nodiscard]] Index step() const { return step_; }
+  /// An upper bound on the number of frames, if the slice has an end.
+  [[nodiscard]] std::optional<Index> size() const { return size_; }
+
+ private:
+  Index start_;
+  Index step_;
+  std::optional<Index> size_;
+};
+
+}  // namespace amorpha::workflow

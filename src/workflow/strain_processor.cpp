@@ -1,0 +1,155 @@
+#include "workflow/strain_processor.hpp"
+
+#include <algorithm>
+
+#include "io/text.hpp"
+#include "workflow/strain_tables.hpp"
+
+namespace amorpha::workflow {
+namespace {
+
+/// The kernels know rows but not files; this puts the frame's place in front of their refusals.
+template <class Run>
+auto at_place(const io::FrameHeader& header, Run run) {
+  try {
+    return run();
+  } catch (const InvalidArgument& error) {
+    throw FormatError(concat(header.place, ": ", error.what()));
+  }
+}
+
+[[noreturn]] void ask_for_cutoff(const Executor& exec, const io::Snapshot& frame) {
+  const std::optional<double> cutoff =
+      at_place(frame.header, [&] { return particles::suggest_cutoff(exec, frame.view()); });
+  if (!cutoff) {
+    throw UsageError(
+        "--cutoff is required; the first minimum of g(r) is the usual choice, but this frame shows "
+        "none");
+  }
+  throw UsageError(concat("--cutoff is required; try --cutoff ", io::format_real(*cutoff, 3),
+                          ", the first minimum of g(r) in the reference frame"));
+}
+
+/// A type that does not occur is most likely mistyped.
+void check_named_types(const StrainJob& job, const io::Snapshot& frame, const Reporter& reporter) {
+  if (!job.types.empty() && frame.size() == 0) {
+    throw UsageError(concat(frame.header.place, ": no particle has the type ",
+                            io::joined(job.types, " or "), "; 'amorpha info' lists the types"));
+  }
+  std::vector<std::string> named = cutoff_types(job);
+  named.insert(named.end(), job.types.begin(), job.types.end());
+  named.insert(named.end(), job.report_types.begin(), job.report_types.end());
+  if (named.empty()) return;
+  const std::vector<io::TypeCount> present = frame.count_types();
+  for (const std::string& type : named) {
+    if (present.empty() || std::ranges::count(present, type, &io::TypeCount::name) > 0) continue;
+    reporter.warn(concat(frame.header.place, ": no particle has the type ", io::excerpt(type)));
+  }
+}
+
+void check_dimension(const StrainJob& job, const io::Snapshot& frame, const Reporter& reporter) {
+  if (job.dimension == 0 && frame.dimension() == 2) {
+    reporter.note("z is constant or absent, so the run is taken as 2D");
+  } else if (job.dimension == 2 && !frame.is_planar) {
+    reporter.warn(concat(frame.header.place, ": z varies, but is ignored, as --dimension is 2"));
+  }
+  if (job.box && std::ssize(job.box->lengths) < frame.dimension()) {
+    throw UsageError(
+        concat(frame.header.place, ": the positions are 3D, but --box has two lengths"));
+  }
+  if (job.profile && job.profile->axis >= frame.dimension()) {
+    throw UsageError("the run is 2D, so --profile must be x or y");
+  }
+}
+
+std::string describe_losses(const io::FrameHeader& header, const FrameResults& results) {
+  const particles::LocalStrain& strain = results.strain;
+  if (strain.missing_from_current + strain.missing_from_reference > 0) {
+    return concat(header.place, ": in frame ", header.index, ", ", strain.missing_from_current,
+                  " of the reference's particles are missing and left out as neighbors, and ",
+                  strain.missing_from_reference,
+                  " are missing from the reference and marked invalid");
+  }
+  const Index invalid = results.reported_count - results.d2min.count;
+  if (10 * invalid <= results.reported_count) return "";
+  return concat(header.place, ": in frame ", header.index, ", ", invalid, " of ",
+                results.reported_count,
+                " particles have too few neighbors to fix F and are marked invalid; is the cutoff "
+                "too short?");
+}
+
+}  // namespace
+
+StrainProcessor::StrainProcessor(const Executor& exec, const StrainJob& job, const FramePair& first,
+                                 const particles::Cell& initial_cell, const Reporter& reporter)
+    : job_(job),
+      outputs_(outputs_of(job)),
+      initial_cell_(initial_cell),
+      options_(kernel_options(job)) {
+  const auto choose = [&](int dimension) {
+    if (job.output.empty()) return StrainColumns{};
+    return choose_columns(job.columns, dimension, job.cluster_threshold.has_value(),
+                          first.current->header().column_names);
+  };
+  parse_options_ = {.dimension = job.dimension,
+                    .diameters = job.strain.diameter_rule != particles::DiameterRule::none,
+                    .columns = choose(3).inputs};
+  io::ParseOptions reference_options = parse_options_;
+  if (std::holds_alternative<std::filesystem::path>(job.reference))
+    reference_options.columns.clear();
+  const JobFrame& reference = first.reference->parsed(exec, job, reference_options);
+  const io::Snapshot& snapshot = reference.snapshot;
+
+  check_dimension(job, snapshot, reporter);
+  check_named_types(job, snapshot, reporter);
+  if (options_.cutoff == 0.0 && options_.pair_cutoffs.empty()) ask_for_cutoff(exec, snapshot);
+  parse_options_.dimension = snapshot.dimension();
+  parse_options_.must_be_planar = job.dimension == 0 && snapshot.dimension() == 2;
+  columns_ = choose(snapshot.dimension());
+  options_.displacements = columns_.need(Quantity::nonaffine_displacement);
+  if (!std::holds_alternative<Lag>(job.reference)) fixed_reference_ = prepare(exec, reference);
+}
+
+particles::StrainReference StrainProcessor::prepare(const Executor& exec,
+                                                    const JobFrame& reference) const {
+  return at_place(reference.snapshot.header, [&] {
+    return particles::StrainReference(exec, PlacedFrame(exec, reference).view(), options_);
+  });
+}
+
+FrameOutput StrainProcessor::process(const Executor& exec, const FramePair& pair) const {
+  // The current frame first: with a lag, another thread may be parsing the reference meanwhile.
+  const JobFrame& current = pair.current->parsed(exec, job_, parse_options_);
+  const JobFrame& reference = pair.reference->parsed(exec, job_, parse_options_);
+  const io::FrameHeader& header = current.snapshot.header;
+  const Index count = pair.current->header().count;
+  if (!(current.snapshot.has_ids && reference.snapshot.has_ids) &&
+      count != pair.reference->header().count) {
+    throw FormatError(concat(header.place, ": the frame has ", count,
+                             " particles and its reference ", pair.reference->header().count,
+                             "; without ids in both, they cannot be matched"));
+  }
+  const particles::StrainReference prepared =
+      fixed_reference_ ? *fixed_reference_ : prepare(exec, reference);
+  const FrameResults results = at_place(
+      header, [&] { return compute_frame(exec, job_, columns_, prepared, reference, current); });
+
+  const FrameReport report{job_, reference.snapshot.header, current.snapshot, initial_cell_,
+                           results};
+  FrameOutput output{.files = {}, .warning = describe_losses(header, results)};
+  for (const OutputSpec& spec : outputs_) {
+    const io::WriteOptions options{.format = spec.format,
+                                   .compression = io::compression_of(spec.path),
+                                   .digits = job_.digits,
+                                   .is_first = pair.number == 0};
+    if (spec.product == Product::particles) {
+      output.files.push_back(format_particles(exec, report, columns_, options));
+    } else {
+      const auto format = spec.product == Product::summary ? format_summary : format_profile;
+      output.files.push_back(format(exec, report, options));
+    }
+  }
+  return output;
+}
+
+}  // namespace amorpha::workflow
