@@ -1,0 +1,33 @@
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
+                OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+amorpha_require(nanobind "python3-nanobind (or: pip install nanobind)" nanobind nanobind CONFIG)
+
+nanobind_add_module(_core NB_STATIC NB_SUPPRESS_WARNINGS
+  bindings/arrays.cpp bindings/core.cpp bindings/io.cpp bindings/module.cpp bindings/particles.cpp)
+amorpha_configure(_core)
+target_link_libraries(_core PRIVATE amorpha::amorpha)
+set_target_properties(_core PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  # Keeps our static CUDA runtime apart from PyTorch's, and MPI out of the interpreter.
+  target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL LINKER:--as-needed)
+endif()
+if(SKBUILD)
+  install(TARGETS _core DESTINATION amorpha)
+endif()
+
+# The build folder gets the package and amorpha-plot too, so that tests need no install:
+# put <build>/python on PYTHONPATH.
+if(NOT SKBUILD)
+  set(package "${PROJECT_BINARY_DIR}/python/amorpha")
+  set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${package}")
+  file(GLOB entries CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/amorpha" amorpha/*)
+  list(REMOVE_ITEM entries __pycache__)
+  file(MAKE_DIRECTORY "${package}")
+  foreach(entry IN LISTS entries)
+    file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/amorpha/${entry}" "${package}/${entry}" SYMBOLIC)
+  endforeach()
+  file(GENERATE OUTPUT "${PROJECT_BINARY_DIR}/bin/amorpha-plot"
+       CONTENT "#!/bin/sh\nPYTHONPATH=\"${PROJECT_BINARY_DIR}/python\" exec \"${Python_EXECUTABLE}\" -m amorpha.plot \"$@\"\n"
+       FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
+endif()

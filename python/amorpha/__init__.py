@@ -1,0 +1,34 @@
+"""Fast, repeatable kernels for simulation science, on CPU cores and NVIDIA GPUs.
+
+Arrays may be NumPy, PyTorch or CuPy arrays, and results come back as the same kind. Every
+computing call takes ``device`` (None: where the data live; "cuda" moves host data there and back)
+and ``threads``.
+"""
+
+from ._core import build_info
+from ._core import version as __version__
+from ._errors import FormatError, InputWarning
+from ._fields import Clusters, Profile, find_clusters, profile
+from ._neighbors import NeighborList, neighbor_list, suggest_cutoff
+from ._strain import LocalStrain, StrainReference, local_strain
+from ._trajectory import Frame, Trajectory, read
+
+__all__ = [
+    "Clusters",
+    "FormatError",
+    "Frame",
+    "InputWarning",
+    "LocalStrain",
+    "NeighborList",
+    "Profile",
+    "StrainReference",
+    "Trajectory",
+    "__version__",
+    "build_info",
+    "find_clusters",
+    "local_strain",
+    "neighbor_list",
+    "profile",
+    "read",
+    "suggest_cutoff",
+]

@@ -1,0 +1,186 @@
+"""Checks the arguments that describe particles, and turns them into the C++ side's objects."""
+
+from __future__ import annotations
+
+import itertools
+import numbers
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _core
+from ._arrays import Array, Placement, as_array, dtype_name
+from ._trajectory import Frame
+
+#: One radius, or one for each pair of types, as in ``{(1, 1): 1.4, (1, 2): 1.2, (2, 2): 1.1}``.
+Cutoff: TypeAlias = float | Mapping[tuple[Any, Any], float]
+Periodic: TypeAlias = bool | Sequence[bool]
+DiameterRule: TypeAlias = Literal["shift", "scale"]
+
+_MAX_DIMENSION = 4
+
+
+def choice(name: str, value: str, allowed: Sequence[str]) -> str:
+    if value not in allowed:
+        raise ValueError(f"{name} is {value!r}, but must be {' or '.join(map(repr, allowed))}")
+    return value
+
+
+def _reals(value: Any, name: str) -> NDArray[np.float64]:
+    try:
+        return np.asarray(value.tolist() if hasattr(value, "tolist") else value, dtype=np.float64)
+    except (TypeError, ValueError):
+        raise ValueError(f"{name} must hold real numbers, but is {value!r}") from None
+
+
+def _cell(vectors: Any, origin: Any, periodic: Periodic, dimension: int) -> _core.Cell:
+    flags = _reals(periodic, "periodic") != 0
+    if flags.shape not in ((), (dimension,)):
+        raise ValueError(f"periodic must be one flag or {dimension}, but has shape {flags.shape}")
+    if vectors is None and flags.any():
+        raise ValueError("a cell is needed; for open space, pass periodic=False")
+    matrix = _reals(0.0 if vectors is None else vectors, "the cell")
+    if matrix.shape in ((), (dimension,)):
+        matrix = np.diag(np.broadcast_to(matrix, dimension))
+    if matrix.shape != (dimension, dimension):
+        raise ValueError(
+            f"the cell has shape {matrix.shape}, but positions in {dimension} dimensions need "
+            f"{dimension} lengths, or {dimension} vectors as rows"
+        )
+    corner = _reals(0.0 if origin is None else origin, "the origin")
+    if corner.shape not in ((), (dimension,)):
+        raise ValueError(f"the origin has shape {corner.shape}, but must have ({dimension},)")
+    spare = _MAX_DIMENSION - dimension
+    return _core.Cell(
+        dimension,
+        [[*row, *[0.0] * spare] for row in matrix.tolist()] + [[0.0] * _MAX_DIMENSION] * spare,
+        np.broadcast_to(corner, dimension).tolist() + [0.0] * spare,
+        np.broadcast_to(flags, dimension).tolist() + [False] * spare,
+    )
+
+
+class NeighborRule:
+    """A cutoff, and the per-particle data that it needs."""
+
+    def __init__(self, cutoff: Cutoff, diameter_rule: str | None) -> None:
+        self._pairs: Mapping[tuple[Any, Any], float] = {}
+        self._labels: list[str] = []
+        radius = 0.0
+        if isinstance(cutoff, Mapping):
+            if not all(isinstance(pair, tuple) and len(pair) == 2 for pair in cutoff):
+                raise ValueError("each key of the cutoff must be a pair of types, such as (1, 2)")
+            self._pairs = cutoff
+            named = {kind for pair in cutoff for kind in pair}
+            if not all(isinstance(kind, numbers.Integral) for kind in named):
+                self._labels = sorted(map(str, named))
+        else:
+            radii = _reals(cutoff, "the cutoff")
+            if radii.ndim != 0:
+                raise ValueError("the cutoff must be a number, or a dict by pair of types")
+            radius = float(radii)
+        self.uses_types = bool(self._pairs)
+        self.uses_diameters = diameter_rule is not None
+        self.options = _core.NeighborOptions(
+            radius,
+            _core.DiameterRule[diameter_rule or "none"],
+            [
+                _core.PairCutoff(self._code(a), self._code(b), float(length))
+                for (a, b), length in self._pairs.items()
+            ],
+        )
+
+    def _code(self, kind: Any) -> int:
+        return self._labels.index(str(kind)) if self._labels else int(kind)
+
+    def coded(self, types: Array) -> Array:
+        """Integer types as they are, and labels as the codes that `options` uses."""
+        types = as_array(types, "types")
+        if not self._labels and not dtype_name(types).startswith(("str", "object")):
+            return types
+        present, codes = np.unique(np.asarray(types.tolist(), dtype=str), return_inverse=True)
+        given = {frozenset(map(str, pair)) for pair in self._pairs}
+        for a, b in itertools.combinations_with_replacement(present.tolist(), 2):
+            if frozenset((a, b)) not in given:
+                raise ValueError(f"no cutoff is given between types {a} and {b}")
+        return np.array([self._code(kind) for kind in present.tolist()], dtype=np.int32)[codes]
+
+
+def neighbor_rule(cutoff: Cutoff, diameters: Array, diameter_rule: str) -> NeighborRule:
+    """A diameter rule applies only if diameters are given."""
+    choice("diameter_rule", diameter_rule, ("shift", "scale"))
+    return NeighborRule(cutoff, None if diameters is None else diameter_rule)
+
+
+@dataclass(frozen=True)
+class Particles:
+    """One configuration as the caller described it."""
+
+    positions: Array
+    cell: Any
+    origin: Any
+    periodic: Periodic
+    unflipped: tuple[Any, Any] | None = None
+    ids: Array = None
+    types: Array = None
+    diameters: Array = None
+
+    def placed(self, placement: Placement, rule: NeighborRule | None = None) -> _core.Frame:
+        """With the data that `rule` needs."""
+        count, dimension = self.positions.shape
+
+        def take(values: Array, dtype: str, name: str) -> Array:
+            shape = tuple(as_array(values, name).shape)
+            if shape != (count,):
+                raise ValueError(f"{name} has shape {shape}, but there are {count} particles")
+            return placement.take(values, dtype, name)
+
+        types = diameters = None
+        if rule and rule.uses_types:
+            if self.types is None:
+                raise ValueError("cutoffs by pair of types need the particles' types")
+            types = take(rule.coded(self.types), "int32", "types")
+        if rule and rule.uses_diameters:
+            diameters = take(self.diameters, "float64", "diameters")
+        is_single = dtype_name(self.positions) == "float32"
+        return _core.Frame(
+            placement.take(self.positions, "float32" if is_single else "float64", "positions"),
+            _cell(self.cell, self.origin, self.periodic, dimension),
+            _cell(*self.unflipped, self.periodic, dimension) if self.unflipped else None,
+            None if self.ids is None else take(self.ids, "int64", "ids"),
+            types,
+            diameters,
+        )
+
+
+def particles(
+    source: Array | Frame,
+    name: str,
+    *,
+    cell: Any,
+    periodic: Periodic | None,
+    origin: Any = None,
+    ids: Array = None,
+    types: Array = None,
+    diameters: Array = None,
+) -> Particles:
+    """From an array of positions, or from a frame, whose own data the arguments override."""
+    unflipped = None
+    if isinstance(source, Frame):
+        if cell is None:
+            cell, unflipped = source.cell, (source.unflipped_cell, source.unflipped_origin)
+        origin = source.origin if origin is None else origin
+        periodic = source.periodic if periodic is None else periodic
+        ids = source.ids if ids is None else ids
+        types = source.types if types is None else types
+        source = source.positions
+    positions = as_array(source, name)
+    if positions.ndim != 2 or not 1 <= positions.shape[1] <= _MAX_DIMENSION:
+        raise ValueError(
+            f"{name} has shape {tuple(positions.shape)}, but must have one row for each particle "
+            f"and 1 to {_MAX_DIMENSION} columns"
+        )
+    periodic = True if periodic is None else periodic
+    return Particles(positions, cell, origin, periodic, unflipped, ids, types, diameters)

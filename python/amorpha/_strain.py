@@ -1,0 +1,226 @@
+"""D²min and local strain."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Literal
+
+from . import _core
+from ._arrays import HOST, Array, Placement
+from ._errors import InputWarning
+from ._inputs import Cutoff, DiameterRule, Periodic, choice, neighbor_rule, particles
+from ._trajectory import Frame
+
+
+@dataclass(frozen=True, eq=False)
+class LocalStrain:
+    """One row for each row of the current frame. Derived measures are computed on first use."""
+
+    d2min: Array  #: (n,), in length².
+    gradient: Array  #: (n, dim, dim): the best-fit F, with d ≈ F d₀.
+    neighbors: Array  #: (n,): the number of bonds in the fit.
+    valid: Array  #: (n,): False where the neighbours do not span the space.
+    #: (n, dim): the displacement less the cell's. None unless ``displacements=True``.
+    nonaffine_displacement: Array
+    missing_from_current: int  #: Reference particles that the current frame lacks.
+    missing_from_reference: int  #: Current particles that the reference lacks; they are not valid.
+    _threads: int | None = field(default=None, repr=False)
+
+    def _measure(self, kernel: Callable[[_core.Executor, Array], _core.Result]) -> Array:
+        placement = Placement(self.gradient, None, self._threads)
+        return placement.give(kernel(placement.executor, self.gradient))
+
+    @cached_property
+    def green_strain(self) -> Array:
+        """E = (FᵀF − I)/2."""
+        return self._measure(_core.green_strain)
+
+    @cached_property
+    def shear_strain(self) -> Array:
+        """√(½ dev E : dev E)."""
+        return self._measure(_core.shear_strain)
+
+    @cached_property
+    def volumetric_strain(self) -> Array:
+        """tr E / dim."""
+        return self._measure(_core.volumetric_strain)
+
+    @cached_property
+    def _polar(self) -> list[Array]:
+        placement = Placement(self.gradient, None, self._threads)
+        return [*map(placement.give, _core.polar_decomposition(placement.executor, self.gradient))]
+
+    @property
+    def rotation(self) -> Array:
+        """R in F = R U."""
+        return self._polar[0]
+
+    @property
+    def stretch(self) -> Array:
+        """U in F = R U."""
+        return self._polar[1]
+
+
+class StrainReference:
+    """A reference frame, binned once for use against many frames.
+
+    The arguments are those of `local_strain`.
+    """
+
+    def __init__(
+        self,
+        reference: Array | Frame,
+        *,
+        cutoff: Cutoff,
+        cell: Any = None,
+        periodic: Periodic | None = None,
+        diameters: Array = None,
+        diameter_rule: DiameterRule = "shift",
+        normalize: Literal["mean", "sum"] = "mean",
+        types: Array = None,
+        ids: Array = None,
+        origin: Any = None,
+        neighbors_from: Literal["reference", "current"] = "reference",
+        remove_cell_strain: bool = False,
+        displacements: bool = False,
+        device: object = None,
+        threads: int | None = None,
+    ) -> None:
+        choice("normalize", normalize, ("mean", "sum"))
+        choice("neighbors_from", neighbors_from, ("reference", "current"))
+        self._rule = neighbor_rule(cutoff, diameters, diameter_rule)
+        self._from_current = neighbors_from == "current"
+        self._displacements = bool(displacements)
+        self._threads = threads
+        self._periodic = periodic
+        self._types = types
+        given = particles(
+            reference,
+            "reference",
+            cell=cell,
+            periodic=periodic,
+            origin=origin,
+            ids=ids,
+            types=types,
+            diameters=diameters,
+        )
+        placement = Placement(given.positions, device, threads)
+        self._device = "cpu" if placement.gpu == HOST else f"cuda:{placement.gpu}"
+        self._prepared = _core.prepare_reference(
+            placement.executor,
+            given.placed(placement, None if self._from_current else self._rule),
+            self._rule.options,
+            sums=normalize == "sum",
+            from_current=self._from_current,
+            remove_cell_strain=bool(remove_cell_strain),
+            displacements=self._displacements,
+        )
+        self._reference = replace(given, positions=None, ids=None)
+
+    def local_strain(
+        self, current: Array | Frame, *, cell: Any = None, origin: Any = None, ids: Array = None
+    ) -> LocalStrain:
+        """The strain up to `current`. An array's cell and origin default to the reference's."""
+        reference = self._reference
+        is_frame = isinstance(current, Frame)
+        given = particles(
+            current,
+            "current",
+            cell=reference.cell if cell is None and not is_frame else cell,
+            origin=reference.origin if origin is None and not is_frame else origin,
+            periodic=self._periodic if is_frame else reference.periodic,
+            ids=ids,
+            types=self._types if is_frame else reference.types,
+            diameters=reference.diameters,
+        )
+        if cell is None and not is_frame:
+            given = replace(given, unflipped=reference.unflipped)
+        placement = Placement(given.positions, self._device, self._threads)
+        frame = given.placed(placement, self._rule if self._from_current else None)
+        results, gone, new = _core.local_strain(placement.executor, self._prepared, frame)
+        if gone or new:
+            message = (
+                f"{gone} of the reference's particles are missing and left out as neighbors, and "
+                f"{new} are missing from the reference and marked invalid"
+            )
+            warnings.warn(message, InputWarning, stacklevel=2)
+        d2min, gradient, neighbors, valid = map(placement.give, results[:4])
+        moves = placement.give(results[4]) if self._displacements else None
+        return LocalStrain(d2min, gradient, neighbors, valid, moves, gone, new, self._threads)
+
+
+def local_strain(
+    reference: Array | Frame,
+    current: Array | Frame,
+    *,
+    cutoff: Cutoff,
+    cell: Any = None,
+    current_cell: Any = None,
+    periodic: Periodic | None = None,
+    diameters: Array = None,
+    diameter_rule: DiameterRule = "shift",
+    normalize: Literal["mean", "sum"] = "mean",
+    types: Array = None,
+    ids: Array = None,
+    current_ids: Array = None,
+    origin: Any = None,
+    current_origin: Any = None,
+    neighbors_from: Literal["reference", "current"] = "reference",
+    remove_cell_strain: bool = False,
+    displacements: bool = False,
+    device: object = None,
+    threads: int | None = None,
+) -> LocalStrain:
+    """Measures how far each neighbourhood is from having deformed affinely.
+
+    For each particle, finds the F that minimises Σ |d − F d₀|² over its bonds d₀ in `reference`
+    and d in `current`. The minimum is D²min (Falk and Langer, Phys. Rev. E 57, 7192, 1998).
+
+    Args:
+        reference, current: (n, dim) positions with dim from 1 to 4, or frames from `read`, which
+            bring their own cells, periodicity, ids and types, with box flips undone.
+        cutoff: The neighbour radius, or a dict with one for each pair of `types`.
+        cell, current_cell: Cell vectors as rows, or box lengths. They are taken as given, so
+            undo any flip between them. `current_cell` defaults to `cell`.
+        periodic: One flag, or one for each axis. Arrays default to periodic.
+        diameters: Turn on `diameter_rule`. "shift" takes r − ((Dᵢ + Dⱼ)/2 − 1) < cutoff, and
+            "scale" takes r < cutoff (Dᵢ + Dⱼ)/2.
+        normalize: "mean" divides D²min by the number of neighbours; "sum" is OVITO's value.
+        ids, current_ids: Match particles by these rather than by row.
+        origin, current_origin: The cells' corners. They matter only for `displacements`.
+        neighbors_from: The frame that decides who is a neighbour. `types` and `diameters` follow
+            its rows.
+        remove_cell_strain: Takes the cell's own deformation out of F.
+        displacements: Also gives the non-affine displacements.
+        device: None runs where the data are; or "cpu", "cuda", "cuda:N", "auto".
+        threads: CPU threads; None takes all. The result does not depend on it, or on the device.
+
+    Raises:
+        ValueError: For a bad argument, such as a NaN position, a duplicate id or a singular cell.
+    """
+    if ids is not None and current_ids is None and not isinstance(current, Frame):
+        raise ValueError("ids needs current_ids too; without both, particles are matched by row")
+    if current_ids is not None and ids is None and not isinstance(reference, Frame):
+        raise ValueError("current_ids needs ids too; without both, particles are matched by row")
+    prepared = StrainReference(
+        reference,
+        cutoff=cutoff,
+        cell=cell,
+        periodic=periodic,
+        diameters=diameters,
+        diameter_rule=diameter_rule,
+        normalize=normalize,
+        types=types,
+        ids=ids,
+        origin=origin,
+        neighbors_from=neighbors_from,
+        remove_cell_strain=remove_cell_strain,
+        displacements=displacements,
+        device=device,
+        threads=threads,
+    )
+    current_cell = cell if current_cell is None else current_cell
+    return prepared.local_strain(current, cell=current_cell, origin=current_origin, ids=current_ids)

@@ -1,0 +1,197 @@
+"""Reading trajectories."""
+
+from __future__ import annotations
+
+import operator
+import os
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias, overload
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _core
+from ._arrays import thread_count
+from ._errors import InputWarning
+
+Path: TypeAlias = str | os.PathLike[str]
+Reals: TypeAlias = NDArray[np.float64]
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """One configuration, as NumPy arrays in the file's row order."""
+
+    index: int  #: From 0, through all files.
+    step: int | None
+    time: float | None
+    cell: Reals  #: (dim, dim) as stored; the rows are the cell vectors.
+    origin: Reals
+    periodic: tuple[bool, ...]
+    positions: Reals = field(repr=False)  #: (n, dim), Cartesian.
+    ids: NDArray[np.int64] = field(repr=False)  #: Row + 1 if the file has none.
+    types: NDArray[Any] | None = field(repr=False)  #: Integers or labels.
+    columns: dict[str, NDArray[Any]] = field(repr=False)  #: All the file's other columns.
+    unflipped_cell: Reals = field(repr=False)  #: With the box flips since frame 0 undone.
+    unflipped_origin: Reals = field(repr=False)
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+    @property
+    def dimension(self) -> int:
+        return len(self.periodic)
+
+    @property
+    def diameters(self) -> Reals | None:
+        """From the column ``diameter``, or twice ``radius``."""
+        columns = {name.lower(): values for name, values in self.columns.items()}
+        if "diameter" in columns:
+            return columns["diameter"]
+        return 2.0 * columns["radius"] if "radius" in columns else None
+
+
+def _column(values: _core.Result, names: list[str]) -> NDArray[Any]:
+    return np.array(names)[values.numpy()] if names else values.numpy()
+
+
+def _geometry(cell: _core.Cell) -> tuple[Reals, Reals]:
+    size = cell.dimension
+    return np.array(cell.vectors)[:size, :size].copy(), np.array(cell.origin[:size])
+
+
+class _Source:
+    """The files behind a trajectory and its slices."""
+
+    def __init__(self, files: _core.Trajectory, dimension: int, threads: int | None) -> None:
+        self.files = files
+        self._executor = _core.Executor("cpu", thread_count(threads))
+        self._dimension = dimension
+        self._must_be_planar = False
+
+    def _warn(self) -> None:
+        for message in self.files.take_warnings(self._executor):
+            warnings.warn(message, InputWarning, stacklevel=4)
+
+    def count(self) -> int:
+        count = self.files.count(self._executor)
+        self._warn()
+        return count
+
+    def read(self, index: int) -> Frame | None:
+        fields = self.files.read(self._executor, index, self._dimension, self._must_be_planar)
+        self._warn()
+        if fields is None:
+            return None
+        if self._dimension == 0:
+            self._dimension = fields["cell"].dimension
+            self._must_be_planar = self._dimension == 2
+        cell, origin = _geometry(fields["cell"])
+        unflipped_cell, unflipped_origin = _geometry(fields["unflipped"])
+        positions = fields["positions"].numpy()
+        types = _column(*fields["types"])
+        return Frame(
+            index=index,
+            step=fields["step"],
+            time=fields["time"],
+            cell=cell,
+            origin=origin,
+            periodic=tuple(fields["cell"].periodic[: self._dimension]),
+            positions=positions,
+            ids=fields["ids"].numpy(),
+            types=types if len(types) == len(positions) else None,
+            columns={name: _column(*column) for name, column in fields["columns"].items()},
+            unflipped_cell=unflipped_cell,
+            unflipped_origin=unflipped_origin,
+        )
+
+
+class Trajectory(Sequence[Frame]):
+    """A lazy sequence of frames, made by `read`. A frame is parsed each time it is asked for.
+
+    Iterating and indexing from the start read only as far as they must. `len`, negative indices
+    and slices first scan the whole input.
+    """
+
+    def __init__(self, source: _Source, indices: range | None = None) -> None:
+        self._source = source
+        self._indices = indices
+
+    @property
+    def format(self) -> str:
+        """Such as "LAMMPS dump"."""
+        return self._source.files.format
+
+    def _all_indices(self) -> range:
+        return range(self._source.count()) if self._indices is None else self._indices
+
+    def __len__(self) -> int:
+        return len(self._all_indices())
+
+    @overload
+    def __getitem__(self, index: int) -> Frame: ...
+    @overload
+    def __getitem__(self, index: slice) -> Trajectory: ...
+    def __getitem__(self, index: int | slice) -> Frame | Trajectory:
+        if isinstance(index, slice):
+            return Trajectory(self._source, self._all_indices()[index])
+        index = operator.index(index)
+        frame = None
+        if self._indices is None and 0 <= index < 2**62:
+            frame = self._source.read(index)
+        elif -len(self) <= index < len(self):
+            frame = self._source.read(self._all_indices()[index])
+        if frame is None:
+            raise IndexError(f"there is no frame {index}: the trajectory has {len(self)}")
+        return frame
+
+    def __iter__(self) -> Iterator[Frame]:
+        for index in range(2**62) if self._indices is None else self._indices:
+            frame = self._source.read(index)
+            if frame is None:
+                return
+            yield frame
+
+
+def read(
+    path: Path | Sequence[Path],
+    *,
+    dimension: int | None = None,
+    box: Sequence[float] | None = None,
+    shear: float = 0.0,
+    centered: bool = False,
+    periodic: bool | Sequence[bool] | None = None,
+    flips: bool = True,
+    threads: int | None = None,
+) -> Trajectory:
+    """Opens a LAMMPS dump or data file, extended XYZ, GSD or table; plain, gzip or zstd.
+
+    Args:
+        path: A file, a pattern such as "dump.*", or a list of files.
+        dimension: 2 or 3. By default 2 if z is constant or absent in the first frame read.
+        box, shear, centered: The cell of a file that has none: its lengths, its xy shear strain,
+            and whether it is centred on 0. Without a box, such a file has open axes.
+        periodic: Replaces the file's periodicity.
+        flips: Whether `Frame.unflipped_cell` undoes box flips.
+        threads: For parsing; None takes all.
+
+    Raises:
+        OSError: If a file cannot be opened.
+        FormatError: When a broken frame is reached, with file and line.
+    """
+    if dimension not in (None, 2, 3):
+        raise ValueError(f"dimension is {dimension}, but must be 2 or 3")
+    if box is None and (shear != 0.0 or centered):
+        raise ValueError("shear and centered need a box")
+    flags = None
+    if periodic is not None:
+        flags = [bool(flag) for flag in np.atleast_1d(periodic)]
+        if len(flags) > 3:
+            raise ValueError(f"periodic has {len(flags)} flags, but a file has at most 3 axes")
+        flags = flags * 3 if len(flags) == 1 else [*flags, False][:3]
+    paths = [path] if isinstance(path, str | os.PathLike) else list(path)
+    lengths = None if box is None else [float(length) for length in box]
+    files = _core.Trajectory(paths, lengths, float(shear), bool(centered), flags, bool(flips))
+    return Trajectory(_Source(files, dimension or 0, threads))

@@ -1,0 +1,61 @@
+#include "arrays.hpp"
+
+#include <nanobind/stl/pair.h>
+
+namespace amorpha::python {
+namespace {
+
+std::pair<int, int> dlpack_device(const Result& result) {
+  if (!result.device.is_cuda()) return {nb::device::cpu::value, 0};
+  return {nb::device::cuda::value, result.device.gpu};
+}
+
+template <class... Framework>
+nb::object exported(const Result& result) {
+  using Owner = std::shared_ptr<void>;
+  const nb::capsule owner(new Owner(result.owner),
+                          [](void* held) noexcept { delete static_cast<Owner*>(held); });
+  const auto [type, id] = dlpack_device(result);
+  return nb::cast(nb::ndarray<Framework...>(result.data, result.shape.size(), result.shape.data(),
+                                            owner, nullptr, result.dtype, type, id));
+}
+
+/// Copies a packed array between the host and the executor's GPU.
+Result moved(const Executor& exec, const Input& array) {
+  const Device from = device_of(array);
+  std::vector<std::size_t> shape(array.shape_ptr(), array.shape_ptr() + array.ndim());
+  Index stride = 1;
+  for (std::size_t axis = shape.size(); axis-- > 0 && array.size() > 0;) {
+    require(shape[axis] == 1 || array.stride(axis) == stride, "only a packed array can be moved");
+    stride *= static_cast<Index>(shape[axis]);
+  }
+  const std::shared_ptr<Buffer> copy = run_released(exec, [&] {
+    auto buffer = std::make_shared<Buffer>(from.is_cuda() ? exec.host() : exec, array.nbytes());
+    copy_bytes(exec, array.data(), from, buffer->data(), buffer->device(), array.nbytes());
+    return buffer;
+  });
+  copy->detach_from_stream();
+  return {copy, copy->data(), std::move(shape), array.dtype(), copy->device()};
+}
+
+}  // namespace
+
+Device device_of(const Input& array) {
+  const int type = array.device_type();
+  if (type == nb::device::cpu::value || type == nb::device::cuda_host::value) return {};
+  require(type == nb::device::cuda::value || type == nb::device::cuda_managed::value,
+          "an array is on a device that is neither the host nor a CUDA GPU");
+  return Device(array.device_id());
+}
+
+void bind_arrays(nb::module_& module) {
+  // The work that filled a Result has finished, so the consumer's stream need not wait.
+  nb::class_<Result>(module, "Result")
+      .def("numpy", exported<nb::numpy>)
+      .def("__dlpack__",
+           [](const Result& self, const nb::kwargs& /*options*/) { return exported<>(self); })
+      .def("__dlpack_device__", dlpack_device);
+  module.def("moved", moved, nb::arg(), nb::arg().noconvert());
+}
+
+}  // namespace amorpha::python

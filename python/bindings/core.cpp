@@ -1,0 +1,84 @@
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+
+#include <amorpha/core/array.hpp>
+#include <amorpha/core/version.hpp>
+#include <chrono>
+
+#include "module.hpp"
+
+namespace amorpha::python {
+namespace {
+
+/// Lets Python run its signal handlers. If one raises, its exception stays set.
+bool signal_raised() {
+  using Clock = std::chrono::steady_clock;
+  thread_local Clock::time_point next_check;
+  if (Clock::now() < next_check) return false;
+  next_check = Clock::now() + std::chrono::milliseconds(100);
+  const nb::gil_scoped_acquire acquired;
+  return PyErr_CheckSignals() != 0;
+}
+
+/// A message may hold a file name that is not UTF-8.
+nb::object message_of(const std::exception& error) {
+  return nb::steal(PyUnicode_DecodeFSDefault(error.what()));
+}
+
+void translate(const std::exception_ptr& thrown, void* /*payload*/) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const Interrupted&) {
+    if (PyErr_Occurred() == nullptr) PyErr_SetNone(PyExc_KeyboardInterrupt);
+  } catch (const InvalidArgument& error) {
+    PyErr_SetObject(PyExc_ValueError, message_of(error).ptr());
+  } catch (const FormatError& error) {
+    PyErr_SetObject(nb::module_::import_("amorpha._errors").attr("FormatError").ptr(),
+                    message_of(error).ptr());
+  } catch (const FileError& error) {
+    PyErr_SetObject(PyExc_OSError, nb::make_tuple(error.code(), message_of(error)).ptr());
+  } catch (const OutOfMemory& error) {
+    PyErr_SetObject(PyExc_MemoryError, message_of(error).ptr());
+  }
+}
+
+nb::dict describe_build() {
+  const BuildInfo build = build_info();
+  nb::list gpus;
+  for (const GpuInfo& gpu : survey_gpus().gpus) gpus.append(gpu.name);
+  nb::dict info;
+  info["version"] = build.version;
+  info["compiler"] = build.compiler;
+  info["cuda"] = build.cuda;
+  info["mpi"] = build.mpi;
+  info["simd"] = simd_name();
+  info["gpus"] = gpus;
+  return info;
+}
+
+}  // namespace
+
+void bind_core(nb::module_& module) {
+  nb::register_exception_translator(translate);
+  module.attr("version") = build_info().version;
+  module.def("build_info", describe_build);
+
+  nb::class_<Executor>(module, "Executor")
+      .def("__init__",
+           [](Executor* self, std::string_view device, int threads) {
+             new (self)
+                 Executor(Executor::from_name(device, threads).with_stop_check(signal_raised));
+           })
+      .def(
+          "on_stream",
+          [](const Executor& self, std::uintptr_t stream, nb::handle /*owner*/) {
+            // NOLINTNEXTLINE(performance-no-int-to-ptr): that is how Python holds a stream.
+            return Executor::cuda(self.device().gpu, reinterpret_cast<void*>(stream),
+                                  self.threads())
+                .with_stop_check(signal_raised);
+          },
+          nb::keep_alive<0, 3>())
+      .def_prop_ro("gpu", [](const Executor& self) { return self.device().gpu; });
+}
+
+}  // namespace amorpha::python

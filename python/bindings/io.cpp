@@ -1,0 +1,120 @@
+#include <nanobind/stl/array.h>
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+
+#include <amorpha/io/trajectory.hpp>
+#include <mutex>
+
+#include "arrays.hpp"
+
+namespace amorpha::python {
+namespace {
+
+using namespace nb::literals;
+
+/// Text from a file need not be UTF-8.
+nb::object text_of(const std::string& text) {
+  return nb::steal(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
+}
+
+nb::list texts_of(const std::vector<std::string>& texts) {
+  nb::list list;
+  for (const std::string& text : texts) list.append(text_of(text));
+  return list;
+}
+
+/// A column is its values, and their names if they are codes.
+template <class T>
+nb::tuple column_of(Array<T, 1>& values) {
+  return nb::make_tuple(result_of(std::move(values)), nb::list());
+}
+
+nb::tuple column_of(io::Labels& labels) {
+  return nb::make_tuple(result_of(std::move(labels.codes)), texts_of(labels.names));
+}
+
+nb::dict fields_of(io::Snapshot& frame) {
+  nb::dict columns;
+  for (io::Column& column : frame.columns) {
+    columns[text_of(column.name)] =
+        std::visit([](auto& values) { return column_of(values); }, column.values);
+  }
+  nb::dict fields;
+  fields["step"] = frame.header.step;
+  fields["time"] = frame.header.time;
+  fields["cell"] = frame.header.cell;
+  fields["unflipped"] = frame.header.unflipped;
+  fields["positions"] = result_of(std::move(frame.positions));
+  fields["ids"] = result_of(std::move(frame.ids));
+  fields["types"] = column_of(frame.types);
+  fields["columns"] = columns;
+  return fields;
+}
+
+/// A trajectory that several Python threads may share.
+class SharedTrajectory {
+ public:
+  SharedTrajectory(const std::vector<std::filesystem::path>& paths,
+                   const std::optional<std::vector<double>>& box, double shear, bool centered,
+                   std::optional<std::array<bool, 3>> periodic, bool undo_flips)
+      : trajectory_(
+            paths, {.box = box ? std::optional(io::Box{*box, shear, centered}) : std::nullopt,
+                    .periodic = periodic,
+                    .undo_flips = undo_flips,
+                    .warn = [this](const std::string& message) { warnings_.push_back(message); }}) {
+  }
+
+  [[nodiscard]] std::string_view format() const { return io::format_name(trajectory_.format()); }
+
+  Index count(const Executor& exec) {
+    return locked(exec, [&] { return trajectory_.count(exec); });
+  }
+
+  std::optional<nb::dict> read(const Executor& exec, Index index, int dimension,
+                               bool must_be_planar) {
+    const std::optional<io::RawFrame> raw =
+        locked(exec, [&] { return trajectory_.read(exec, index); });
+    if (!raw) return std::nullopt;
+    io::Snapshot frame = run_released(exec, [&] {
+      return raw->parse(
+          exec, {.dimension = dimension, .must_be_planar = must_be_planar, .all_columns = true});
+    });
+    return fields_of(frame);
+  }
+
+  nb::list take_warnings(const Executor& exec) {
+    return texts_of(locked(exec, [&] { return std::exchange(warnings_, {}); }));
+  }
+
+ private:
+  template <class Work>
+  std::invoke_result_t<Work> locked(const Executor& exec, Work work) {
+    return run_released(exec, [&] {
+      const std::scoped_lock lock(mutex_);
+      return work();
+    });
+  }
+
+  std::mutex mutex_;
+  std::vector<std::string> warnings_;
+  io::Trajectory trajectory_;
+};
+
+}  // namespace
+
+void bind_io(nb::module_& module) {
+  nb::class_<SharedTrajectory>(module, "Trajectory")
+      .def(nb::init<const std::vector<std::filesystem::path>&,
+                    const std::optional<std::vector<double>>&, double, bool,
+                    std::optional<std::array<bool, 3>>, bool>(),
+           "paths"_a, "box"_a.none(), "shear"_a, "centered"_a, "periodic"_a.none(), "undo_flips"_a)
+      .def_prop_ro("format", &SharedTrajectory::format)
+      .def("count", &SharedTrajectory::count)
+      .def("read", &SharedTrajectory::read)
+      .def("take_warnings", &SharedTrajectory::take_warnings);
+}
+
+}  // namespace amorpha::python

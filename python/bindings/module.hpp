@@ -1,0 +1,32 @@
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#include <amorpha/core/error.hpp>
+#include <amorpha/core/executor.hpp>
+
+namespace amorpha::python {
+
+namespace nb = nanobind;
+
+void bind_core(nb::module_& module);
+void bind_arrays(nb::module_& module);
+void bind_particles(nb::module_& module);
+void bind_io(nb::module_& module);
+
+/// Runs `work` without the interpreter lock, and waits for the GPU, so that the result may be
+/// used on any stream.
+template <class Work>
+auto run_released(const Executor& exec, Work work) {
+  const nb::gil_scoped_release released;
+  try {
+    auto result = work();
+    exec.synchronize();
+    return result;
+  } catch (const Interrupted&) {
+    exec.synchronize();  // Queued kernels may still be reading the caller's arrays.
+    throw;
+  }
+}
+
+}  // namespace amorpha::python

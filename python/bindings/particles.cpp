@@ -1,0 +1,158 @@
+#include <nanobind/stl/array.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
+
+#include <amorpha/particles/measures.hpp>
+#include <amorpha/particles/statistics.hpp>
+#include <amorpha/particles/strain.hpp>
+
+#include "arrays.hpp"
+
+namespace amorpha::python {
+namespace {
+
+using namespace nb::literals;
+using namespace particles;
+
+/// A frame, and the arrays that it borrows.
+struct HeldFrame {
+  Frame frame;
+  std::vector<std::optional<Input>> arrays;
+
+  HeldFrame(const Input& positions, const Cell& cell, const std::optional<Cell>& unflipped,
+            const std::optional<Input>& ids, const std::optional<Input>& types,
+            const std::optional<Input>& diameters)
+      : frame{.positions = positions.dtype() == nb::dtype<float>()
+                               ? Positions(view_of<float, 2>(positions))
+                               : Positions(view_of<double, 2>(positions)),
+              .cell = cell,
+              .unflipped = unflipped,
+              .ids = view_of<std::int64_t, 1>(ids),
+              .types = view_of<std::int32_t, 1>(types),
+              .diameters = view_of<double, 1>(diameters)},
+        arrays{positions, ids, types, diameters} {}
+};
+
+template <class... Arrays>
+nb::tuple results_of(Arrays&... arrays) {
+  return nb::make_tuple(result_of(std::move(arrays))...);
+}
+
+void bind_inputs(nb::module_& module) {
+  nb::class_<Cell>(module, "Cell")
+      .def(nb::init<int, CellMatrix, CellVector, std::array<bool, max_dimension>>())
+      .def_ro("dimension", &Cell::dimension)
+      .def_ro("vectors", &Cell::vectors)
+      .def_ro("origin", &Cell::origin)
+      .def_ro("periodic", &Cell::periodic);
+
+  using Optional = const std::optional<Input>&;
+  nb::class_<HeldFrame>(module, "Frame")
+      .def(nb::init<const Input&, const Cell&, const std::optional<Cell>&, Optional, Optional,
+                    Optional>(),
+           "positions"_a.noconvert(), "cell"_a, "unflipped"_a.none(), "ids"_a.noconvert().none(),
+           "types"_a.noconvert().none(), "diameters"_a.noconvert().none());
+
+  nb::enum_<DiameterRule>(module, "DiameterRule")
+      .value("none", DiameterRule::none)
+      .value("shift", DiameterRule::shift)
+      .value("scale", DiameterRule::scale);
+  nb::class_<PairCutoff>(module, "PairCutoff").def(nb::init<std::int32_t, std::int32_t, double>());
+  nb::class_<NeighborOptions>(module, "NeighborOptions")
+      .def(nb::init<double, DiameterRule, std::vector<PairCutoff>>());
+}
+
+void bind_strain(nb::module_& module) {
+  nb::class_<StrainReference>(module, "StrainReference");
+  // A reference frees its memory on the executor's stream, so it keeps the executor alive.
+  module.def(
+      "prepare_reference",
+      [](const Executor& exec, const HeldFrame& reference, const NeighborOptions& neighbors,
+         bool sums, bool from_current, bool remove_cell_strain, bool displacements) {
+        const StrainOptions options{
+            .cutoff = neighbors.cutoff,
+            .normalize = sums ? Normalize::sum : Normalize::mean,
+            .diameter_rule = neighbors.diameter_rule,
+            .pair_cutoffs = neighbors.pair_cutoffs,
+            .neighbors_from = from_current ? NeighborsFrom::current : NeighborsFrom::reference,
+            .remove_cell_strain = remove_cell_strain,
+            .displacements = displacements};
+        return run_released(exec, [&] { return StrainReference(exec, reference.frame, options); });
+      },
+      "exec"_a, "reference"_a, "neighbors"_a, nb::kw_only(), "sums"_a, "from_current"_a,
+      "remove_cell_strain"_a, "displacements"_a, nb::keep_alive<0, 1>());
+  module.def("local_strain",
+             [](const Executor& exec, const StrainReference& reference, const HeldFrame& current) {
+               LocalStrain strain =
+                   run_released(exec, [&] { return local_strain(exec, reference, current.frame); });
+               return nb::make_tuple(results_of(strain.d2min, strain.gradient, strain.neighbors,
+                                                strain.valid, strain.nonaffine_displacement),
+                                     strain.missing_from_current, strain.missing_from_reference);
+             });
+
+  const auto bind_measure = [&](const char* name, auto measure) {
+    module.def(
+        name,
+        [measure](const Executor& exec, const Input& gradient) {
+          return result_of(
+              run_released(exec, [&] { return measure(exec, view_of<double, 3>(gradient)); }));
+        },
+        nb::arg(), nb::arg().noconvert());
+  };
+  bind_measure("green_strain", green_strain);
+  bind_measure("shear_strain", shear_strain);
+  bind_measure("volumetric_strain", volumetric_strain);
+  module.def(
+      "polar_decomposition",
+      [](const Executor& exec, const Input& gradient) {
+        PolarDecomposition polar = run_released(
+            exec, [&] { return polar_decomposition(exec, view_of<double, 3>(gradient)); });
+        return results_of(polar.rotation, polar.stretch);
+      },
+      nb::arg(), nb::arg().noconvert());
+}
+
+void bind_neighborhoods(nb::module_& module) {
+  module.def("neighbor_list", [](const Executor& exec, const HeldFrame& held,
+                                 const NeighborOptions& options) {
+    NeighborList list =
+        run_released(exec, [&] { return neighbor_list(exec, held.frame, options); });
+    return results_of(list.i, list.j, list.shifts, list.vectors, list.distances, list.offsets);
+  });
+  module.def("suggest_cutoff", [](const Executor& exec, const HeldFrame& held) {
+    return run_released(exec, [&] { return suggest_cutoff(exec, held.frame); });
+  });
+  module.def(
+      "find_clusters",
+      [](const Executor& exec, const HeldFrame& held, const Input& values, const Input& selected,
+         double threshold, const NeighborOptions& options) {
+        Clusters clusters = run_released(exec, [&] {
+          return find_clusters(exec, held.frame, view_of<double, 1>(values),
+                               view_of<bool, 1>(selected), threshold, options);
+        });
+        return results_of(clusters.labels, clusters.sizes);
+      },
+      nb::arg(), nb::arg(), nb::arg().noconvert(), nb::arg().noconvert(), nb::arg(), nb::arg());
+  module.def(
+      "profile",
+      [](const Executor& exec, const HeldFrame& held, const Input& values, const Input& selected,
+         int axis, int bins) {
+        Profile slabs = run_released(exec, [&] {
+          return profile(exec, held.frame, view_of<double, 1>(values), view_of<bool, 1>(selected),
+                         {axis, bins});
+        });
+        return results_of(slabs.positions, slabs.counts, slabs.means);
+      },
+      nb::arg(), nb::arg(), nb::arg().noconvert(), nb::arg().noconvert(), nb::arg(), nb::arg());
+}
+
+}  // namespace
+
+void bind_particles(nb::module_& module) {
+  bind_inputs(module);
+  bind_strain(module);
+  bind_neighborhoods(module);
+}
+
+}  // namespace amorpha::python

@@ -1,0 +1,21 @@
+amorpha_require(GTest "libgtest-dev libgmock-dev" "gtest gmock" googletest)
+include(GoogleTest)
+
+# One executable for each module. Tests may include the library's private headers.
+function(amorpha_test name)
+  if(NOT AMORPHA_HAS_CUDA)
+    list(FILTER ARGN EXCLUDE REGEX "\\.cu$")
+  endif()
+  add_executable(${name} ${ARGN})
+  amorpha_configure(${name})
+  target_include_directories(${name} PRIVATE "${PROJECT_SOURCE_DIR}/src" "${PROJECT_SOURCE_DIR}/tests")
+  target_compile_definitions(${name} PRIVATE AMORPHA_TEST_DATA="${PROJECT_SOURCE_DIR}/tests/data")
+  target_link_libraries(${name} PRIVATE amorpha::amorpha GTest::gmock GTest::gtest_main)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
+endfunction()
+
+add_subdirectory(core)
+add_subdirectory(particles)
+add_subdirectory(io)
+add_subdirectory(workflow)

@@ -1,0 +1,23 @@
+"""Fixtures for all Python tests. The `amorpha` command is the first one on PATH."""
+
+import os
+
+import pytest
+from hypothesis import settings
+
+import amorpha
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("gpu") and not amorpha.build_info()["gpus"]:
+        if os.environ.get("AMORPHA_REQUIRE_GPU"):
+            pytest.fail("AMORPHA_REQUIRE_GPU is set, but there is no GPU")
+        pytest.skip("no GPU")
+
+
+@pytest.fixture(params=["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
+def device(request):
+    return request.param
