@@ -212,6 +212,8 @@ void add_output_options(Group group, StrainFlags& flags) {
   group.option("--profile-output", flags.profile_output, "CSV",
                "Default: the output's name, ending in .profile.csv");
   group.flag("--resume", flags.job.resume, "Continue an interrupted run, if there is one");
+  group.option("--checkpoint-every", flags.job.checkpoint_every, "SECONDS",
+               "How often to save for --resume (default 0.25 to 60, by the disk's speed)");
 }
 
 }  // namespace

@@ -17,6 +17,8 @@ using nlohmann::json;
 
 constexpr int format_version = 1;
 constexpr const char* format_name = "amorpha resume";
+constexpr const char* advice = "; run without --resume to start again";
+constexpr std::uint64_t sample_size = 4096;
 
 uLong checksum(uLong so_far, std::string_view bytes) {
   return crc32_z(so_far, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
@@ -27,9 +29,23 @@ std::string to_text(const json& value) {
   return value.dump(2, ' ', false, json::error_handler_t::replace);
 }
 
+/// A changed number would still be valid JSON, and would drop or repeat frames.
+uLong checksum_of_numbers(const Checkpoint& checkpoint) {
+  std::string numbers = concat(checkpoint.frames);
+  for (const auto& [mark, samples] : checkpoint.outputs) {
+    numbers +=
+        concat(" ", mark.file_size, " ", mark.text_size, " ", mark.text_checksum, " ", samples);
+  }
+  return checksum(0, numbers);
+}
+
+[[noreturn]] void refuse_damaged(const std::filesystem::path& path, std::string_view cause) {
+  throw FormatError(
+      concat(path.string(), ": cannot resume, as this file is damaged (", cause, ")", advice));
+}
+
 void check_same_job(const std::filesystem::path& path, const Fingerprint& saved,
                     Fingerprint expected) {
-  const std::string advice = "; run without --resume to start again";
   json::parse(to_text(expected.options)).get_to(expected.options);
   for (const auto* options : {&saved.options, &std::as_const(expected.options)}) {
     for (const auto& [flag, ignored] : *options) {
@@ -59,7 +75,6 @@ std::string Fingerprint::digest() const {
 
 std::string fingerprint_files(const std::vector<std::filesystem::path>& files) {
   // About 4 MiB are read in all, evenly spread; a smaller input is read whole.
-  constexpr std::uint64_t sample_size = 4096;
   const std::uint64_t samples = std::max<std::uint64_t>(1, 1024 / files.size());
   std::string sample(sample_size, '\0');
   std::uint64_t total = 0;
@@ -78,19 +93,32 @@ std::string fingerprint_files(const std::vector<std::filesystem::path>& files) {
   return concat(files.size(), " files, ", total, " bytes, checksum ", sum);
 }
 
+std::uint32_t sample_checksum(const std::filesystem::path& path, std::uint64_t size) {
+  constexpr std::uint64_t gaps = 7;
+  const io::File file = io::File::for_reading(path);
+  std::string sample(std::min(size, sample_size), '\0');
+  uLong sum = 0;
+  for (std::uint64_t k = 0; k <= gaps; ++k) {
+    sum = checksum(sum, {sample.data(), file.read_at((size - sample.size()) * k / gaps, sample)});
+  }
+  return static_cast<std::uint32_t>(sum);
+}
+
 void save_checkpoint(const std::filesystem::path& path, const Checkpoint& checkpoint) {
   json outputs = json::array();
-  for (const io::OutputMark& mark : checkpoint.marks) {
+  for (const auto& [mark, samples] : checkpoint.outputs) {
     outputs.push_back({{"file_size", mark.file_size},
                        {"text_size", mark.text_size},
-                       {"text_checksum", mark.text_checksum}});
+                       {"text_checksum", mark.text_checksum},
+                       {"sample_checksum", samples}});
   }
-  json state{{"format", format_name},
-             {"version", format_version},
-             {"options", checkpoint.fingerprint.options},
-             {"inputs", checkpoint.fingerprint.inputs},
-             {"frames", checkpoint.frames},
-             {"outputs", outputs}};
+  const json state{{"format", format_name},
+                   {"version", format_version},
+                   {"options", checkpoint.fingerprint.options},
+                   {"inputs", checkpoint.fingerprint.inputs},
+                   {"frames", checkpoint.frames},
+                   {"outputs", outputs},
+                   {"checksum", checksum_of_numbers(checkpoint)}};
   io::OutputFile file(path);
   file.append({.bytes = to_text(state) + "\n"});
   file.finish(Executor::cpu(1));
@@ -105,7 +133,8 @@ std::optional<Checkpoint> load_checkpoint(const std::filesystem::path& path,
   Checkpoint checkpoint;
   try {
     const json state = json::parse(stream);
-    if (state.at("format") != format_name || state.at("version") != format_version) {
+    if (state.at("format") != format_name) refuse_damaged(path, "it names another format");
+    if (state.at("version") != format_version) {
       throw FormatError(concat(path.string(), ": cannot resume: the file has version ",
                                to_text(state.at("version")), ", but this amorpha reads version ",
                                format_version));
@@ -113,13 +142,16 @@ std::optional<Checkpoint> load_checkpoint(const std::filesystem::path& path,
     state.at("options").get_to(checkpoint.fingerprint.options);
     state.at("inputs").get_to(checkpoint.fingerprint.inputs);
     state.at("frames").get_to(checkpoint.frames);
-    for (const json& mark : state.at("outputs")) {
-      checkpoint.marks.push_back(
-          {mark.at("file_size"), mark.at("text_size"), mark.at("text_checksum")});
+    for (const json& output : state.at("outputs")) {
+      checkpoint.outputs.push_back(
+          {{output.at("file_size"), output.at("text_size"), output.at("text_checksum")},
+           output.at("sample_checksum")});
+    }
+    if (state.at("checksum") != checksum_of_numbers(checkpoint)) {
+      refuse_damaged(path, "its checksum is wrong");
     }
   } catch (const json::exception& error) {
-    throw FormatError(concat(path.string(), ": cannot resume, as this file is damaged (",
-                             error.what(), "); run without --resume to start again"));
+    refuse_damaged(path, error.what());
   }
   check_same_job(path, checkpoint.fingerprint, expected);
   return checkpoint;

@@ -1,6 +1,6 @@
 #pragma once
 
-// The state that `--resume` continues from. docs/formats.md describes the file.
+// The state that `--resume` continues from. docs/long-runs.md describes the file.
 
 #include <amorpha/core/config.hpp>
 #include <amorpha/io/output_file.hpp>
@@ -25,10 +25,19 @@ struct Fingerprint {
 /// Sums up the files' sizes, modification times and samples of their content, but not their paths.
 [[nodiscard]] std::string fingerprint_files(const std::vector<std::filesystem::path>& files);
 
+/// A checksum of samples of a file's first `size` bytes, their start and end among them.
+[[nodiscard]] std::uint32_t sample_checksum(const std::filesystem::path& path, std::uint64_t size);
+
+struct SavedOutput {
+  io::OutputMark mark;
+  /// Of the partial file up to the mark, as another job may write to the same name meanwhile.
+  std::uint32_t sample_checksum = 0;
+};
+
 struct Checkpoint {
   Fingerprint fingerprint;
-  Index frames = 0;                   ///< Whole frames written.
-  std::vector<io::OutputMark> marks;  ///< Of each output, after those frames.
+  Index frames = 0;                  ///< Whole frames written.
+  std::vector<SavedOutput> outputs;  ///< After those frames.
 };
 
 void save_checkpoint(const std::filesystem::path& path, const Checkpoint& checkpoint);

@@ -14,15 +14,15 @@ fs::path checkpoint_path_of(const fs::path& output) {
 
 bool is_stream(const fs::path& output) { return io::OutputFile::partial_path(output).empty(); }
 
-/// The partial files hold at least what the checkpoint says.
-bool can_continue(const Checkpoint& checkpoint, const std::vector<fs::path>& paths) {
-  if (checkpoint.frames < 0 || checkpoint.marks.size() != paths.size()) return false;
-  for (std::size_t k = 0; k < paths.size(); ++k) {
+/// The partial files start with what the checkpoint describes.
+bool can_continue(const Checkpoint& checkpoint, const std::vector<fs::path>& partials) {
+  const auto is_intact = [](const SavedOutput& saved, const fs::path& partial) {
     std::error_code absent;
-    const std::uintmax_t size = fs::file_size(io::OutputFile::partial_path(paths[k]), absent);
-    if (absent || size < checkpoint.marks[k].file_size) return false;
-  }
-  return true;
+    const std::uint64_t size = saved.mark.file_size;
+    return fs::file_size(partial, absent) >= size && !absent &&
+           sample_checksum(partial, size) == saved.sample_checksum;
+  };
+  return std::ranges::equal(checkpoint.outputs, partials, is_intact);
 }
 
 }  // namespace
@@ -54,29 +54,33 @@ void check_outputs(const std::vector<fs::path>& outputs, const std::vector<fs::p
   }
 }
 
-OutputSet::OutputSet(const std::vector<fs::path>& paths, Fingerprint fingerprint, bool resume,
-                     const Reporter& reporter)
-    : fingerprint_(std::move(fingerprint)) {
+OutputSet::OutputSet(const std::vector<fs::path>& paths, Fingerprint fingerprint,
+                     const ResumeOptions& options, const Reporter& reporter)
+    : fingerprint_(std::move(fingerprint)), save_every_(options.save_every) {
+  for (const fs::path& path : paths) partials_.push_back(io::OutputFile::partial_path(path));
   const bool can_resume = std::ranges::none_of(paths, is_stream);
-  if (resume && !can_resume) throw UsageError("--resume needs every output to be a file");
-  const fs::path checkpoint_path = can_resume ? checkpoint_path_of(paths.front()) : fs::path();
+  if (options.resume && !can_resume) throw UsageError("--resume needs every output to be a file");
+  if (can_resume) checkpoint_path_ = checkpoint_path_of(paths.front());
   std::optional<Checkpoint> checkpoint;
-  if (resume) checkpoint = load_checkpoint(checkpoint_path, fingerprint_);
-  if (checkpoint && !can_continue(*checkpoint, paths)) {
-    reporter.warn("the partial output is missing or too short, so the job starts again");
+  if (options.resume) checkpoint = load_checkpoint(checkpoint_path_, fingerprint_);
+  if (checkpoint && !can_continue(*checkpoint, partials_)) {
+    reporter.warn("the partial output is missing or has changed, so the job starts again");
     checkpoint.reset();
   }
   for (std::size_t k = 0; k < paths.size(); ++k) {
-    files_.emplace_back(paths[k], checkpoint ? checkpoint->marks[k] : io::OutputMark{});
-    if (checkpoint) files_.back().keep_partial(true);  // In case a later one fails to open.
+    files_.emplace_back(paths[k], checkpoint ? checkpoint->outputs[k].mark : io::OutputMark{});
+    files_.back().keep_partial(checkpoint.has_value());  // In case a later one fails to open.
+    // The first file's lock shows that no running job owns an older checkpoint.
+    if (k > 0 || checkpoint || is_stream(paths[k])) continue;
+    if (std::error_code ignored;
+        fs::remove(checkpoint_path_of(paths[k]), ignored) && !options.resume) {
+      reporter.warn("replacing an unfinished run; --resume would have continued it");
+    }
   }
   if (checkpoint) {
     frames_ = checkpoint->frames;
     reporter.note(concat("resuming after ", frames_, frames_ == 1 ? " frame" : " frames"));
-  } else if (std::error_code ignored; !resume && fs::exists(checkpoint_path, ignored)) {
-    reporter.warn("replacing an unfinished run; --resume would have continued it");
   }
-  checkpoint_path_ = checkpoint_path;
   save();
   for (io::OutputFile& file : files_) file.keep_partial(false);
 }
@@ -89,13 +93,16 @@ OutputSet::~OutputSet() {
 void OutputSet::save() {
   if (checkpoint_path_.empty()) return;
   const Clock::time_point start = Clock::now();
-  Checkpoint checkpoint{.fingerprint = fingerprint_, .frames = frames_, .marks = {}};
-  for (io::OutputFile& file : files_) checkpoint.marks.push_back(file.sync());
+  Checkpoint checkpoint{.fingerprint = fingerprint_, .frames = frames_, .outputs = {}};
+  for (std::size_t k = 0; k < files_.size(); ++k) {
+    const io::OutputMark mark = files_[k].sync();
+    checkpoint.outputs.push_back({mark, sample_checksum(partials_[k], mark.file_size)});
+  }
   save_checkpoint(checkpoint_path_, checkpoint);
   // Often, but for no more than a twentieth of the time, even on a slow disk.
   const Clock::time_point now = Clock::now();
-  next_save_ = now + std::clamp<Clock::duration>(20 * (now - start), std::chrono::milliseconds(250),
-                                                 std::chrono::minutes(1));
+  const Seconds cost = now - start;
+  next_save_ = now + Seconds(save_every_.value_or(std::clamp(20 * cost.count(), 0.25, 60.0)));
 }
 
 void OutputSet::append(const FrameOutput& frame) {

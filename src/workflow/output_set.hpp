@@ -4,6 +4,7 @@
 #include <amorpha/workflow/reporter.hpp>
 #include <chrono>
 #include <filesystem>
+#include <optional>
 #include <vector>
 
 #include "workflow/checkpoint.hpp"
@@ -20,13 +21,17 @@ struct FrameOutput {
 void check_outputs(const std::vector<std::filesystem::path>& outputs,
                    const std::vector<std::filesystem::path>& inputs);
 
+struct ResumeOptions {
+  bool resume = false;  ///< Continues from the checkpoint if there is one.
+  std::optional<double> save_every = std::nullopt;  ///< In seconds.
+};
+
 /// A job's output files, written frame by frame, with a checkpoint beside the first. Unless
 /// committed or kept, they are removed.
 class OutputSet {
  public:
-  /// With `resume`, continues from the checkpoint if there is one.
-  OutputSet(const std::vector<std::filesystem::path>& paths, Fingerprint fingerprint, bool resume,
-            const Reporter& reporter);
+  OutputSet(const std::vector<std::filesystem::path>& paths, Fingerprint fingerprint,
+            const ResumeOptions& options, const Reporter& reporter);
   OutputSet(const OutputSet&) = delete;
   OutputSet& operator=(const OutputSet&) = delete;
   ~OutputSet();
@@ -43,15 +48,18 @@ class OutputSet {
 
  private:
   using Clock = std::chrono::steady_clock;
+  using Seconds = std::chrono::duration<double>;
 
   void save();
 
   std::vector<io::OutputFile> files_;
+  std::vector<std::filesystem::path> partials_;
   std::filesystem::path checkpoint_path_;  ///< Empty if the job cannot be resumed.
   Fingerprint fingerprint_;
   Index frames_ = 0;
   bool between_frames_ = true;
-  Clock::time_point next_save_;
+  std::optional<double> save_every_;
+  std::chrono::time_point<Clock, Seconds> next_save_;
 };
 
 }  // namespace amorpha::workflow

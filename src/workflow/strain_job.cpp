@@ -169,7 +169,8 @@ StrainJobResult run_strain(const Executor& exec, const StrainJob& job, const Rep
   }
 
   voice.note(describe_convention(job));
-  OutputSet outputs(paths, fingerprint, job.resume, voice);
+  OutputSet outputs(paths, fingerprint, {.resume = job.resume, .save_every = job.checkpoint_every},
+                    voice);
   const Schedule schedule{
       .first_number = outputs.frames(),
       .batch_size = batch_size_for(pairs.first().current->header().count, exec.threads())};

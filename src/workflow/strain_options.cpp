@@ -51,6 +51,8 @@ void check(const StrainJob& job) {
   }
   require(!job.cluster_threshold || *job.cluster_threshold >= 0.0, "--clusters is ",
           job.cluster_threshold.value_or(0.0), ", but must not be negative");
+  require(job.checkpoint_every.value_or(0.0) >= 0.0, "--checkpoint-every is ",
+          job.checkpoint_every.value_or(0.0), ", but must not be negative");
   require(job.reference_shear == 0.0 || std::holds_alternative<fs::path>(job.reference),
           "--reference-shear needs a --reference file");
   require(job.strain.pair_cutoffs.empty(), "a job takes its cutoffs by pair from type_cutoffs");

@@ -46,14 +46,16 @@ struct StrainJob {
   std::optional<double> cluster_threshold = std::nullopt;
   std::optional<particles::ProfileOptions> profile = std::nullopt;
 
-  std::vector<std::string> report_types =
-      {};                                 ///< The particles to write and summarise; empty for all.
+  /// The particles to write and summarise; empty for all.
+  std::vector<std::string> report_types = {};
   std::vector<std::string> columns = {};  ///< Empty for the default.
   int digits = 8;
   std::filesystem::path output = {};  ///< At least one of the three outputs is needed.
   std::filesystem::path summary = {};
   std::filesystem::path profile_output = {};  ///< By default, beside `output` or `summary`.
   bool resume = false;
+  /// Seconds between checkpoints. By default it follows the speed of the disk.
+  std::optional<double> checkpoint_every = std::nullopt;
 };
 
 /// Empty on all ranks but the first.
