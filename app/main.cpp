@@ -24,9 +24,19 @@ void keep_freed_memory() {
 #endif
 }
 
-int fail(const Context& context, std::string_view message, int status) {
-  if (!context.ranks.is_first()) context.ranks.report_failure(message);
-  std::cerr << concat("amorpha: error: ", message, "\n");
+int fail(const Context& context, const std::exception& error, int status = failed) {
+  if (!context.ranks.is_first()) context.ranks.report_failure(error);
+  std::cerr.clear();  // A signal may have cut an earlier write short.
+  std::cerr << concat("amorpha: error: ", error.what(), "\n");
+  return status;
+}
+
+/// Ends the process by the signal itself, so that a shell's loop stops too.
+int end_by(const Context& context, int signal) {
+  const int status = 128 + signal;
+  context.ranks.finish(status);  // Not every launcher ends the other ranks when one dies.
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
   return status;
 }
 
@@ -46,17 +56,16 @@ int run(Context& context, int count, char** arguments) {
   } catch (const CLI::Success& request) {
     return app.exit(request);
   } catch (const CLI::Error& error) {
-    return fail(context, concat(error.what(), " (see --help)"), bad_usage);
+    return fail(context, Error(concat(error.what(), " (see --help)")), bad_usage);
   } catch (const workflow::UsageError& error) {
-    return fail(context, error.what(), bad_usage);
+    return fail(context, error, bad_usage);
   } catch (const Interrupted& error) {
-    fail(context, error.what(), failed);
-    std::raise(stop_signal());  // So that a shell's loop stops too. Its handler has been reset.
-    return failed;
+    fail(context, error);
+    return end_by(context, stop_signal());
   } catch (const std::bad_alloc&) {
-    return fail(context, "out of memory", failed);
+    return fail(context, Error("out of memory"));
   } catch (const std::exception& error) {
-    return fail(context, error.what(), failed);
+    return fail(context, error);
   }
 }
 

@@ -24,7 +24,7 @@ void Ranks::send(const Executor&, int, std::span<const std::string_view>) const 
   throw Error(alone);
 }
 std::string Ranks::receive(const Executor&, int) const { throw Error(alone); }
-void Ranks::report_failure(std::string_view) const { throw Error(alone); }
+void Ranks::report_failure(const std::exception&) const { throw Error(alone); }
 void Ranks::finish(int) const {}
 // NOLINTEND(readability-convert-member-functions-to-static)
 

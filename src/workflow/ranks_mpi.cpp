@@ -2,8 +2,10 @@
 
 #include <mpi.h>
 
+#include <algorithm>
 #include <amorpha/core/error.hpp>
 #include <amorpha/workflow/ranks.hpp>
+#include <amorpha/workflow/reporter.hpp>
 #include <chrono>
 #include <thread>
 #include <utility>
@@ -16,6 +18,20 @@ namespace {
 
 constexpr int data_tag = 0;
 constexpr int failure_tag = 1;
+constexpr int usage_error_tag = 2;
+constexpr int format_error_tag = 3;
+
+/// The kind of a failure decides the exit status, and whether partial files are kept.
+int tag_of(const std::exception& failure) {
+  if (dynamic_cast<const UsageError*>(&failure) != nullptr) return usage_error_tag;
+  return dynamic_cast<const FormatError*>(&failure) != nullptr ? format_error_tag : failure_tag;
+}
+
+[[noreturn]] void throw_failure(int tag, const std::string& message) {
+  if (tag == usage_error_tag) throw UsageError(message);
+  if (tag == format_error_tag) throw FormatError(message);
+  throw Error(message);
+}
 
 /// MPI's own waits spin on a core that other threads need, and cannot be interrupted.
 template <class IsDone>
@@ -58,8 +74,9 @@ void Ranks::send(const Executor& exec, int to, std::span<const std::string_view>
   }
   std::vector<MPI_Request> requests(messages.size());
   for (std::size_t k = 0; k < messages.size(); ++k) {
-    MPI_Isend(messages[k].data(), static_cast<int>(messages[k].size()), MPI_CHAR, to, data_tag,
-              MPI_COMM_WORLD, &requests[k]);
+    const auto start = k + 1 < messages.size() ? MPI_Isend : MPI_Issend;
+    start(messages[k].data(), static_cast<int>(messages[k].size()), MPI_CHAR, to, data_tag,
+          MPI_COMM_WORLD, &requests[k]);
   }
   // Not interruptible: leaving would free bytes that the receiver may still take.
   wait_until(exec.with_stop_check({}), [&] {
@@ -81,13 +98,15 @@ std::string Ranks::receive(const Executor& exec, int from) const {
   MPI_Get_count(&status, MPI_CHAR, &size);
   std::string message(static_cast<std::size_t>(size), '\0');
   MPI_Recv(message.data(), size, MPI_CHAR, from, status.MPI_TAG, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-  if (status.MPI_TAG == failure_tag) throw Error(concat(message, " (on rank ", from, ")"));
+  if (status.MPI_TAG != data_tag)
+    throw_failure(status.MPI_TAG, concat(message, " (on rank ", from, ")"));
   return message;
 }
 
-void Ranks::report_failure(std::string_view message) const {
+void Ranks::report_failure(const std::exception& failure) const {
   require(!is_first(), "report_failure: the first rank reports for itself");
-  MPI_Send(message.data(), static_cast<int>(message.size()), MPI_CHAR, 0, failure_tag,
+  const std::string_view message = failure.what();
+  MPI_Send(message.data(), static_cast<int>(message.size()), MPI_CHAR, 0, tag_of(failure),
            MPI_COMM_WORLD);
   for (;;) static_cast<void>(receive(Executor::cpu(1), 0));
 }

@@ -31,23 +31,26 @@ Index batch_size_for(Index particles, int threads) {
   return particles < particles_per_thread * threads ? threads : 1;
 }
 
-void announce(const Executor& exec, const Ranks& ranks, const Schedule& schedule,
-              const Fingerprint& job) {
-  const std::string numbers = concat(schedule.first_number, " ", schedule.batch_size);
-  const std::string digest = job.digest();
+/// Waits for the other ranks to be ready for the same job, so that no file is touched otherwise.
+void gather_ranks(const Executor& exec, const Ranks& ranks, const Fingerprint& job) {
   for (int rank = 1; rank < ranks.size(); ++rank) {
-    ranks.send(exec, rank, std::array<std::string_view, 2>{numbers, digest});
+    if (ranks.receive(exec, rank) == job.digest()) continue;
+    throw UsageError(concat("ranks 0 and ", rank,
+                            " were given different options or see different input files; pass "
+                            "--no-mpi if each process has a job of its own"));
   }
 }
 
-Schedule await_schedule(const Executor& exec, const Ranks& ranks, const Fingerprint& job) {
+void tell_others(const Executor& exec, const Ranks& ranks, std::string_view message) {
+  for (int rank = 1; rank < ranks.size(); ++rank) ranks.send(exec, rank, {&message, 1});
+}
+
+/// The other side of gather_ranks().
+Schedule join_first_rank(const Executor& exec, const Ranks& ranks, const Fingerprint& job) {
+  const std::string digest = job.digest();
+  ranks.send(exec, 0, std::array<std::string_view, 1>{digest});
   Schedule schedule;
   std::istringstream(ranks.receive(exec, 0)) >> schedule.first_number >> schedule.batch_size;
-  if (ranks.receive(exec, 0) != job.digest()) {
-    throw UsageError(
-        "the ranks were given different options or see different input files; pass "
-        "--no-mpi if each process has a job of its own");
-  }
   return schedule;
 }
 
@@ -91,12 +94,15 @@ class Collector {
 
   void operator()(OutputBatch own, const Executor& exec) {
     const double fraction = own.fraction_read;
+    const bool is_last = own.is_last;
     write(std::exchange(own, {}));
     for (int rank = 1; rank < ranks_.size(); ++rank) {
-      if (finished_[static_cast<std::size_t>(rank)]) continue;
-      const OutputBatch batch = receive_batch(exec, ranks_, rank);
-      finished_[static_cast<std::size_t>(rank)] = batch.is_last;
-      write(batch);
+      while (!finished_[static_cast<std::size_t>(rank)]) {
+        const OutputBatch batch = receive_batch(exec, ranks_, rank);
+        finished_[static_cast<std::size_t>(rank)] = batch.is_last;
+        write(batch);
+        if (!is_last) break;
+      }
     }
     reporter_.progress({.frames = outputs_.frames(), .fraction = fraction});
   }
@@ -110,7 +116,11 @@ class Collector {
  private:
   static constexpr Index most_shown = 3;
 
+  /// If a simulation still appends to the input, the ranks find its end in different places. The
+  /// first one counts, as frames past it would leave a gap.
   void write(const OutputBatch& batch) {
+    if (has_ended_) return;
+    has_ended_ = batch.is_last;
     for (const FrameOutput& frame : batch.frames) {
       if (!frame.warning.empty() && ++warnings_ <= most_shown) reporter_.warn(frame.warning);
       outputs_.append(frame);
@@ -121,6 +131,7 @@ class Collector {
   const Ranks& ranks_;
   const Reporter& reporter_;
   std::vector<bool> finished_;
+  bool has_ended_ = false;
   Index warnings_ = 0;
 };
 
@@ -139,6 +150,8 @@ void keep_if_resumable(OutputSet& outputs, bool was_asked, const Reporter& repor
     throw;
   } catch (const FormatError&) {
     throw;  // The input must change, and then the job cannot be resumed.
+  } catch (const UsageError&) {
+    throw;  // So must the options.
   } catch (const std::exception&) {
     // A full disk or a lack of memory can be mended, so a long run's work is not thrown away.
     if (was_asked || std::chrono::steady_clock::now() - start > std::chrono::minutes(1)) keep();
@@ -161,13 +174,16 @@ StrainJobResult run_strain(const Executor& exec, const StrainJob& job, const Rep
                                 .inputs = fingerprint_files(pairs.files())};
 
   if (!ranks.is_first()) {
-    work(exec, ranks, await_schedule(exec, ranks, fingerprint), pairs, processor,
+    work(exec, ranks, join_first_rank(exec, ranks, fingerprint), pairs, processor,
          [&](const OutputBatch& batch, const Executor& sender) {
            send_batch(sender, ranks, batch);
          });
+    // The first rank may yet fail, and aborting ranks that are leaving MPI is not safe.
+    static_cast<void>(ranks.receive(exec, 0));
     return {};
   }
 
+  gather_ranks(exec, ranks, fingerprint);
   voice.note(describe_convention(job));
   OutputSet outputs(paths, fingerprint, {.resume = job.resume, .save_every = job.checkpoint_every},
                     voice);
@@ -176,10 +192,11 @@ StrainJobResult run_strain(const Executor& exec, const StrainJob& job, const Rep
       .batch_size = batch_size_for(pairs.first().current->header().count, exec.threads())};
   Collector collector(outputs, ranks, voice);
   keep_if_resumable(outputs, job.resume, voice, [&] {
-    announce(exec, ranks, schedule, fingerprint);
+    tell_others(exec, ranks, concat(schedule.first_number, " ", schedule.batch_size));
     work(exec, ranks, schedule, pairs, processor, std::ref(collector));
     outputs.commit(exec);
   });
+  tell_others(exec, ranks, "done");
   collector.report_unshown_warnings();
   return {.frames = outputs.frames(), .files = paths};
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <amorpha/core/executor.hpp>
+#include <exception>
 #include <span>
 #include <string>
 #include <string_view>
@@ -25,14 +26,14 @@ class Ranks {
   /// `threads` is given, share its cores.
   [[nodiscard]] Executor executor(std::string_view device, int threads) const;
 
-  /// Each message is under 2 GiB. Both calls wait, heed the stop check, and may be made by one
-  /// thread at a time.
+  /// Each message is under 2 GiB. send() waits until the last one is being received, so that no
+  /// rank runs far ahead; receive() heeds the stop check. One thread at a time may call them.
   void send(const Executor& exec, int to, std::span<const std::string_view> messages) const;
   [[nodiscard]] std::string receive(const Executor& exec, int from) const;
 
-  /// Tells the first rank, whose next receive() from this one throws the message, and waits for
-  /// it to end the job. Not for the first rank itself.
-  [[noreturn]] void report_failure(std::string_view message) const;
+  /// Tells the first rank, whose next receive() from this one throws the same UsageError or
+  /// FormatError, or else an Error, and waits for it to end the job. Not for the first rank itself.
+  [[noreturn]] void report_failure(const std::exception& failure) const;
 
   /// Leaves MPI. A status other than 0 ends every rank.
   void finish(int status) const;

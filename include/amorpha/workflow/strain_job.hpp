@@ -68,7 +68,7 @@ struct StrainJobResult {
 /// The bytes written do not depend on threads, ranks, device or interruptions.
 ///
 /// Every rank calls it with the same job. A rank other than the first that catches an exception
-/// passes its message to Ranks::report_failure.
+/// passes it to Ranks::report_failure.
 ///
 /// @throws UsageError, FormatError, FileError, or Interrupted, after which it can be resumed.
 StrainJobResult run_strain(const Executor& exec, const StrainJob& job,
