@@ -27,6 +27,7 @@ Console::~Console() {
 
 void Console::print(const std::string& line) {
   const std::scoped_lock lock(mutex_);
+  std::cerr.clear();  // A signal may have cut an earlier write short.
   std::cerr << concat(bar_is_drawn_ ? clear_line : "", "amorpha: ", line, "\n");
   bar_is_drawn_ = false;
 }

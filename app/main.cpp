@@ -1,5 +1,6 @@
 #include <amorpha/core/version.hpp>
 #include <amorpha/workflow/reporter.hpp>
+#include <cerrno>
 #include <csignal>
 #include <iostream>
 
@@ -62,6 +63,9 @@ int run(Context& context, int count, char** arguments) {
   } catch (const Interrupted& error) {
     fail(context, error);
     return end_by(context, stop_signal());
+  } catch (const FileError& error) {
+    // A reader such as `head` has seen enough, which deserves no message.
+    return error.code() == EPIPE ? end_by(context, SIGPIPE) : fail(context, error);
   } catch (const std::bad_alloc&) {
     return fail(context, Error("out of memory"));
   } catch (const std::exception& error) {
@@ -74,6 +78,7 @@ int run(Context& context, int count, char** arguments) {
 
 int main(int count, char** arguments) {  // NOLINT(bugprone-exception-escape)
   std::signal(SIGXFSZ, SIG_IGN);         // A file size limit is then an error, like a full disk.
+  std::signal(SIGPIPE, SIG_IGN);         // So that the partial files are removed first.
   amorpha::app::keep_freed_memory();
   amorpha::app::Context context;
   const int status = amorpha::app::run(context, count, arguments);

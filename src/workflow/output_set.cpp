@@ -14,6 +14,13 @@ fs::path checkpoint_path_of(const fs::path& output) {
 
 bool is_stream(const fs::path& output) { return io::OutputFile::partial_path(output).empty(); }
 
+/// Under any name, hard and symbolic links included.
+bool is_among(const fs::path& path, const std::vector<fs::path>& files) {
+  std::error_code absent;
+  const auto is_same = [&](const fs::path& file) { return fs::equivalent(file, path, absent); };
+  return fs::is_regular_file(path, absent) && std::ranges::any_of(files, is_same);
+}
+
 /// The partial files start with what the checkpoint describes.
 bool can_continue(const Checkpoint& checkpoint, const std::vector<fs::path>& partials) {
   const auto is_intact = [](const SavedOutput& saved, const fs::path& partial) {
@@ -33,6 +40,9 @@ void check_outputs(const std::vector<fs::path>& outputs, const std::vector<fs::p
     if (output == "-" && !claimed.insert(output).second) {
       throw UsageError("only one output can go to standard output");
     }
+    if (output == "-" && is_among("/dev/stdout", inputs)) {
+      throw UsageError("standard output goes to a file that is an input; choose another one");
+    }
     if (is_stream(output)) continue;
     const fs::path partial = io::OutputFile::partial_path(output);
     const fs::path checkpoint = checkpoint_path_of(output);
@@ -42,10 +52,7 @@ void check_outputs(const std::vector<fs::path>& outputs, const std::vector<fs::p
       if (!claimed.insert(fs::weakly_canonical(fs::absolute(written), absent)).second && !absent) {
         throw UsageError(concat("two outputs would both be written to ", written.string()));
       }
-      const auto is_same = [&](const fs::path& input) {
-        return fs::equivalent(input, written, absent);
-      };
-      if (fs::exists(written, absent) && std::ranges::any_of(inputs, is_same)) {
+      if (is_among(written, inputs)) {
         throw UsageError(concat(written.string(),
                                 " is an input, and writing the output would "
                                 "overwrite it; choose another name"));
