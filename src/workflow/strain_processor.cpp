@@ -62,6 +62,20 @@ void check_dimension(const StrainJob& job, const io::Snapshot& frame, const Repo
   }
 }
 
+/// Rows without ids are numbered from 1, which is a guess if the other file has its own order.
+void check_ids(const io::Snapshot& reference, const io::Snapshot& current,
+               const Reporter& reporter) {
+  if (reference.has_ids == current.has_ids) return;
+  const io::Snapshot& with = reference.has_ids ? reference : current;
+  const io::Snapshot& without = reference.has_ids ? current : reference;
+  if (std::equal(with.ids.data(), with.ids.data() + with.size(), without.ids.data(),
+                 without.ids.data() + without.size()))
+    return;
+  reporter.warn(concat(without.header.place,
+                       ": the file has no ids, so its rows are taken as the ids 1, 2, 3, ... of ",
+                       with.header.place, ", whose rows are in another order"));
+}
+
 std::string describe_losses(const io::FrameHeader& header, const FrameResults& results) {
   const particles::LocalStrain& strain = results.strain;
   if (strain.missing_from_current + strain.missing_from_reference > 0) {
@@ -95,8 +109,8 @@ StrainProcessor::StrainProcessor(const Executor& exec, const StrainJob& job, con
                     .diameters = job.strain.diameter_rule != particles::DiameterRule::none,
                     .columns = choose(3).inputs};
   io::ParseOptions reference_options = parse_options_;
-  if (std::holds_alternative<std::filesystem::path>(job.reference))
-    reference_options.columns.clear();
+  const bool has_reference_file = std::holds_alternative<std::filesystem::path>(job.reference);
+  if (has_reference_file) reference_options.columns.clear();
   const JobFrame& reference = first.reference->parsed(exec, job, reference_options);
   const io::Snapshot& snapshot = reference.snapshot;
 
@@ -105,6 +119,9 @@ StrainProcessor::StrainProcessor(const Executor& exec, const StrainJob& job, con
   if (options_.cutoff == 0.0 && options_.pair_cutoffs.empty()) ask_for_cutoff(exec, snapshot);
   parse_options_.dimension = snapshot.dimension();
   parse_options_.must_be_planar = job.dimension == 0 && snapshot.dimension() == 2;
+  if (has_reference_file) {
+    check_ids(snapshot, first.current->parsed(exec, job, parse_options_).snapshot, reporter);
+  }
   columns_ = choose(snapshot.dimension());
   options_.displacements = columns_.need(Quantity::nonaffine_displacement);
   if (!std::holds_alternative<Lag>(job.reference)) fixed_reference_ = prepare(exec, reference);
