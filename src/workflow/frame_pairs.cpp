@@ -101,7 +101,7 @@ std::shared_ptr<InputFrame> FramePairs::fetch(const Executor& exec, Index index,
 std::optional<FramePair> FramePairs::read(const Executor& exec, Index number) {
   if (FramePair first = std::exchange(first_, {}); first.current && number == 0) return first;
   const std::optional<Index> index = selection_.frame(number);
-  if (!index) return std::nullopt;
+  if (!index || *index < lag_) return std::nullopt;
   FramePair pair{.number = number, .reference = fixed_reference_, .current = {}};
   if (lag_ > 0) pair.reference = fetch(exec, *index - lag_, true);
   pair.current = fetch(exec, *index);

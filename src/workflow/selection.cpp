@@ -21,7 +21,7 @@ Index steps_to_cover(Index distance, Index stride) {
 
 FrameSlice FrameSlice::parse(std::string_view text) {
   std::vector<std::optional<Index>> parts;
-  bool is_valid = !text.empty();
+  bool is_valid = !io::trimmed(text).empty();
   for (std::size_t at = 0; at <= text.size();) {
     const std::size_t end = std::min(text.size(), text.find(':', at));
     const std::string_view part = io::trimmed(text.substr(at, end - at));
