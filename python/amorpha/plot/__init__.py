@@ -1,0 +1,30 @@
+"""Pictures of the results of ``amorpha strain``, drawn with matplotlib.
+
+Each picture takes a file or data in memory and returns a figure, which `save` writes. None of them
+uses pyplot or needs a display.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+__all__ = ["histogram", "map", "profile", "save", "summary"]
+
+if TYPE_CHECKING:
+    from ._histogram import histogram
+    from ._map import map  # noqa: A004
+    from ._profile import profile
+    from ._save import save
+    from ._summary import summary
+else:
+    # Loaded on first use, so that the command starts without matplotlib and can say so.
+    def __getattr__(name):
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        try:
+            return getattr(import_module(f"._{name}", __name__), name)
+        except ModuleNotFoundError as error:
+            message = f"plotting needs matplotlib ({error}); run: pip install matplotlib"
+            raise ImportError(message) from None
+
+    def __dir__():
+        return __all__

@@ -1,0 +1,112 @@
+"""The distribution of a field over the particles."""
+
+from __future__ import annotations
+
+import os
+from typing import Literal, NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from .._arrays import Array
+from .._inputs import choice
+from .._strain import LocalStrain
+from .._trajectory import Path, Reals
+from ._colors import natural_scale, no_positive_value
+from ._figure import charts, curve_colors, explain_curves, figure_of, label, plain
+from ._samples import Sample, from_file, from_memory
+from ._selection import Frames
+
+
+class _Curve(NamedTuple):
+    number: int
+    title: str
+    edges: Reals
+    density: Reals
+    left_out: int
+
+
+def _curve(sample: Sample, bins: int, is_log: bool) -> _Curve | None:
+    """Each frame has bins of its own, so one pass will do; densities stay comparable."""
+    values = sample.values[sample.valid]
+    total = len(values)
+    if is_log:
+        # An exactly affine neighbourhood leaves rounding error, many decades down.
+        values = np.log10(values[values > 1e-12 * values.max(initial=0.0)])
+    if len(values) == 0:
+        return None
+    if not is_log and (values == np.round(values)).all():
+        # Bins that held unequal numbers of integers would make a comb.
+        width = np.ceil((np.ptp(values) + 1) / bins)
+        edges = np.arange(values.min() - 0.5, values.max() + width, width)
+    else:
+        edges = np.histogram_bin_edges(values, bins)
+    density = np.histogram(values, edges)[0] / (total * np.diff(edges))
+    edges = 10.0**edges if is_log else edges
+    return _Curve(
+        sample.number or 0, sample.title, edges, density, len(sample.values) - len(values)
+    )
+
+
+def histogram(
+    source: Path | LocalStrain | Array,
+    *,
+    field: str = "d2min",
+    frames: Frames = -1,
+    bins: int = 40,
+    scale: Literal["auto", "log", "linear"] = "auto",
+    title: str | None = None,
+    ax: Axes | None = None,
+) -> Figure:
+    """Draws the distribution of a field over the valid particles, one curve for each frame.
+
+    Args:
+        source: A file from ``amorpha strain -o``, a `LocalStrain`, or an array of values.
+        frames: Of a file: numbers in the input of ``amorpha strain``, or a slice. Those with
+            nothing to draw, as the reference frame on a log scale, are passed over.
+        scale: Of the bins. By default log for D²min and shear strain.
+        ax: Where to draw; by default on a new figure.
+
+    Raises:
+        ValueError: For a missing column or frame, a column of text, or nothing to draw.
+    """
+    choice("scale", scale, ("auto", "log", "linear"))
+    if bins < 1:
+        raise ValueError(f"histogram: bins is {bins}, but must be at least 1")
+    if isinstance(source, str | os.PathLike):
+        samples = from_file(source, frames, field)
+    else:
+        samples = iter([from_memory("histogram", None, source, field)])
+    curves = []
+    for sample in samples:
+        if sample.is_text:
+            raise ValueError(f"{sample.place}: {field} is text, but a histogram needs numbers")
+        if scale == "auto":
+            scale = "log" if natural_scale(sample) == "log" else "linear"
+        if curve := _curve(sample, bins, scale == "log"):
+            curves.append(curve)
+    if not curves and sample.valid.any():
+        raise no_positive_value(sample)
+    if not curves:
+        raise ValueError(f"{sample.place}: no particle has a valid {field}")
+
+    ax = ax or charts(1, 1, (5.6, 3.8))[0]
+    numbers = [curve.number for curve in curves]
+    # Following on from earlier curves lets calls share one `ax`.
+    colors = curve_colors(numbers) if len(curves) > 1 else [f"C{len(ax.patches)}"]
+    for curve, color in zip(curves, colors, strict=True):
+        ax.stairs(curve.density, curve.edges, color=color, linewidth=1.6)
+    if len(curves) > 1:
+        explain_curves([ax], numbers, "frame")
+    ax.set(xscale=scale, yscale="log")
+    ax.set_xlabel(label(field), fontsize="large")
+    ax.set_ylabel(
+        "probability " + ("per decade" if scale == "log" else "density"), fontsize="large"
+    )
+    own_title = curves[0].title if len(curves) == 1 else ""
+    ax.set_title(own_title if title is None else plain(title), loc="left")
+    if left_out := sum(curve.left_out for curve in curves):
+        why = "invalid or zero" if scale == "log" else "invalid"
+        ax.set_title(f"{left_out} left out: {why}", loc="right", fontsize=9, color="0.3")
+    return figure_of(ax)

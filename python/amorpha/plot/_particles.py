@@ -1,0 +1,76 @@
+"""Paints particles: as discs, or as an image when they are too many to tell apart."""
+
+from __future__ import annotations
+
+import itertools
+import math
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import EllipseCollection
+
+from .._trajectory import Reals
+from ._colors import Coloring
+from ._view import View
+
+_MOST_DISCS = 10_000
+_MOST_PIXELS_ACROSS = 1000
+
+
+def paint(ax: Axes, view: View, colors: Coloring, diameters: Reals) -> None:
+    if len(view.rows) > _MOST_DISCS:
+        _paint_image(ax, view, colors, float(diameters.mean()))
+        return
+    discs = EllipseCollection(
+        diameters,
+        diameters,
+        0.0,
+        units="xy",
+        offsets=view.points,
+        offset_transform=ax.transData,
+        cmap=colors.colormap,
+        norm=colors.norm,
+        # A rim keeps pale discs visible, and overlapping ones apart.
+        edgecolors=(0.0, 0.0, 0.0, 0.35),
+        linewidths=0.25,
+    )
+    discs.set_array(np.ma.masked_invalid(colors.values[view.rows]))
+    ax.add_collection(discs, autolim=False)
+
+
+def _paint_image(ax: Axes, view: View, colors: Coloring, diameter: float) -> None:
+    low = view.points.min(axis=0) - diameter
+    span = view.points.max(axis=0) + diameter - low
+    pixel = max(span.max() / _MOST_PIXELS_ACROSS, diameter / 6)
+    width, height = (span // pixel).astype(int) + 1
+    columns, rows = ((view.points - low) // pixel).astype(int).T
+    pixels = rows * width + columns
+    values = colors.values[view.rows]
+    valid = ~np.isnan(values)
+    image = np.full(width * height, np.nan)
+    if colors.categories is None:
+        # A mean along the colour bar looks as the discs would from afar.
+        shades = np.asarray(colors.norm(values[valid]))
+        counts = np.bincount(pixels[valid], minlength=len(image))
+        np.divide(np.bincount(pixels[valid], shades, len(image)), counts, image, where=counts > 0)
+    else:
+        image[pixels[valid]] = colors.norm(values[valid])
+    rgba = colors.colormap(np.ma.masked_invalid(image), bytes=True)
+    rgba[np.bincount(pixels, minlength=len(image)) == 0] = 0
+    # One integer a pixel, which is 0 where no particle is centred.
+    centers = rgba.view(np.uint32).reshape(height, width)
+
+    # Gaps between particles take the nearest one's colour; real voids stay empty.
+    reach = max(1.5, diameter / pixel)
+    margin = int(reach)
+    padded, filled = np.pad(centers, margin), centers.copy()
+    shifts = itertools.product(range(-margin, margin + 1), repeat=2)
+    for i, j in sorted(shifts, key=lambda shift: math.hypot(*shift)):
+        if math.hypot(i, j) <= reach:
+            shifted = padded[margin + i :, margin + j :][:height, :width]
+            np.copyto(filled, shifted, where=filled == 0)
+    ax.imshow(
+        filled.view(np.uint8).reshape(height, width, 4),
+        origin="lower",
+        extent=(low[0], low[0] + width * pixel, low[1], low[1] + height * pixel),
+    )
