@@ -42,7 +42,7 @@ Array<T, 1> upload(const Executor& exec, const std::vector<T>& values) {
 template <class T, int Rank>
 std::vector<T> download(const Executor& exec, const Array<T, Rank>& array) {
   const Array<T, Rank> host = to_host(exec, array.view());
-  return {host.data(), host.data() + host.size()};
+  return std::vector<T>(host.data(), host.data() + host.size());
 }
 
 }  // namespace amorpha::testing

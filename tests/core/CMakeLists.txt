@@ -1,0 +1,1 @@
+amorpha_test(core_tests array_test.cpp primitives_test.cpp primitives_test.cu)
