@@ -2,16 +2,15 @@
 
 import gzip
 
+import amorpha
 import numpy as np
 import pytest
+from amorpha import plot
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 from matplotlib.quiver import Quiver
 from support import DATA, dump_frame, read_csv, run
-
-import amorpha
-from amorpha import plot
 
 GLASS = DATA / "glass2d.main.dump"
 SIDE = np.sqrt(2025 / 1.2)
@@ -43,6 +42,11 @@ def rows(results):
 
 def discs(figure):
     return figure.axes[0].collections[0]
+
+
+def diameters(figure):
+    figure.draw_without_rendering()
+    return 2 * discs(figure).get_transforms()[:, 0, 0]
 
 
 def arrows(figure):
@@ -183,10 +187,10 @@ def test_underdetermined_fits_are_not_coloured(tmp_path):
 
 def test_disc_size_ignores_vacuum_and_follows_a_radius_column(tmp_path):
     crowd = plot.map(2 * lattice(40), np.ones(1600), box=[1000, 1000])
-    assert discs(crowd).get_widths() == pytest.approx(2.16, rel=0.15)
+    assert diameters(crowd) == pytest.approx(2.16, rel=0.15)
     path = tmp_path / "a.csv"
     path.write_text("x,y,radius,d2min\n0,0,0.5,1\n2,0,0.7,2\n")
-    np.testing.assert_allclose(discs(plot.map(path)).get_widths(), [1.0, 1.4])
+    np.testing.assert_allclose(diameters(plot.map(path)), [1.0, 1.4])
 
 
 @pytest.mark.parametrize(("slab", "page"), [("z", [0, 1]), ("y", [0, 2]), ("x", [1, 2])])

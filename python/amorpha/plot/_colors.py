@@ -38,10 +38,12 @@ class Coloring:
     categories: list[str] | None = None
 
     def add_bar(self, ax: Axes, field: str) -> None:
-        # An inset follows the height of axes that keep their aspect.
+        # An inset follows axes that keep their aspect. A thin cell must not shrink it, though.
+        aspect = ax.viewLim.height / ax.viewLim.width
+        across, height = max(1.0, aspect), max(1.0, 0.3 / aspect)
         bar = ax.figure.colorbar(
             ScalarMappable(self.norm, self.colormap),
-            cax=ax.inset_axes((1.03, 0.0, 0.035, 1.0)),
+            cax=ax.inset_axes((1 + 0.03 * across, (1 - height) / 2, 0.035 * across, height)),
             extend=self.extend,
         )
         bar.set_label(label(field), fontsize="large")

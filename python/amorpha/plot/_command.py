@@ -172,7 +172,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
             warnings.showwarning = lambda message, *_, **__: _report("warning", message)
             _draw(**_options(sys.argv[1:] if arguments is None else arguments))
     except OSError as error:
-        _report("error", f"{error.filename}: {error.strerror}" if error.filename else error)
+        cause = error.strerror or error
+        _report("error", f"{error.filename}: {cause}" if error.filename else cause)
     except (ValueError, RuntimeError, ImportError) as error:
         _report("error", error)
     except MemoryError:

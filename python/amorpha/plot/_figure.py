@@ -52,6 +52,8 @@ def charts(rows: int, columns: int, size: tuple[float, float]) -> list[Axes]:
         panel.spines[["top", "right"]].set_visible(False)
         panel.grid(color="0.92", linewidth=0.6)
         panel.set_axisbelow(True)
+        # Step numbers, written out, run into each other.
+        panel.ticklabel_format(scilimits=(-3, 4), useMathText=True)
     return panels
 
 

@@ -65,7 +65,7 @@ def _diameters(sample: Sample, view: View, given: float | None) -> Reals:
 def _new_axes(span: Reals) -> Axes:
     """On a figure of the cell's shape, with room for the labels and the colour bar."""
     inches = span * min(6.0 / span[0], 4.0 / span[1])
-    size = (max(inches[0], 3.0) + 1.6, max(inches[1], 1.2) + 0.9)
+    size = (max(inches[0], 3.0) + 1.6, max(inches[1], 1.8) + 0.9)
     return Figure(figsize=size, layout="constrained").add_subplot()
 
 
