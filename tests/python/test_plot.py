@@ -2,15 +2,16 @@
 
 import gzip
 
-import amorpha
 import numpy as np
 import pytest
-from amorpha import plot
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 from matplotlib.quiver import Quiver
 from support import DATA, dump_frame, read_csv, run
+
+import amorpha
+from amorpha import plot
 
 GLASS = DATA / "glass2d.main.dump"
 SIDE = np.sqrt(2025 / 1.2)

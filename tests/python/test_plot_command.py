@@ -8,10 +8,11 @@ from xml.etree import ElementTree
 import matplotlib as mpl
 import numpy as np
 import pytest
-from amorpha import plot
-from amorpha.plot._command import main
 from matplotlib.figure import Figure
 from support import DATA, dump_frame, run
+
+from amorpha import plot
+from amorpha.plot._command import main
 
 TABLE = "frame,x,y,d2min\n0,0,0,0\n0,1,1,0\n1,0,0,0.1\n1,1,1,2\n"
 SUMMARY = "step,mean_d2min,max_d2min,participation_ratio\n1,1,2,0.5\n2,2,3,0.6\n"

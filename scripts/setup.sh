@@ -1,0 +1,51 @@
+# shellcheck shell=bash
+# Shared by the scripts, which source it from the project's root.
+# With AMORPHA_NO_INSTALL=1 they install nothing, and use the tools and the Python on PATH.
+
+# Installs those of the named Debian or Ubuntu packages that are missing.
+install_packages() {
+  [[ -n ${AMORPHA_NO_INSTALL-} ]] && return
+  if ! command -v apt-get >/dev/null; then
+    echo "This is not Debian or Ubuntu. Install the equivalents of: $*" >&2
+    echo "Then run this again with AMORPHA_NO_INSTALL=1." >&2
+    return 1
+  fi
+  local package missing=() as_root=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  echo "Installing ${missing[*]}"
+  ((EUID == 0)) || as_root=(sudo)
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -qq --yes --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# Installs Python packages into build/venv, and puts that first on PATH.
+install_python_packages() {
+  [[ -n ${AMORPHA_NO_INSTALL-} ]] && return
+  [[ -x build/venv/bin/pip ]] || python3 -m venv build/venv
+  export PATH="$PWD/build/venv/bin:$PATH"
+  pip install --quiet --disable-pip-version-check --no-compile "$@"
+}
+
+install_build_tools() {
+  install_packages g++ cmake ninja-build ccache zlib1g-dev libzstd-dev zstd libcli11-dev \
+    nlohmann-json3-dev libopenmpi-dev openmpi-bin python3-dev python3-venv
+  install_python_packages nanobind numpy matplotlib
+  if command -v ccache >/dev/null; then
+    export CMAKE_CXX_COMPILER_LAUNCHER=ccache CMAKE_CUDA_COMPILER_LAUNCHER=ccache
+  fi
+}
+
+# Builds a preset with the Python package, and puts the results on PATH and PYTHONPATH.
+# Further arguments go to CMake.
+build_preset() {
+  local preset=$1
+  shift
+  cmake --preset "$preset" -DAMORPHA_PYTHON=ON -DPython_EXECUTABLE="$(command -v python3)" "$@"
+  cmake --build --preset "$preset"
+  export PATH="$PWD/build/$preset/bin:$PATH" PYTHONPATH="$PWD/build/$preset/python"
+}
