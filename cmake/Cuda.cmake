@@ -3,7 +3,8 @@
 set(AMORPHA_HAS_CUDA OFF)
 string(TOUPPER "${AMORPHA_CUDA}" cuda_choice)
 if(cuda_choice)
-  find_program(AMORPHA_NVCC nvcc HINTS ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda PATH_SUFFIXES bin)
+  find_program(AMORPHA_NVCC nvcc HINTS ENV CUDA_HOME ENV CUDA_PATH PATHS /usr/local/cuda
+               PATH_SUFFIXES bin)
   execute_process(COMMAND nvidia-smi --list-gpus
                   OUTPUT_VARIABLE gpus RESULT_VARIABLE no_gpu ERROR_QUIET)
   if(NOT gpus MATCHES "GPU 0")

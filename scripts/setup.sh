@@ -40,6 +40,15 @@ install_build_tools() {
   fi
 }
 
+# NVIDIA's compiler wheels, in the layout of a toolkit, for a machine that has none.
+install_nvcc() {
+  install_python_packages 'cuda-toolkit[nvcc,cudart,cccl]==13.0.*'
+  local toolkit=("$PWD"/build/venv/lib/python*/site-packages/nvidia/cu13)
+  ln -sfn lib "${toolkit[0]}/lib64"
+  ln -sf libcudart.so.13 "${toolkit[0]}/lib/libcudart.so"
+  export PATH="${toolkit[0]}/bin:$PATH"
+}
+
 # Builds a preset with the Python package, and puts the results on PATH and PYTHONPATH.
 # Further arguments go to CMake.
 build_preset() {
