@@ -1,7 +1,7 @@
 amorpha_sources(
-  batch_exchange.cpp checkpoint.cpp frame_pairs.cpp frame_results.cpp input_frame.cpp
-  output_set.cpp ranks.cpp selection.cpp strain_columns.cpp strain_job.cpp strain_options.cpp
-  strain_processor.cpp strain_tables.cpp survey.cpp)
+  checkpoint.cpp frame_exchange.cpp frame_pairs.cpp frame_results.cpp input_frame.cpp
+  output_set.cpp pipeline.cpp ranks.cpp selection.cpp strain_columns.cpp strain_job.cpp
+  strain_options.cpp strain_processor.cpp strain_tables.cpp survey.cpp)
 
 if(AMORPHA_HAS_MPI)
   amorpha_sources(ranks_mpi.cpp)

@@ -44,11 +44,15 @@ FramePairs::FramePairs(const Executor& exec, const StrainJob& job, const Reporte
       ahead_(open(exec)),
       selection_(job.frames, lag_, [&] { return ahead_.count(exec); }) {
   read_options_.warn = {};  // The second reader would only repeat the first.
+  if (!fixed_reference_) {
+    // A trajectory always has a first frame, or fails to read. Most jobs start with it.
+    initial_cell_ = recent_.emplace_back(fetch(exec, 0))->header().cell;
+  }
   if (const Index* wanted = std::get_if<Index>(&job.reference)) {
     const Index index = *wanted < 0 ? *wanted + ahead_.count(exec) : *wanted;
     if (index >= 0) fixed_reference_ = fetch(exec, index);
     if (!fixed_reference_) refuse_index(exec, concat("there is no reference frame ", *wanted));
-    recent_.push_back(fixed_reference_);
+    recent_ = {fixed_reference_};
   }
   std::optional<FramePair> first = read(exec, 0);
   if (!first)
@@ -59,12 +63,10 @@ FramePairs::FramePairs(const Executor& exec, const StrainJob& job, const Reporte
 }
 
 io::Trajectory FramePairs::open(const Executor& exec) {
-  io::ReadOptions silent = read_options_;
-  silent.warn = {};
-  // A trajectory always has a first frame, or fails to read.
-  const io::FrameHeader first = io::Trajectory(job_.inputs, silent).header(exec, 0).value();
-  initial_cell_ = first.cell;
   if (const auto* path = std::get_if<std::filesystem::path>(&job_.reference)) {
+    io::ReadOptions silent = read_options_;
+    silent.warn = {};
+    const io::FrameHeader first = io::Trajectory(job_.inputs, silent).header(exec, 0).value();
     io::ReadOptions options = read_options_;
     if (options.box) options.box->shear = job_.reference_shear;
     // A data file or a table does not say which axes are periodic.
@@ -101,17 +103,25 @@ std::shared_ptr<InputFrame> FramePairs::fetch(const Executor& exec, Index index,
 std::optional<FramePair> FramePairs::read(const Executor& exec, Index number) {
   if (FramePair first = std::exchange(first_, {}); first.current && number == 0) return first;
   const std::optional<Index> index = selection_.frame(number);
+  if (!index) pass_rest_of_selection(exec);
   if (!index || *index < lag_) return std::nullopt;
   FramePair pair{.number = number, .reference = fixed_reference_, .current = {}};
   if (lag_ > 0) pair.reference = fetch(exec, *index - lag_, true);
   pair.current = fetch(exec, *index);
   if (!pair.reference || !pair.current) return std::nullopt;
+  pair.fraction_done = fraction_done(number + 1);
 
   const Index step = selection_.step();
   const bool will_serve = step > 0 && lag_ % step == 0 && lag_ / step <= longest_kept_lag;
   if (lag_ > 0 && will_serve) recent_.push_back(pair.current);
   std::erase_if(recent_, [&](const auto& frame) { return frame->header().index <= *index - lag_; });
   return pair;
+}
+
+void FramePairs::pass_rest_of_selection(const Executor& exec) {
+  if (selection_.step() < 0 || selection_.size().value_or(0) == 0) return;
+  const Index last = selection_.frame(*selection_.size() - 1).value();
+  if (last >= ahead_.position()) static_cast<void>(ahead_.header(exec, last));
 }
 
 std::vector<std::filesystem::path> FramePairs::files() const {

@@ -14,6 +14,7 @@ struct FramePair {
   Index number = 0;  ///< Among the frames written.
   std::shared_ptr<InputFrame> reference;
   std::shared_ptr<InputFrame> current;
+  double fraction_done = 0.0;  ///< An estimate of how much of the job is done with this frame.
 };
 
 /// Reads each selected frame of a job, with its reference.
@@ -35,14 +36,15 @@ class FramePairs {
 
   /// The trajectory's files, then the reference file if there is one.
   [[nodiscard]] std::vector<std::filesystem::path> files() const;
-  /// An estimate, after `frames` have been read.
-  [[nodiscard]] double fraction_done(Index frames) const;
 
  private:
   /// Reads a reference file, which flips count from, and opens the trajectory.
   io::Trajectory open(const Executor& exec);
   /// A frame that is kept, else read by `ahead_` or, if `may_lag` and that is past it, `behind_`.
   std::shared_ptr<InputFrame> fetch(const Executor& exec, Index index, bool may_lag = false);
+  /// Passes over the last selected frames, which other ranks read, to hear their warnings.
+  void pass_rest_of_selection(const Executor& exec);
+  [[nodiscard]] double fraction_done(Index frames) const;
   [[noreturn]] void refuse_index(const Executor& exec, std::string_view cause);
 
   const StrainJob& job_;

@@ -5,6 +5,7 @@
 #include <limits>
 #include <numeric>
 
+#include "core/cpu_backend.hpp"
 #include "particles/identity.hpp"
 #include "workflow/strain_options.hpp"
 
@@ -19,13 +20,13 @@ Array<double, 2> reference_positions(const Executor& host, const io::Snapshot& r
       host, particles::index_ids(host, current.ids.view(), current.header.place), rows.view(),
       particles::index_ids(host, reference.ids.view(), reference.header.place));
   Array<double, 2> positions(host, current.positions.shape());
-  for (Index row = 0; row < current.size(); ++row) {
+  for_each(Cpu{host}, current.size(), [&](Index row) {
     const Index partner = matches.rows(row);
     for (int a = 0; a < current.dimension(); ++a) {
       positions(row, a) =
           partner >= 0 ? reference.positions(partner, a) : std::numeric_limits<double>::quiet_NaN();
     }
-  }
+  });
   return positions;
 }
 
@@ -63,9 +64,9 @@ void add_tensors(const Executor& exec, const StrainColumns& columns, Array<doubl
   if (columns.need(Quantity::displacement_gradient)) {
     Array<double, 3>& h = results.tensors[Quantity::displacement_gradient] =
         to_host(exec, gradient.view());
-    for (Index row = 0; row < h.extent(0); ++row) {
+    for_each(Cpu{exec}, h.extent(0), [&](Index row) {
       for (Index a = 0; a < h.extent(1); ++a) h(row, a, a) -= 1.0;
-    }
+    });
   }
   if (columns.need(Quantity::gradient))
     results.tensors[Quantity::gradient] = to_host(exec, std::move(gradient));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "core/cpu_backend.hpp"
 #include "workflow/strain_options.hpp"
 
 namespace amorpha::workflow {
@@ -33,7 +34,8 @@ Array<std::int32_t, 1> code_types(const Executor& exec, const StrainJob& job,
         static_cast<std::int32_t>(std::ranges::find(named, type.name) - named.begin());
   }
   Array<std::int32_t, 1> codes(exec.host(), frame.types.codes.shape());
-  for (Index row = 0; row < codes.size(); ++row) codes(row) = recoded[frame.types.codes(row)];
+  for_each(Cpu{exec}, codes.size(),
+           [&](Index row) { codes(row) = recoded.at(frame.types.codes(row)); });
   return codes;
 }
 

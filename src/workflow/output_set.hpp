@@ -15,6 +15,7 @@ namespace amorpha::workflow {
 struct FrameOutput {
   std::vector<std::vector<io::Chunk>> files;  ///< In the order of the outputs.
   std::string warning;
+  double fraction_done = 0.0;  ///< Of the job, with this frame.
 };
 
 /// @throws UsageError if two outputs are one file, or writing one would replace an input.

@@ -1,53 +1,66 @@
 #pragma once
 
-#include <amorpha/core/error.hpp>
-#include <amorpha/core/executor.hpp>
 #include <atomic>
-#include <chrono>
+#include <condition_variable>
+#include <deque>
+#include <functional>
 #include <future>
-#include <utility>
+#include <mutex>
+#include <optional>
+#include <thread>
+#include <vector>
+
+#include "workflow/frame_pairs.hpp"
+#include "workflow/output_set.hpp"
 
 namespace amorpha::workflow {
 
-/// Runs `write(compute(read(exec)), exec)` until a batch's `is_last` is set. With more than one
-/// thread, the next batch is read and the previous one written meanwhile, each on a thread of
-/// its own; so at most three batches exist.
-template <class Read, class Compute, class Write>
-void run_pipeline(const Executor& exec, Read read, Compute compute, Write write) {
-  if (exec.threads() == 1) {
-    for (bool is_last = false; !is_last;) {
-      auto batch = read(exec);
-      is_last = batch.is_last;
-      write(compute(std::move(batch)), exec);
-    }
-    return;
-  }
+/// How many frames of this size to process side by side, each with a share of the threads.
+[[nodiscard]] int lanes_for(const Executor& exec, Index particles);
 
-  // The caller's stop check belongs to this thread; the other two follow a flag.
-  std::atomic<bool> stopping = false;
-  const Executor follower = exec.with_stop_check([&] { return stopping.load(); });
-  const auto finish = [&](auto& future) {
-    while (future.wait_for(std::chrono::milliseconds(20)) != std::future_status::ready) {
-      if (exec.stop_requested()) throw Interrupted();
-    }
-    return future.get();
+/// Reads frames on one thread and processes them in several lanes, while the caller takes the
+/// results in order and writes them. It holds only a few more frames than it has lanes. With
+/// one thread it starts no other, and next() does the work.
+class Pipeline {
+ public:
+  /// Gives nothing at the end.
+  using Read = std::function<std::optional<FramePair>(const Executor&)>;
+  using Process = std::function<FrameOutput(const Executor&, const FramePair&)>;
+
+  /// `lanes` is from 1 to the executor's threads.
+  Pipeline(const Executor& exec, int lanes, Read read, Process process);
+  Pipeline(const Pipeline&) = delete;
+  Pipeline& operator=(const Pipeline&) = delete;
+  ~Pipeline();
+
+  /// The next frame, or nothing at the end. A failure to read or process a frame is thrown in its
+  /// turn, so the same one is reported with any number of threads. Not to be called after either.
+  [[nodiscard]] std::optional<FrameOutput> next();
+
+ private:
+  using Result = std::optional<FrameOutput>;
+
+  struct Task {
+    FramePair pair;
+    std::promise<Result> result;
   };
-  auto reading = std::async(std::launch::async, read, follower);
-  std::future<void> writing;
-  try {
-    for (bool is_last = false; !is_last;) {
-      auto batch = finish(reading);
-      is_last = batch.is_last;
-      if (!is_last) reading = std::async(std::launch::async, read, follower);
-      auto results = compute(std::move(batch));
-      if (writing.valid()) finish(writing);
-      writing = std::async(std::launch::async, write, std::move(results), follower);
-    }
-    finish(writing);
-  } catch (...) {
-    stopping = true;  // The futures wait for their threads as they are destroyed.
-    throw;
-  }
-}
+
+  void start(int lanes);
+  void stop();
+  void run_reader(const Executor& exec, int most_ahead);
+  void run_lane(const Executor& exec);
+
+  Executor exec_;
+  Read read_;
+  Process process_;
+  std::atomic<bool> stopping_ = false;
+  std::mutex mutex_;                         ///< Guards both queues.
+  std::deque<Task> tasks_;                   ///< Read, and waiting for a lane.
+  std::deque<std::future<Result>> results_;  ///< Of every frame that is read but not yet taken.
+  std::condition_variable has_task_;
+  std::condition_variable has_result_;
+  std::condition_variable has_room_;
+  std::vector<std::thread> threads_;
+};
 
 }  // namespace amorpha::workflow

@@ -78,11 +78,17 @@ void check_ids(const io::Snapshot& reference, const io::Snapshot& current,
 
 std::string describe_losses(const io::FrameHeader& header, const FrameResults& results) {
   const particles::LocalStrain& strain = results.strain;
-  if (strain.missing_from_current + strain.missing_from_reference > 0) {
-    return concat(header.place, ": in frame ", header.index, ", ", strain.missing_from_current,
-                  " of the reference's particles are missing and left out as neighbors, and ",
-                  strain.missing_from_reference,
-                  " are missing from the reference and marked invalid");
+  std::vector<std::string> losses;
+  if (strain.missing_from_current > 0) {
+    losses.push_back(concat("is missing ", strain.missing_from_current,
+                            " of the reference's particles (left out as neighbors)"));
+  }
+  if (strain.missing_from_reference > 0) {
+    losses.push_back(concat("has ", strain.missing_from_reference, " of its particles",
+                            " missing from the reference (marked invalid)"));
+  }
+  if (!losses.empty()) {
+    return concat(header.place, ": frame ", header.index, " ", io::joined(losses, " and "));
   }
   const Index invalid = results.reported_count - results.d2min.count;
   if (10 * invalid <= results.reported_count) return "";
@@ -116,7 +122,7 @@ StrainProcessor::StrainProcessor(const Executor& exec, const StrainJob& job, con
 
   check_dimension(job, snapshot, reporter);
   check_named_types(job, snapshot, reporter);
-  if (options_.cutoff == 0.0 && options_.pair_cutoffs.empty()) ask_for_cutoff(exec, snapshot);
+  if (!has_cutoff(job)) ask_for_cutoff(exec, snapshot);
   parse_options_.dimension = snapshot.dimension();
   parse_options_.must_be_planar = job.dimension == 0 && snapshot.dimension() == 2;
   if (has_reference_file) {
@@ -153,7 +159,9 @@ FrameOutput StrainProcessor::process(const Executor& exec, const FramePair& pair
 
   const FrameReport report{job_, reference.snapshot.header, current.snapshot, initial_cell_,
                            results};
-  FrameOutput output{.files = {}, .warning = describe_losses(header, results)};
+  FrameOutput output{.files = {},
+                     .warning = describe_losses(header, results),
+                     .fraction_done = pair.fraction_done};
   for (const OutputSpec& spec : outputs_) {
     const io::WriteOptions options{.format = spec.format,
                                    .compression = io::compression_of(spec.path),

@@ -1,0 +1,127 @@
+#include "workflow/pipeline.hpp"
+
+#include <omp.h>
+
+#include <algorithm>
+#include <chrono>
+#include <utility>
+
+#include "core/cpu_backend.hpp"
+
+namespace amorpha::workflow {
+
+int lanes_for(const Executor& exec, Index particles) {
+  // With a smaller share of a frame, threads mostly wait for each other and for its serial steps.
+  constexpr Index particles_per_thread = 16384;
+  // A second lane parses while the GPU works for the first, but needs as much of its memory.
+  constexpr Index most_in_two_gpu_lanes = 20'000'000;
+  const Index threads = exec.threads();
+  Index lanes = (particles_per_thread * threads - 1) / std::max<Index>(particles, 1) + 1;
+  if (exec.is_cuda() && particles <= most_in_two_gpu_lanes) lanes = std::max<Index>(lanes, 2);
+  // OMP_PROC_BIND would put the teams of all lanes on the same cores.
+  if (omp_get_proc_bind() != omp_proc_bind_false && lanes < threads) return 1;
+  return static_cast<int>(std::min(lanes, threads));
+}
+
+Pipeline::Pipeline(const Executor& exec, int lanes, Read read, Process process)
+    : exec_(exec), read_(std::move(read)), process_(std::move(process)) {
+  try {
+    if (exec.threads() > 1) start(lanes);
+  } catch (...) {
+    stop();
+    throw;
+  }
+}
+
+Pipeline::~Pipeline() { stop(); }
+
+void Pipeline::start(int lanes) {
+  // The caller's stop check belongs to its thread; the others follow a flag.
+  const Executor follower = exec_.with_stop_check([this] { return stopping_.load(); });
+  // One for the reader, and some so that a lane need not wait for a slower one before it.
+  const int most_ahead = lanes + 1 + lanes / 4;
+  threads_.emplace_back(&Pipeline::run_reader, this, follower.with_threads(1), most_ahead);
+  if (lanes == exec_.threads()) {
+    // As one OpenMP team, so that they are bound to cores if the user asks for that.
+    threads_.emplace_back([this, lanes, alone = follower.with_threads(1)] {
+      for_each_chunk(Cpu{Executor::cpu(lanes)}, lanes, 1, [&](Index, Index) { run_lane(alone); });
+    });
+    return;
+  }
+  for (int lane = 0; lane < lanes; ++lane) {
+    threads_.emplace_back(&Pipeline::run_lane, this,
+                          follower.with_threads((exec_.threads() + lane) / lanes));
+  }
+}
+
+void Pipeline::stop() {
+  {
+    const std::scoped_lock lock(mutex_);
+    stopping_ = true;
+  }
+  has_task_.notify_all();
+  has_room_.notify_all();
+  for (std::thread& thread : threads_) thread.join();
+}
+
+void Pipeline::run_reader(const Executor& exec, int most_ahead) {
+  for (bool has_more = true; has_more;) {
+    std::promise<Result> result;
+    std::unique_lock lock(mutex_);
+    has_room_.wait(lock, [&] { return stopping_ || std::ssize(results_) < most_ahead; });
+    if (stopping_) return;
+    results_.push_back(result.get_future());
+    lock.unlock();
+    has_result_.notify_one();
+
+    std::optional<FramePair> pair;
+    try {
+      pair = read_(exec);
+      if (!pair) result.set_value(std::nullopt);
+    } catch (...) {
+      result.set_exception(std::current_exception());
+    }
+    has_more = pair.has_value();
+    lock.lock();
+    if (pair) tasks_.push_back({std::move(*pair), std::move(result)});
+    has_task_.notify_one();
+  }
+}
+
+void Pipeline::run_lane(const Executor& exec) {
+  for (;;) {
+    std::unique_lock lock(mutex_);
+    has_task_.wait(lock, [&] { return stopping_ || !tasks_.empty(); });
+    if (stopping_) return;
+    Task task = std::move(tasks_.front());
+    tasks_.pop_front();
+    lock.unlock();
+    try {
+      task.result.set_value(process_(exec, task.pair));
+    } catch (...) {
+      task.result.set_exception(std::current_exception());
+    }
+  }
+}
+
+std::optional<FrameOutput> Pipeline::next() {
+  if (exec_.stop_requested()) throw Interrupted();
+  if (threads_.empty()) {
+    const std::optional<FramePair> pair = read_(exec_);
+    return pair ? Result(process_(exec_, *pair)) : std::nullopt;
+  }
+  std::unique_lock lock(mutex_);
+  has_result_.wait(lock, [&] { return !results_.empty(); });
+  std::future<Result>& first = results_.front();  // A deque's growth moves no element.
+  lock.unlock();
+  while (first.wait_for(std::chrono::milliseconds(20)) != std::future_status::ready) {
+    if (exec_.stop_requested()) throw Interrupted();
+  }
+  Result result = first.get();
+  lock.lock();
+  results_.pop_front();
+  has_room_.notify_one();
+  return result;
+}
+
+}  // namespace amorpha::workflow
