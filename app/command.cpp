@@ -23,12 +23,18 @@ void stop_at(int signal) {
 
 int stop_signal() { return received_signal; }
 
+std::string without_leading_zeros(std::string text) {
+  while (text.size() > 1 && text.front() == '0') text.erase(0, 1);
+  return text;
+}
+
 void ComputeFlags::add_to(CLI::App& command) {
   const std::string group = "Running";
   command.add_option("--device", device, "auto (a GPU if there is one), cpu, cuda or cuda:N")
       ->type_name("DEVICE")
       ->group(group);
   command.add_option("--threads", threads, "CPU threads (default: all)")
+      ->transform(without_leading_zeros)
       ->check(CLI::Range(1, max_threads).description(""))
       ->type_name("N")
       ->group(group);

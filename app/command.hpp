@@ -22,6 +22,9 @@ void add_plot(CLI::App& app);
 /// Replaces this process by `amorpha-plot` with these arguments, which end with a null.
 [[noreturn]] void hand_over_to_plot(char** arguments);
 
+/// For integer options. CLI11 would read a padded number, such as 010, as octal.
+[[nodiscard]] std::string without_leading_zeros(std::string text);
+
 /// The flags of every computing subcommand.
 struct ComputeFlags {
   std::string device = "auto";

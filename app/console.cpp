@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <iomanip>
 #include <iostream>
+#include <utility>
 
 namespace amorpha::app {
 namespace {
@@ -21,8 +22,11 @@ std::string as_clock_time(double seconds) {
 
 Console::Console(bool quiet) : quiet_(quiet), shows_bar_(!quiet && isatty(STDERR_FILENO) != 0) {}
 
-Console::~Console() {
-  if (bar_is_drawn_) std::cerr << clear_line;
+Console::~Console() { clear_bar(); }
+
+void Console::clear_bar() {
+  const std::scoped_lock lock(mutex_);
+  if (std::exchange(bar_is_drawn_, false)) std::cerr << clear_line;
 }
 
 void Console::print(const std::string& line) {
@@ -51,14 +55,16 @@ void Console::progress(const workflow::Progress& progress) {
     first_fraction_ = progress.fraction;
     first_seconds_ = elapsed_seconds();
   }
-  const auto filled = static_cast<std::size_t>(progress.fraction * width);
+  const double fraction = std::min(progress.fraction, 1.0);  // The input may have grown.
+  const auto filled = static_cast<std::size_t>(fraction * width);
   std::string line =
       concat(clear_line, "[", std::string(filled, '#'), std::string(width - filled, '.'), "] ",
-             static_cast<int>(100 * progress.fraction), "%  ", progress.frames, " frames");
+             static_cast<int>(100 * fraction), "%  ", progress.frames,
+             progress.frames == 1 ? " frame" : " frames");
   if (progress.fraction > first_fraction_) {
     const double pace =
         (elapsed_seconds() - first_seconds_) / (progress.fraction - first_fraction_);
-    line += concat("  ", as_clock_time(pace * (1.0 - progress.fraction)), " left");
+    line += concat("  ", as_clock_time(pace * (1.0 - fraction)), " left");
   }
   std::cerr << line << std::flush;
   bar_is_drawn_ = true;

@@ -20,6 +20,7 @@ class Console {
   void note(std::string_view message);
   void warn(std::string_view message);
   void progress(const workflow::Progress& progress);
+  void clear_bar();
 
   /// Passes a job's messages to this console.
   [[nodiscard]] workflow::Reporter reporter();

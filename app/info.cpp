@@ -58,14 +58,18 @@ std::string describe_cell(const particles::Cell& cell) {
 void show_trajectory(const std::vector<std::string>& paths) {
   Console console(false);
   io::Trajectory trajectory({paths.begin(), paths.end()}, {.warn = console.reporter().warn});
-  const workflow::TrajectorySurvey survey = workflow::survey(Executor::cpu(), trajectory);
+  const workflow::TrajectorySurvey survey =
+      workflow::survey(Executor::cpu(), trajectory, console.reporter());
+  console.clear_bar();
   const io::FrameHeader& first = survey.first;
   const auto as_is = [](const auto& item) { return item; };
 
   show("format", io::format_name(trajectory.format()));
   if (trajectory.files().size() > 1) show("files", trajectory.files().size());
   show("frames", survey.frames);
-  if (first.step && survey.last.step) show("steps", *first.step, " to ", *survey.last.step);
+  if (first.step && survey.last.step) {
+    show("steps", *first.step, survey.frames > 1 ? concat(" to ", *survey.last.step) : "");
+  }
   show(
       "particles", survey.fewest_particles,
       survey.most_particles > survey.fewest_particles ? concat(" to ", survey.most_particles) : "");

@@ -124,7 +124,9 @@ void run(const StrainFlags& flags, Context& context) {
       workflow::run_strain(exec, job, console.reporter(), ranks);
   if (!ranks.is_first()) return;
   std::string files;
-  for (const auto& path : result.files) files += (files.empty() ? "" : ", ") + path.string();
+  for (const auto& path : result.files) {
+    files += concat(files.empty() ? "" : ", ", path == "-" ? "standard output" : path.string());
+  }
   console.note(concat("wrote ", result.frames, result.frames == 1 ? " frame" : " frames", " to ",
                       files, " in ", io::format_real(console.elapsed_seconds(), 3), " s"));
 }
@@ -137,7 +139,15 @@ class Group {
   template <class T>
   CLI::Option* option(const std::string& name, T& value, const std::string& type,
                       const std::string& help) {
-    return command_.add_option(name, value, help)->type_name(type)->group(title_);
+    // An unset shell variable would otherwise pass for the default.
+    const auto refuse_blank = [](const std::string& text) -> std::string {
+      return text.find_first_not_of(", ") == std::string::npos ? "the value is empty" : "";
+    };
+    CLI::Option* added = command_.add_option(name, value, help)->type_name(type)->group(title_);
+    if constexpr (std::is_integral_v<T> || std::is_same_v<T, std::optional<Index>>) {
+      added->transform(without_leading_zeros);
+    }
+    return added->check(refuse_blank);
   }
 
   /// `choices` is "a|b".

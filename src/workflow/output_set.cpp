@@ -69,7 +69,11 @@ OutputSet::OutputSet(const std::vector<fs::path>& paths, Fingerprint fingerprint
   if (options.resume && !can_resume) throw UsageError("--resume needs every output to be a file");
   if (can_resume) checkpoint_path_ = checkpoint_path_of(paths.front());
   std::optional<Checkpoint> checkpoint;
-  if (options.resume) checkpoint = load_checkpoint(checkpoint_path_, fingerprint_);
+  // A checkpoint beside a later output is that of a job with fewer outputs, and is refused.
+  for (std::size_t k = 0; options.resume && !checkpoint && k < paths.size(); ++k) {
+    checkpoint = load_checkpoint(checkpoint_path_of(paths[k]), fingerprint_);
+  }
+  if (options.resume && !checkpoint) reporter.note("there is no unfinished run to resume");
   if (checkpoint && !can_continue(*checkpoint, partials_)) {
     reporter.warn("the partial output is missing or has changed, so the job starts again");
     checkpoint.reset();
@@ -77,8 +81,8 @@ OutputSet::OutputSet(const std::vector<fs::path>& paths, Fingerprint fingerprint
   for (std::size_t k = 0; k < paths.size(); ++k) {
     files_.emplace_back(paths[k], checkpoint ? checkpoint->outputs[k].mark : io::OutputMark{});
     files_.back().keep_partial(checkpoint.has_value());  // In case a later one fails to open.
-    // The first file's lock shows that no running job owns an older checkpoint.
-    if (k > 0 || checkpoint || is_stream(paths[k])) continue;
+    // The file's lock shows that no running job owns an older checkpoint.
+    if (checkpoint || is_stream(paths[k])) continue;
     if (std::error_code ignored;
         fs::remove(checkpoint_path_of(paths[k]), ignored) && !options.resume) {
       reporter.warn("replacing an unfinished run; --resume would have continued it");

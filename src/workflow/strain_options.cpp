@@ -20,8 +20,12 @@ fs::path uncompressed(fs::path path) {
 }
 
 OutputSpec side_table(Product product, const fs::path& path) {
-  const bool is_text = io::lower_case(uncompressed(path).extension().string()) == ".txt";
-  return {product, path, is_text ? io::TableFormat::text : io::TableFormat::csv};
+  const std::string extension = io::lower_case(uncompressed(path).extension().string());
+  // Most likely a slip, which could cost a trajectory of that name.
+  constexpr std::array trajectories{".dump", ".lammpstrj", ".xyz", ".extxyz", ".gsd", ".data"};
+  require(std::ranges::count(trajectories, extension) == 0, "'", path.string(),
+          "' is named like a trajectory, but would be a table; end the name with .csv or .txt");
+  return {product, path, extension == ".txt" ? io::TableFormat::text : io::TableFormat::csv};
 }
 
 std::string describe_cutoff(const StrainJob& job) {
@@ -40,7 +44,9 @@ std::string rule_name(DiameterRule rule) {
 
 void check(const StrainJob& job) {
   require(!job.inputs.empty(), "no input file is given");
-  require(!job.output.empty() || !job.summary.empty() || !job.profile_output.empty(),
+  // Without a cutoff, a first look at a trajectory should end in a suggestion for one.
+  require(!job.output.empty() || !job.summary.empty() || !job.profile_output.empty() ||
+              (!has_cutoff(job) && !job.profile),
           "there is nothing to write; give -o or --summary");
   require(job.profile || job.profile_output.empty(), "--profile-output needs --profile");
   require(job.dimension == 0 || job.dimension == 2 || job.dimension == 3, "--dimension is ",
@@ -55,11 +61,11 @@ void check(const StrainJob& job) {
           job.checkpoint_every.value_or(0.0), ", but must not be negative");
   require(job.reference_shear == 0.0 || std::holds_alternative<fs::path>(job.reference),
           "--reference-shear needs a --reference file");
+  require(std::isfinite(job.reference_shear) && (!job.box || std::isfinite(job.box->shear)),
+          "--shear and --reference-shear must be finite");
   require(job.strain.pair_cutoffs.empty(), "a job takes its cutoffs by pair from type_cutoffs");
   // A missing cutoff is reported once a frame has been read, with a suggestion.
-  if (job.strain.cutoff != 0.0 || !job.type_cutoffs.empty()) {
-    particles::validate(kernel_options(job).neighbor_options());
-  }
+  if (has_cutoff(job)) particles::validate(kernel_options(job).neighbor_options());
   static_cast<void>(outputs_of(job));
 }
 
@@ -71,6 +77,10 @@ void validate(const StrainJob& job) {
   } catch (const InvalidArgument& error) {
     throw UsageError(error.what());
   }
+}
+
+bool has_cutoff(const StrainJob& job) {
+  return job.strain.cutoff != 0.0 || !job.type_cutoffs.empty();
 }
 
 std::vector<OutputSpec> outputs_of(const StrainJob& job) {

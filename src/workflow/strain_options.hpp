@@ -13,6 +13,8 @@ namespace amorpha::workflow {
 /// @throws UsageError
 void validate(const StrainJob& job);
 
+[[nodiscard]] bool has_cutoff(const StrainJob& job);
+
 enum class Product : std::uint8_t { particles, summary, profile };
 
 struct OutputSpec {

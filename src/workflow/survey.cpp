@@ -4,7 +4,8 @@
 
 namespace amorpha::workflow {
 
-TrajectorySurvey survey(const Executor& exec, io::Trajectory& trajectory) {
+TrajectorySurvey survey(const Executor& exec, io::Trajectory& trajectory,
+                        const Reporter& reporter) {
   constexpr std::size_t most_listed_flips = 10;
   TrajectorySurvey result;
   const std::optional<io::RawFrame> raw = trajectory.read(exec, 0);
@@ -24,6 +25,7 @@ TrajectorySurvey survey(const Executor& exec, io::Trajectory& trajectory) {
       result.first_flips.push_back(header->index);
     }
     result.last = std::move(*header);
+    reporter.progress({.frames = result.frames + 1, .fraction = trajectory.fraction_read()});
   }
   result.last.cell.dimension = result.last.unflipped.dimension = first.dimension();
   return result;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <amorpha/io/trajectory.hpp>
+#include <amorpha/workflow/reporter.hpp>
 #include <optional>
 #include <string>
 #include <utility>
@@ -22,6 +23,7 @@ struct TrajectorySurvey {
 };
 
 /// Parses the first frame, and reads only the headers of the others.
-[[nodiscard]] TrajectorySurvey survey(const Executor& exec, io::Trajectory& trajectory);
+[[nodiscard]] TrajectorySurvey survey(const Executor& exec, io::Trajectory& trajectory,
+                                      const Reporter& reporter = {});
 
 }  // namespace amorpha::workflow
