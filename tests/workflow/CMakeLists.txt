@@ -1,0 +1,1 @@
+amorpha_test(workflow_tests job_test.cpp schedule_test.cpp)
