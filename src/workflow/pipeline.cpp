@@ -40,7 +40,7 @@ void Pipeline::start(int lanes) {
   const Executor follower = exec_.with_stop_check([this] { return stopping_.load(); });
   // One for the reader, and some so that a lane need not wait for a slower one before it.
   const int most_ahead = lanes + 1 + lanes / 4;
-  threads_.emplace_back(&Pipeline::run_reader, this, follower.with_threads(1), most_ahead);
+  threads_.emplace_back(&Pipeline::run_reader, this, follower, most_ahead);
   if (lanes == exec_.threads()) {
     // As one OpenMP team, so that they are bound to cores if the user asks for that.
     threads_.emplace_back([this, lanes, alone = follower.with_threads(1)] {

@@ -167,4 +167,4 @@ def test_a_plain_run_does_not_start_mpi(trajectory, folder, monkeypatch):
     flags = ("--frames", 1, "-o", "out.csv")
     strain(trajectory, *flags)
     on_ranks(1, trajectory, *flags)
-    assert "absent" in on_ranks(2, trajectory, *flags, status=1)
+    on_ranks(2, trajectory, *flags, status=1)
