@@ -115,7 +115,7 @@ def measure_ranks(options: argparse.Namespace, folder: Path) -> None:
 
 
 def measure_memory(options: argparse.Namespace, folder: Path) -> None:
-    particles = options.particles or 50_000
+    particles = options.particles or 100_000
     peaks = []
     for frames in (10, 1000):
         dump = write_dump(folder / "run.dump", particles, frames)

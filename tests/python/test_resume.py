@@ -39,6 +39,8 @@ def resumed_after(result):
 
 def stop_at_size(command, partial, size, number):
     """Signals the job once `partial` has this size. False if it finished all the same."""
+    if partial.exists():  # An earlier signal may have come late; this job must be under way too.
+        size = max(size, partial.stat().st_size + 1)
     with started(command, cwd=partial.parent) as process:
         wait_for_size(process, partial, size)
         process.send_signal(number)
