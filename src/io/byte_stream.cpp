@@ -88,8 +88,15 @@ ByteStream::~ByteStream() = default;
 void ByteStream::restart() {
   std::array<char, 4> bytes{};
   const std::string_view magic(bytes.data(), file_.read_at(0, bytes));
-  if (magic.starts_with("\x1f\x8b")) decoder_ = std::make_unique<GzipDecoder>();
-  if (magic == "\x28\xb5\x2f\xfd") decoder_ = std::make_unique<ZstdDecoder>();
+  // A killed writer may have left only part of the magic number.
+  const auto matches = [&](std::string_view known) {
+    return !magic.empty() && (magic.starts_with(known) || known.starts_with(magic));
+  };
+  if (matches("\x1f\x8b")) decoder_ = std::make_unique<GzipDecoder>();
+  // pzstd starts with a skippable frame.
+  if (matches("\x28\xb5\x2f\xfd") || magic == "\x50\x2a\x4d\x18") {
+    decoder_ = std::make_unique<ZstdDecoder>();
+  }
   file_offset_ = offset_ = 0;
   cut_off_ = false;
 }

@@ -1,6 +1,7 @@
 // Extended XYZ, and plain XYZ, whose second line is only a comment.
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "io/frame_source.hpp"
@@ -135,13 +136,18 @@ std::optional<SourceFrame> read_extended_xyz(const Executor& exec, LineReader& l
     if (key == "step" || key == "timestep") header.step = parse_integer(trimmed(value));
     if (key == "time") header.time = parse_real(trimmed(value));
   }
+  if (header.time && !std::isfinite(*header.time)) header.time.reset();
 
   const auto properties = entries.find("properties");
   RowLayout layout =
       read_layout(lines, properties != entries.end() ? properties->second : "species:S:1:pos:R:3");
   header.column_names = names_of(layout);
+  const RowShape shape{.count = header.count,
+                       .columns = layout.columns.size(),
+                       .sentinel = "lattice=",
+                       .lines_before_sentinel = 1};
   frame.parser =
-      row_parser(lines.take_rows(exec, header.count, keep_rows), std::move(layout), header.cell);
+      row_parser(lines.take_rows(exec, shape, keep_rows), std::move(layout), header.cell);
   return frame;
 }
 

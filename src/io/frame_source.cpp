@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <sstream>
 
 #include "io/text.hpp"
 
@@ -18,6 +19,12 @@ class TextSource final : public FrameSource {
     if (!frame && lines_.stream().was_cut_off()) {
       throw CutOff(concat(lines_.where(), ": the compressed data end early"));
     }
+    // Programs end their last line, but spreadsheets need not.
+    if (frame && lines_.is_unterminated() && format_ != read_table) {
+      frame->warning = concat(lines_.where(),
+                              ": the last row has no line end; it is taken as whole, but check "
+                              "that the file was not cut off");
+    }
     return frame;
   }
 
@@ -33,6 +40,18 @@ class TextSource final : public FrameSource {
   const ReadOptions& options_;
 };
 
+/// Some line is "… xlo xhi" or "… avec", after numbers.
+bool has_data_file_cell(const std::string& text) {
+  std::istringstream lines(text);
+  for (std::string line; std::getline(lines, line);) {
+    const auto words = split_words(std::string_view(line).substr(0, line.find('#')));
+    if (words.size() == 4 && (words[3] == "xhi" || words[3] == "avec") && words[0].front() <= '9') {
+      return true;
+    }
+  }
+  return false;
+}
+
 Format detect_text_format(LineReader& lines) {
   constexpr std::size_t examined = 16384;
   const std::string text = lower_case(lines.preview().substr(0, examined));
@@ -42,12 +61,17 @@ Format detect_text_format(LineReader& lines) {
                ":1: the file is binary or UTF-16; amorpha reads LAMMPS text dumps "
                "and data files, XYZ, uncompressed GSD and tables, with text in UTF-8"));
   }
+  const std::string_view top = trimmed(std::string_view(text).substr(0, text.find('\n')));
+  if (top.find('\r') != std::string::npos) {
+    throw FormatError(concat(lines.path(), ":1: lines must end with LF or CRLF, not CR"));
+  }
   const std::size_t start = std::min(text.size(), text.find_first_not_of(" \t\r\n"));
   const std::string_view first =
       trimmed({&text[start], std::min(text.size(), text.find('\n', start)) - start});
-  const auto has = [&](std::string_view word) { return text.find(word) != std::string::npos; };
-  if (first.starts_with("item:") || has("\nitem:")) return Format::lammps_dump;
-  if (has(" xlo") || has("\txlo") || has(" avec") || has("\tavec")) return Format::lammps_data;
+  if (first.starts_with("item:") || text.find("\nitem:") != std::string::npos) {
+    return Format::lammps_dump;
+  }
+  if (has_data_file_cell(text)) return Format::lammps_data;
   if (!first.empty() && first.find_first_not_of("0123456789") == std::string::npos) {
     return Format::extended_xyz;
   }

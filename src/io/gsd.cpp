@@ -16,6 +16,24 @@ namespace {
 constexpr std::string_view particle_prefix = "particles/";
 constexpr std::string_view log_prefix = "log/particles/";
 
+/// A per-particle chunk of the schema, which writers leave out while it has its default.
+struct StandardChunk {
+  const char* name;
+  Index width;
+  bool is_real = true;
+  int first_default = 0;  ///< Other components default to 0.
+};
+
+constexpr std::array standard_chunks{StandardChunk{"particles/angmom", 4},
+                                     StandardChunk{"particles/body", 1, false, -1},
+                                     StandardChunk{"particles/charge", 1},
+                                     StandardChunk{"particles/diameter", 1, true, 1},
+                                     StandardChunk{"particles/image", 3, false},
+                                     StandardChunk{"particles/mass", 1, true, 1},
+                                     StandardChunk{"particles/moment_inertia", 3},
+                                     StandardChunk{"particles/orientation", 4, true, 1},
+                                     StandardChunk{"particles/velocity", 3}};
+
 /// One frame's chunks, with frame 0's in place of those it leaves out.
 class HoomdFrame {
  public:
@@ -29,8 +47,9 @@ class HoomdFrame {
       fail("the frame has ", count_, " particles, but the limit is ", particles::max_particles);
     }
     for (const auto& [name, chunk] : first) {
-      if (!is_per_particle(name) || std::cmp_equal(chunk.rows, count_))
+      if (!is_per_particle(name) || std::cmp_equal(chunk.rows, count_)) {
         chunks_.emplace(name, chunk);
+      }
     }
   }
 
@@ -57,6 +76,7 @@ class HoomdFrame {
     frame.is_planar = values<std::int64_t, 1>(exec, "configuration/dimensions", {3})[0] == 2;
     // The schema's default, every particle at the origin, is of use only for a single one.
     if (count_ > 1 && !chunks_.contains("particles/position")) fail("the frame has no positions");
+    check_shape("particles/position", 3);  // Before allocating: the file's size now bounds N.
     frame.positions = Array<double, 2>(exec, {count_, 3});
     read_rows(exec, "particles/position", 3, 0.0, frame.positions.data());
     const double* x = frame.positions.data();
@@ -68,16 +88,25 @@ class HoomdFrame {
       frame.diameters = Array<double, 1>(exec, {count_});
       read_rows(exec, "particles/diameter", 1, 1.0, frame.diameters.data());
     }
-    const std::vector<Field> present = fields();
-    if (options.all_columns) {
-      for (const Field& field : present) frame.columns.push_back(read_field(exec, field));
-      return frame;
+    for (Index row = 0; row < frame.diameters.size(); ++row) {
+      const double diameter = frame.diameters(row);
+      if (diameter > 0.0 && std::isfinite(diameter)) continue;
+      fail("the diameter of particle ", row, " is ", diameter, ", but must be positive");
     }
+    const std::vector<Field> present = fields();
+    std::vector<Field> wanted;
     for (const std::string& name : options.columns) {
       const auto field = std::ranges::find(present, name, &Field::name);
-      if (field == present.end())
+      if (field == present.end()) {
         refuse_missing_column(place_, name, describe(exec).header.column_names);
-      frame.columns.push_back(read_field(exec, *field));
+      }
+      wanted.push_back(*field);
+    }
+    LastChunk<double> reals;
+    LastChunk<std::int64_t> integers;
+    for (const Field& field : options.all_columns ? present : wanted) {
+      frame.columns.push_back(field.is_real ? read_field(exec, field, reals)
+                                            : read_field(exec, field, integers));
     }
     return frame;
   }
@@ -88,6 +117,16 @@ class HoomdFrame {
     std::string name;
     std::string chunk;
     Index component;
+    Index width;
+    bool is_real;
+    int absent;  ///< The value if the frame lacks the chunk.
+  };
+
+  /// A chunk is read once for all its components.
+  template <class T>
+  struct LastChunk {
+    std::string name;
+    Array<T, 1> values;
   };
 
   static bool is_per_particle(const std::string& name) {
@@ -103,18 +142,27 @@ class HoomdFrame {
 
   [[nodiscard]] std::vector<Field> fields() const {
     std::vector<Field> found;
-    for (const auto& [name, chunk] : chunks_) {
-      if (!is_per_particle(name) || name == "particles/position" || name == "particles/typeid" ||
-          std::cmp_not_equal(chunk.rows, count_)) {
-        continue;
-      }
-      if (chunk.width > max_columns - std::ssize(found)) {
+    const auto add = [&](const std::string& name, Index width, bool is_real, int first_default) {
+      if (width > max_columns - std::ssize(found)) {
         fail("there are more columns than the limit of ", max_columns);
       }
       const std::string stem =
           name.substr(name.starts_with(log_prefix) ? log_prefix.size() : particle_prefix.size());
-      for (Index k = 0; k < chunk.width; ++k) {
-        found.push_back({chunk.width > 1 ? concat(stem, "[", k + 1, "]") : stem, name, k});
+      for (Index k = 0; k < width; ++k) {
+        found.push_back({width > 1 ? concat(stem, "[", k + 1, "]") : stem, name, k, width, is_real,
+                         k == 0 ? first_default : 0});
+      }
+    };
+    for (const auto& [name, chunk] : chunks_) {
+      if (is_per_particle(name) && name != "particles/position" && name != "particles/typeid" &&
+          std::cmp_equal(chunk.rows, count_)) {
+        add(name, chunk.width, chunk.is_real(), 0);
+      }
+    }
+    // What one frame stores is a column of every frame.
+    for (const StandardChunk& chunk : standard_chunks) {
+      if (!chunks_.contains(chunk.name) && file_->has_name(chunk.name)) {
+        add(chunk.name, chunk.width, chunk.is_real, chunk.first_default);
       }
     }
     return found;
@@ -125,41 +173,49 @@ class HoomdFrame {
                                             std::array<T, Count> result) const {
     const auto chunk = chunks_.find(name);
     if (chunk == chunks_.end()) return result;
-    if (chunk->second.rows * chunk->second.width != Count)
+    if (chunk->second.rows * chunk->second.width != Count) {
       fail(name, " must have ", Count, " values");
+    }
     file_->read(exec, chunk->second, result.data());
     return result;
+  }
+
+  void check_shape(const std::string& name, Index width) const {
+    const auto found = chunks_.find(name);
+    if (found == chunks_.end()) return;
+    const GsdChunk& chunk = found->second;
+    if (std::cmp_not_equal(chunk.rows, count_) || chunk.width != width) {
+      fail(name, " is ", chunk.rows, " by ", chunk.width, ", but must be ", count_, " by ", width);
+    }
   }
 
   template <class T>
   void read_rows(const Executor& exec, const std::string& name, Index width, T absent,
                  T* rows) const {
-    const auto found = chunks_.find(name);
-    if (found == chunks_.end()) {
+    check_shape(name, width);
+    if (const auto found = chunks_.find(name); found != chunks_.end()) {
+      file_->read(exec, found->second, rows);
+    } else {
       std::fill_n(rows, count_ * width, absent);
-      return;
     }
-    const GsdChunk& chunk = found->second;
-    if (std::cmp_not_equal(chunk.rows, count_) || chunk.width != width) {
-      fail(name, " is ", chunk.rows, " by ", chunk.width, ", but must be ", count_, " by ", width);
-    }
-    file_->read(exec, chunk, rows);
   }
 
   template <class T>
-  [[nodiscard]] Array<T, 1> read_component(const Executor& exec, const Field& field) const {
-    const Index width = chunks_.at(field.chunk).width;
-    Array<T, 1> all(exec, {count_ * width});
-    read_rows(exec, field.chunk, width, T{}, all.data());
-    if (width == 1) return all;
-    Array<T, 1> component(exec, {count_});
-    for (Index row = 0; row < count_; ++row) component(row) = all(row * width + field.component);
-    return component;
-  }
-
-  [[nodiscard]] Column read_field(const Executor& exec, const Field& field) const {
-    if (chunks_.at(field.chunk).is_real()) return {field.name, read_component<double>(exec, field)};
-    return {field.name, read_component<std::int64_t>(exec, field)};
+  [[nodiscard]] Column read_field(const Executor& exec, const Field& field,
+                                  LastChunk<T>& last) const {
+    Array<T, 1> column(exec, {count_});
+    if (field.width == 1 || !chunks_.contains(field.chunk)) {
+      read_rows(exec, field.chunk, 1, static_cast<T>(field.absent), column.data());
+      return {field.name, std::move(column)};
+    }
+    if (last.name != field.chunk) {
+      last = {field.chunk, Array<T, 1>(exec, {count_ * field.width})};
+      read_rows(exec, field.chunk, field.width, T{}, last.values.data());
+    }
+    for (Index row = 0; row < count_; ++row) {
+      column(row) = last.values(row * field.width + field.component);
+    }
+    return {field.name, std::move(column)};
   }
 
   [[nodiscard]] Labels read_types(const Executor& exec) const {

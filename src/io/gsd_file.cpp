@@ -70,7 +70,7 @@ bool GsdFile::has_magic(const std::filesystem::path& path) {
 GsdFile::GsdFile(const std::filesystem::path& path)
     : file_(File::for_reading(path)), size_(file_.size()) {
   GsdHeader header{};
-  if (!read_struct(file_, 0, header)) refuse("the file ends inside its header");
+  if (!read_struct(file_, 0, header)) refuse<CutOff>("the file ends inside its header");
   const std::uint32_t major = header.version >> 16U;
   if (major < 1 || major > 2) refuse(concat("its file layer has version ", major, ", not 1 or 2"));
   schema_.assign(header.schema.begin(), std::ranges::find(header.schema, '\0'));
@@ -79,7 +79,7 @@ GsdFile::GsdFile(const std::filesystem::path& path)
   };
   if (!fits(header.index_location, header.index_capacity, sizeof(GsdChunk)) ||
       !fits(header.names_location, header.names_capacity, name_size)) {
-    refuse("its index lies past the end of the file");
+    refuse<CutOff>("its index lies past the end of the file");
   }
 
   // Version 1 pads each name to 64 bytes, and version 2 ends it with one zero.
@@ -99,8 +99,8 @@ GsdFile::GsdFile(const std::filesystem::path& path)
   frames_ = last_frame + 1;
 }
 
-void GsdFile::refuse(std::string_view cause) const {
-  throw FormatError(concat(file_.name().string(), ": cannot read this GSD file: ", cause));
+bool GsdFile::has_name(std::string_view name) const {
+  return std::ranges::find(names_, name) != names_.end();
 }
 
 std::string GsdFile::place(std::uint64_t frame) const {

@@ -27,13 +27,15 @@ struct GsdChunk {
 
 class GsdFile {
  public:
-  /// @throws FormatError
+  /// @throws FormatError, or CutOff if the header or the index is not whole.
   explicit GsdFile(const std::filesystem::path& path);
 
   [[nodiscard]] static bool has_magic(const std::filesystem::path& path);
   [[nodiscard]] const std::string& schema() const { return schema_; }
   [[nodiscard]] std::uint64_t size() const { return size_; }
   [[nodiscard]] std::uint64_t frames() const { return frames_; }
+  /// Whether any frame has a chunk of this name.
+  [[nodiscard]] bool has_name(std::string_view name) const;
   /// "path: frame K", for messages.
   [[nodiscard]] std::string place(std::uint64_t frame) const;
 
@@ -48,7 +50,10 @@ class GsdFile {
 
  private:
   [[nodiscard]] GsdChunk entry(std::uint64_t position) const;
-  [[noreturn]] void refuse(std::string_view cause) const;
+  template <class Fault = FormatError>
+  [[noreturn]] void refuse(std::string_view cause) const {
+    throw Fault(concat(file_.name().string(), ": cannot read this GSD file: ", cause));
+  }
 
   File file_;
   std::uint64_t size_;

@@ -70,8 +70,9 @@ RowLayout read_layout(const LineReader& lines, std::span<const std::string_view>
     constexpr std::array integers{"id", "mol", "proc", "procp1", "ix", "iy", "iz"};
     const std::string folded = lower_case(name);
     ValueKind kind = ValueKind::like_first_row;
-    if (std::ranges::count(integers, folded) > 0 || name.starts_with("i_"))
+    if (std::ranges::count(integers, folded) > 0 || name.starts_with("i_")) {
       kind = ValueKind::integer;
+    }
     if (folded == "element" || folded == "typelabel") kind = ValueKind::text;
     layout.columns.push_back({std::string(name), kind});
   }
@@ -133,8 +134,9 @@ std::optional<SourceFrame> read_lammps_dump(const Executor& exec, LineReader& li
   const Words names = split_words(*line);
   RowLayout layout = read_layout(lines, std::span(names).subspan(2));
   header.column_names = names_of(layout);
+  const RowShape shape{.count = *count, .columns = layout.columns.size(), .sentinel = "item:"};
   frame.parser =
-      row_parser(lines.take_rows(exec, *count, keep_rows, "item:"), std::move(layout), header.cell);
+      row_parser(lines.take_rows(exec, shape, keep_rows), std::move(layout), header.cell);
   return frame;
 }
 

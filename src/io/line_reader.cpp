@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <amorpha/io/trajectory.hpp>
 
+#include "io/last_row.hpp"
 #include "io/text.hpp"
 
 namespace amorpha::io {
@@ -34,20 +35,6 @@ BlockCensus survey_block(const char* block, char sentinel_initial) {
   return census;
 }
 
-struct Precision {
-  Index significant = 0;
-  Index decimals = 0;
-};
-
-Precision precision_of(std::string_view word) {
-  const std::string_view mantissa = word.substr(0, word.find_first_of("eE"));
-  const std::string_view from_first =
-      mantissa.substr(std::min(mantissa.size(), mantissa.find_first_of("123456789")));
-  const std::size_t point = mantissa.find('.');
-  return {std::ranges::count_if(from_first, [](char c) { return c >= '0' && c <= '9'; }),
-          point == std::string_view::npos ? 0 : static_cast<Index>(mantissa.size() - point - 1)};
-}
-
 }  // namespace
 
 LineReader::LineReader(const std::filesystem::path& path) : stream_(path), path_(path.string()) {
@@ -70,17 +57,13 @@ void LineReader::seek(Place place) {
 
 bool LineReader::fill() {
   while (begin_ == end_ && !ended_) {
-    // Some lines already read stay in the buffer, for check_last_row.
+    // Some lines already read stay in the buffer, to judge a last row by.
     const std::string_view old(buffer_.data(), end_);
     const std::size_t dropped = end_ > kept_size ? old.rfind('\n', end_ - kept_size) + 1 : 0;
     if (dropped > 0) std::copy(buffer_.data() + dropped, buffer_.data() + filled_, buffer_.data());
     buffer_offset_ += dropped;
     filled_ -= dropped;
     begin_ = end_ -= dropped;
-    if (filled_ - end_ > max_line_length) {
-      throw FormatError(concat(path_, ":", line_ + 1, ": the line is longer than the limit of ",
-                               max_line_length, " bytes; lines must end with LF or CRLF"));
-    }
     buffer_.resize(std::max(buffer_.size(), filled_ + read_size + 1));
     const std::size_t count = stream_.read({buffer_.data() + filled_, read_size});
     filled_ += count;
@@ -90,6 +73,12 @@ bool LineReader::fill() {
       added_line_end_ = true;
     }
     end_ = std::string_view(buffer_.data(), filled_).rfind('\n') + 1;
+    // Only the first line can be longer than one read.
+    const std::string_view fresh(buffer_.data() + begin_, filled_ - begin_);
+    if (std::min(fresh.size(), fresh.find('\n')) > max_line_length) {
+      throw FormatError(concat(path_, ":", line_ + 1, ": the line is longer than the limit of ",
+                               max_line_length, " bytes; lines must end with LF or CRLF"));
+    }
   }
   return begin_ < end_;
 }
@@ -99,12 +88,17 @@ std::string_view LineReader::preview() {
   return unread();
 }
 
-std::optional<std::string_view> LineReader::next_line() {
+std::optional<std::string_view> LineReader::next_untrimmed_line() {
   if (!fill()) return std::nullopt;
   const std::string_view line = unread().substr(0, unread().find('\n'));
   begin_ += line.size() + 1;
   ++line_;
-  return trimmed(line);
+  return line;
+}
+
+std::optional<std::string_view> LineReader::next_line() {
+  const std::optional<std::string_view> line = next_untrimmed_line();
+  return line ? std::optional(trimmed(*line)) : line;
 }
 
 std::optional<std::string_view> LineReader::next_filled_line() {
@@ -151,37 +145,8 @@ Index LineReader::pass_piece(Index wanted, std::string_view sentinel) {
   return rows;
 }
 
-/// A last row without a line end was either cut off or saved by an editor that drops it. It is
-/// taken as whole if it has all its fields, and the last has as many digits as any above it.
-void LineReader::check_last_row(std::string_view text, Index count) const {
-  constexpr Index fewest_printed_digits = 6;  // Shorter numbers were typed, or are integers.
-  const Index compared = std::min<Index>(count, 32);
-  std::vector<std::vector<std::string_view>> rows;
-  while (!text.empty() && std::ssize(rows) < compared) {
-    text.remove_suffix(1);
-    const std::size_t start = text.rfind('\n') + 1;
-    if (auto words = split_words(text.substr(start)); !words.empty()) rows.push_back(words);
-    text = text.substr(0, start);
-  }
-  Precision most;
-  bool fixed_decimals = true;
-  bool has_all_fields = true;
-  const Precision last = precision_of(rows.front().back());
-  for (const auto& row : rows) {
-    const Precision precision = precision_of(row.back());
-    most.significant = std::max(most.significant, precision.significant);
-    fixed_decimals &= precision.decimals == last.decimals && rows.size() > 1;
-    has_all_fields &= row.size() == rows.front().size();
-  }
-  const bool has_all_digits = last.significant == most.significant || fixed_decimals ||
-                              most.significant < fewest_printed_digits;
-  if (!has_all_fields || !has_all_digits || stream_.was_cut_off()) {
-    throw CutOff(concat(where(), ": the last row has no line end and looks cut short"));
-  }
-}
-
-Rows LineReader::take_rows(const Executor& exec, Index count, bool keep,
-                           std::string_view sentinel) {
+Rows LineReader::take_rows(const Executor& exec, const RowShape& shape, bool keep) {
+  const Index count = shape.count;
   Rows rows{.path = path_, .count = count};
   for (Index taken = 0; taken < count;) {
     if (exec.stop_requested()) throw Interrupted();
@@ -191,15 +156,21 @@ Rows LineReader::take_rows(const Executor& exec, Index count, bool keep,
     }
     const std::size_t start = begin_;
     const Index first_line = line_ + 1;
-    const Index found = pass_piece(count - taken, sentinel);
+    const Index found = pass_piece(count - taken, shape.sentinel);
     if (begin_ == start) {
-      throw FormatError(concat(path_, ":", first_line, ": the frame ends after ", taken, " of its ",
-                               count, " rows"));
+      const Index overrun = std::min(taken, shape.lines_before_sentinel);
+      throw FormatError(concat(path_, ":", first_line - overrun, ": the frame ends after ",
+                               taken - overrun, " of its ", count, " rows"));
     }
     const std::string_view piece(buffer_.data() + start, begin_ - start);
     if (keep && found > 0) rows.pieces.push_back({std::string(piece), taken, first_line});
     taken += found;
-    if (taken == count && is_unterminated()) check_last_row({buffer_.data(), begin_}, count);
+  }
+  if (count > 0 && is_unterminated() &&
+      (stream_.was_cut_off() ||
+       looks_cut_short({buffer_.data(), begin_ - 1}, count, shape.columns))) {
+    throw CutOff(concat(
+        where(), ": the last row has no line end and looks cut short (if it is whole, add one)"));
   }
   return rows;
 }

@@ -33,6 +33,15 @@ struct Rows {
   std::vector<RowPiece> pieces = {};
 };
 
+/// What a frame's header says about its rows.
+struct RowShape {
+  Index count = 0;
+  std::size_t columns = 0;
+  /// A line that starts with this, in lower case, belongs to the next frame.
+  std::string_view sentinel = {};
+  Index lines_before_sentinel = 0;  ///< In that frame.
+};
+
 /// A place in a file that a reader can return to.
 struct Place {
   std::uint64_t offset = 0;
@@ -47,7 +56,8 @@ class LineReader {
   /// The start of the unread text, for telling formats apart.
   [[nodiscard]] std::string_view preview();
 
-  /// The next line, trimmed, or nothing at the end. It is valid until the next read.
+  /// The next line without its line feed, or nothing at the end. It is valid until the next read.
+  [[nodiscard]] std::optional<std::string_view> next_untrimmed_line();
   [[nodiscard]] std::optional<std::string_view> next_line();
   [[nodiscard]] std::optional<std::string_view> next_filled_line();
 
@@ -55,11 +65,9 @@ class LineReader {
   /// @throws CutOff if the file ends before or inside it.
   [[nodiscard]] std::string_view expect_line(std::string_view what);
 
-  /// Takes `count` rows, keeping their text if `keep`. A line that starts with `sentinel`, in
-  /// lower case, belongs to the next frame.
+  /// Takes a frame's rows, keeping their text if `keep`.
   /// @throws CutOff if the file ends first.
-  [[nodiscard]] Rows take_rows(const Executor& exec, Index count, bool keep,
-                               std::string_view sentinel = {});
+  [[nodiscard]] Rows take_rows(const Executor& exec, const RowShape& shape, bool keep);
 
   /// The last line read had no line end.
   [[nodiscard]] bool is_unterminated() const { return ended_ && begin_ == end_ && added_line_end_; }
@@ -84,7 +92,6 @@ class LineReader {
   [[nodiscard]] std::string_view unread() const { return {buffer_.data() + begin_, end_ - begin_}; }
   /// Moves past one piece of at most `wanted` rows, and returns how many it has.
   Index pass_piece(Index wanted, std::string_view sentinel);
-  void check_last_row(std::string_view text, Index count) const;
 
   ByteStream stream_;
   std::string path_;

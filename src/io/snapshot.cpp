@@ -31,6 +31,11 @@ bool has_constant_z(const Array<double, 2>& positions) {
   return positions.extent(0) > 1;
 }
 
+/// Otherwise a layer at constant z does not repeat in its own plane.
+bool has_level_base(const particles::Cell& cell) {
+  return cell.vectors[0][2] == 0.0 && cell.vectors[1][2] == 0.0;
+}
+
 void drop_z(const Executor& exec, Snapshot& frame) {
   Array<double, 2> flat(exec, {frame.size(), 2});
   for_each(Cpu{exec}, frame.size(), [from = frame.positions.data(), to = flat.data()](Index row) {
@@ -52,7 +57,8 @@ Snapshot RawFrame::parse(const Executor& exec, const ParseOptions& options) cons
     frame.ids = Array<std::int64_t, 1>(host, {frame.size()});
     std::iota(frame.ids.data(), frame.ids.data() + frame.size(), 1);
   }
-  frame.is_planar = frame.is_planar || has_constant_z(frame.positions);
+  frame.is_planar =
+      frame.is_planar || (has_level_base(header_.cell) && has_constant_z(frame.positions));
   if (options.must_be_planar && !frame.is_planar && frame.size() > 1) {
     throw FormatError(concat(header_.place,
                              ": z varies in this frame, but was constant in the first "

@@ -102,8 +102,11 @@ std::string xyz_header(const Table& table, const std::vector<TableColumn>& colum
 
 std::string escape_text(std::string_view text, TableFormat format) {
   if (format != TableFormat::csv) return with_underscores(text, "#\"");
+  // Spreadsheets may trim a field before they look at it.
+  const std::size_t first = text.find_first_not_of(' ');
   const bool could_be_formula =
-      !text.empty() && std::string_view("=+-@\t\r").find(text.front()) != std::string::npos;
+      first != std::string::npos &&
+      std::string_view("=+-@\t\r\n").find(text[first]) != std::string::npos;
   std::string field = could_be_formula ? "\"'" : "\"";
   for (const char c : text) field.append(c == '"' ? 2 : 1, c);
   return field + '"';
@@ -134,8 +137,9 @@ std::vector<TableColumn> arrange_columns(const Table& table, TableFormat format)
 
 std::string table_header(const Table& table, const std::vector<TableColumn>& columns, Index rows,
                          const WriteOptions& options) {
-  if (options.format == TableFormat::lammps_dump)
+  if (options.format == TableFormat::lammps_dump) {
     return dump_header(table.frame->header, columns, rows);
+  }
   if (options.format == TableFormat::extended_xyz) return xyz_header(table, columns, rows);
   if (!options.is_first) return "";
   return (options.format == TableFormat::text ? "# " : "") + column_names(columns, options.format) +

@@ -37,9 +37,10 @@ particles::Cell open_if_flat(particles::Cell cell) {
 
 class Trajectory::Cursor {
  public:
-  Cursor(const std::vector<std::filesystem::path>& paths, ReadOptions options)
-      : files(list_series(paths)),
+  Cursor(Series series, ReadOptions options)
+      : files(std::move(series.files)),
         format(detect_format(files.front())),
+        order_is_ambiguous_(series.order_is_ambiguous),
         options_(std::move(options)) {
     if (options_.box) validate(*options_.box);
     for (const std::filesystem::path& file : files) {
@@ -129,6 +130,8 @@ class Trajectory::Cursor {
     }
     FrameHeader& header = frame->header;
     header.index = at_.index;
+    if (at_.index == 0) check_order(header);
+    check_cell(header);
     if (options_.periodic) std::ranges::copy(*options_.periodic, header.cell.periodic.begin());
     undo_flips(*frame);
     if (!frame->warning.empty()) warn(frame->warning, source_warnings_);
@@ -144,6 +147,25 @@ class Trajectory::Cursor {
     frames_seen_ = std::max(frames_seen_, ++at_.index);
     remember();
     return frame;
+  }
+
+  /// Steps would show a wrong order by themselves.
+  void check_order(const FrameHeader& first) {
+    if (!order_is_ambiguous_ || first.step) return;
+    warn(concat(files.front().string(),
+                ": digits after a point in the files' names are ordered as whole numbers, so 0.2 "
+                "comes before 0.15; if they are decimals, give all names the same number of them"),
+         source_warnings_);
+  }
+
+  /// A pattern can catch a stray table, such as an earlier result.
+  void check_cell(const FrameHeader& header) {
+    if (header.index == 0) first_lacks_cell_ = header.cell_was_given;
+    if (options_.box || header.cell_was_given == first_lacks_cell_) return;
+    throw FormatError(concat(header.place,
+                             first_lacks_cell_ ? ": this frame has a cell, but the first has none"
+                                               : ": this frame has no cell, but the first has one",
+                             "; check that it belongs to the trajectory"));
   }
 
   void undo_flips(SourceFrame& frame) {
@@ -180,6 +202,7 @@ class Trajectory::Cursor {
                                                     : message + " (no more of these are shown)");
   }
 
+  bool order_is_ambiguous_;
   ReadOptions options_;
   std::vector<std::uint64_t> file_starts_;
   std::uint64_t total_size_ = 0;
@@ -188,6 +211,7 @@ class Trajectory::Cursor {
   std::vector<Bookmark> bookmarks_;  ///< Before frames 0, spacing_, 2 spacing_, ….
   Index spacing_ = 1;
   Index frames_seen_ = 0;
+  bool first_lacks_cell_ = false;
   int cut_off_warnings_ = 0;
   int source_warnings_ = 0;
   int step_warnings_ = 0;
@@ -195,7 +219,7 @@ class Trajectory::Cursor {
 };
 
 Trajectory::Trajectory(const std::vector<std::filesystem::path>& paths, ReadOptions options)
-    : cursor_(std::make_unique<Cursor>(paths, std::move(options))) {}
+    : cursor_(std::make_unique<Cursor>(list_series(paths), std::move(options))) {}
 Trajectory::Trajectory(Trajectory&&) noexcept = default;
 Trajectory& Trajectory::operator=(Trajectory&&) noexcept = default;
 Trajectory::~Trajectory() = default;
