@@ -54,7 +54,7 @@ class Frame:
 
 
 def _column(values: _core.Result, names: list[str]) -> NDArray[Any]:
-    return np.array(names)[values.numpy()] if names else values.numpy()
+    return np.array(names).take(values.numpy()) if names else values.numpy()
 
 
 def _geometry(cell: _core.Cell) -> tuple[Reals, Reals]:
@@ -187,9 +187,10 @@ def read(
         raise ValueError("shear and centered need a box")
     flags = None
     if periodic is not None:
-        flags = [bool(flag) for flag in np.atleast_1d(periodic)]
-        if len(flags) > 3:
-            raise ValueError(f"periodic has {len(flags)} flags, but a file has at most 3 axes")
+        given = np.atleast_1d(periodic)
+        if given.dtype.kind not in "biu" or given.shape not in ((1,), (2,), (3,)):
+            raise ValueError(f"periodic is {periodic!r}, but must be one to three booleans")
+        flags = [bool(flag) for flag in given]
         flags = flags * 3 if len(flags) == 1 else [*flags, False][:3]
     paths = [path] if isinstance(path, str | os.PathLike) else list(path)
     lengths = None if box is None else [float(length) for length in box]

@@ -46,7 +46,9 @@ void assign_position(const RowLayout& layout, ColumnRoles& roles) {
 std::vector<std::string> names_of(const RowLayout& layout) {
   std::vector<std::string> names;
   names.reserve(layout.columns.size());
-  for (const ColumnSpec& column : layout.columns) names.push_back(column.name);
+  for (const ColumnSpec& column : layout.columns) {
+    if (!column.name.empty()) names.push_back(column.name);
+  }
   return names;
 }
 
@@ -86,7 +88,7 @@ ColumnRoles assign_roles(const RowLayout& layout, const ParseOptions& options) {
     roles.carried.clear();
     for (std::size_t k = 0; k < layout.columns.size(); ++k) {
       if (k == roles.id || k == roles.type || std::ranges::count(roles.position, k) > 0) continue;
-      roles.carried.push_back(k);
+      if (!layout.columns[k].name.empty()) roles.carried.push_back(k);
     }
   }
   return roles;

@@ -125,7 +125,13 @@ std::optional<SourceFrame> read_extended_xyz(const Executor& exec, LineReader& l
                "; the frame before has another number of rows than it says");
   }
   header.count = parse_count(lines, *count);
-  const std::optional<std::string_view> comment = lines.next_line();
+  std::optional<std::string_view> comment = lines.next_line();
+  if (comment && comment->empty()) {
+    // Either the comment is blank, or a stray blank line is above it.
+    const Entries below = read_entries(lines.peek_filled_line());
+    if (below.contains("lattice") || below.contains("properties"))
+      comment = lines.next_filled_line();
+  }
   if (!comment || lines.is_unterminated()) {
     throw CutOff(concat(lines.where(), ": the file ends inside a frame's header"));
   }

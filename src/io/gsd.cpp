@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/algorithms.hpp"
-#include "core/cpu_backend.hpp"
 #include "io/frame_source.hpp"
 #include "io/gsd_file.hpp"
 #include "io/row_parser.hpp"
@@ -78,20 +76,19 @@ class HoomdFrame {
     if (count_ > 1 && !chunks_.contains("particles/position")) fail("the frame has no positions");
     check_shape("particles/position", 3);  // Before allocating: the file's size now bounds N.
     frame.positions = Array<double, 2>(exec, {count_, 3});
-    read_rows(exec, "particles/position", 3, 0.0, frame.positions.data());
-    const double* x = frame.positions.data();
-    const Index bad =
-        find_first(Cpu{exec}, 3 * count_, [=](Index k) { return !(std::abs(x[k]) < 1e150); });
-    if (bad < 3 * count_) fail("the position of particle ", bad / 3, " is not finite");
+    constexpr double largest = 1e150;
+    if (const auto bad = read_rows(exec, "particles/position", 3, 0.0, frame.positions.data(),
+                                   -largest, largest)) {
+      fail("the position of particle ", *bad, " is not finite");
+    }
     frame.types = read_types(exec);
     if (options.diameters) {
       frame.diameters = Array<double, 1>(exec, {count_});
-      read_rows(exec, "particles/diameter", 1, 1.0, frame.diameters.data());
-    }
-    for (Index row = 0; row < frame.diameters.size(); ++row) {
-      const double diameter = frame.diameters(row);
-      if (diameter > 0.0 && std::isfinite(diameter)) continue;
-      fail("the diameter of particle ", row, " is ", diameter, ", but must be positive");
+      if (const auto bad = read_rows(exec, "particles/diameter", 1, 1.0, frame.diameters.data(),
+                                     1 / largest, largest)) {
+        fail("the diameter of particle ", *bad, " is ", frame.diameters(*bad),
+             ", but must be positive");
+      }
     }
     const std::vector<Field> present = fields();
     std::vector<Field> wanted;
@@ -102,12 +99,10 @@ class HoomdFrame {
       }
       wanted.push_back(*field);
     }
-    LastChunk<double> reals;
-    LastChunk<std::int64_t> integers;
-    for (const Field& field : options.all_columns ? present : wanted) {
-      frame.columns.push_back(field.is_real ? read_field(exec, field, reals)
-                                            : read_field(exec, field, integers));
-    }
+    if (options.all_columns) wanted = present;
+    frame.columns.resize(wanted.size());
+    read_fields<double>(exec, wanted, frame.columns);
+    read_fields<std::int64_t>(exec, wanted, frame.columns);
     return frame;
   }
 
@@ -120,13 +115,6 @@ class HoomdFrame {
     Index width;
     bool is_real;
     int absent;  ///< The value if the frame lacks the chunk.
-  };
-
-  /// A chunk is read once for all its components.
-  template <class T>
-  struct LastChunk {
-    std::string name;
-    Array<T, 1> values;
   };
 
   static bool is_per_particle(const std::string& name) {
@@ -189,57 +177,68 @@ class HoomdFrame {
     }
   }
 
+  /// Returns the first row with a value outside [least, most], if there is one.
   template <class T>
-  void read_rows(const Executor& exec, const std::string& name, Index width, T absent,
-                 T* rows) const {
+  [[nodiscard]] std::optional<Index> read_rows(const Executor& exec, const std::string& name,
+                                               Index width, T absent, T* rows, T least,
+                                               T most) const {
     check_shape(name, width);
-    if (const auto found = chunks_.find(name); found != chunks_.end()) {
-      file_->read(exec, found->second, rows);
-    } else {
-      std::fill_n(rows, count_ * width, absent);
-    }
+    T* const end = rows + count_ * width;
+    const auto found = chunks_.find(name);
+    if (found == chunks_.end()) std::fill(rows, end, absent);
+    if (found == chunks_.end() || file_->read(exec, found->second, rows, least, most))
+      return std::nullopt;
+    return (std::find_if_not(rows, end, [=](T x) { return x >= least && x <= most; }) - rows) /
+           width;
   }
 
+  /// Fills the columns of those fields that have type T, reading each chunk once.
   template <class T>
-  [[nodiscard]] Column read_field(const Executor& exec, const Field& field,
-                                  LastChunk<T>& last) const {
-    Array<T, 1> column(exec, {count_});
-    if (field.width == 1 || !chunks_.contains(field.chunk)) {
-      read_rows(exec, field.chunk, 1, static_cast<T>(field.absent), column.data());
-      return {field.name, std::move(column)};
+  void read_fields(const Executor& exec, const std::vector<Field>& wanted,
+                   std::vector<Column>& columns) const {
+    std::map<std::string, std::vector<T*>> by_chunk;
+    for (std::size_t k = 0; k < wanted.size(); ++k) {
+      const Field& field = wanted[k];
+      if (field.is_real != std::is_floating_point_v<T>) continue;
+      columns[k] = {field.name, Array<T, 1>(exec, {count_})};
+      T* values = std::get<Array<T, 1>>(columns[k].values).data();
+      if (!chunks_.contains(field.chunk)) {
+        std::fill_n(values, count_, static_cast<T>(field.absent));
+        continue;
+      }
+      std::vector<T*>& components = by_chunk[field.chunk];
+      components.resize(static_cast<std::size_t>(field.width));
+      T*& component = components[static_cast<std::size_t>(field.component)];
+      if (component != nullptr) {  // The column is asked for twice.
+        file_->read_columns<T>(exec, chunks_.at(field.chunk), components);
+      }
+      component = values;
     }
-    if (last.name != field.chunk) {
-      last = {field.chunk, Array<T, 1>(exec, {count_ * field.width})};
-      read_rows(exec, field.chunk, field.width, T{}, last.values.data());
-    }
-    for (Index row = 0; row < count_; ++row) {
-      column(row) = last.values(row * field.width + field.component);
-    }
-    return {field.name, std::move(column)};
+    for (const auto& [name, components] : by_chunk)
+      file_->read_columns<T>(exec, chunks_.at(name), components);
   }
 
   [[nodiscard]] Labels read_types(const Executor& exec) const {
     Labels types{.codes = Array<std::int32_t, 1>(exec, {count_}), .names = {}};
-    read_rows(exec, "particles/typeid", 1, 0, types.codes.data());
     const auto found = chunks_.find("particles/types");
     if (found == chunks_.end()) {
       types.names = {"A"};
     } else {
       const GsdChunk& chunk = found->second;
+      if (chunk.rows == 0 && count_ > 0) fail("particles/types names no type");
       std::vector<std::int32_t> letters(chunk.rows * chunk.width);
       file_->read(exec, chunk, letters.data());
       for (auto row = letters.begin(); row != letters.end(); row += chunk.width) {
         types.names.emplace_back(row, std::find(row, row + chunk.width, 0));
       }
     }
-    const std::int32_t* codes = types.codes.data();
-    const Index named = std::ssize(types.names);
-    const Index bad =
-        find_first(Cpu{exec}, count_, [=](Index k) { return codes[k] < 0 || codes[k] >= named; });
-    if (bad < count_ && found != chunks_.end()) {
-      fail("particle ", bad, " has type ", codes[bad], ", but only ", named, " types are named");
+    const auto named = static_cast<std::int32_t>(types.names.size());
+    const auto bad = read_rows(exec, "particles/typeid", 1, 0, types.codes.data(), 0, named - 1);
+    if (bad && found != chunks_.end()) {
+      fail("particle ", *bad, " has type ", types.codes(*bad), ", but only ", named,
+           " types are named");
     }
-    if (bad < count_) types.names.clear();  // Type ids without names stay numbers.
+    if (bad) types.names.clear();  // Type ids without names stay numbers.
     return types;
   }
 

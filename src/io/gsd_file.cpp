@@ -1,6 +1,7 @@
 #include "io/gsd_file.hpp"
 
 #include <array>
+#include <atomic>
 #include <bit>
 #include <tuple>
 
@@ -43,6 +44,18 @@ bool with_type(std::uint8_t code, Run run) {
   int next = 0;
   return std::apply([&](auto... zeros) { return ((++next == code && (run(zeros), true)) || ...); },
                     Types{});
+}
+
+/// Returns whether all values lie in [least, most]. Written so that compilers vectorise it.
+template <class Stored, class T>
+bool convert(const Stored* from, Index count, T* to, T least, T most) {
+  Index inside = 0;
+  for (Index k = 0; k < count; ++k) {
+    const auto value = static_cast<T>(from[k]);
+    to[k] = value;
+    inside += static_cast<Index>(value >= least) & static_cast<Index>(value <= most);
+  }
+  return inside == count;
 }
 
 /// The first of `count` positions for which `holds` is false; it is true for all before.
@@ -134,31 +147,67 @@ std::map<std::string, GsdChunk> GsdFile::chunks(std::uint64_t frame) const {
   return found;
 }
 
-template <class T>
-void GsdFile::read(const Executor& exec, const GsdChunk& chunk, T* values) const {
-  constexpr Index block = 16384;  // Converted while it is in the cache.
+template <class T, class Visit>
+void GsdFile::for_each_block(const Executor& exec, const GsdChunk& chunk,
+                             const Visit& visit) const {
+  constexpr Index block_bytes = 1 << 16;  // Converted while it is in the cache.
   with_type(chunk.type, [&]<class Stored>(Stored) {
-    if (std::is_integral_v<T> && std::is_floating_point_v<Stored>) {
+    if constexpr (std::is_integral_v<T> && std::is_floating_point_v<Stored>) {
       throw FormatError(
           concat(place(chunk.frame), ": ", names_[chunk.name], " must hold integers"));
+    } else {
+      const Index row_bytes = chunk.width * static_cast<Index>(sizeof(Stored));
+      const auto read_block = [&](Index begin, Index end) {
+        Array<Stored, 1> stored(exec, {(end - begin) * chunk.width});
+        const std::span bytes(reinterpret_cast<char*>(stored.data()),
+                              static_cast<std::size_t>((end - begin) * row_bytes));
+        if (file_.read_at(chunk.location + static_cast<std::uint64_t>(begin * row_bytes), bytes) <
+            bytes.size()) {
+          refuse("it has become shorter");
+        }
+        visit(stored.data(), begin, end);
+      };
+      for_each_vector_chunk(Cpu{exec}, static_cast<Index>(chunk.rows),
+                            std::max<Index>(1, block_bytes / row_bytes), read_block);
     }
-    const auto count = static_cast<Index>(chunk.rows * chunk.width);
-    for_each_vector_chunk(Cpu{exec}, count, block, [&](Index begin, Index end) {
-      std::array<Stored, block> stored;  // NOLINT(cppcoreguidelines-pro-type-member-init)
-      const std::span bytes(reinterpret_cast<char*>(stored.data()),
-                            static_cast<std::size_t>(end - begin) * sizeof(Stored));
-      if (file_.read_at(chunk.location + static_cast<std::uint64_t>(begin) * sizeof(Stored),
-                        bytes) < bytes.size()) {
-        refuse("it has become shorter");
-      }
-      std::transform(stored.begin(), stored.begin() + (end - begin), values + begin,
-                     [](Stored value) { return static_cast<T>(value); });
-    });
   });
 }
 
-template void GsdFile::read(const Executor&, const GsdChunk&, double*) const;
-template void GsdFile::read(const Executor&, const GsdChunk&, std::int64_t*) const;
-template void GsdFile::read(const Executor&, const GsdChunk&, std::int32_t*) const;
+template <class T>
+bool GsdFile::read(const Executor& exec, const GsdChunk& chunk, T* values, T least, T most) const {
+  std::atomic<bool> all_inside = true;
+  for_each_block<T>(exec, chunk, [&](const auto* stored, Index begin, Index end) {
+    const Index first = begin * chunk.width;
+    if (!convert(stored, end * chunk.width - first, values + first, least, most))
+      all_inside = false;
+  });
+  return all_inside;
+}
+
+template <class T>
+void GsdFile::read_columns(const Executor& exec, const GsdChunk& chunk,
+                           std::span<T* const> columns) const {
+  for_each_block<T>(exec, chunk, [&](const auto* stored, Index begin, Index end) {
+    for (std::size_t k = 0; k < columns.size(); ++k) {
+      if (columns[k] == nullptr) continue;
+      const auto gather = [count = end - begin, from = stored + k,
+                           to = columns[k] + begin](auto width) {
+        for (Index row = 0; row < count; ++row) to[row] = static_cast<T>(from[row * width]);
+      };
+      // Most chunks are vectors, and a constant stride is vectorised.
+      chunk.width == 3 ? gather(std::integral_constant<Index, 3>{}) : gather(Index{chunk.width});
+    }
+  });
+}
+
+template bool GsdFile::read(const Executor&, const GsdChunk&, double*, double, double) const;
+template bool GsdFile::read(const Executor&, const GsdChunk&, std::int64_t*, std::int64_t,
+                            std::int64_t) const;
+template bool GsdFile::read(const Executor&, const GsdChunk&, std::int32_t*, std::int32_t,
+                            std::int32_t) const;
+template void GsdFile::read_columns(const Executor&, const GsdChunk&,
+                                    std::span<double* const>) const;
+template void GsdFile::read_columns(const Executor&, const GsdChunk&,
+                                    std::span<std::int64_t* const>) const;
 
 }  // namespace amorpha::io

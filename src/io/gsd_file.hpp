@@ -44,12 +44,20 @@ class GsdFile {
   [[nodiscard]] std::map<std::string, GsdChunk> chunks(std::uint64_t frame) const;
 
   /// All of a chunk's values, row by row, converted to T: double, std::int64_t or std::int32_t.
-  /// `values` has room for them.
+  /// `values` has room for them. Returns whether all lie in [least, most], which NaN does not.
   template <class T>
-  void read(const Executor& exec, const GsdChunk& chunk, T* values) const;
+  bool read(const Executor& exec, const GsdChunk& chunk, T* values, T least = {},
+            T most = {}) const;
+
+  /// As read(), with component k going to `columns[k]` unless that is null.
+  template <class T>
+  void read_columns(const Executor& exec, const GsdChunk& chunk, std::span<T* const> columns) const;
 
  private:
   [[nodiscard]] GsdChunk entry(std::uint64_t position) const;
+  /// Calls `visit(stored, begin, end)` with the values of a few rows at a time, on all threads.
+  template <class T, class Visit>
+  void for_each_block(const Executor& exec, const GsdChunk& chunk, const Visit& visit) const;
   template <class Fault = FormatError>
   [[noreturn]] void refuse(std::string_view cause) const {
     throw Fault(concat(file_.name().string(), ": cannot read this GSD file: ", cause));

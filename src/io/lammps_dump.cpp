@@ -91,8 +91,7 @@ std::optional<std::string_view> first_item(LineReader& lines) {
     }
     if (start == "item:") return line;
     if (at_top || line->starts_with('#')) continue;
-    lines.fail("expected 'ITEM: TIMESTEP', but found ", excerpt(*line),
-               "; the frame before has more rows than its NUMBER OF ATOMS says");
+    lines.fail("expected 'ITEM: TIMESTEP', but found ", excerpt(*line));
   }
 }
 

@@ -20,7 +20,7 @@ Index digits_in(std::string_view text) {
 }
 
 Spelling spelling_of(std::string_view word) {
-  const std::string_view mantissa = word.substr(0, word.find_first_of("eE"));
+  const std::string_view mantissa = word.substr(0, word.find_first_of("eEdD"));
   const auto from = [&](std::size_t at) { return mantissa.substr(std::min(at, mantissa.size())); };
   return {.is_number = parse_real(word).has_value(),
           .significant = digits_in(from(mantissa.find_first_of("123456789"))),

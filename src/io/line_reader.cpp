@@ -107,6 +107,12 @@ std::optional<std::string_view> LineReader::next_filled_line() {
   return line;
 }
 
+std::string_view LineReader::peek_filled_line() {
+  std::string_view text = preview();
+  text.remove_prefix(std::min(text.size(), text.find_first_not_of(" \t\r\n")));
+  return trimmed(text.substr(0, text.find('\n')));
+}
+
 std::string_view LineReader::expect_line(std::string_view what) {
   const std::optional<std::string_view> line = next_filled_line();
   if (!line || is_unterminated()) {
@@ -166,13 +172,23 @@ Rows LineReader::take_rows(const Executor& exec, const RowShape& shape, bool kee
     if (keep && found > 0) rows.pieces.push_back({std::string(piece), taken, first_line});
     taken += found;
   }
-  if (count > 0 && is_unterminated() &&
+  check_end_of_rows(shape);
+  return rows;
+}
+
+void LineReader::check_end_of_rows(const RowShape& shape) {
+  if (shape.count > 0 && is_unterminated() &&
       (stream_.was_cut_off() ||
-       looks_cut_short({buffer_.data(), begin_ - 1}, count, shape.columns))) {
+       looks_cut_short({buffer_.data(), begin_ - 1}, shape.count, shape.columns))) {
     throw CutOff(concat(
         where(), ": the last row has no line end and looks cut short (if it is whole, add one)"));
   }
-  return rows;
+  // The next frame would show this too, but it may never be read.
+  const std::string next = lower_case(peek_filled_line());
+  const bool is_header = next.starts_with(shape.sentinel) || next.starts_with('#');
+  if (is_header || shape.columns < 2 || split_words(next).size() != shape.columns) return;
+  static_cast<void>(next_filled_line());
+  fail("the frame has more rows than the ", shape.count, " that its header says");
 }
 
 }  // namespace amorpha::io

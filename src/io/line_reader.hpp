@@ -61,12 +61,15 @@ class LineReader {
   [[nodiscard]] std::optional<std::string_view> next_line();
   [[nodiscard]] std::optional<std::string_view> next_filled_line();
 
+  /// The next line that is not blank, left unread; empty if none is near.
+  [[nodiscard]] std::string_view peek_filled_line();
+
   /// The next line that is not blank. `what` names it in the message.
   /// @throws CutOff if the file ends before or inside it.
   [[nodiscard]] std::string_view expect_line(std::string_view what);
 
   /// Takes a frame's rows, keeping their text if `keep`.
-  /// @throws CutOff if the file ends first.
+  /// @throws CutOff if the file ends first, or FormatError if there are fewer or more.
   [[nodiscard]] Rows take_rows(const Executor& exec, const RowShape& shape, bool keep);
 
   /// The last line read had no line end.
@@ -92,6 +95,7 @@ class LineReader {
   [[nodiscard]] std::string_view unread() const { return {buffer_.data() + begin_, end_ - begin_}; }
   /// Moves past one piece of at most `wanted` rows, and returns how many it has.
   Index pass_piece(Index wanted, std::string_view sentinel);
+  void check_end_of_rows(const RowShape& shape);
 
   ByteStream stream_;
   std::string path_;

@@ -9,12 +9,13 @@
 #include "core/cpu_backend.hpp"
 #include "io/column_roles.hpp"
 #include "io/duplicate_ids.hpp"
+#include "io/number_scan.hpp"
 #include "io/text.hpp"
 
 namespace amorpha::io {
 namespace {
 
-constexpr bool ends_word(char c) { return is_gap(c) || c == '\n'; }
+constexpr bool ends_word(char c) { return c == ' ' || c == '\n' || is_gap(c); }
 
 const char* skip_gaps(const char* at) {
   while (is_gap(*at)) ++at;
@@ -174,13 +175,21 @@ class RowParser {
     return std::in_range<std::int32_t>(value) ? past : nullptr;
   }
 
-  /// `lenient` reads the spellings that std::from_chars does not.
   template <class T, class Lenient>
   static const char* read_number(const char* at, const char* end, T& value, Lenient lenient) {
-    const auto [past, error] = std::from_chars(at, end, value);
-    if (error == std::errc{} && ends_word(*past)) [[likely]] {
+    const char* past = end - at >= scan_room ? scan_number(at, value) : nullptr;
+    if (past != nullptr && ends_word(*past)) [[likely]] {
       return past;
     }
+    return read_long_number(at, end, value, lenient);
+  }
+
+  /// `lenient` reads the spellings that std::from_chars does not.
+  template <class T, class Lenient>
+  [[gnu::noinline]] static const char* read_long_number(const char* at, const char* end, T& value,
+                                                        Lenient lenient) {
+    const auto [past, error] = std::from_chars(at, end, value);
+    if (error == std::errc{} && ends_word(*past)) return past;
     const std::string_view word = word_at(at, end);
     const std::optional<T> parsed = lenient(word);
     value = parsed.value_or(0);
@@ -220,8 +229,9 @@ class RowParser {
                                layout_.columns.size(),
                                " columns: ", excerpt({start, std::find(start, end, '\n')})));
     }
-    constexpr std::array<std::string_view, 5> expected{
-        "a finite number", "a number", "an integer below 2^63", "an integer below 2^31", "text"};
+    constexpr std::array<std::string_view, 5> expected{"a finite number below 1e150", "a number",
+                                                       "an integer below 2^63",
+                                                       "an integer below 2^31", "text"};
     const std::string_view word = words[sink->column];
     const bool has_comma = word.find(',') != std::string_view::npos;
     throw FormatError(concat(place, excerpt(layout_.columns[sink->column].name), " is ",

@@ -62,7 +62,9 @@ class TableReader {
         lines_.fail("there are ", layout_.columns.size(), " columns, but the limit is ",
                     max_columns);
       }
-      check_titles();
+      if (comment_) check_skipped_header(*comment_);
+      if (title_) check_skipped_header(*title_);
+      if (title_) check_skipped_row(*title_);
       add_row(line);
     } else if (std::optional<HeaderRow> header = header_in(line);
                header && !(is_comment(line) && header_ && !header_is_comment_)) {
@@ -80,11 +82,14 @@ class TableReader {
     if (!header_) return false;
     const Cells& names = header_->names;
     separator_ = header_->separator;
-    if (separator_ == ' ' || split_cells(line, separator_).size() < 2)
+    if (separator_ == ' ' || split_cells(line, separator_).size() < 2) {
       separator_ = separator_of(line);
-    if (header_->separator == ' ' && split_cells(line, ' ').size() == names.size() &&
-        separator_ == '\t')
+    }
+    // Under a spaced header, tabs may only be aligning the columns.
+    if (header_->separator == ' ' && separator_ == '\t' &&
+        split_cells(line, ' ').size() == names.size()) {
       separator_ = ' ';
+    }
     const Cells cells = split_cells(line, separator_);
     // A comment that mentions x and y need not be a header.
     if (header_is_comment_ && cells.size() != names.size()) return false;
@@ -114,6 +119,12 @@ class TableReader {
     if (header_ && std::ranges::count(header_->names, "id", lower_case) > 0) {
       lines_.fail("the row has ", count, " fields, but the header has ", header_->names.size());
     }
+    if (separator_ != ' ' && (Cells(first, cells.end()) == Cells{"0", "1"} ||
+                              Cells(first, cells.end()) == Cells{"0", "1", "2"})) {
+      lines_.fail(excerpt(line),
+                  " may be a particle or the column numbers that pandas writes; "
+                  "put a header such as 'x,y,z' above it or in its place");
+    }
     header_.reset();
     layout_.columns.resize(cells.size() - count);  // A spreadsheet's empty margin.
     for (std::size_t a = 0; a < count; ++a) layout_.columns.push_back({std::string(1, "xyz"[a])});
@@ -121,49 +132,72 @@ class TableReader {
     return true;
   }
 
-  /// A skipped line that is as wide as the rows may be a broken row, or a header in other words.
-  void check_titles() {
-    const auto is_as_wide = [&](const Cells& cells) {
-      return cells.size() == layout_.columns.size();
-    };
-    for (const std::optional<Title>& above : {comment_, title_}) {
-      if (!above || header_) continue;
-      const Cells names = split_names(above->text, separator_);
-      if (!is_as_wide(names)) continue;
-      const std::string first = lower_case(names.front());
-      const bool is_margin = layout_.columns.front().name.empty();
-      if ((first.empty() && !is_margin) || first == "id" || first == "index" || first == "type") {
-        throw FormatError(concat(above->place, ": the header ", excerpt(above->text),
-                                 " does not say which columns are x, y and z; name them so"));
-      }
+  [[nodiscard]] bool is_as_wide_as_rows(const Cells& cells) const {
+    return cells.size() == layout_.columns.size();
+  }
+
+  /// A skipped line may be a header in other words, whose first column is not x.
+  void check_skipped_header(const Title& title) const {
+    const Cells names = split_names(title.text, separator_);
+    if (header_ || !is_as_wide_as_rows(names)) return;
+    const std::string first = lower_case(names.front());
+    const bool is_margin = layout_.columns.front().name.empty();
+    if ((first.empty() && !is_margin) || first == "id" || first == "index" || first == "type") {
+      throw FormatError(concat(title.place, ": the header ", excerpt(title.text),
+                               " does not say which columns are x, y and z; name them so"));
     }
-    if (!title_) return;
-    const Cells cells = split_cells(title_->text, separator_);
+  }
+
+  /// A skipped line may also be a broken first row.
+  void check_skipped_row(const Title& title) {
+    if (header_) {
+      frame_.warning = title.place + ": this line has no coordinates, so it is skipped";
+      return;
+    }
+    const Cells cells = split_cells(title.text, separator_);
     const auto numbers = std::ranges::count_if(cells, is_number);
-    const bool is_short = cells.size() < layout_.columns.size();
-    if (!header_ && (is_as_wide(cells) || (is_short && numbers == std::ssize(cells))) &&
-        (numbers > 1 || (numbers == 1 && is_number(cells.front())))) {
-      throw FormatError(concat(title_->place, ": the row ", excerpt(title_->text),
-                               " is not all numbers; if it is a title, start it with #"));
+    const bool starts_with_number = numbers > 0 && is_number(cells.front());
+    const bool is_mostly_numbers = 2 * numbers > std::ssize(cells);
+    if (is_mostly_numbers || (starts_with_number && (numbers > 1 || is_as_wide_as_rows(cells)))) {
+      throw FormatError(concat(title.place, ": the row ", excerpt(title.text), " is not ",
+                               names_of(layout_).size(),
+                               " numbers like the next; if it is a title, start it with #"));
     }
-    if (!is_as_wide(cells)) return;
+    if (!is_as_wide_as_rows(cells)) return;
     frame_.warning = concat(
-        title_->place,
-        header_ ? ": this line has no coordinates, so it is skipped"
-                : ": this line names no x and y, so it is skipped and the columns are taken as " +
-                      std::string(trimmed(joined(names_of(layout_), " "))));
+        title.place, ": this line names no x and y, so it is skipped and the columns are taken as ",
+        joined(names_of(layout_), " "));
+  }
+
+  /// The usual row, from numpy.savetxt, needs no more than spaces between its numbers.
+  bool add_plain_row(std::string_view line) {
+    if (mark_ != '.' || line.front() == separator_) return false;
+    if (line.ends_with('\r')) line.remove_suffix(1);
+    plain_row_.resize(line.size());
+    // Written so that compilers vectorise it.
+    const char separator = separator_;
+    char* out = plain_row_.data();
+    std::uint8_t is_odd = 0;
+    for (std::size_t k = 0; k < line.size(); ++k) {
+      const char c = line[k];
+      const bool is_numeral = (c >= '-' && c <= '9') || c == '+' || c == 'e' || c == 'E';
+      is_odd |= static_cast<std::uint8_t>(!is_numeral && c != separator);
+      out[k] = c == separator ? ' ' : c;
+    }
+    for (std::size_t k = 1; k < line.size() && separator != ' '; ++k) {
+      is_odd |= static_cast<std::uint8_t>(static_cast<int>(out[k] == ' ') &
+                                          static_cast<int>(out[k - 1] == ' '));
+    }
+    if (is_odd != 0 || (separator != ' ' && line.back() == separator)) return false;
+    rows_.add(plain_row_, lines_.place().line);
+    return true;
   }
 
   void add_row(std::string_view line) {
     if (rows_.count() == particles::max_particles) {
       lines_.fail("the table has more rows than the limit of ", particles::max_particles);
     }
-    // The usual row, from numpy.savetxt, needs no cleaning.
-    if (separator_ == ' ' && mark_ == '.' &&
-        std::ranges::none_of(line, [](char c) { return c == ',' || c == '"' || c == '#'; })) {
-      rows_.add(line, lines_.place().line);
-      return;
-    }
+    if (add_plain_row(separator_ == ' ' ? trimmed(line) : line)) return;
     Cells cells = split_cells(line, separator_);
     if (separator_ != ' ') cells.resize(std::max(cells.size(), layout_.columns.size()));
     for (std::size_t k = 0; k < cells.size(); ++k) {
@@ -200,6 +234,7 @@ class TableReader {
   bool header_is_comment_ = false;
   std::optional<Title> title_;    ///< The last one.
   std::optional<Title> comment_;  ///< The last one.
+  std::string plain_row_;
   char separator_ = ' ';
   char mark_ = 0;
 };

@@ -102,13 +102,16 @@ std::string xyz_header(const Table& table, const std::vector<TableColumn>& colum
 
 std::string escape_text(std::string_view text, TableFormat format) {
   if (format != TableFormat::csv) return with_underscores(text, "#\"");
-  // Spreadsheets may trim a field before they look at it.
-  const std::size_t first = text.find_first_not_of(' ');
-  const bool could_be_formula =
-      first != std::string::npos &&
-      std::string_view("=+-@\t\r\n").find(text[first]) != std::string::npos;
-  std::string field = could_be_formula ? "\"'" : "\"";
-  for (const char c : text) field.append(c == '"' ? 2 : 1, c);
+  // A spreadsheet may trim a cell before it looks at it, and one set to cut at semicolons or tabs
+  // starts a cell there whatever the quotes say.
+  std::string field = "\"";
+  bool may_start_cell = true;
+  for (const char c : text) {
+    const auto is_among = [c](std::string_view set) { return set.find(c) != std::string::npos; };
+    if (may_start_cell && is_among("=+-@")) field += '\'';
+    may_start_cell = is_among(";\t\r\n") || (may_start_cell && is_among(" \""));
+    field.append(c == '"' ? 2 : 1, c);
+  }
   return field + '"';
 }
 

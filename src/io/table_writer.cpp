@@ -68,7 +68,7 @@ std::string print_rows(const Table& table, const std::vector<ColumnPrinter>& pri
   thread_local std::vector<char> scratch;
   std::size_t used = 0;
   for (Index row = begin; row < end; ++row) {
-    if (table.selected.data() != nullptr && !table.selected(row)) continue;
+    if (!table.selected.empty() && !table.selected(row)) continue;
     if (scratch.size() < used + row_room) scratch.resize(2 * (used + row_room));
     char* out = scratch.data() + used;
     for (const ColumnPrinter& printer : printers) {

@@ -49,7 +49,11 @@ std::string joined(const std::vector<std::string>& words, std::string_view betwe
   return text;
 }
 
-std::optional<double> parse_real(std::string_view word) { return parse_whole<double>(word); }
+std::optional<double> parse_real(std::string_view word) {
+  const std::size_t fortran_exponent = word.find_first_of("dD");
+  if (fortran_exponent == std::string_view::npos) return parse_whole<double>(word);
+  return parse_whole<double>(std::string(word).replace(fortran_exponent, 1, "e"));
+}
 
 std::optional<std::int64_t> parse_integer(std::string_view word) {
   if (const auto exact = parse_whole<std::int64_t>(word)) return exact;

@@ -18,7 +18,7 @@ constexpr bool is_gap(char c) { return c == ' ' || c == '\t' || c == '\r'; }
 [[nodiscard]] std::string lower_case(std::string_view text);
 [[nodiscard]] std::string joined(const std::vector<std::string>& words, std::string_view between);
 
-/// The whole word as a number, which may be NaN or infinite.
+/// The whole word as a number, which may be NaN or infinite, or have Fortran's exponent D.
 [[nodiscard]] std::optional<double> parse_real(std::string_view word);
 
 /// The whole word as an integer, also if written as 3.0 or 3e+00, as `numpy.savetxt` does.
