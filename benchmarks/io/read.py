@@ -14,10 +14,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import amorpha
 import numpy as np
 from numpy.typing import NDArray
-
-import amorpha
 
 DENSITY = 1.2
 HEADER_LINES = 9
@@ -33,6 +32,7 @@ class Bench:
     def __init__(self, options: argparse.Namespace, folder: Path) -> None:
         self.count: int = options.particles
         self.frames: int = options.frames
+        self.gsd_frames: int = options.gsd_frames
         self.repeats: int = options.repeats
         self.threads: int = options.threads
         self.clock = cpu_time if options.cpu_time else time.perf_counter
@@ -78,14 +78,14 @@ class Bench:
     def read_dump(self, real_format: str) -> None:
         path = self.write_dump(real_format)
 
-        def with_loadtxt() -> None:
-            with path.open() as file:
-                for _ in range(self.frames):
-                    np.loadtxt(file, skiprows=HEADER_LINES, max_rows=self.count)
-
+        # loadtxt is quickest when given a path, so it reads a copy of the rows alone.
+        rows = self.folder / "rows.txt"
+        with path.open() as file, rows.open("w") as copy:
+            period = HEADER_LINES + self.count
+            copy.writelines(line for k, line in enumerate(file) if k % period >= HEADER_LINES)
         times = {
             "amorpha.read": self.seconds(lambda: self.read_all(path)),
-            "numpy.loadtxt": self.seconds(with_loadtxt),
+            "numpy.loadtxt": self.seconds(lambda: np.loadtxt(rows)),
             "amorpha, skipping frames": self.seconds(lambda: len(amorpha.read(path))),
         }
         self.report(f"Read a dump of id type x y z as {real_format}", path.stat().st_size, times)
@@ -105,7 +105,7 @@ class Bench:
         path = self.folder / "run.gsd"
         types = self.rng.integers(0, 2, self.count)
         with gsd.hoomd.open(path, "w") as file:
-            for step in range(self.frames):
+            for step in range(self.gsd_frames):
                 frame = gsd.hoomd.Frame()
                 frame.configuration.step = step
                 frame.configuration.box = [self.length] * 3 + [0] * 3
@@ -129,7 +129,7 @@ class Bench:
             "gsd.hoomd, float64 positions": self.seconds(lambda: with_gsd(np.float64)),
         }
         contents = "positions, velocities and images" if with_motion else "positions"
-        self.report(f"Read GSD with {contents}", path.stat().st_size, times)
+        self.report(f"Read {self.gsd_frames} GSD frames of {contents}", path.stat().st_size, times)
 
     def write(self) -> None:
         """Writing has no call of its own, so this times what the default columns add to a run."""
@@ -159,6 +159,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--particles", type=int, default=200_000)
     parser.add_argument("--frames", type=int, default=6)
+    parser.add_argument("--gsd-frames", type=int, default=30, help="gsd is slow on its first")
     parser.add_argument("--repeats", type=int, default=5, help="the best one counts")
     parser.add_argument("--threads", type=int, default=1, help="ours; the peers use one")
     parser.add_argument("--cpu-time", action="store_true", help="for a busy machine")

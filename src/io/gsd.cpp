@@ -76,16 +76,15 @@ class HoomdFrame {
     if (count_ > 1 && !chunks_.contains("particles/position")) fail("the frame has no positions");
     check_shape("particles/position", 3);  // Before allocating: the file's size now bounds N.
     frame.positions = Array<double, 2>(exec, {count_, 3});
-    constexpr double largest = 1e150;
     if (const auto bad = read_rows(exec, "particles/position", 3, 0.0, frame.positions.data(),
-                                   -largest, largest)) {
+                                   -largest_length, largest_length)) {
       fail("the position of particle ", *bad, " is not finite");
     }
     frame.types = read_types(exec);
     if (options.diameters) {
       frame.diameters = Array<double, 1>(exec, {count_});
       if (const auto bad = read_rows(exec, "particles/diameter", 1, 1.0, frame.diameters.data(),
-                                     1 / largest, largest)) {
+                                     1 / largest_length, largest_length)) {
         fail("the diameter of particle ", *bad, " is ", frame.diameters(*bad),
              ", but must be positive");
       }

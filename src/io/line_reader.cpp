@@ -163,17 +163,19 @@ Rows LineReader::take_rows(const Executor& exec, const RowShape& shape, bool kee
     const std::size_t start = begin_;
     const Index first_line = line_ + 1;
     const Index found = pass_piece(count - taken, shape.sentinel);
-    if (begin_ == start) {
-      const Index overrun = std::min(taken, shape.lines_before_sentinel);
-      throw FormatError(concat(path_, ":", first_line - overrun, ": the frame ends after ",
-                               taken - overrun, " of its ", count, " rows"));
-    }
+    if (begin_ == start) refuse_early_end(shape, taken);
     const std::string_view piece(buffer_.data() + start, begin_ - start);
     if (keep && found > 0) rows.pieces.push_back({std::string(piece), taken, first_line});
     taken += found;
   }
   check_end_of_rows(shape);
   return rows;
+}
+
+void LineReader::refuse_early_end(const RowShape& shape, Index taken) const {
+  const Index overrun = std::min(taken, shape.lines_before_sentinel);
+  throw FormatError(concat(path_, ":", line_ + 1 - overrun, ": the frame ends after ",
+                           taken - overrun, " of its ", shape.count, " rows"));
 }
 
 void LineReader::check_end_of_rows(const RowShape& shape) {
@@ -186,6 +188,9 @@ void LineReader::check_end_of_rows(const RowShape& shape) {
   // The next frame would show this too, but it may never be read.
   const std::string next = lower_case(peek_filled_line());
   const bool is_header = next.starts_with(shape.sentinel) || next.starts_with('#');
+  if (next.starts_with(shape.sentinel) && shape.lines_before_sentinel > 0) {
+    refuse_early_end(shape, shape.count);
+  }
   if (is_header || shape.columns < 2 || split_words(next).size() != shape.columns) return;
   static_cast<void>(next_filled_line());
   fail("the frame has more rows than the ", shape.count, " that its header says");

@@ -96,6 +96,8 @@ class LineReader {
   /// Moves past one piece of at most `wanted` rows, and returns how many it has.
   Index pass_piece(Index wanted, std::string_view sentinel);
   void check_end_of_rows(const RowShape& shape);
+  /// The next line is the sentinel.
+  [[noreturn]] void refuse_early_end(const RowShape& shape, Index taken) const;
 
   ByteStream stream_;
   std::string path_;

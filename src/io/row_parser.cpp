@@ -70,10 +70,11 @@ class Dictionary {
 
 /// What to do with one column of each row.
 struct Sink {
-  enum class Kind : std::uint8_t { finite, real, integer, code, text } kind;
+  enum class Kind : std::uint8_t { finite, real, integer, code, text, skip } kind;
   std::size_t column;
   void* data;
   Index stride = 1;
+  bool is_last_of_column = true;
   Labels* labels = nullptr;               ///< For text.
   std::vector<Dictionary> by_piece = {};  ///< For text.
 };
@@ -92,7 +93,7 @@ class RowParser {
     const ColumnRoles roles = assign_roles(layout_, options);
     Snapshot frame;
     add_sinks(roles, frame);
-    std::ranges::stable_sort(sinks_, {}, &Sink::column);
+    order_sinks();
     for_each_chunk(Cpu{exec_}, std::ssize(rows_.pieces), 1,
                    [&](Index piece, Index) { parse_piece(static_cast<std::size_t>(piece)); });
     for (Sink& sink : sinks_) {
@@ -150,20 +151,33 @@ class RowParser {
     }
   }
 
+  /// Gives every column a sink, and puts them in the order of a row.
+  void order_sinks() {
+    std::vector<bool> is_read(layout_.columns.size());
+    for (const Sink& sink : sinks_) is_read[sink.column] = true;
+    for (std::size_t k = 0; k < is_read.size(); ++k) {
+      if (!is_read[k]) sinks_.push_back({Sink::Kind::skip, k, nullptr});
+    }
+    std::ranges::sort(sinks_, {}, &Sink::column);
+    for (std::size_t k = 1; k < sinks_.size(); ++k) {
+      sinks_[k - 1].is_last_of_column = sinks_[k - 1].column != sinks_[k].column;
+    }
+  }
+
   /// Stores the word at `at` and returns its end, or null if it does not fit the column.
-  static const char* store(Sink& sink, std::size_t piece, Index row, const char* at,
-                           const char* end) {
-    if (sink.kind == Sink::Kind::text) {
+  [[gnu::noinline]] static const char* store(Sink& sink, std::size_t piece, Index row,
+                                             const char* at, const char* end) {
+    if (sink.kind == Sink::Kind::text || sink.kind == Sink::Kind::skip) {
       const std::string_view word = word_at(at, end);
-      static_cast<std::int32_t*>(sink.data)[row] = sink.by_piece[piece].code_of(word);
+      if (sink.kind == Sink::Kind::text) {
+        static_cast<std::int32_t*>(sink.data)[row] = sink.by_piece[piece].code_of(word);
+      }
       return word.empty() ? nullptr : at + word.size();
     }
     if (sink.kind == Sink::Kind::finite || sink.kind == Sink::Kind::real) {
       double& value = static_cast<double*>(sink.data)[row * sink.stride];
       const char* past = read_number(at, end, value, parse_real);
-      return past != nullptr && (sink.kind == Sink::Kind::real || std::abs(value) < 1e150)
-                 ? past
-                 : nullptr;
+      return sink.kind == Sink::Kind::real || std::abs(value) < largest_length ? past : nullptr;
     }
     std::int64_t value = 0;
     const char* past = read_number(at, end, value, parse_integer);
@@ -175,19 +189,9 @@ class RowParser {
     return std::in_range<std::int32_t>(value) ? past : nullptr;
   }
 
-  template <class T, class Lenient>
-  static const char* read_number(const char* at, const char* end, T& value, Lenient lenient) {
-    const char* past = end - at >= scan_room ? scan_number(at, value) : nullptr;
-    if (past != nullptr && ends_word(*past)) [[likely]] {
-      return past;
-    }
-    return read_long_number(at, end, value, lenient);
-  }
-
   /// `lenient` reads the spellings that std::from_chars does not.
   template <class T, class Lenient>
-  [[gnu::noinline]] static const char* read_long_number(const char* at, const char* end, T& value,
-                                                        Lenient lenient) {
+  static const char* read_number(const char* at, const char* end, T& value, Lenient lenient) {
     const auto [past, error] = std::from_chars(at, end, value);
     if (error == std::errc{} && ends_word(*past)) return past;
     const std::string_view word = word_at(at, end);
@@ -196,24 +200,36 @@ class RowParser {
     return parsed ? at + word.size() : nullptr;
   }
 
+  /// Stores the short decimal that `at` starts with, which is in range for any column, and returns
+  /// its end; null if there is none.
+  static const char* store_short(const Sink& sink, Index row, const char* at) {
+    if (sink.kind == Sink::Kind::finite || sink.kind == Sink::Kind::real) {
+      return scan_number(at, static_cast<double*>(sink.data)[row * sink.stride]);
+    }
+    if (sink.kind == Sink::Kind::text || sink.kind == Sink::Kind::skip) return nullptr;
+    std::int64_t value = 0;
+    const char* past = scan_number(at, value);
+    if (sink.kind == Sink::Kind::integer) {
+      static_cast<std::int64_t*>(sink.data)[row] = value;
+    } else {
+      static_cast<std::int32_t*>(sink.data)[row] = static_cast<std::int32_t>(value);
+    }
+    return past;
+  }
+
   void parse_piece(std::size_t piece) {
     const std::string& text = rows_.pieces[piece].text;
     const char* end = text.data() + text.size();
-    const std::size_t columns = layout_.columns.size();
-    Sink* const first_sink = sinks_.data();
-    const Sink* const last_sink = first_sink + sinks_.size();
-    for_each_row(rows_.pieces[piece], [&](Index row, Index line, const char* start) {
+    const std::span sinks(sinks_);
+    for_each_row(rows_.pieces[piece], [=, this](Index row, Index line, const char* start) {
       const char* at = start;
-      Sink* sink = first_sink;
-      for (std::size_t column = 0; column < columns; ++column) {
-        const char* past = nullptr;
-        for (; sink != last_sink && sink->column == column; ++sink) {
-          past = store(*sink, piece, row, at, end);
-          if (past == nullptr) refuse_row(line, start, end, sink);
+      for (Sink& sink : sinks) {
+        const char* past = end - at >= scan_room ? store_short(sink, row, at) : nullptr;
+        if (past == nullptr || !ends_word(*past)) {
+          past = store(sink, piece, row, at, end);
+          if (past == nullptr) refuse_row(line, start, end, &sink);
         }
-        if (past == nullptr) past = at + word_at(at, end).size();
-        if (past == at) refuse_row(line, start, end, nullptr);
-        at = skip_gaps(past);
+        if (sink.is_last_of_column) at = *past == ' ' && past[1] > ' ' ? past + 1 : skip_gaps(past);
       }
       if (*at != '\n') refuse_row(line, start, end, nullptr);
       return at;
@@ -229,15 +245,19 @@ class RowParser {
                                layout_.columns.size(),
                                " columns: ", excerpt({start, std::find(start, end, '\n')})));
     }
-    constexpr std::array<std::string_view, 5> expected{"a finite number below 1e150", "a number",
-                                                       "an integer below 2^63",
-                                                       "an integer below 2^31", "text"};
-    const std::string_view word = words[sink->column];
-    const bool has_comma = word.find(',') != std::string_view::npos;
+    constexpr std::array<std::string_view, 4> expected{
+        "a finite number", "a number", "an integer below 2^63", "an integer below 2^31"};
+    const std::string word = without_quotes(words[sink->column]);
+    std::string advice;
+    if (word.find(',') != std::string::npos) {
+      advice = "; write decimals with a point, and no thousands separator";
+    } else if (sink->kind == Sink::Kind::finite && std::isfinite(parse_real(word).value_or(NAN))) {
+      advice = concat(" below ", largest_length);
+    }
     throw FormatError(concat(place, excerpt(layout_.columns[sink->column].name), " is ",
-                             excerpt(word), ", but must be ",
-                             expected.at(static_cast<std::size_t>(sink->kind)),
-                             has_comma ? "; write decimals with a point" : ""));
+                             word.empty() ? "empty" : excerpt(words[sink->column]),
+                             ", but must be ", expected.at(static_cast<std::size_t>(sink->kind)),
+                             advice));
   }
 
   /// Replaces each piece's own codes by the frame's.

@@ -10,6 +10,9 @@
 
 namespace amorpha::io {
 
+/// Bounds coordinates and sizes, so that their squares are finite.
+inline constexpr double largest_length = 1e150;
+
 enum class ValueKind : std::uint8_t { like_first_row, real, integer, text };
 
 struct ColumnSpec {

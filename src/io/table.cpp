@@ -19,6 +19,12 @@ struct Title {
   std::string place;
 };
 
+bool is_mostly_numbers(const Title& title) {
+  const Cells cells = split_cells(title.text, separator_of(title.text));
+  return 2 * std::ranges::count_if(cells, looks_like_number) >
+         std::ranges::count_if(cells, is_filled);
+}
+
 class TableReader {
  public:
   explicit TableReader(LineReader& lines) : lines_(lines), rows_(lines.path()) {}
@@ -71,11 +77,13 @@ class TableReader {
       header_ = std::move(header);
       header_is_comment_ = is_comment(line);
       layout_.place = lines_.where();
-      if (!header_is_comment_) title_.reset();
-    } else {
+      if (!header_is_comment_ || !has_broken_row()) title_.reset();
+    } else if (is_comment(line) || !has_broken_row()) {
       (is_comment(line) ? comment_ : title_) = {std::string(line), lines_.where()};
     }
   }
+
+  [[nodiscard]] bool has_broken_row() const { return title_ && is_mostly_numbers(*title_); }
 
   /// Under a header, a line with a number for a coordinate is a row, however broken the rest.
   bool start_under_header(std::string_view line) {
@@ -126,7 +134,8 @@ class TableReader {
                   "put a header such as 'x,y,z' above it or in its place");
     }
     header_.reset();
-    layout_.columns.resize(cells.size() - count);  // A spreadsheet's empty margin.
+    margin_ = cells.size() - count;
+    layout_.columns.resize(margin_);
     for (std::size_t a = 0; a < count; ++a) layout_.columns.push_back({std::string(1, "xyz"[a])});
     layout_.place = lines_.where();
     return true;
@@ -141,8 +150,7 @@ class TableReader {
     const Cells names = split_names(title.text, separator_);
     if (header_ || !is_as_wide_as_rows(names)) return;
     const std::string first = lower_case(names.front());
-    const bool is_margin = layout_.columns.front().name.empty();
-    if ((first.empty() && !is_margin) || first == "id" || first == "index" || first == "type") {
+    if ((first.empty() && margin_ == 0) || first == "id" || first == "index" || first == "type") {
       throw FormatError(concat(title.place, ": the header ", excerpt(title.text),
                                " does not say which columns are x, y and z; name them so"));
     }
@@ -157,11 +165,11 @@ class TableReader {
     const Cells cells = split_cells(title.text, separator_);
     const auto numbers = std::ranges::count_if(cells, is_number);
     const bool starts_with_number = numbers > 0 && is_number(cells.front());
-    const bool is_mostly_numbers = 2 * numbers > std::ssize(cells);
-    if (is_mostly_numbers || (starts_with_number && (numbers > 1 || is_as_wide_as_rows(cells)))) {
+
+    if (has_broken_row() || (starts_with_number && (numbers > 1 || is_as_wide_as_rows(cells)))) {
       throw FormatError(concat(title.place, ": the row ", excerpt(title.text), " is not ",
                                names_of(layout_).size(),
-                               " numbers like the next; if it is a title, start it with #"));
+                               " plain numbers; if it is a title, start it with #"));
     }
     if (!is_as_wide_as_rows(cells)) return;
     frame_.warning = concat(
@@ -171,7 +179,7 @@ class TableReader {
 
   /// The usual row, from numpy.savetxt, needs no more than spaces between its numbers.
   bool add_plain_row(std::string_view line) {
-    if (mark_ != '.' || line.front() == separator_) return false;
+    if (mark_ != '.' || margin_ > 0 || line.front() == separator_) return false;
     if (line.ends_with('\r')) line.remove_suffix(1);
     plain_row_.resize(line.size());
     // Written so that compilers vectorise it.
@@ -199,6 +207,8 @@ class TableReader {
     }
     if (add_plain_row(separator_ == ' ' ? trimmed(line) : line)) return;
     Cells cells = split_cells(line, separator_);
+    check_cells(line, cells);
+    if (cells.empty()) return;
     if (separator_ != ' ') cells.resize(std::max(cells.size(), layout_.columns.size()));
     for (std::size_t k = 0; k < cells.size(); ++k) {
       std::string& cell = cells[k];
@@ -213,6 +223,21 @@ class TableReader {
         cell = with_quotes(cell);
     }
     rows_.add(joined(cells, " "), lines_.place().line);
+  }
+
+  void check_cells(std::string_view line, const Cells& cells) const {
+    if (ends_in_quotes(line, separator_)) {
+      lines_.fail("a quote is not closed; a cell cannot hold a line break");
+    }
+    const auto first = std::ranges::find_if(cells, is_filled);
+    if (first == cells.end()) return;
+    if (std::cmp_less(first - cells.begin(), margin_)) {
+      throw FormatError(concat(layout_.place, ": the first cell is empty here, but not in line ",
+                               lines_.place().line, "; fill it, or add a header such as 'x,y,z'"));
+    }
+    if (is_summary_label(*first)) {
+      lines_.fail("the row ", excerpt(*first), " is a summary and not a particle; remove it");
+    }
   }
 
   /// With both marks in one table, one of them would be grouping thousands.
@@ -232,9 +257,10 @@ class TableReader {
   SourceFrame frame_;
   std::optional<HeaderRow> header_;
   bool header_is_comment_ = false;
-  std::optional<Title> title_;    ///< The last one.
+  std::optional<Title> title_;    ///< The first that may be a broken row, or else the last.
   std::optional<Title> comment_;  ///< The last one.
   std::string plain_row_;
+  std::size_t margin_ = 0;  ///< A spreadsheet's empty columns, left of a table without header.
   char separator_ = ' ';
   char mark_ = 0;
 };

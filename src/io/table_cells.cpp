@@ -1,6 +1,7 @@
 #include "io/table_cells.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "io/text.hpp"
 
@@ -28,11 +29,9 @@ bool holds_several_numbers(const std::string& cell) {
 
 bool holds_several_commas(const std::string& cell) { return std::ranges::count(cell, ',') > 1; }
 
-}  // namespace
-
-Cells split_cells(std::string_view line, char separator) {
+Cells raw_cells(std::string_view line, char separator, bool& in_quotes) {
   Cells cells(1);
-  bool in_quotes = false;
+  in_quotes = false;
   for (std::size_t at = 0; at < line.size(); ++at) {
     const char c = line[at];
     if (c == '#' && separator == ' ' && !in_quotes && cells.size() > 1 && cells.back().empty())
@@ -48,6 +47,20 @@ Cells split_cells(std::string_view line, char separator) {
       cells.emplace_back();
     }
   }
+  return cells;
+}
+
+}  // namespace
+
+bool ends_in_quotes(std::string_view line, char separator) {
+  bool in_quotes = false;
+  if (line.find('"') != std::string::npos) raw_cells(line, separator, in_quotes);
+  return in_quotes;
+}
+
+Cells split_cells(std::string_view line, char separator) {
+  bool in_quotes = false;
+  Cells cells = raw_cells(line, separator, in_quotes);
   for (std::string& cell : cells) cell = std::string(trimmed(cell));
   while (!cells.empty() && cells.back().empty()) cells.pop_back();
   return cells;
@@ -59,6 +72,16 @@ std::string with_decimal_point(std::string cell) {
 }
 
 bool is_number(const std::string& cell) { return parse_real(with_decimal_point(cell)).has_value(); }
+
+bool looks_like_number(std::string cell) {
+  std::erase_if(cell, [](unsigned char c) { return c > '~' || c == ',' || c == '.' || c == '\''; });
+  return is_number(cell);
+}
+
+bool is_summary_label(std::string_view cell) {
+  constexpr std::array labels{"total", "totals", "grand total", "sum", "mean", "average"};
+  return std::ranges::count(labels, lower_case(cell.substr(0, cell.find(':')))) > 0;
+}
 
 /// The first candidate that cuts the line into several cells, none of them several numbers. A
 /// comma comes last, as it may be a decimal mark, unless a space is beside it.
@@ -77,12 +100,11 @@ char separator_of(std::string_view line) {
 }
 
 bool is_comment(std::string_view line) {
+  constexpr std::array errors{"#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"};
   line = trimmed(line);
-  const std::string_view first = line.substr(0, line.find_first_of(" \t,;|"));
-  const bool is_error =
-      first == "#N/A" || (first.size() > 2 && first[1] >= 'A' && first[1] <= 'Z' &&
-                          first[2] <= 'Z' && (first.ends_with('!') || first.ends_with('?')));
-  return line.starts_with('%') || (line.starts_with('#') && !is_error);
+  const auto starts_line = [&](const char* error) { return line.starts_with(error); };
+  return line.starts_with('%') ||
+         (line.starts_with('#') && std::ranges::none_of(errors, starts_line));
 }
 
 Cells split_names(std::string_view line, char separator) {

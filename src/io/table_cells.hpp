@@ -15,10 +15,19 @@ using Cells = std::vector<std::string>;
 /// CSV. Empty cells at the end are dropped, and so is a comment after spaced cells.
 [[nodiscard]] Cells split_cells(std::string_view line, char separator);
 
+/// Whether the last cell opens a quote and does not close it.
+[[nodiscard]] bool ends_in_quotes(std::string_view line, char separator);
+
 [[nodiscard]] std::string with_decimal_point(std::string cell);
 
 /// With either decimal mark.
 [[nodiscard]] bool is_number(const std::string& cell);
+
+/// Also with a typographic minus or grouped thousands, which cannot be read.
+[[nodiscard]] bool looks_like_number(std::string cell);
+
+/// Such as "Total", which a spreadsheet's last row may start with.
+[[nodiscard]] bool is_summary_label(std::string_view cell);
 
 /// Guesses from one row.
 [[nodiscard]] char separator_of(std::string_view line);

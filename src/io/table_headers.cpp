@@ -98,6 +98,26 @@ std::string xyz_header(const Table& table, const std::vector<TableColumn>& colum
                 "\n");
 }
 
+View<const double, 1> zeros(Index rows) {
+  static constexpr double zero = 0.0;
+  return {&zero, {rows}, {0}};
+}
+
+/// As LAMMPS writes them, and ASE needs them: z even in 2D, and chemical symbols as `element`.
+std::vector<TableColumn> dump_columns(const Table& table) {
+  std::vector<TableColumn> columns = table.columns;
+  const auto find = [&](std::string_view name) {
+    return std::ranges::find(columns, name, &TableColumn::name);
+  };
+  const auto has = [&](std::string_view name) { return find(name) != columns.end(); };
+  if (table.frame->dimension() == 2 && has("x") && has("y") && !has("z")) {
+    columns.insert(find("y") + 1, {"z", zeros(table.rows)});
+  }
+  if (table.frame->types_are_species && has("type") && !has("element"))
+    find("type")->name = "element";
+  return columns;
+}
+
 }  // namespace
 
 std::string escape_text(std::string_view text, TableFormat format) {
@@ -116,8 +136,8 @@ std::string escape_text(std::string_view text, TableFormat format) {
 }
 
 std::vector<TableColumn> arrange_columns(const Table& table, TableFormat format) {
+  if (format == TableFormat::lammps_dump) return dump_columns(table);
   if (format != TableFormat::extended_xyz) return table.columns;
-  static constexpr double zero = 0.0;
   const Snapshot& frame = *table.frame;
   std::vector<TableColumn> columns;
   if (frame.types_are_species) {
@@ -126,9 +146,10 @@ std::vector<TableColumn> arrange_columns(const Table& table, TableFormat format)
   const View<const double, 2> positions = frame.positions.view();
   for (int a = 0; a < 3; ++a) {
     const bool exists = a < frame.dimension() && frame.size() > 0;
-    columns.push_back({std::string(1, "xyz"[a]),
-                       View<const double, 1>(exists ? &positions(0, a) : &zero, {frame.size()},
-                                             {exists ? positions.strides()[0] : 0})});
+    columns.push_back(
+        {std::string(1, "xyz"[a]),
+         exists ? View<const double, 1>(&positions(0, a), {frame.size()}, {positions.strides()[0]})
+                : zeros(frame.size())});
   }
   for (const TableColumn& column : table.columns) {
     const bool is_there = std::ranges::count(columns, column.name, &TableColumn::name) > 0 ||

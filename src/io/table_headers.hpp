@@ -12,7 +12,8 @@ namespace amorpha::io {
 /// One field that reads back as this text and nothing more.
 [[nodiscard]] std::string escape_text(std::string_view text, TableFormat format);
 
-/// The columns as the format has them. Extended XYZ starts with `species` and `pos`.
+/// The columns as the format has them. Extended XYZ starts with `species` and `pos`, and a dump has
+/// z in 2D too.
 [[nodiscard]] std::vector<TableColumn> arrange_columns(const Table& table, TableFormat format);
 
 /// The lines before `rows` rows of the arranged columns.
