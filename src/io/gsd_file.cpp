@@ -49,13 +49,14 @@ bool with_type(std::uint8_t code, Run run) {
 /// Returns whether all values lie in [least, most]. Written so that compilers vectorise it.
 template <class Stored, class T>
 bool convert(const Stored* from, Index count, T* to, T least, T most) {
-  Index inside = 0;
+  using Count = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;  // As wide as T.
+  Count inside = 0;
   for (Index k = 0; k < count; ++k) {
     const auto value = static_cast<T>(from[k]);
     to[k] = value;
-    inside += static_cast<Index>(value >= least) & static_cast<Index>(value <= most);
+    inside += static_cast<Count>(value >= least) & static_cast<Count>(value <= most);
   }
-  return inside == count;
+  return std::cmp_equal(inside, count);
 }
 
 /// The first of `count` positions for which `holds` is false; it is true for all before.

@@ -30,14 +30,21 @@ inline double power_of_ten(int exponent) {
 
 inline constexpr std::uint64_t ascii_zeros = 0x3030303030303030;
 
-/// The eight decimal digits of n < 10⁸, one in each byte, the first in the lowest.
-inline std::uint64_t spread_digits(std::uint32_t n) {
+/// The three decimal digits of each number, one in each byte, the first in the lowest.
+inline constexpr std::array<std::uint32_t, 1000> digit_triples = [] {
   static_assert(std::endian::native == std::endian::little);
-  const std::uint64_t fours = n / 10000 | std::uint64_t{n % 10000} << 32U;
-  const std::uint64_t high_twos = (fours * 10486 >> 20U) & 0x0000007F0000007F;  // ÷ 100
-  const std::uint64_t twos = high_twos | (fours - 100 * high_twos) << 16U;
-  const std::uint64_t high_ones = (twos * 103 >> 10U) & 0x000F000F000F000F;  // ÷ 10
-  return high_ones | (twos - 10 * high_ones) << 8U;
+  std::array<std::uint32_t, 1000> triples{};
+  for (std::uint32_t n = 0; n < 1000; ++n) triples[n] = n / 100 | n / 10 % 10 << 8U | n % 10 << 16U;
+  return triples;
+}();
+
+/// The same for the eight digits of n < 10⁸.
+inline std::uint64_t spread_digits(std::uint32_t n) {
+  const std::uint32_t millions = n / 1'000'000;
+  const std::uint32_t thousands = n / 1000;
+  return digit_triples[millions] >> 8U |
+         std::uint64_t{digit_triples[thousands - 1000 * millions]} << 16U |
+         std::uint64_t{digit_triples[n - 1000 * thousands]} << 40U;
 }
 
 inline void put_word(char* out, std::uint64_t word) { std::memcpy(out, &word, sizeof word); }
@@ -82,7 +89,8 @@ inline char* print_real(char* out, double value, int digits) {
 
   const std::uint64_t spread =
       spread_digits(static_cast<std::uint32_t>(rounded * power_of_ten(8 - digits)));
-  const int significant = 8 - std::countl_zero(spread) / 8;
+  // Counting from the low end is several times quicker on AMD processors.
+  const int significant = 8 - (std::countr_zero(__builtin_bswap64(spread | 1U)) >> 3);
   const std::uint64_t text = spread | ascii_zeros;
   *out = '-';
   out += value < 0.0 ? 1 : 0;

@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <amorpha/io/trajectory.hpp>
 #include <map>
-#include <numeric>
 
 #include "core/cpu_backend.hpp"
 #include "io/text.hpp"
@@ -55,7 +54,7 @@ Snapshot RawFrame::parse(const Executor& exec, const ParseOptions& options) cons
   frame.header = header_;
   if (!frame.has_ids) {
     frame.ids = Array<std::int64_t, 1>(host, {frame.size()});
-    std::iota(frame.ids.data(), frame.ids.data() + frame.size(), 1);
+    for_each(Cpu{host}, frame.size(), [ids = frame.ids.data()](Index row) { ids[row] = row + 1; });
   }
   frame.is_planar =
       frame.is_planar || (has_level_base(header_.cell) && has_constant_z(frame.positions));

@@ -31,7 +31,10 @@ class TableReader {
 
   SourceFrame read(const Executor& exec, const ReadOptions& options) {
     while (const std::optional<std::string_view> line = lines_.next_untrimmed_line()) {
-      if (exec.stop_requested()) throw Interrupted();
+      constexpr Index lines_between_checks = 1024;
+      if (lines_.place().line % lines_between_checks == 0 && exec.stop_requested()) {
+        throw Interrupted();
+      }
       if (line->find_first_not_of(",;|\"\t\r ") == std::string::npos) continue;  // An empty row.
       if (trimmed(*line).find('\r') != std::string::npos) {
         lines_.fail("lines must end with LF or CRLF, not CR");
