@@ -46,13 +46,18 @@ bool with_type(std::uint8_t code, Run run) {
                     Types{});
 }
 
+template <class T, class Stored>
+T converted(Stored value) {
+  return static_cast<T>(value);  // NOLINT(bugprone-signed-char-misuse): int8 is a number here.
+}
+
 /// Returns whether all values lie in [least, most]. Written so that compilers vectorise it.
 template <class Stored, class T>
 bool convert(const Stored* from, Index count, T* to, T least, T most) {
   using Count = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;  // As wide as T.
   Count inside = 0;
   for (Index k = 0; k < count; ++k) {
-    const auto value = static_cast<T>(from[k]);
+    const auto value = converted<T>(from[k]);
     to[k] = value;
     inside += static_cast<Count>(value >= least) & static_cast<Count>(value <= most);
   }
@@ -193,7 +198,7 @@ void GsdFile::read_columns(const Executor& exec, const GsdChunk& chunk,
       if (columns[k] == nullptr) continue;
       const auto gather = [count = end - begin, from = stored + k,
                            to = columns[k] + begin](auto width) {
-        for (Index row = 0; row < count; ++row) to[row] = static_cast<T>(from[row * width]);
+        for (Index row = 0; row < count; ++row) to[row] = converted<T>(from[row * width]);
       };
       // Most chunks are vectors, and a constant stride is vectorised.
       chunk.width == 3 ? gather(std::integral_constant<Index, 3>{}) : gather(Index{chunk.width});

@@ -116,7 +116,8 @@ std::optional<SourceFrame> read_lammps_data(const Executor& /*exec*/, LineReader
       if (!comment.empty()) style = comment.front();
       break;
     }
-    in_header &= !(words.front().front() >= 'a' && words.size() <= 3);  // A section's title.
+    const bool is_section_title = words.front().front() >= 'a' && words.size() <= 3;
+    in_header &= !is_section_title;
     if (in_header) header.read(lines, words);
   }
   if (!header.count) lines.fail("the header has no line 'N atoms'");

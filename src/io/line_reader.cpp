@@ -9,7 +9,9 @@
 namespace amorpha::io {
 namespace {
 
-constexpr std::size_t read_size = std::size_t{1} << 18;
+/// Reads grow between these sizes, as a series may have many small files.
+constexpr std::size_t first_read = std::size_t{1} << 14;
+constexpr std::size_t largest_read = std::size_t{1} << 18;
 constexpr std::size_t kept_size = 4096;
 constexpr std::size_t piece_size = std::size_t{1} << 15;
 /// Short enough that a block's line feeds can be counted in one byte.
@@ -64,6 +66,8 @@ bool LineReader::fill() {
     buffer_offset_ += dropped;
     filled_ -= dropped;
     begin_ = end_ -= dropped;
+    const std::size_t read_size =
+        std::clamp<std::uint64_t>(buffer_offset_ + filled_, first_read, largest_read);
     buffer_.resize(std::max(buffer_.size(), filled_ + read_size + 1));
     const std::size_t count = stream_.read({buffer_.data() + filled_, read_size});
     filled_ += count;

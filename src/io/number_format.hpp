@@ -73,9 +73,8 @@ inline char* print_real(char* out, double value, int digits) {
     return out + 1;
   }
   const double size = std::abs(value);
-  if (digits == 0 || digits > 8 || !(size >= 1e-14 && size < power_of_ten(digits) - 1.0)) {
-    return by_library();
-  }
+  const bool is_in_range = size >= 1e-14 && size < power_of_ten(digits) - 1.0;
+  if (digits == 0 || digits > 8 || !is_in_range) return by_library();
 
   // The decimal exponent, from the binary one: 1233/4096 ≈ log₁₀ 2.
   const int binary = static_cast<int>(std::bit_cast<std::uint64_t>(size) >> 52U) - 1023;

@@ -76,7 +76,7 @@ class TableReader {
       if (title_) check_skipped_row(*title_);
       add_row(line);
     } else if (std::optional<HeaderRow> header = header_in(line);
-               header && !(is_comment(line) && header_ && !header_is_comment_)) {
+               header && (!is_comment(line) || !header_ || header_is_comment_)) {
       header_ = std::move(header);
       header_is_comment_ = is_comment(line);
       layout_.place = lines_.where();

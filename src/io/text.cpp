@@ -13,9 +13,9 @@ template <class T>
 std::optional<T> parse_whole(std::string_view word) {
   if (word.starts_with('+') && !word.starts_with("+-")) word.remove_prefix(1);
   T value{};
-  const char* last = word.data() + word.size();
-  const auto [end, error] = std::from_chars(word.data(), last, value);
-  return error == std::errc{} && end == last ? std::optional(value) : std::nullopt;
+  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value);
+  return error == std::errc{} && end == word.data() + word.size() ? std::optional(value)
+                                                                  : std::nullopt;
 }
 
 }  // namespace

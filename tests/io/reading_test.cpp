@@ -149,7 +149,7 @@ TEST_F(Reading, FindsDuplicatesAmongDenseAndSparseIds) {
   for (const std::string other : {"8", "9223372036854775807", "-9223372036854775808"}) {
     const std::string start = "7 0 0 0\n" + other + " 1 1 1\n";
     const auto parse = [&](const std::string& last) {
-      return Trajectory({save(dump_header(0, 3, "id x y z") + start + last)})
+      return Trajectory({save(concat(dump_header(0, 3, "id x y z"), start, last))})
           .read(exec, 0)
           ->parse(exec);
     };
