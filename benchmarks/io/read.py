@@ -14,9 +14,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import amorpha
 import numpy as np
 from numpy.typing import NDArray
+
+import amorpha
 
 DENSITY = 1.2
 HEADER_LINES = 9

@@ -70,6 +70,17 @@ class _Source:
         self._executor = _core.Executor("cpu", thread_count(threads))
         self._dimension = dimension
         self._must_be_planar = False
+        self._last_labels: tuple[list[str], NDArray[Any], NDArray[Any]] | None = None
+
+    def _types(self, values: _core.Result, names: list[str]) -> NDArray[Any]:
+        """Most frames repeat the labels of the one before, and copying beats looking them up."""
+        codes = values.numpy()
+        if not names:
+            return codes
+        last = self._last_labels
+        if last is None or last[0] != names or not np.array_equal(last[1], codes):
+            last = self._last_labels = (names, codes, _column(values, names))
+        return last[2].copy()
 
     def _warn(self) -> None:
         for message in self.files.take_warnings(self._executor):
@@ -91,7 +102,7 @@ class _Source:
         cell, origin = _geometry(fields["cell"])
         unflipped_cell, unflipped_origin = _geometry(fields["unflipped"])
         positions = fields["positions"].numpy()
-        types = _column(*fields["types"])
+        types = self._types(*fields["types"])
         return Frame(
             index=index,
             step=fields["step"],

@@ -5,11 +5,12 @@ import shutil
 import subprocess
 import zlib
 
-import amorpha
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from support import DATA, dump_frame, read_csv, run
+
+import amorpha
 
 pytestmark = pytest.mark.filterwarnings("error::amorpha.InputWarning")
 
@@ -102,6 +103,15 @@ def test_columns_keep_their_kinds_and_every_spelling_of_a_number(tmp_path):
     assert {name: values.dtype.kind for name, values in frame.columns.items()} == (
         {"element": "U", "ix": "i", "radius": "f", "c_s[1]": "f"}
     )
+
+
+def test_each_frame_has_its_own_labels(tmp_path):
+    labels = ["AAB", "AAB", "ABB", "BAA"]
+    frames = [dump_frame(POSITIONS[0][:3], CELL, step=k, type=x) for k, x in enumerate(labels)]
+    trajectory = amorpha.read(saved(tmp_path / "a", "".join(frames)))
+    for frame, expected in zip(trajectory, labels, strict=True):
+        assert "".join(frame.types) == expected
+        frame.types[:] = "C"
 
 
 def test_counts_may_change_and_be_zero(tmp_path):

@@ -5,9 +5,10 @@ import os
 import struct
 import subprocess
 
-import amorpha
 import pytest
 from support import ROOT, run
+
+import amorpha
 
 DUMP = """ITEM: TIMESTEP
 0

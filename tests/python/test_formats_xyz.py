@@ -1,10 +1,11 @@
 """Extended and plain XYZ."""
 
-import amorpha
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 from support import run
+
+import amorpha
 
 pytestmark = pytest.mark.filterwarnings("error::amorpha.InputWarning")
 

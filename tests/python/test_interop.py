@@ -6,11 +6,12 @@ import json
 import subprocess
 import sys
 
-import amorpha
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from support import DATA, read_csv, run
+
+import amorpha
 
 pytestmark = pytest.mark.filterwarnings("error::amorpha.InputWarning")
 

@@ -5,13 +5,14 @@ import io
 import re
 import warnings
 
-import amorpha
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from support import run
+
+import amorpha
 
 pytestmark = pytest.mark.filterwarnings("error::amorpha.InputWarning")
 
