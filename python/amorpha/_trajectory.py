@@ -54,7 +54,7 @@ class Frame:
 
 
 def _column(values: _core.Result, names: list[str]) -> NDArray[Any]:
-    return np.array(names)[values.numpy()] if names else values.numpy()
+    return np.array(names).take(values.numpy()) if names else values.numpy()
 
 
 def _geometry(cell: _core.Cell) -> tuple[Reals, Reals]:
@@ -70,6 +70,17 @@ class _Source:
         self._executor = _core.Executor("cpu", thread_count(threads))
         self._dimension = dimension
         self._must_be_planar = False
+        self._last_labels: tuple[list[str], NDArray[Any], NDArray[Any]] | None = None
+
+    def _types(self, values: _core.Result, names: list[str]) -> NDArray[Any]:
+        """Most frames repeat the labels of the one before, and copying beats looking them up."""
+        codes = values.numpy()
+        if not names:
+            return codes
+        last = self._last_labels
+        if last is None or last[0] != names or not np.array_equal(last[1], codes):
+            last = self._last_labels = (names, codes, _column(values, names))
+        return last[2].copy()
 
     def _warn(self) -> None:
         for message in self.files.take_warnings(self._executor):
@@ -91,7 +102,7 @@ class _Source:
         cell, origin = _geometry(fields["cell"])
         unflipped_cell, unflipped_origin = _geometry(fields["unflipped"])
         positions = fields["positions"].numpy()
-        types = _column(*fields["types"])
+        types = self._types(*fields["types"])
         return Frame(
             index=index,
             step=fields["step"],
@@ -187,9 +198,10 @@ def read(
         raise ValueError("shear and centered need a box")
     flags = None
     if periodic is not None:
-        flags = [bool(flag) for flag in np.atleast_1d(periodic)]
-        if len(flags) > 3:
-            raise ValueError(f"periodic has {len(flags)} flags, but a file has at most 3 axes")
+        given = np.atleast_1d(periodic)
+        if given.dtype.kind not in "biu" or given.shape not in ((1,), (2,), (3,)):
+            raise ValueError(f"periodic is {periodic!r}, but must be one to three booleans")
+        flags = [bool(flag) for flag in given]
         flags = flags * 3 if len(flags) == 1 else [*flags, False][:3]
     paths = [path] if isinstance(path, str | os.PathLike) else list(path)
     lengths = None if box is None else [float(length) for length in box]

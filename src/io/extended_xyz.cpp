@@ -1,6 +1,7 @@
 // Extended XYZ, and plain XYZ, whose second line is only a comment.
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "io/frame_source.hpp"
@@ -124,7 +125,13 @@ std::optional<SourceFrame> read_extended_xyz(const Executor& exec, LineReader& l
                "; the frame before has another number of rows than it says");
   }
   header.count = parse_count(lines, *count);
-  const std::optional<std::string_view> comment = lines.next_line();
+  std::optional<std::string_view> comment = lines.next_line();
+  if (comment && comment->empty()) {
+    // Either the comment is blank, or a stray blank line is above it.
+    const Entries below = read_entries(lines.peek_filled_line());
+    if (below.contains("lattice") || below.contains("properties"))
+      comment = lines.next_filled_line();
+  }
   if (!comment || lines.is_unterminated()) {
     throw CutOff(concat(lines.where(), ": the file ends inside a frame's header"));
   }
@@ -135,13 +142,18 @@ std::optional<SourceFrame> read_extended_xyz(const Executor& exec, LineReader& l
     if (key == "step" || key == "timestep") header.step = parse_integer(trimmed(value));
     if (key == "time") header.time = parse_real(trimmed(value));
   }
+  if (header.time && !std::isfinite(*header.time)) header.time.reset();
 
   const auto properties = entries.find("properties");
   RowLayout layout =
       read_layout(lines, properties != entries.end() ? properties->second : "species:S:1:pos:R:3");
   header.column_names = names_of(layout);
+  const RowShape shape{.count = header.count,
+                       .columns = layout.columns.size(),
+                       .sentinel = "lattice=",
+                       .lines_before_sentinel = 1};
   frame.parser =
-      row_parser(lines.take_rows(exec, header.count, keep_rows), std::move(layout), header.cell);
+      row_parser(lines.take_rows(exec, shape, keep_rows), std::move(layout), header.cell);
   return frame;
 }
 

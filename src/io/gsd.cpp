@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/algorithms.hpp"
-#include "core/cpu_backend.hpp"
 #include "io/frame_source.hpp"
 #include "io/gsd_file.hpp"
 #include "io/row_parser.hpp"
@@ -15,6 +13,24 @@ namespace {
 
 constexpr std::string_view particle_prefix = "particles/";
 constexpr std::string_view log_prefix = "log/particles/";
+
+/// A per-particle chunk of the schema, which writers leave out while it has its default.
+struct StandardChunk {
+  const char* name;
+  Index width;
+  bool is_real = true;
+  int first_default = 0;  ///< Other components default to 0.
+};
+
+constexpr std::array standard_chunks{StandardChunk{"particles/angmom", 4},
+                                     StandardChunk{"particles/body", 1, false, -1},
+                                     StandardChunk{"particles/charge", 1},
+                                     StandardChunk{"particles/diameter", 1, true, 1},
+                                     StandardChunk{"particles/image", 3, false},
+                                     StandardChunk{"particles/mass", 1, true, 1},
+                                     StandardChunk{"particles/moment_inertia", 3},
+                                     StandardChunk{"particles/orientation", 4, true, 1},
+                                     StandardChunk{"particles/velocity", 3}};
 
 /// One frame's chunks, with frame 0's in place of those it leaves out.
 class HoomdFrame {
@@ -29,8 +45,9 @@ class HoomdFrame {
       fail("the frame has ", count_, " particles, but the limit is ", particles::max_particles);
     }
     for (const auto& [name, chunk] : first) {
-      if (!is_per_particle(name) || std::cmp_equal(chunk.rows, count_))
+      if (!is_per_particle(name) || std::cmp_equal(chunk.rows, count_)) {
         chunks_.emplace(name, chunk);
+      }
     }
   }
 
@@ -57,28 +74,34 @@ class HoomdFrame {
     frame.is_planar = values<std::int64_t, 1>(exec, "configuration/dimensions", {3})[0] == 2;
     // The schema's default, every particle at the origin, is of use only for a single one.
     if (count_ > 1 && !chunks_.contains("particles/position")) fail("the frame has no positions");
+    check_shape("particles/position", 3);  // Before allocating: the file's size now bounds N.
     frame.positions = Array<double, 2>(exec, {count_, 3});
-    read_rows(exec, "particles/position", 3, 0.0, frame.positions.data());
-    const double* x = frame.positions.data();
-    const Index bad =
-        find_first(Cpu{exec}, 3 * count_, [=](Index k) { return !(std::abs(x[k]) < 1e150); });
-    if (bad < 3 * count_) fail("the position of particle ", bad / 3, " is not finite");
+    if (const auto bad = read_rows(exec, "particles/position", 3, 0.0, frame.positions.data(),
+                                   -largest_length, largest_length)) {
+      fail("the position of particle ", *bad, " is not finite");
+    }
     frame.types = read_types(exec);
     if (options.diameters) {
       frame.diameters = Array<double, 1>(exec, {count_});
-      read_rows(exec, "particles/diameter", 1, 1.0, frame.diameters.data());
+      if (const auto bad = read_rows(exec, "particles/diameter", 1, 1.0, frame.diameters.data(),
+                                     1 / largest_length, largest_length)) {
+        fail("the diameter of particle ", *bad, " is ", frame.diameters(*bad),
+             ", but must be positive");
+      }
     }
     const std::vector<Field> present = fields();
-    if (options.all_columns) {
-      for (const Field& field : present) frame.columns.push_back(read_field(exec, field));
-      return frame;
-    }
+    std::vector<Field> wanted;
     for (const std::string& name : options.columns) {
       const auto field = std::ranges::find(present, name, &Field::name);
-      if (field == present.end())
+      if (field == present.end()) {
         refuse_missing_column(place_, name, describe(exec).header.column_names);
-      frame.columns.push_back(read_field(exec, *field));
+      }
+      wanted.push_back(*field);
     }
+    if (options.all_columns) wanted = present;
+    frame.columns.resize(wanted.size());
+    read_fields<double>(exec, wanted, frame.columns);
+    read_fields<std::int64_t>(exec, wanted, frame.columns);
     return frame;
   }
 
@@ -88,6 +111,9 @@ class HoomdFrame {
     std::string name;
     std::string chunk;
     Index component;
+    Index width;
+    bool is_real;
+    int absent;  ///< The value if the frame lacks the chunk.
   };
 
   static bool is_per_particle(const std::string& name) {
@@ -103,18 +129,27 @@ class HoomdFrame {
 
   [[nodiscard]] std::vector<Field> fields() const {
     std::vector<Field> found;
-    for (const auto& [name, chunk] : chunks_) {
-      if (!is_per_particle(name) || name == "particles/position" || name == "particles/typeid" ||
-          std::cmp_not_equal(chunk.rows, count_)) {
-        continue;
-      }
-      if (chunk.width > max_columns - std::ssize(found)) {
+    const auto add = [&](const std::string& name, Index width, bool is_real, int first_default) {
+      if (width > max_columns - std::ssize(found)) {
         fail("there are more columns than the limit of ", max_columns);
       }
       const std::string stem =
           name.substr(name.starts_with(log_prefix) ? log_prefix.size() : particle_prefix.size());
-      for (Index k = 0; k < chunk.width; ++k) {
-        found.push_back({chunk.width > 1 ? concat(stem, "[", k + 1, "]") : stem, name, k});
+      for (Index k = 0; k < width; ++k) {
+        found.push_back({width > 1 ? concat(stem, "[", k + 1, "]") : stem, name, k, width, is_real,
+                         k == 0 ? first_default : 0});
+      }
+    };
+    for (const auto& [name, chunk] : chunks_) {
+      if (is_per_particle(name) && name != "particles/position" && name != "particles/typeid" &&
+          std::cmp_equal(chunk.rows, count_)) {
+        add(name, chunk.width, chunk.is_real(), 0);
+      }
+    }
+    // What one frame stores is a column of every frame.
+    for (const StandardChunk& chunk : standard_chunks) {
+      if (!chunks_.contains(chunk.name) && file_->has_name(chunk.name)) {
+        add(chunk.name, chunk.width, chunk.is_real, chunk.first_default);
       }
     }
     return found;
@@ -125,65 +160,84 @@ class HoomdFrame {
                                             std::array<T, Count> result) const {
     const auto chunk = chunks_.find(name);
     if (chunk == chunks_.end()) return result;
-    if (chunk->second.rows * chunk->second.width != Count)
+    if (chunk->second.rows * chunk->second.width != Count) {
       fail(name, " must have ", Count, " values");
+    }
     file_->read(exec, chunk->second, result.data());
     return result;
   }
 
-  template <class T>
-  void read_rows(const Executor& exec, const std::string& name, Index width, T absent,
-                 T* rows) const {
+  void check_shape(const std::string& name, Index width) const {
     const auto found = chunks_.find(name);
-    if (found == chunks_.end()) {
-      std::fill_n(rows, count_ * width, absent);
-      return;
-    }
+    if (found == chunks_.end()) return;
     const GsdChunk& chunk = found->second;
     if (std::cmp_not_equal(chunk.rows, count_) || chunk.width != width) {
       fail(name, " is ", chunk.rows, " by ", chunk.width, ", but must be ", count_, " by ", width);
     }
-    file_->read(exec, chunk, rows);
   }
 
+  /// Returns the first row with a value outside [least, most], if there is one.
   template <class T>
-  [[nodiscard]] Array<T, 1> read_component(const Executor& exec, const Field& field) const {
-    const Index width = chunks_.at(field.chunk).width;
-    Array<T, 1> all(exec, {count_ * width});
-    read_rows(exec, field.chunk, width, T{}, all.data());
-    if (width == 1) return all;
-    Array<T, 1> component(exec, {count_});
-    for (Index row = 0; row < count_; ++row) component(row) = all(row * width + field.component);
-    return component;
+  [[nodiscard]] std::optional<Index> read_rows(const Executor& exec, const std::string& name,
+                                               Index width, T absent, T* rows, T least,
+                                               T most) const {
+    check_shape(name, width);
+    T* const end = rows + count_ * width;
+    const auto found = chunks_.find(name);
+    if (found == chunks_.end()) std::fill(rows, end, absent);
+    if (found == chunks_.end() || file_->read(exec, found->second, rows, least, most))
+      return std::nullopt;
+    return (std::find_if_not(rows, end, [=](T x) { return x >= least && x <= most; }) - rows) /
+           width;
   }
 
-  [[nodiscard]] Column read_field(const Executor& exec, const Field& field) const {
-    if (chunks_.at(field.chunk).is_real()) return {field.name, read_component<double>(exec, field)};
-    return {field.name, read_component<std::int64_t>(exec, field)};
+  /// Fills the columns of those fields that have type T, reading each chunk once.
+  template <class T>
+  void read_fields(const Executor& exec, const std::vector<Field>& wanted,
+                   std::vector<Column>& columns) const {
+    std::map<std::string, std::vector<T*>> by_chunk;
+    for (std::size_t k = 0; k < wanted.size(); ++k) {
+      const Field& field = wanted[k];
+      if (field.is_real != std::is_floating_point_v<T>) continue;
+      columns[k] = {field.name, Array<T, 1>(exec, {count_})};
+      T* values = std::get<Array<T, 1>>(columns[k].values).data();
+      if (!chunks_.contains(field.chunk)) {
+        std::fill_n(values, count_, static_cast<T>(field.absent));
+        continue;
+      }
+      std::vector<T*>& components = by_chunk[field.chunk];
+      components.resize(static_cast<std::size_t>(field.width));
+      T*& component = components[static_cast<std::size_t>(field.component)];
+      if (component != nullptr) {  // The column is asked for twice.
+        file_->read_columns<T>(exec, chunks_.at(field.chunk), components);
+      }
+      component = values;
+    }
+    for (const auto& [name, components] : by_chunk)
+      file_->read_columns<T>(exec, chunks_.at(name), components);
   }
 
   [[nodiscard]] Labels read_types(const Executor& exec) const {
     Labels types{.codes = Array<std::int32_t, 1>(exec, {count_}), .names = {}};
-    read_rows(exec, "particles/typeid", 1, 0, types.codes.data());
     const auto found = chunks_.find("particles/types");
     if (found == chunks_.end()) {
       types.names = {"A"};
     } else {
       const GsdChunk& chunk = found->second;
+      if (chunk.rows == 0 && count_ > 0) fail("particles/types names no type");
       std::vector<std::int32_t> letters(chunk.rows * chunk.width);
       file_->read(exec, chunk, letters.data());
       for (auto row = letters.begin(); row != letters.end(); row += chunk.width) {
         types.names.emplace_back(row, std::find(row, row + chunk.width, 0));
       }
     }
-    const std::int32_t* codes = types.codes.data();
-    const Index named = std::ssize(types.names);
-    const Index bad =
-        find_first(Cpu{exec}, count_, [=](Index k) { return codes[k] < 0 || codes[k] >= named; });
-    if (bad < count_ && found != chunks_.end()) {
-      fail("particle ", bad, " has type ", codes[bad], ", but only ", named, " types are named");
+    const auto named = static_cast<std::int32_t>(types.names.size());
+    const auto bad = read_rows(exec, "particles/typeid", 1, 0, types.codes.data(), 0, named - 1);
+    if (bad && found != chunks_.end()) {
+      fail("particle ", *bad, " has type ", types.codes(*bad), ", but only ", named,
+           " types are named");
     }
-    if (bad < count_) types.names.clear();  // Type ids without names stay numbers.
+    if (bad) types.names.clear();  // Type ids without names stay numbers.
     return types;
   }
 

@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <amorpha/io/trajectory.hpp>
 #include <map>
-#include <numeric>
 
 #include "core/cpu_backend.hpp"
 #include "io/text.hpp"
@@ -31,6 +30,11 @@ bool has_constant_z(const Array<double, 2>& positions) {
   return positions.extent(0) > 1;
 }
 
+/// Otherwise a layer at constant z does not repeat in its own plane.
+bool has_level_base(const particles::Cell& cell) {
+  return cell.vectors[0][2] == 0.0 && cell.vectors[1][2] == 0.0;
+}
+
 void drop_z(const Executor& exec, Snapshot& frame) {
   Array<double, 2> flat(exec, {frame.size(), 2});
   for_each(Cpu{exec}, frame.size(), [from = frame.positions.data(), to = flat.data()](Index row) {
@@ -50,9 +54,10 @@ Snapshot RawFrame::parse(const Executor& exec, const ParseOptions& options) cons
   frame.header = header_;
   if (!frame.has_ids) {
     frame.ids = Array<std::int64_t, 1>(host, {frame.size()});
-    std::iota(frame.ids.data(), frame.ids.data() + frame.size(), 1);
+    for_each(Cpu{host}, frame.size(), [ids = frame.ids.data()](Index row) { ids[row] = row + 1; });
   }
-  frame.is_planar = frame.is_planar || has_constant_z(frame.positions);
+  frame.is_planar =
+      frame.is_planar || (has_level_base(header_.cell) && has_constant_z(frame.positions));
   if (options.must_be_planar && !frame.is_planar && frame.size() > 1) {
     throw FormatError(concat(header_.place,
                              ": z varies in this frame, but was constant in the first "

@@ -13,9 +13,9 @@ template <class T>
 std::optional<T> parse_whole(std::string_view word) {
   if (word.starts_with('+') && !word.starts_with("+-")) word.remove_prefix(1);
   T value{};
-  const char* last = word.data() + word.size();
-  const auto [end, error] = std::from_chars(word.data(), last, value);
-  return error == std::errc{} && end == last ? std::optional(value) : std::nullopt;
+  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value);
+  return error == std::errc{} && end == word.data() + word.size() ? std::optional(value)
+                                                                  : std::nullopt;
 }
 
 }  // namespace
@@ -49,7 +49,11 @@ std::string joined(const std::vector<std::string>& words, std::string_view betwe
   return text;
 }
 
-std::optional<double> parse_real(std::string_view word) { return parse_whole<double>(word); }
+std::optional<double> parse_real(std::string_view word) {
+  const std::size_t fortran_exponent = word.find_first_of("dD");
+  if (fortran_exponent == std::string_view::npos) return parse_whole<double>(word);
+  return parse_whole<double>(std::string(word).replace(fortran_exponent, 1, "e"));
+}
 
 std::optional<std::int64_t> parse_integer(std::string_view word) {
   if (const auto exact = parse_whole<std::int64_t>(word)) return exact;
