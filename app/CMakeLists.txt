@@ -3,6 +3,7 @@ amorpha_configure(amorpha_command)
 target_link_libraries(amorpha_command PRIVATE amorpha::amorpha CLI11::CLI11)
 set_target_properties(amorpha_command PROPERTIES
   OUTPUT_NAME amorpha
+  UNITY_BUILD ON  # CLI11 is compiled once instead of in every file.
   RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin"
   INSTALL_RPATH_USE_LINK_PATH ON)
 

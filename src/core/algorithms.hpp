@@ -45,6 +45,7 @@ struct Merge {
 AMORPHA_HD inline void prefetch([[maybe_unused]] const void* address) {
 #ifndef __CUDA_ARCH__
   __builtin_prefetch(address);
+  asm volatile("");  // GCC deletes calls to a function that only prefetches.
 #endif
 }
 

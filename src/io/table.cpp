@@ -82,7 +82,7 @@ class TableReader {
       layout_.place = lines_.where();
       if (!header_is_comment_ || !has_broken_row()) title_.reset();
     } else if (is_comment(line) || !has_broken_row()) {
-      (is_comment(line) ? comment_ : title_) = {std::string(line), lines_.where()};
+      (is_comment(line) ? comment_ : title_) = Title{std::string(line), lines_.where()};
     }
   }
 

@@ -9,5 +9,5 @@ amorpha_sources(
   neighbors.cpp neighbors.cu
   reach.cpp
   statistics.cpp statistics.cu
-  strain.cpp strain.cu strain_simd.cpp
+  strain.cpp strain.cu strain_simd.cpp strain_warps.cu
   suggest_cutoff.cpp)

@@ -154,31 +154,37 @@ struct Searcher {
     walk<D - 1>(windows, 0, image, visit);
   }
 
-  /// Calls `visit(j, bond)` for each neighbour of a slot. The bond from j is exactly the negative.
+  /// Calls `visit(first, passed, image)` with each result of screen() for a slot's candidates.
   template <class Visit>
-  AMORPHA_HD void for_each_neighbor(int slot, Visit&& visit) const {
+  AMORPHA_HD void for_each_screened(int slot, Visit&& visit) const {
     const Vector<D> x = positions[slot];
     const double radius = radius_of(slot);
     const int limit = screen_limit<D>(radius * steps_per_length);
     const std::uint32_t home_probe = coarse[slot];
     for_each_run(windows_around(x, radius), [&](int begin, int end, const Image<D>& image) {
       const bool is_home = image.is_home();
-      Vector<D> shift{};
-      std::uint32_t probe = home_probe;
-      if (!is_home) {
-        shift = shift_of(image);
-        probe = coarse_position(x - shift, steps_per_length);
-      }
-      for (int first = begin; first < end; first += 32) {
-        std::uint32_t passed =
-            screen(coarse + first, end - first < 32 ? end - first : 32, probe, limit);
+      const std::uint32_t probe =
+          is_home ? home_probe : coarse_position(x - shift_of(image), steps_per_length);
+      std::uint32_t wanted = 0xFFFFFFFFU >> (begin & 3);
+      for (int first = begin & ~3; first < end; first += screen_length, wanted = 0xFFFFFFFFU) {
+        const int count = end - first < screen_length ? end - first : screen_length;
         const auto own = static_cast<std::uint32_t>(slot - first);
-        if (is_home && own < 32) passed &= ~(0x80000000U >> own);
-        while (passed != 0) {
-          const int j = first + take_next(passed);
-          const Vector<D> bond = (positions[j] - x) + shift;
-          if (dot(bond, bond) < reach.squared(slot, j)) visit(j, bond);
-        }
+        if (is_home && own < 32) wanted &= ~(0x80000000U >> own);
+        visit(first, screen(coarse + first, count, probe, limit) & wanted, image);
+      }
+    });
+  }
+
+  /// Calls `visit(j, bond)` for each neighbour of a slot. The bond from j is exactly the negative.
+  template <class Visit>
+  AMORPHA_HD void for_each_neighbor(int slot, Visit&& visit) const {
+    const Vector<D> x = positions[slot];
+    for_each_screened(slot, [&](int first, std::uint32_t passed, const Image<D>& image) {
+      const Vector<D> shift = image.is_home() ? Vector<D>{} : shift_of(image);
+      while (passed != 0) {
+        const int j = first + take_next(passed);
+        const Vector<D> bond = (positions[j] - x) + shift;
+        if (dot(bond, bond) < reach.squared(slot, j)) visit(j, bond);
       }
     });
   }

@@ -1,9 +1,10 @@
 #pragma once
 
-// A cheap first test of distance. A position is rounded to 1/80 of the longest reach and kept
-// modulo 256, a byte per axis, so that a candidate costs one 4-byte load and a few integer
-// instructions. Wrapping can only make a difference look shorter and rounding is allowed for,
-// so no neighbour is lost. About 7% too many pass, and the exact test removes them.
+// A cheap first test of distance. A position is rounded to qₐ steps of 1/80 of the longest reach,
+// and kept as the word Σ qₐ 256ᵃ modulo 2³². The difference of two neighbours' words then holds
+// one small signed digit for each axis, so a candidate costs four bytes and four instructions.
+// Rounding is allowed for, so no neighbour is lost. About 7% too many pass, and the exact test
+// removes them.
 
 #include <cstdint>
 #include <cstring>
@@ -14,6 +15,12 @@ namespace amorpha::particles {
 
 inline constexpr double steps_per_reach = 80.0;
 
+/// With 128 added to each digit of a difference, none borrows from the next.
+inline constexpr std::uint32_t digit_bias = 0x80808080U;
+
+/// Candidates that screen() takes at a time. The low byte of its result is left to the caller.
+inline constexpr int screen_length = 24;
+
 template <std::size_t D>
 AMORPHA_HD std::uint32_t coarse_position(const Vector<D>& x, double steps_per_length) {
   std::uint32_t word = 0;
@@ -22,7 +29,7 @@ AMORPHA_HD std::uint32_t coarse_position(const Vector<D>& x, double steps_per_le
     const double shifted = std::fma(x[a], steps_per_length, 0x1.8p52);
     std::uint64_t bits = 0;
     std::memcpy(&bits, &shifted, sizeof bits);
-    word |= static_cast<std::uint32_t>(bits & 0xFFU) << (8 * a);
+    word += static_cast<std::uint32_t>(bits) << (8 * a);
   }
   return word;
 }
@@ -35,33 +42,40 @@ AMORPHA_HD int screen_limit(double reach_in_steps) {
   return static_cast<int>(widened * widened) + 1;
 }
 
-/// Bit 31 − k is set if candidate k passes; `count` is 1 to 32.
+/// Bit 31 − k is set if candidate k passes. `count` is 1 to screen_length, and `candidates` is
+/// aligned to 16 bytes and padded.
 AMORPHA_HD inline std::uint32_t screen(const std::uint32_t* candidates, int count,
                                        std::uint32_t probe, int limit) {
+  const std::uint32_t offset = digit_bias - probe;
   std::uint32_t passed = 0;
 #ifdef __CUDA_ARCH__
-  // Four at a time; the array is padded, and the surplus is shifted out below.
   int tested = 0;
 #pragma unroll 1
-  for (; tested < count; tested += 4) {
+  do {
+    const uint4* quads = reinterpret_cast<const uint4*>(candidates + tested);
+    const uint4 low = __ldg(quads);
+    const uint4 high = __ldg(quads + 1);
+    const std::uint32_t words[] = {low.x, low.y, low.z, low.w, high.x, high.y, high.z, high.w};
 #pragma unroll
-    for (int k = 0; k < 4; ++k) {
-      const auto difference = static_cast<int>(__vsub4(__ldg(candidates + tested + k), probe));
-      passed = __funnelshift_l(__dp4a(difference, difference, -limit), passed, 1);
+    for (const std::uint32_t word : words) {
+      const auto digits = static_cast<int>((word + offset) ^ digit_bias);
+      passed = __funnelshift_l(__dp4a(digits, digits, -limit), passed, 1);
     }
-  }
-  return (passed >> (tested - count)) << (32 - count);
+    tested += 8;
+  } while (tested < count);
+  passed <<= 32 - tested;
 #else
-  for (int k = 0; k < count; ++k) {
+  // A fixed length and no branch, so that the compiler vectorises it.
+  for (int k = 0; k < screen_length; ++k) {
     int squared = 0;
     for (unsigned shift = 0; shift < 32; shift += 8) {
-      const auto difference = static_cast<std::int8_t>((candidates[k] >> shift) - (probe >> shift));
-      squared += difference * difference;
+      const int digit = static_cast<int>((candidates[k] + offset) >> shift & 0xFFU) - 128;
+      squared += digit * digit;
     }
-    passed |= static_cast<std::uint32_t>(squared < limit) << (31 - k);
+    passed |= (static_cast<std::uint32_t>(squared - limit) & 0x80000000U) >> k;
   }
-  return passed;
 #endif
+  return passed & ~(0xFFFFFFFFU >> count);
 }
 
 /// Clears the highest set bit of a result of screen() and returns its k.

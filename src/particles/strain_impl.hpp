@@ -79,11 +79,11 @@ LocalStrain allocate(Backend backend, const StrainProblem& problem) {
   if (problem.options.displacements) {
     result.nonaffine_displacement = Array<double, 2>(exec, {n, dimension});
   }
+  fill(backend, result.valid, problem.all_matched);
   if (!problem.all_matched) {
     fill(backend, result.d2min, 0.0);
     fill(backend, result.gradient, 0.0);
     fill(backend, result.neighbors, 0);
-    fill(backend, result.valid, false);
     fill(backend, result.nonaffine_displacement, 0.0);
   }
   return result;
@@ -151,7 +151,8 @@ LocalStrain solve(Backend backend, const StrainProblem& problem) {
       .d2min = result.d2min.data(),
       .gradient = result.gradient.data(),
       .neighbors = result.neighbors.data(),
-      .valid = result.valid.data()};
+      .valid = result.valid.data(),
+      .valid_by_default = problem.all_matched};
   if (problem.result_size > 0) fit_all(backend, kernel, list.size);
   if (problem.options.displacements) {
     store_displacements(backend, kernel, list.size, result.nonaffine_displacement.view());

@@ -60,6 +60,7 @@ struct StrainKernel {
   double* gradient;
   std::int32_t* neighbors;
   bool* valid;
+  bool valid_by_default;  ///< What `valid` was filled with. Not storing it again spares a miss.
 
   [[nodiscard]] AMORPHA_HD bool is_matched(int slot) const {
     return !std::isnan(displacements.at(slot, 0));
@@ -99,18 +100,20 @@ struct StrainKernel {
     store(slot, fit, moments.count);
   }
 
-  [[nodiscard]] AMORPHA_HD double normalized(double sum, int count) const {
-    return divides_by_count && count > 0 ? sum / count : sum;
+  /// Stores all but the gradient.
+  AMORPHA_HD void store_scalars(int slot, const AffineFit<D>& fit, int count) const {
+    const std::int32_t row = result_rows[slot];
+    d2min[row] = divides_by_count && count > 0 ? fit.d2min / count : fit.d2min;
+    neighbors[row] = count;
+    if (fit.valid != valid_by_default) valid[row] = fit.valid;
   }
 
   AMORPHA_HD void store(int slot, const AffineFit<D>& fit, int count) const {
     const auto row = static_cast<std::size_t>(result_rows[slot]);
-    d2min[row] = normalized(fit.d2min, count);
     for (std::size_t a = 0; a < D; ++a) {
       for (std::size_t b = 0; b < D; ++b) gradient[(row * D + a) * D + b] = fit.gradient[a][b];
     }
-    neighbors[row] = count;
-    valid[row] = fit.valid;
+    store_scalars(slot, fit, count);
   }
 
   /// Turns a displacement from the current frame back to the reference into the forward one.
@@ -155,6 +158,12 @@ void fit_plain_particles(Backend backend, const StrainKernel<Backend, D>& kernel
 void fit_plain_particles(Cpu backend, const StrainKernel<Cpu, 2>& kernel, Index n,
                          bool* needs_care);
 void fit_plain_particles(Cpu backend, const StrainKernel<Cpu, 3>& kernel, Index n,
+                         bool* needs_care);
+
+/// The same with lists in shared memory, in strain_warps.cu.
+void fit_plain_particles(Cuda backend, const StrainKernel<Cuda, 2>& kernel, Index n,
+                         bool* needs_care);
+void fit_plain_particles(Cuda backend, const StrainKernel<Cuda, 3>& kernel, Index n,
                          bool* needs_care);
 
 }  // namespace amorpha::particles

@@ -6,69 +6,13 @@
 #include "particles/strain_kernel.hpp"
 
 #if AMORPHA_X86
-#include <immintrin.h>
+#include "particles/screen_simd.hpp"
 #endif
 
 namespace amorpha::particles {
 
 #if AMORPHA_X86
 namespace {
-
-constexpr int screen_width = 16;
-
-/// For each 8-bit mask, the places of its set bits, one per byte.
-constexpr std::array<std::uint64_t, 256> set_bit_places = [] {
-  std::array<std::uint64_t, 256> table{};
-  for (unsigned mask = 0; mask < table.size(); ++mask) {
-    for (unsigned bit = 8; bit-- > 0;) {
-      if ((mask >> bit & 1U) != 0) table[mask] = table[mask] << 8U | bit;
-    }
-  }
-  return table;
-}();
-
-/// Both screens append those of the 16 slots from `first` that are in `wanted` and pass, and
-/// return the new end of the list. They may write 16 entries past the old one.
-struct Avx2Screen {
-  [[AMORPHA_AVX2]] static int* append(const std::uint32_t* coarse, int first, unsigned wanted,
-                                      std::uint32_t probe, int limit, int* list) {
-    for (int half = first; half < first + screen_width; half += 8, wanted >>= 8U) {
-      const __m256i words = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(coarse + half));
-      const __m256i steps =
-          _mm256_abs_epi8(_mm256_sub_epi8(words, _mm256_set1_epi32(static_cast<int>(probe))));
-      // The second factor is read as signed, so 128 must not reach it.
-      const __m256i capped = _mm256_min_epu8(steps, _mm256_set1_epi8(127));
-      const __m256i squares =
-          _mm256_madd_epi16(_mm256_maddubs_epi16(capped, capped), _mm256_set1_epi16(1));
-      const __m256i near = _mm256_cmpgt_epi32(_mm256_set1_epi32(limit), squares);
-      const unsigned passed =
-          static_cast<unsigned>(_mm256_movemask_ps(_mm256_castsi256_ps(near))) & wanted;
-      const __m256i places = _mm256_cvtepu8_epi32(
-          _mm_loadl_epi64(reinterpret_cast<const __m128i*>(&set_bit_places[passed])));
-      _mm256_storeu_si256(reinterpret_cast<__m256i*>(list),
-                          _mm256_add_epi32(places, _mm256_set1_epi32(half)));
-      list += __builtin_popcount(passed);
-    }
-    return list;
-  }
-};
-
-struct Avx512Screen {
-  [[AMORPHA_AVX512]] static int* append(const std::uint32_t* coarse, int first, unsigned wanted,
-                                        std::uint32_t probe, int limit, int* list) {
-    const __m512i steps = _mm512_abs_epi8(_mm512_sub_epi8(
-        _mm512_loadu_si512(coarse + first), _mm512_set1_epi32(static_cast<int>(probe))));
-    const __m512i capped = _mm512_min_epu8(steps, _mm512_set1_epi8(127));
-    const __m512i squares =
-        _mm512_madd_epi16(_mm512_maddubs_epi16(capped, capped), _mm512_set1_epi16(1));
-    const __mmask16 passed = _mm512_mask_cmplt_epi32_mask(static_cast<__mmask16>(wanted), squares,
-                                                          _mm512_set1_epi32(limit));
-    const __m512i places = _mm512_set_epi32(15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0);
-    _mm512_storeu_si512(list, _mm512_maskz_compress_epi32(
-                                  passed, _mm512_add_epi32(places, _mm512_set1_epi32(first))));
-    return list + __builtin_popcount(passed);
-  }
-};
 
 /// The moments by diagonals: lane a of `w[k]` is W(a, a + k), indices modulo D. Lanes from D on
 /// hold the next slot's data and are ignored.
@@ -111,8 +55,7 @@ class LaneMoments {
     }
   }
 
-  [[AMORPHA_AVX2]] Moments<D> total() const {
-    Moments<D> moments;
+  [[AMORPHA_AVX2]] void store(Moments<D>& moments) const {
     for (std::size_t a = 0; a < D; ++a) {
       const std::size_t b = (a + 1) % D;
       moments.y[a][a] = y0_[a];
@@ -125,7 +68,6 @@ class LaneMoments {
     // The particle was listed as its own neighbour, which added only zeros.
     const int itself = kernel_.searcher.reach.squared(slot_, slot_) > 0.0 ? 1 : 0;
     moments.count = static_cast<int>(count_[0]) - itself;
-    return moments;
   }
 
  private:
@@ -145,65 +87,111 @@ class LaneMoments {
   __m256i count_{};
 };
 
+/// Slots that go through each stage together. Separate short loops keep their values in
+/// registers, and the fits of a batch overlap their long chains of divisions.
+constexpr int batch_size = 16;
+constexpr int list_length = 4096;
+
+/// Lists a slot's screened candidates, itself among them. Lists none if a window wraps, the
+/// bins are sparse or `list` would pass `list_end`.
+template <class Screen, std::size_t D>
+int* list_if_interior(const Searcher<Cpu, D>& searcher, int slot, int* list, const int* list_end) {
+  const double radius = searcher.radius_of(slot);
+  const std::array<Window, D> windows = searcher.windows_around(searcher.positions[slot], radius);
+  bool is_interior = searcher.bucket_shift == 0;
+  for (std::size_t a = 0; a < D; ++a) {
+    is_interior &= windows[a].image == 0;
+    is_interior &= windows[a].bin + windows[a].count <= searcher.grid.axes[a].bins;
+  }
+  if (!is_interior) return list;
+
+  const int limit = screen_limit<D>(radius * searcher.steps_per_length);
+  const std::uint32_t* coarse = searcher.coarse;
+  const std::uint32_t probe = coarse[slot];
+  const Window planes = D == 3 ? windows[D - 1] : Window{0, 0, 1};
+  const Index row_stride = searcher.grid.axes[0].bins;
+  const Index plane_stride = row_stride * searcher.grid.axes[1].bins;
+  const std::int32_t* plane =
+      searcher.starts + planes.bin * plane_stride + windows[1].bin * row_stride + windows[0].bin;
+  int* listed = list;
+  for (int z = 0; z < planes.count; ++z) {
+    for (int y = 0; y < windows[1].count; ++y) {
+      const std::int32_t* run = plane + z * plane_stride + y * row_stride;
+      if (run[windows[0].count] - run[0] > list_end - listed) return list;
+      listed = append_run<Screen>(coarse, run[0], run[windows[0].count], probe, limit, listed);
+    }
+  }
+  return listed;
+}
+
+/// Handles any slot, a part of a run at a time.
 template <class Screen, bool Fixed, std::size_t D>
-Moments<D> moments_of(const StrainKernel<Cpu, D>& kernel, int slot) {
-  constexpr int list_length = 512;
-  const Searcher<Cpu, D>& searcher = kernel.searcher;
+void add_all_runs(const Searcher<Cpu, D>& searcher, int slot, LaneMoments<D>& sums) {
+  constexpr int part = 512;
   const Vector<D> x = searcher.positions[slot];
   const double radius = searcher.radius_of(slot);
   const int limit = screen_limit<D>(radius * searcher.steps_per_length);
-  const std::uint32_t* coarse = searcher.coarse;
-  const std::uint32_t home_probe = coarse[slot];
+  std::array<int, part + screen_width> list;
+  const auto add_run = [&](int begin, int end, const Image<D>& image) {
+    const Vector<D> shift = image.is_home() ? Vector<D>{} : searcher.shift_of(image);
+    const std::uint32_t probe = coarse_position(x - shift, searcher.steps_per_length);
+    for (; begin < end; begin += part) {
+      const int* listed = append_run<Screen>(searcher.coarse, begin, std::min(end, begin + part),
+                                             probe, limit, list.data());
+      sums.template add<true, Fixed>(list.data(), listed, shift);
+    }
+  };
+  searcher.for_each_run(searcher.windows_around(x, radius), add_run);
+}
 
-  LaneMoments<D> sums(kernel, slot);
-  std::array<int, list_length + screen_width>
-      list;  // NOLINT(cppcoreguidelines-pro-type-member-init)
-  int* listed = list.data();
-  const auto drain = [&]<bool Shifted>(std::bool_constant<Shifted>, const Vector<D>& shift) {
-    sums.template add<Shifted, Fixed>(list.data(), listed, shift);
-    listed = list.data();
-  };
-  const auto scan = [&](int begin, int end, std::uint32_t probe, auto shifted,
-                        const Vector<D>& shift) {
-    do {
-      const unsigned wanted = (1U << std::min(end - begin, screen_width)) - 1U;
-      listed = Screen::append(coarse, begin, wanted, probe, limit, listed);
-      if (listed > list.data() + list_length) drain(shifted, shift);
-      begin += screen_width;
-    } while (begin < end);
-  };
-  searcher.for_each_run(searcher.windows_around(x, radius),
-                        [&](int begin, int end, const Image<D>& image) {
-                          if (image.is_home()) [[likely]] {
-                            scan(begin, end, home_probe, std::false_type{}, {});
-                            return;
-                          }
-                          const Vector<D> shift = searcher.shift_of(image);
-                          drain(std::false_type{}, {});
-                          scan(begin, end, coarse_position(x - shift, searcher.steps_per_length),
-                               std::true_type{}, shift);
-                          drain(std::true_type{}, shift);
-                        });
-  drain(std::false_type{}, {});
-  return sums.total();
+/// The results land in shuffled rows; a batch's search is long enough to hide fetching them.
+template <std::size_t D>
+void prefetch_results(const StrainKernel<Cpu, D>& kernel, int slot) {
+  const auto row = static_cast<std::size_t>(std::max(kernel.result_rows[slot], 0));
+  prefetch(kernel.d2min + row);
+  prefetch(kernel.gradient + row * D * D);
+  prefetch(kernel.gradient + row * D * D + (D * D - 1));
+  prefetch(kernel.neighbors + row);
+}
+
+template <class Screen, bool Fixed, std::size_t D>
+void fit_batches(const StrainKernel<Cpu, D>& kernel, Index begin, Index end, bool* needs_care) {
+  std::array<int, list_length + screen_width> list;
+  std::array<int*, batch_size + 1> bounds{list.data()};
+  std::array<Moments<D>, batch_size> moments;
+  for (auto first = static_cast<int>(begin); first < end; first += batch_size) {
+    const int count = std::min(batch_size, static_cast<int>(end) - first);
+    for (int k = 0; k < count; ++k) {
+      prefetch_results(kernel, first + k);
+      bounds[k + 1] =
+          list_if_interior<Screen>(kernel.searcher, first + k, bounds[k], &list[list_length]);
+    }
+    for (int k = 0; k < count; ++k) {
+      if (bounds[k + 1] == bounds[k]) continue;
+      LaneMoments<D> sums(kernel, first + k);
+      sums.template add<false, Fixed>(bounds[k], bounds[k + 1], {});
+      sums.store(moments[k]);
+    }
+    for (int k = 0; k < count; ++k) {
+      if (bounds[k + 1] != bounds[k]) continue;
+      LaneMoments<D> sums(kernel, first + k);
+      add_all_runs<Screen, Fixed>(kernel.searcher, first + k, sums);
+      sums.store(moments[k]);
+    }
+    for (int k = 0; k < count; ++k) {
+      const AffineFit<D> fit = kernel.fit_plain(first + k, moments[k]);
+      if (fit.valid) kernel.store(first + k, fit, moments[k].count);
+      needs_care[first + k] = !fit.valid;
+    }
+  }
 }
 
 template <class Screen, std::size_t D>
 void fit_chunk(const StrainKernel<Cpu, D>& kernel, Index begin, Index end, bool* needs_care) {
-  const bool is_fixed = kernel.searcher.reach.is_fixed();
-  for (auto slot = static_cast<int>(begin); slot < end; ++slot) {
-    // The results land in shuffled rows; the search is long enough to hide fetching their lines.
-    const auto row = static_cast<std::size_t>(std::max(kernel.result_rows[slot], 0));
-    __builtin_prefetch(kernel.d2min + row, 1);
-    __builtin_prefetch(kernel.gradient + row * D * D, 1);
-    __builtin_prefetch(kernel.gradient + row * D * D + (D * D - 1), 1);
-    __builtin_prefetch(kernel.neighbors + row, 1);
-    __builtin_prefetch(kernel.valid + row, 1);
-    const Moments<D> moments =
-        is_fixed ? moments_of<Screen, true>(kernel, slot) : moments_of<Screen, false>(kernel, slot);
-    const AffineFit<D> fit = kernel.fit_plain(slot, moments);
-    if (fit.valid) kernel.store(slot, fit, moments.count);
-    needs_care[slot] = !fit.valid;
+  if (kernel.searcher.reach.is_fixed()) {
+    fit_batches<Screen, true>(kernel, begin, end, needs_care);
+  } else {
+    fit_batches<Screen, false>(kernel, begin, end, needs_care);
   }
 }
 

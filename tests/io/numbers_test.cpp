@@ -23,7 +23,8 @@ std::string by_printf(double value, int digits) {
   return text.data();
 }
 
-std::string printed(double value, int digits) {
+// Inlined with a constant, this draws a false bounds warning from GCC 13.
+[[gnu::noinline]] std::string printed(double value, int digits) {
   std::array<char, number_room> text{};
   return {text.data(), print_real(text.data(), value, digits)};
 }
