@@ -6,10 +6,8 @@ Every reader ends with NumPy arrays of all the file's columns, from a file in th
 from __future__ import annotations
 
 import argparse
-import resource
 import subprocess
 import tempfile
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -18,15 +16,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 import amorpha
+from benchmarks.samples import DENSITY, median_seconds, write_dump
 
-DENSITY = 1.2
 HEADER_LINES = 9
-
-
-def cpu_time() -> float:
-    """Of this process and the commands that it has run."""
-    children = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return time.process_time() + children.ru_utime + children.ru_stime
 
 
 class Bench:
@@ -36,7 +28,6 @@ class Bench:
         self.gsd_frames: int = options.gsd_frames
         self.repeats: int = options.repeats
         self.threads: int = options.threads
-        self.clock = cpu_time if options.cpu_time else time.perf_counter
         self.folder = folder
         self.length = (self.count / DENSITY) ** (1 / 3)
         self.rng = np.random.default_rng(1)
@@ -45,12 +36,7 @@ class Bench:
         return self.rng.uniform(0, self.length, (self.count, 3))
 
     def seconds(self, work: Callable[[], object]) -> float:
-        times = []
-        for _ in range(self.repeats):
-            start = self.clock()
-            work()
-            times.append(self.clock() - start)
-        return min(times)
+        return median_seconds(work, self.repeats)
 
     def report(self, title: str, size: int, times: dict[str, float]) -> None:
         """The first of `times` is ours."""
@@ -64,20 +50,8 @@ class Bench:
         for _ in amorpha.read(path, threads=self.threads):
             pass
 
-    def write_dump(self, real_format: str) -> Path:
-        path = self.folder / "run.dump"
-        with path.open("w") as file:
-            for step in range(self.frames):
-                file.write(f"ITEM: TIMESTEP\n{step}\nITEM: NUMBER OF ATOMS\n{self.count}\n")
-                file.write("ITEM: BOX BOUNDS pp pp pp\n" + f"0 {self.length}\n" * 3)
-                file.write("ITEM: ATOMS id type x y z\n")
-                ids = self.rng.permutation(self.count) + 1
-                rows = np.column_stack([ids, self.rng.integers(1, 3, self.count), self.positions()])
-                np.savetxt(file, rows, fmt=["%d", "%d", *[real_format] * 3])
-        return path
-
     def read_dump(self, real_format: str) -> None:
-        path = self.write_dump(real_format)
+        path = write_dump(self.folder / "run.dump", self.count, self.frames, real_format)
 
         # loadtxt is quickest when given a path, so it reads a copy of the rows alone.
         rows = self.folder / "rows.txt"
@@ -134,10 +108,10 @@ class Bench:
 
     def write(self) -> None:
         """Writing has no call of its own, so this times what the default columns add to a run."""
-        source = self.write_dump("%g")
+        source = write_dump(self.folder / "run.dump", self.count, self.frames)
 
         def strain(output: Path, columns: str) -> None:
-            options = f"--cutoff 1.2 --device cpu --threads {self.threads} --quiet --columns"
+            options = f"--cutoff 1.5 --device cpu --threads {self.threads} --quiet --columns"
             subprocess.run(
                 ["amorpha", "strain", source, *options.split(), columns, "-o", output], check=True
             )
@@ -161,14 +135,13 @@ def main() -> None:
     parser.add_argument("--particles", type=int, default=200_000)
     parser.add_argument("--frames", type=int, default=6)
     parser.add_argument("--gsd-frames", type=int, default=30, help="gsd is slow on its first")
-    parser.add_argument("--repeats", type=int, default=5, help="the best one counts")
+    parser.add_argument("--repeats", type=int, default=5, help="the median counts")
     parser.add_argument("--threads", type=int, default=1, help="ours; the peers use one")
-    parser.add_argument("--cpu-time", action="store_true", help="for a busy machine")
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     options = parser.parse_args()
     print(
         f"{options.particles} particles × {options.frames} frames, {options.threads} thread(s), "
-        f"{'CPU' if options.cpu_time else 'wall'} time; last: time over ours"
+        "last column: time over ours"
     )
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(options, Path(folder))

@@ -4,60 +4,15 @@ from __future__ import annotations
 
 import argparse
 import os
-import statistics
 import subprocess
 import tempfile
-import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 import amorpha
-
-DENSITY = 1.2
-SHEAR_PER_FRAME = 0.02
-Positions = NDArray[np.float64]
-
-
-def sheared_frames(n: int, count: int) -> list[tuple[Positions, Positions]]:
-    """Uniformly random particles, so in shuffled rows, and their cells. Each frame adds noise."""
-    random = np.random.default_rng(1)
-    length = (n / DENSITY) ** (1 / 3)
-    fractions = random.random((n, 3))
-    frames = []
-    for frame in range(count):
-        cell = length * np.eye(3)
-        cell[1, 0] = SHEAR_PER_FRAME * frame * length
-        frames.append((fractions @ cell, cell))
-        fractions = (fractions + random.normal(0, 0.05 / length, (n, 3))) % 1
-    return frames
-
-
-def write_dump(path: Path, frames: list[tuple[Positions, Positions]]) -> None:
-    """Rows come in a new order in each frame, as from a parallel LAMMPS run."""
-    random = np.random.default_rng(2)
-    with path.open("w") as file:
-        for step, (positions, cell) in enumerate(frames):
-            n, length, tilt = len(positions), cell[0, 0], cell[1, 0]
-            file.write(
-                f"ITEM: TIMESTEP\n{step}\nITEM: NUMBER OF ATOMS\n{n}\n"
-                f"ITEM: BOX BOUNDS xy xz yz pp pp pp\n0 {length + tilt} {tilt}\n"
-                f"0 {length} 0\n0 {length} 0\nITEM: ATOMS id type x y z\n"
-            )
-            rows = random.permutation(n)
-            np.savetxt(file, np.column_stack([rows + 1, positions[rows]]), "%d 1 %g %g %g")
-
-
-def median_seconds(work: Callable[[], object], repeats: int) -> float:
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return statistics.median(times)
+from benchmarks.samples import Reals, median_seconds, sheared_frames, write_dump
 
 
 def ovito_modifier(cutoff: float) -> Any:
@@ -70,7 +25,7 @@ def ovito_modifier(cutoff: float) -> Any:
     )
 
 
-def ovito_in_memory(frames: list[tuple[Positions, Positions]], cutoff: float) -> Positions:
+def ovito_in_memory(frames: list[tuple[Reals, Reals]], cutoff: float) -> Reals:
     import ovito
 
     sources = []
@@ -99,7 +54,7 @@ def ovito_dump_to_dump(source: Path, target: Path, cutoff: float) -> None:
     )
 
 
-def matscipy_in_memory(frames: list[tuple[Positions, Positions]], cutoff: float) -> None:
+def matscipy_in_memory(frames: list[tuple[Reals, Reals]], cutoff: float) -> None:
     import ase
     from matscipy.atomic_strain import atomic_strain
 
@@ -131,11 +86,14 @@ def compare_in_memory(options: argparse.Namespace, cutoff: float) -> None:
     result = run()
     ours = median_seconds(run, 4 * options.repeats + 1)
     work = f"{options.particles} in NumPy arrays, cutoff {cutoff}"
-    report(work, ours)
+    if not options.peers:
+        report(work, ours)
     if "ovito" in options.peers:
-        d2min = ovito_in_memory(frames, cutoff)
-        np.testing.assert_allclose(d2min[result.valid], result.d2min[result.valid], atol=1e-3)
-        theirs = median_seconds(lambda: ovito_in_memory(frames, cutoff), options.repeats)
+        runs: list[Reals] = []
+        theirs = median_seconds(
+            lambda: runs.append(ovito_in_memory(frames, cutoff)), options.repeats
+        )
+        np.testing.assert_allclose(runs[0][result.valid], result.d2min[result.valid], atol=1e-6)
         report(work, ours, "OVITO   ", theirs)
     if "matscipy" in options.peers and cutoff == 1.5:
         report(work, ours, "matscipy", median_seconds(lambda: matscipy_in_memory(frames, 1.5), 1))
@@ -143,13 +101,14 @@ def compare_in_memory(options: argparse.Namespace, cutoff: float) -> None:
 
 def compare_dump_to_dump(options: argparse.Namespace, folder: Path) -> None:
     source, target = folder / "shear.dump", folder / "strain.dump"
-    write_dump(source, sheared_frames(options.particles // 5, 6))
+    write_dump(source, options.particles // 5, 6)
     command = ["amorpha", "strain", str(source), "--cutoff", "1.5", "-o", str(target), "--quiet"]
     command += ["--device", options.device, "--threads", str(options.threads)]
     ours = median_seconds(lambda: subprocess.run(command, check=True), options.repeats)
     work = f"{options.particles // 5} x 6 frames, dump to dump"
-    report(work, ours)
-    if "ovito" in options.peers:
+    if "ovito" not in options.peers:
+        report(work, ours)
+    else:
         theirs = median_seconds(lambda: ovito_dump_to_dump(source, target, 1.5), options.repeats)
         report(work, ours, "OVITO   ", theirs)
 
@@ -159,7 +118,7 @@ def main() -> None:
     parser.add_argument("--particles", type=int, default=1_000_000)
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
-    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--peers", nargs="*", default=["ovito", "matscipy"])
     options = parser.parse_args()
     os.environ["OVITO_THREAD_COUNT"] = str(options.threads)

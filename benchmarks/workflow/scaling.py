@@ -1,6 +1,6 @@
 """Measures `amorpha strain` as a whole: throughput, MPI speed-up and memory.
 
-    python benchmarks/workflow/scaling.py [throughput] [ranks] [memory] [--device cuda]
+    python -m benchmarks.workflow.scaling [throughput] [ranks] [memory] [--device cuda]
 
 It writes its own LAMMPS dumps to a temporary folder, so the input is in the page cache. Times are
 wall-clock for the whole command, start-up included, and the best of several runs.
@@ -17,37 +17,9 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
+from benchmarks.samples import write_dump
 
-DENSITY = 1.2
 CUTOFF = 1.5
-DISTINCT_FRAMES = 3  # Formatting is slow in Python, so later frames repeat these.
-
-
-def write_dump(path: Path, particles: int, frames: int) -> Path:
-    """A jittered lattice with shuffled rows, in LAMMPS's default precision."""
-    rng = np.random.default_rng(1)
-    side = math.ceil(particles ** (1 / 3) - 1e-9)
-    length = (particles / DENSITY) ** (1 / 3)
-    sites = np.column_stack(np.unravel_index(rng.permutation(side**3)[:particles], [side] * 3))
-    start = (sites + rng.uniform(0.35, 0.65, sites.shape)) * (length / side)
-    bodies = []
-    for _ in range(min(frames, DISTINCT_FRAMES)):
-        order = rng.permutation(particles)
-        positions = (start + rng.normal(0, 0.03, start.shape))[order]
-        rows = np.column_stack([order + 1, 1 + (order % 5 == 0), positions])
-        bodies.append((("%d %d %g %g %g\n" * particles) % tuple(rows.ravel().tolist())).encode())
-    bounds = f"0 {length}\n" * 3
-    with path.open("wb") as stream:
-        for frame in range(frames):
-            stream.write(
-                f"ITEM: TIMESTEP\n{frame}\nITEM: NUMBER OF ATOMS\n{particles}\n"
-                f"ITEM: BOX BOUNDS pp pp pp\n{bounds}ITEM: ATOMS id type x y z\n".encode()
-            )
-            stream.write(bodies[frame % len(bodies)])
-        stream.flush()
-        os.fsync(stream.fileno())  # Otherwise the command's first checkpoint may wait for it.
-    return path
 
 
 def strain(dump: Path, device: str, threads: int | None, *flags: str | Path) -> list[str]:

@@ -49,8 +49,8 @@ class Frame:
         """From the column ``diameter``, or twice ``radius``."""
         columns = {name.lower(): values for name, values in self.columns.items()}
         if "diameter" in columns:
-            return columns["diameter"]
-        return 2.0 * columns["radius"] if "radius" in columns else None
+            return columns["diameter"].astype(float, copy=False)
+        return 2.0 * columns["radius"].astype(float) if "radius" in columns else None
 
 
 def _column(values: _core.Result, names: list[str]) -> NDArray[Any]:
@@ -103,6 +103,9 @@ class _Source:
         unflipped_cell, unflipped_origin = _geometry(fields["unflipped"])
         positions = fields["positions"].numpy()
         types = self._types(*fields["types"])
+        columns = {name: _column(*column) for name, column in fields["columns"].items()}
+        for names, values in fields["packed_columns"]:
+            columns.update(zip(names, values.numpy().T, strict=True))
         return Frame(
             index=index,
             step=fields["step"],
@@ -113,7 +116,7 @@ class _Source:
             positions=positions,
             ids=fields["ids"].numpy(),
             types=types if len(types) == len(positions) else None,
-            columns={name: _column(*column) for name, column in fields["columns"].items()},
+            columns=columns,
             unflipped_cell=unflipped_cell,
             unflipped_origin=unflipped_origin,
         )

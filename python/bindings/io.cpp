@@ -42,7 +42,13 @@ nb::dict fields_of(io::Snapshot& frame) {
     columns[text_of(column.name)] =
         std::visit([](auto& values) { return column_of(values); }, column.values);
   }
+  nb::list packed_columns;
+  for (io::PackedColumns& packed : frame.packed_columns) {
+    const auto adopt = [](auto& values) { return result_of(std::move(values)); };
+    packed_columns.append(nb::make_tuple(texts_of(packed.names), std::visit(adopt, packed.values)));
+  }
   nb::dict fields;
+  fields["packed_columns"] = packed_columns;
   fields["step"] = frame.header.step;
   fields["time"] = frame.header.time;
   fields["cell"] = frame.header.cell;
@@ -79,8 +85,10 @@ class SharedTrajectory {
         locked(exec, [&] { return trajectory_.read(exec, index); });
     if (!raw) return std::nullopt;
     io::Snapshot frame = run_released(exec, [&] {
-      return raw->parse(
-          exec, {.dimension = dimension, .must_be_planar = must_be_planar, .all_columns = true});
+      return raw->parse(exec, {.dimension = dimension,
+                               .must_be_planar = must_be_planar,
+                               .all_columns = true,
+                               .keep_packed = true});
     });
     return fields_of(frame);
   }

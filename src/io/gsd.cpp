@@ -99,6 +99,8 @@ class HoomdFrame {
       wanted.push_back(*field);
     }
     if (options.all_columns) wanted = present;
+    if (options.all_columns && options.keep_packed)
+      frame.packed_columns = take_packed(exec, wanted);
     frame.columns.resize(wanted.size());
     read_fields<double>(exec, wanted, frame.columns);
     read_fields<std::int64_t>(exec, wanted, frame.columns);
@@ -189,6 +191,31 @@ class HoomdFrame {
       return std::nullopt;
     return (std::find_if_not(rows, end, [=](T x) { return x >= least && x <= most; }) - rows) /
            width;
+  }
+
+  /// Reads the 32-bit chunks whole, and takes their fields out of `wanted`.
+  [[nodiscard]] std::vector<PackedColumns> take_packed(const Executor& exec,
+                                                       std::vector<Field>& wanted) const {
+    const auto read = [&]<class T>(const GsdChunk& chunk, T /*type*/) {
+      Array<T, 2> values(exec, {count_, chunk.width});
+      const auto bytes = static_cast<std::size_t>(values.size()) * sizeof(T);
+      file_->read_bytes(chunk, 0, {reinterpret_cast<char*>(values.data()), bytes});
+      return values;
+    };
+    std::vector<PackedColumns> packed;
+    for (const Field& field : std::exchange(wanted, {})) {
+      const auto found = chunks_.find(field.chunk);
+      if (found == chunks_.end() || !(found->second.is_float32() || found->second.is_int32())) {
+        wanted.push_back(field);
+      } else if (field.component > 0) {
+        packed.back().names.push_back(field.name);
+      } else if (field.is_real) {
+        packed.push_back({{field.name}, read(found->second, float{})});
+      } else {
+        packed.push_back({{field.name}, read(found->second, std::int32_t{})});
+      }
+    }
+    return packed;
   }
 
   /// Fills the columns of those fields that have type T, reading each chunk once.

@@ -153,6 +153,12 @@ std::map<std::string, GsdChunk> GsdFile::chunks(std::uint64_t frame) const {
   return found;
 }
 
+void GsdFile::read_bytes(const GsdChunk& chunk, Index offset, std::span<char> bytes) const {
+  if (file_.read_at(chunk.location + static_cast<std::uint64_t>(offset), bytes) < bytes.size()) {
+    refuse("it has become shorter");
+  }
+}
+
 template <class T, class Visit>
 void GsdFile::for_each_block(const Executor& exec, const GsdChunk& chunk,
                              const Visit& visit) const {
@@ -165,12 +171,9 @@ void GsdFile::for_each_block(const Executor& exec, const GsdChunk& chunk,
       const Index row_bytes = chunk.width * static_cast<Index>(sizeof(Stored));
       const auto read_block = [&](Index begin, Index end) {
         Array<Stored, 1> stored(exec, {(end - begin) * chunk.width});
-        const std::span bytes(reinterpret_cast<char*>(stored.data()),
-                              static_cast<std::size_t>((end - begin) * row_bytes));
-        if (file_.read_at(chunk.location + static_cast<std::uint64_t>(begin * row_bytes), bytes) <
-            bytes.size()) {
-          refuse("it has become shorter");
-        }
+        read_bytes(chunk, begin * row_bytes,
+                   {reinterpret_cast<char*>(stored.data()),
+                    static_cast<std::size_t>((end - begin) * row_bytes)});
         visit(stored.data(), begin, end);
       };
       for_each_vector_chunk(Cpu{exec}, static_cast<Index>(chunk.rows),

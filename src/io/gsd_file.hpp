@@ -22,7 +22,9 @@ struct GsdChunk {
   std::uint8_t type;
   std::uint8_t flags;
 
-  [[nodiscard]] bool is_real() const { return type == 9 || type == 10; }
+  [[nodiscard]] bool is_int32() const { return type == 7; }
+  [[nodiscard]] bool is_float32() const { return type == 9; }
+  [[nodiscard]] bool is_real() const { return is_float32() || type == 10; }
 };
 
 class GsdFile {
@@ -52,6 +54,9 @@ class GsdFile {
   /// As read(), with component k going to `columns[k]` unless that is null.
   template <class T>
   void read_columns(const Executor& exec, const GsdChunk& chunk, std::span<T* const> columns) const;
+
+  /// A chunk's bytes as stored, from `offset` on.
+  void read_bytes(const GsdChunk& chunk, Index offset, std::span<char> bytes) const;
 
  private:
   [[nodiscard]] GsdChunk entry(std::uint64_t position) const;

@@ -135,6 +135,9 @@ void Snapshot::keep(View<const bool, 1> kept) {
   for (Column& column : columns) {
     std::visit([&](auto& values) { keep_rows(values, rows); }, column.values);
   }
+  for (PackedColumns& packed : packed_columns) {
+    std::visit([&](auto& values) { keep_rows(values, rows); }, packed.values);
+  }
   header.count = size();
 }
 

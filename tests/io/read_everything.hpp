@@ -41,6 +41,10 @@ inline void check_frame(const io::Snapshot& frame) {
   for (const io::Column& column : frame.columns) {
     std::visit([&](const auto& values) { check_values(values, rows); }, column.values);
   }
+  for (const io::PackedColumns& packed : frame.packed_columns) {
+    const auto shape = std::visit([](const auto& values) { return values.shape(); }, packed.values);
+    insist(shape[0] == rows && shape[1] == std::ssize(packed.names), "packed columns have names");
+  }
 }
 
 /// Reads all frames, then goes back. Returns false if the file is refused in the proper way.
@@ -53,6 +57,7 @@ inline bool read_everything(const std::filesystem::path& path) {
     trajectory.emplace(std::vector{path});
     while (const auto raw = trajectory->read(exec, std::ssize(places))) {
       check_frame(raw->parse(exec, {.diameters = true, .all_columns = true}));
+      check_frame(raw->parse(exec, {.all_columns = true, .keep_packed = true}));
       places.push_back(raw->header().place);
     }
   } catch (const FormatError& error) {

@@ -23,6 +23,12 @@ struct Column {
   std::variant<Array<double, 1>, Array<std::int64_t, 1>, Labels> values;
 };
 
+/// Columns that a binary file stores side by side in 32 bits, kept that way.
+struct PackedColumns {
+  std::vector<std::string> names;
+  std::variant<Array<float, 2>, Array<std::int32_t, 2>> values;  ///< (n, names)
+};
+
 struct TypeCount {
   std::int32_t code = 0;
   std::string name;  ///< The label, or the number as text.
@@ -52,6 +58,7 @@ struct Snapshot {
   Labels types;                ///< Empty if the file has none.
   Array<double, 1> diameters;  ///< Empty unless requested and present.
   std::vector<Column> columns;
+  std::vector<PackedColumns> packed_columns;  ///< See ParseOptions::keep_packed.
   bool has_ids = false;
   bool types_are_species = false;  ///< The type names are chemical symbols.
   bool is_planar = false;          ///< z is constant or absent.

@@ -46,6 +46,8 @@ struct ParseOptions {
   /// Input columns for Snapshot::columns; it is an error if one is missing.
   std::vector<std::string> columns = {};
   bool all_columns = false;  ///< Every column but ids, types and positions.
+  /// With `all_columns`, GSD's 32-bit chunks go to Snapshot::packed_columns, which is quicker.
+  bool keep_packed = false;
 };
 
 /// A frame whose rows have been read but not parsed.
