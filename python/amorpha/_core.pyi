@@ -106,6 +106,7 @@ class _Fields(TypedDict):
     ids: Result
     types: tuple[Result, list[str]]
     columns: dict[str, tuple[Result, list[str]]]
+    packed_columns: list[tuple[list[str], Result]]
 
 class Trajectory:
     def __init__(
