@@ -55,11 +55,15 @@ def ovito_dump_to_dump(source: Path, target: Path, cutoff: float) -> None:
 
 
 def matscipy_in_memory(frames: list[tuple[Reals, Reals]], cutoff: float) -> None:
+    """By its linear-time functions; its `atomic_strain` is quadratic in the particles."""
     import ase
-    from matscipy.atomic_strain import atomic_strain
+    from matscipy.atomic_strain import get_D_square_min, get_delta_plus_epsilon_dgesv
+    from matscipy.neighbours import mic, neighbour_list
 
-    reference, current = (ase.Atoms(positions=x, cell=cell, pbc=True) for x, cell in frames)
-    atomic_strain(current, reference, cutoff=cutoff)
+    old, now = (ase.Atoms(positions=x, cell=cell, pbc=True) for x, cell in frames)
+    i, j = neighbour_list("ij", now, cutoff)
+    bonds = [mic(atoms.positions[i] - atoms.positions[j], atoms.cell) for atoms in (now, old)]
+    get_D_square_min(now, old, i, j, get_delta_plus_epsilon_dgesv(len(now), i, *bonds))
 
 
 def report(work: str, ours: float, peer: str = "", theirs: float = 0.0) -> None:
@@ -67,8 +71,8 @@ def report(work: str, ours: float, peer: str = "", theirs: float = 0.0) -> None:
     print(f"{work:44} amorpha {1e3 * ours:7.1f} ms{beside}", flush=True)
 
 
-def compare_in_memory(options: argparse.Namespace, cutoff: float) -> None:
-    frames = sheared_frames(options.particles, 2)
+def compare_in_memory(options: argparse.Namespace, peer: str, count: int, cutoff: float) -> None:
+    frames = sheared_frames(count, 2)
     (reference, cell), (current, current_cell) = frames
 
     def run() -> amorpha.LocalStrain:
@@ -84,19 +88,20 @@ def compare_in_memory(options: argparse.Namespace, cutoff: float) -> None:
         )
 
     result = run()
-    ours = median_seconds(run, 4 * options.repeats + 1)
-    work = f"{options.particles} in NumPy arrays, cutoff {cutoff}"
-    if not options.peers:
+    ours = median_seconds(run, 11)
+    work = f"{count} in NumPy arrays, cutoff {cutoff}"
+    if peer not in options.peers:
         report(work, ours)
-    if "ovito" in options.peers:
+    elif peer == "ovito":
         runs: list[Reals] = []
         theirs = median_seconds(
             lambda: runs.append(ovito_in_memory(frames, cutoff)), options.repeats
         )
         np.testing.assert_allclose(runs[0][result.valid], result.d2min[result.valid], atol=1e-6)
         report(work, ours, "OVITO   ", theirs)
-    if "matscipy" in options.peers and cutoff == 1.5:
-        report(work, ours, "matscipy", median_seconds(lambda: matscipy_in_memory(frames, 1.5), 1))
+    else:
+        theirs = median_seconds(lambda: matscipy_in_memory(frames, cutoff), options.repeats)
+        report(work, ours, "matscipy", theirs)
 
 
 def compare_dump_to_dump(options: argparse.Namespace, folder: Path) -> None:
@@ -123,7 +128,9 @@ def main() -> None:
     options = parser.parse_args()
     os.environ["OVITO_THREAD_COUNT"] = str(options.threads)
     for cutoff in (1.5, 2.5):
-        compare_in_memory(options, cutoff)
+        compare_in_memory(options, "ovito", options.particles, cutoff)
+    # It stops at a particle with too few neighbours, and a million random ones have some.
+    compare_in_memory(options, "matscipy", options.particles // 10, 1.5)
     with tempfile.TemporaryDirectory() as folder:
         compare_dump_to_dump(options, Path(folder))
 
