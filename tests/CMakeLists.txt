@@ -17,5 +17,6 @@ endfunction()
 
 add_subdirectory(core)
 add_subdirectory(particles)
+add_subdirectory(sparse)
 add_subdirectory(io)
 add_subdirectory(workflow)

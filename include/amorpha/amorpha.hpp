@@ -11,5 +11,7 @@
 #include <amorpha/particles/neighbors.hpp>
 #include <amorpha/particles/statistics.hpp>
 #include <amorpha/particles/strain.hpp>
+#include <amorpha/sparse/algebra.hpp>
+#include <amorpha/sparse/assembly.hpp>
 #include <amorpha/workflow/strain_job.hpp>
 #include <amorpha/workflow/survey.hpp>

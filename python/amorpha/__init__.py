@@ -5,6 +5,7 @@ computing call takes ``device`` (None: where the data live; "cuda" moves host da
 and ``threads``.
 """
 
+from . import sparse
 from ._core import build_info
 from ._core import version as __version__
 from ._errors import FormatError, InputWarning
@@ -30,5 +31,6 @@ __all__ = [
     "neighbor_list",
     "profile",
     "read",
+    "sparse",
     "suggest_cutoff",
 ]

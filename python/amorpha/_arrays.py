@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 import sys
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -17,7 +17,7 @@ HOST = -1
 _DLPACK_GPU_TYPES = (2, 13)  # CUDA and CUDA managed memory.
 
 
-def _library(array: object) -> str:
+def library_of(array: object) -> str:
     """Never imports one: a caller who has such an array has imported its library already."""
     for library, kind in (("torch", "Tensor"), ("cupy", "ndarray")):
         if library in sys.modules and isinstance(array, getattr(sys.modules[library], kind)):
@@ -35,9 +35,9 @@ def gpu_of(array: Array) -> int:
 
 def as_array(array: Array, name: str) -> Array:
     """A PyTorch or CuPy array as it is, and anything else through NumPy."""
-    if _library(array) == "torch":
+    if library_of(array) == "torch":
         return array.detach()
-    if _library(array) == "cupy":
+    if library_of(array) == "cupy":
         return array
     if gpu_of(array) != HOST:
         raise ValueError(f"{name} is on a GPU, but is neither a PyTorch nor a CuPy array")
@@ -49,7 +49,7 @@ def as_array(array: Array, name: str) -> Array:
 
 def dtype_name(array: Array) -> str:
     """Such as "float32", for every library."""
-    return str(array.dtype.name if _library(array) != "torch" else array.dtype).split(".")[-1]
+    return str(array.dtype.name if library_of(array) != "torch" else array.dtype).split(".")[-1]
 
 
 def _converted(array: Array, dtype: str, name: str) -> Array:
@@ -62,17 +62,17 @@ def _converted(array: Array, dtype: str, name: str) -> Array:
         limits = np.iinfo(dtype)
         if int(array.min()) < limits.min or int(array.max()) > limits.max:
             raise ValueError(f"{name} has a value that does not fit in {dtype}")
-    if _library(array) == "torch":
+    if library_of(array) == "torch":
         return array.to(getattr(sys.modules["torch"], dtype))
-    if _library(array) == "cupy":
+    if library_of(array) == "cupy":
         return array.astype(dtype, copy=False)
     return np.require(array, dtype, requirements="A")
 
 
 def _packed(array: Array) -> Array:
-    if _library(array) == "torch":
+    if library_of(array) == "torch":
         return array.contiguous()
-    return sys.modules[_library(array)].ascontiguousarray(array)
+    return sys.modules[library_of(array)].ascontiguousarray(array)
 
 
 def thread_count(threads: int | None) -> int:
@@ -82,22 +82,39 @@ def thread_count(threads: int | None) -> int:
     return threads or 0
 
 
+def device_name(gpu: int) -> str:
+    return "cpu" if gpu == HOST else f"cuda:{gpu}"
+
+
+class Home(NamedTuple):
+    """A kind of array and its device."""
+
+    library: str
+    gpu: int
+
+    @staticmethod
+    def of(array: Array) -> Home:
+        return array if isinstance(array, Home) else Home(library_of(array), gpu_of(array))
+
+
 class Placement:
     """Where one call runs, and where its results go: to the kind and device of `leader`."""
 
-    def __init__(self, leader: Array, device: object, threads: int | None) -> None:
-        self._library = _library(leader)
-        self._home = gpu_of(leader)
+    def __init__(self, leader: Array | Home, device: object, threads: int | None) -> None:
+        self._library, self._home = Home.of(leader)
         self._threads = thread_count(threads)
         name = None if device is None else str(device)
         if self._home != HOST and name in (None, "cuda", "auto"):
             name = f"cuda:{self._home}"
         self.executor = self._executor(name or "cpu")
         self.gpu = self.executor.gpu
+        self.device = device_name(self.gpu)
 
     def _executor(self, name: str) -> _core.Executor:
         executor = _core.Executor(name, self._threads)
         if executor.gpu != self._home or self._home == HOST:
+            return executor
+        if self._library == "numpy":
             return executor
         if self._library == "torch":
             stream = sys.modules["torch"].cuda.current_stream(self._home)

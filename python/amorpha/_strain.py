@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 from . import _core
-from ._arrays import HOST, Array, Placement
+from ._arrays import Array, Placement
 from ._errors import InputWarning
 from ._inputs import Cutoff, DiameterRule, Periodic, choice, neighbor_rule, particles
 from ._trajectory import Frame
@@ -108,7 +108,7 @@ class StrainReference:
             diameters=diameters,
         )
         placement = Placement(given.positions, device, threads)
-        self._device = "cpu" if placement.gpu == HOST else f"cuda:{placement.gpu}"
+        self._device = placement.device
         self._prepared = _core.prepare_reference(
             placement.executor,
             given.placed(placement, None if self._from_current else self._rule),

@@ -51,6 +51,8 @@ Device device_of(const Input& array) {
 void bind_arrays(nb::module_& module) {
   // The work that filled a Result has finished, so the consumer's stream need not wait.
   nb::class_<Result>(module, "Result")
+      .def_prop_ro("address",
+                   [](const Result& self) { return reinterpret_cast<std::uintptr_t>(self.data); })
       .def("numpy", exported<nb::numpy>)
       .def("__dlpack__",
            [](const Result& self, const nb::kwargs& /*options*/) { return exported<>(self); })

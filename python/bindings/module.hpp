@@ -12,6 +12,7 @@ namespace nb = nanobind;
 void bind_core(nb::module_& module);
 void bind_arrays(nb::module_& module);
 void bind_particles(nb::module_& module);
+void bind_sparse(nb::module_& module);
 void bind_io(nb::module_& module);
 
 /// Runs `work` without the interpreter lock, and waits for the GPU, so that the result may be

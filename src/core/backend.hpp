@@ -40,11 +40,14 @@ void exclusive_scan(Cpu backend, View<T, 1> values);
 template <class T>
 void exclusive_scan(Cuda backend, View<T, 1> values);
 
-/// Keys are below 2^bits. Either array may be replaced by a new one.
-void sort_pairs(Cpu backend, Array<std::uint64_t, 1>& keys, Array<std::int32_t, 1>& values,
-                int bits);
-void sort_pairs(Cuda backend, Array<std::uint64_t, 1>& keys, Array<std::int32_t, 1>& values,
-                int bits);
+/// Keys are below 2^bits, and their lowest `skipped_bits` do not count. T is std::int32_t or
+/// std::int64_t. Either array may be replaced by a new one.
+template <class T>
+void sort_pairs(Cpu backend, Array<std::uint64_t, 1>& keys, Array<T, 1>& values, int bits,
+                int skipped_bits = 0);
+template <class T>
+void sort_pairs(Cuda backend, Array<std::uint64_t, 1>& keys, Array<T, 1>& values, int bits,
+                int skipped_bits = 0);
 
 /// Reads one element, wherever it lives.
 template <class T>

@@ -14,22 +14,23 @@ constexpr Index shortest_stretch = 16384;
 
 }  // namespace
 
-void sort_pairs(Cpu backend, Array<std::uint64_t, 1>& keys, Array<std::int32_t, 1>& values,
-                int bits) {
+template <class T>
+void sort_pairs(Cpu backend, Array<std::uint64_t, 1>& keys, Array<T, 1>& values, int bits,
+                int skipped_bits) {
   const Index n = keys.size();
-  if (n < 2 || bits == 0) return;
-  const int passes = (bits + widest_digit - 1) / widest_digit;
-  const int digit_bits = (bits + passes - 1) / passes;
+  if (n < 2 || bits == skipped_bits) return;
+  const int passes = (bits - skipped_bits + widest_digit - 1) / widest_digit;
+  const int digit_bits = (bits - skipped_bits + passes - 1) / passes;
   const Index digits = Index{1} << digit_bits;
   const Index threads = backend.exec.threads();
   const Index stretch = std::max(shortest_stretch, (n + threads - 1) / threads);
   const Index stretches = (n + stretch - 1) / stretch;
 
   Array<std::uint64_t, 1> spare_keys(backend.exec, {n});
-  Array<std::int32_t, 1> spare_values(backend.exec, {n});
+  Array<T, 1> spare_values(backend.exec, {n});
   Array<Index, 2> places(backend.exec, {stretches, digits});
   for (int pass = 0; pass < passes; ++pass) {
-    const auto digit_of = [shift = pass * digit_bits,
+    const auto digit_of = [shift = skipped_bits + pass * digit_bits,
                            mask = static_cast<std::uint64_t>(digits - 1)](std::uint64_t key) {
       return (key >> shift) & mask;
     };
@@ -49,9 +50,9 @@ void sort_pairs(Cpu backend, Array<std::uint64_t, 1>& keys, Array<std::int32_t, 
     for_each_chunk(backend, n, stretch, [&](Index begin, Index end) {
       const auto digit = digit_of;
       const std::uint64_t* from_keys = keys.data();
-      const std::int32_t* from_values = values.data();
+      const T* from_values = values.data();
       std::uint64_t* to_keys = spare_keys.data();
-      std::int32_t* to_values = spare_values.data();
+      T* to_values = spare_values.data();
       Index* next = &places(begin / stretch, 0);
       for (Index i = begin; i < end; ++i) {
         const std::uint64_t key = from_keys[i];
@@ -64,5 +65,8 @@ void sort_pairs(Cpu backend, Array<std::uint64_t, 1>& keys, Array<std::int32_t, 
     std::swap(values, spare_values);
   }
 }
+
+template void sort_pairs(Cpu, Array<std::uint64_t, 1>&, Array<std::int32_t, 1>&, int, int);
+template void sort_pairs(Cpu, Array<std::uint64_t, 1>&, Array<std::int64_t, 1>&, int, int);
 
 }  // namespace amorpha

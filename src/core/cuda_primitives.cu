@@ -33,20 +33,24 @@ void exclusive_scan(Cuda backend, View<T, 1> values) {
 template void exclusive_scan(Cuda, View<std::int32_t, 1>);
 template void exclusive_scan(Cuda, View<std::int64_t, 1>);
 
-void sort_pairs(Cuda backend, Array<std::uint64_t, 1>& keys, Array<std::int32_t, 1>& values,
-                int bits) {
+template <class T>
+void sort_pairs(Cuda backend, Array<std::uint64_t, 1>& keys, Array<T, 1>& values, int bits,
+                int skipped_bits) {
   const Index n = keys.size();
-  if (n < 2 || bits == 0) return;
+  if (n < 2 || bits == skipped_bits) return;
   Array<std::uint64_t, 1> spare_keys(backend.exec, {n});
-  Array<std::int32_t, 1> spare_values(backend.exec, {n});
+  Array<T, 1> spare_values(backend.exec, {n});
   cub::DoubleBuffer<std::uint64_t> key_buffers(keys.data(), spare_keys.data());
-  cub::DoubleBuffer<std::int32_t> value_buffers(values.data(), spare_values.data());
+  cub::DoubleBuffer<T> value_buffers(values.data(), spare_values.data());
   run_cub(backend, "sort", [&](void* scratch, std::size_t& bytes) {
-    return cub::DeviceRadixSort::SortPairs(scratch, bytes, key_buffers, value_buffers, n, 0, bits,
-                                           cuda::stream_of(backend.exec));
+    return cub::DeviceRadixSort::SortPairs(scratch, bytes, key_buffers, value_buffers, n,
+                                           skipped_bits, bits, cuda::stream_of(backend.exec));
   });
   if (key_buffers.selector != 0) std::swap(keys, spare_keys);
   if (value_buffers.selector != 0) std::swap(values, spare_values);
 }
+
+template void sort_pairs(Cuda, Array<std::uint64_t, 1>&, Array<std::int32_t, 1>&, int, int);
+template void sort_pairs(Cuda, Array<std::uint64_t, 1>&, Array<std::int64_t, 1>&, int, int);
 
 }  // namespace amorpha

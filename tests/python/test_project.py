@@ -14,8 +14,9 @@ from support import DATA, ROOT, read_csv, run
 USES = {
     "core": set(),
     "particles": {"core"},
-    "io": {"core", "particles"},
-    "workflow": {"core", "particles", "io"},
+    "sparse": {"core"},
+    "io": {"core", "particles", "sparse"},
+    "workflow": {"core", "particles", "sparse", "io"},
 }
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 FENCE = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)

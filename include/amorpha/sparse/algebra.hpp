@@ -1,0 +1,57 @@
+#pragma once
+
+// Operations on sparse matrices. Operands are on the executor's device, and results have the same
+// bits on every device and with any number of threads.
+//
+// Of two operands, the wider precision and indices win, and blocks are kept if they fit together.
+// A computed zero stays in the pattern until prune(). Shapes that do not fit throw InvalidArgument.
+
+#include <amorpha/sparse/matrix.hpp>
+
+namespace amorpha::sparse {
+
+/// y = A x for each column of x, in the precision of x. y must not overlap x.
+void multiply(const Executor& exec, const Matrix& a, View<const float, 2> x, View<float, 2> y);
+void multiply(const Executor& exec, const Matrix& a, View<const double, 2> x, View<double, 2> y);
+void multiply(const Executor& exec, const Matrix& a, View<const float, 1> x, View<float, 1> y);
+void multiply(const Executor& exec, const Matrix& a, View<const double, 1> x, View<double, 1> y);
+
+/// The matrix product A B.
+[[nodiscard]] Matrix multiply(const Executor& exec, const Matrix& a, const Matrix& b);
+
+[[nodiscard]] Matrix add(const Executor& exec, const Matrix& a, const Matrix& b);
+[[nodiscard]] Matrix subtract(const Executor& exec, const Matrix& a, const Matrix& b);
+/// Has the entries that both have.
+[[nodiscard]] Matrix multiply_elementwise(const Executor& exec, const Matrix& a, const Matrix& b);
+[[nodiscard]] Matrix scale(const Executor& exec, const Matrix& a, double factor);
+
+[[nodiscard]] Matrix transpose(const Executor& exec, const Matrix& a);
+
+/// Drops the entries whose numbers are all at most `tolerance` in size. NaN stays.
+[[nodiscard]] Matrix prune(const Executor& exec, const Matrix& a, double tolerance = 0.0);
+
+/// A copy in this precision, which shares the pattern.
+[[nodiscard]] Matrix with_precision(const Executor& exec, const Matrix& a, Precision precision);
+
+/// A copy whose entries are single numbers.
+[[nodiscard]] Matrix without_blocks(const Executor& exec, const Matrix& a);
+
+/// The main diagonal, with zeros where nothing is stored.
+[[nodiscard]] Values diagonal(const Executor& exec, const Matrix& a);
+
+/// All numbers, row by row.
+[[nodiscard]] Values to_dense(const Executor& exec, const Matrix& a);
+
+/// One number; 0 if it is not stored. On a GPU each call waits for the device.
+[[nodiscard]] double get(const Executor& exec, const Matrix& a, Index row, Index column);
+
+[[nodiscard]] bool is_stored(const Executor& exec, const Matrix& a, Index row, Index column);
+
+/// A copy that stores this number, as a zero if it is new. Takes O(entries) time.
+[[nodiscard]] Matrix with_entry(const Executor& exec, const Matrix& a, Index row, Index column);
+
+/// Sets one number. If it is not stored yet, `a` is replaced by with_entry(), which ends views of
+/// its arrays.
+void set(const Executor& exec, Matrix& a, Index row, Index column, double value);
+
+}  // namespace amorpha::sparse

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <amorpha/core/array.hpp>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <variant>
+
+namespace amorpha::sparse {
+
+struct Shape {
+  Index rows = 0;
+  Index columns = 0;
+
+  friend bool operator==(const Shape&, const Shape&) = default;
+};
+
+/// 32-bit unless a size passes 2³¹ − 1.
+using Indices = std::variant<Array<std::int32_t, 1>, Array<std::int64_t, 1>>;
+using Values = std::variant<Array<float, 1>, Array<double, 1>>;
+
+enum class Precision : std::uint8_t { float32, float64 };
+
+/// Where a matrix has entries, in compressed rows. An entry is a number or a dense block.
+struct Pattern {
+  Shape shape;      ///< Counted in entries.
+  Indices offsets;  ///< (rows + 1): row r has the entries from offsets(r) to offsets(r + 1).
+  Indices columns;  ///< (entries), rising within a row, and as wide as `offsets`.
+
+  /// The rows that are too long for one thread, and how many segments come before each.
+  Array<Index, 1> long_rows;
+  Array<Index, 1> segments_before;  ///< (long rows + 1)
+  Index segments = 0;
+};
+
+/// A matrix in CSR or block CSR form, on one device. assembly.hpp makes one, and algebra.hpp
+/// computes with it. A pattern never changes, so matrices share it; each owns its values.
+class Matrix {
+ public:
+  /// @throws InvalidArgument unless `values` has one block for each entry, on the same device.
+  Matrix(std::shared_ptr<const Pattern> pattern, Shape block, Values values);
+
+  /// Counted in numbers, also for a block matrix.
+  [[nodiscard]] Shape shape() const;
+  [[nodiscard]] Shape block() const { return block_; }
+  [[nodiscard]] bool has_blocks() const { return block_ != Shape{1, 1}; }
+  [[nodiscard]] Index entries() const;
+  /// The numbers stored, explicit zeros included.
+  [[nodiscard]] Index stored() const { return entries() * block_.rows * block_.columns; }
+  [[nodiscard]] Precision precision() const { return static_cast<Precision>(values_.index()); }
+  [[nodiscard]] bool has_wide_indices() const { return pattern_->offsets.index() == 1; }
+  [[nodiscard]] Device device() const;
+
+  [[nodiscard]] const std::shared_ptr<const Pattern>& pattern() const { return pattern_; }
+
+  /// These throw std::bad_variant_access for another type than the matrix has.
+  template <class I = std::int32_t>
+  [[nodiscard]] View<const I, 1> offsets() const {
+    return std::get<Array<I, 1>>(pattern_->offsets).view();
+  }
+  template <class I = std::int32_t>
+  [[nodiscard]] View<const I, 1> columns() const {
+    return std::get<Array<I, 1>>(pattern_->columns).view();
+  }
+  /// By entry, and row-major within a block.
+  template <class T = double>
+  [[nodiscard]] View<const T, 1> values() const {
+    return std::get<Array<T, 1>>(values_).view();
+  }
+  template <class T = double>
+  [[nodiscard]] View<T, 1> values() {
+    return std::get<Array<T, 1>>(values_).view();
+  }
+
+  /// See Buffer::detach_from_stream. A pattern is always detached.
+  void detach_from_stream();
+
+ private:
+  std::shared_ptr<const Pattern> pattern_;
+  Shape block_;
+  Values values_;
+};
+
+/// Copies a matrix to the executor's device, or to the host from there.
+[[nodiscard]] Matrix to_device(const Executor& exec, const Matrix& a);
+[[nodiscard]] Matrix to_host(const Executor& exec, const Matrix& a);
+
+/// Such as "4 × 4 sparse matrix of float64, 10 stored, on cpu".
+[[nodiscard]] std::string describe(const Matrix& a);
+
+/// That line, and then a small matrix as a grid, or a large one's first entries.
+[[nodiscard]] std::string to_string(const Executor& exec, const Matrix& a);
+
+}  // namespace amorpha::sparse

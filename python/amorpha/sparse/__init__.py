@@ -1,0 +1,11 @@
+"""Sparse matrices from triplets in any memory layout, on the CPU or a GPU.
+
+A matrix lives where its triplets did, or on the ``device`` named. It gives arrays of the kind and
+on the device that it was built from, and ``A @ x`` gives the kind of ``x``.
+"""
+
+from ._assembly import AssemblyPlan, from_coo, from_csr, from_triplets
+from ._convert import as_matrix
+from ._matrix import Matrix
+
+__all__ = ["AssemblyPlan", "Matrix", "as_matrix", "from_coo", "from_csr", "from_triplets"]

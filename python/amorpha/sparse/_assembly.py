@@ -1,0 +1,251 @@
+"""From triplets to a matrix."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Sequence
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from .._arrays import HOST, Array, Home, Placement, gpu_of
+from .._core import sparse as core
+from .._inputs import choice
+from ._matrix import Matrix
+from ._views import as_numbers, view_of
+
+Duplicates: TypeAlias = Literal["sum", "last", "error"]
+Pair: TypeAlias = tuple[int, int]
+
+_ROW_NAMES = ("row", "rows", "i", "r")
+_COLUMN_NAMES = ("col", "cols", "column", "columns", "j", "c")
+
+
+def _pair(given: Sequence[int], name: str) -> Pair:
+    try:
+        rows, columns = map(operator.index, given)
+    except (TypeError, ValueError):
+        raise ValueError(f"{name} is {given!r}, but must be two integers") from None
+    if not all(0 <= extent < 2**63 for extent in (rows, columns)):
+        raise ValueError(f"{name} is {given!r}, but must not be negative or beyond 63 bits")
+    return rows, columns
+
+
+def _options(duplicates: Duplicates, block: Pair, wide_indices: bool) -> core.AssemblyOptions:
+    rule = core.Duplicates[choice("duplicates", duplicates, ("sum", "last", "error"))]
+    return core.AssemblyOptions(rule, block, bool(wide_indices))
+
+
+def _leader(*arrays: Array) -> Array:
+    """The array that decides where a call runs; a constant does not count."""
+    return max(arrays, key=lambda array: (gpu_of(array) != HOST, array.ndim > 0))
+
+
+def _index_shape(rows: Array, cols: Array) -> tuple[int, ...]:
+    try:
+        return np.broadcast_shapes(tuple(rows.shape), tuple(cols.shape))
+    except ValueError:
+        shapes = f"{tuple(rows.shape)} and {tuple(cols.shape)}"
+        raise ValueError(f"rows and cols have the shapes {shapes}, which do not match") from None
+
+
+def _value_shape(values: Array, index_shape: tuple[int, ...]) -> tuple[tuple[int, ...], Pair]:
+    """The shape that the values broadcast to, and their block: two more axes hold one."""
+    if values.ndim != len(index_shape) + 2:
+        return index_shape, (1, 1)
+    block = _pair(values.shape[-2:], "the block")
+    return index_shape + block, block
+
+
+def _record_fields(records: Array) -> list[Array]:
+    """By name if the row and the column are named, and otherwise in order."""
+    names = list(records.dtype.names)
+    if len(names) != 3:
+        raise ValueError(f"a record must hold row, column and value, but has the fields {names}")
+    rows = [name for name in names if name.lower() in _ROW_NAMES]
+    columns = [name for name in names if name.lower() in _COLUMN_NAMES]
+    if len(rows) == len(columns) == 1:
+        names = rows + columns + [name for name in names if name not in rows + columns]
+    return [records[name] for name in names]
+
+
+def from_triplets(
+    array: Array,
+    shape: Sequence[int],
+    *,
+    field_axis: int | None = None,
+    flat: Literal["interleaved", "planar"] = "interleaved",
+    duplicates: Duplicates = "sum",
+    wide_indices: bool = False,
+    device: object = None,
+    threads: int | None = None,
+) -> Matrix:
+    """Builds a matrix from one array of (row, column, value), in any memory order, without a copy.
+
+    The axis of length 3 holds the fields, axes of length 1 are ignored, and the others count
+    triplets. A NumPy array of records with three fields works too.
+
+    Args:
+        shape: The matrix's rows and columns.
+        field_axis: The axis of the fields, needed if several have length 3.
+        flat: How an array with a single long axis holds the fields: "interleaved" is row, column,
+            value, row, …; "planar" is all rows, then all columns, then all values.
+        duplicates: Triplets with one row and column are summed in input order, or the "last"
+            counts, or they are an "error". `Matrix.merged` says how many there were.
+        wide_indices: Use 64-bit indices even where 32 would do.
+        device: Where the matrix lives. None is where the data are; or "cpu", "cuda", "cuda:N".
+        threads: CPU threads for this call and the matrix's operations; None takes all.
+
+    Raises:
+        ValueError: For an ambiguous shape, and, naming the triplet, for an index that is
+            fractional, negative, not finite, out of range, or a float32 of 2²⁴ or more.
+    """
+    is_planar = choice("flat", flat, ("interleaved", "planar")) == "planar"
+    array = as_numbers(array, "array")
+    if getattr(array.dtype, "names", None):
+        rows, cols, values = _record_fields(array)
+        return from_coo(
+            rows,
+            cols,
+            values,
+            shape,
+            duplicates=duplicates,
+            wide_indices=wide_indices,
+            device=device,
+            threads=threads,
+        )
+    if field_axis is not None and not -array.ndim <= operator.index(field_axis) < array.ndim:
+        raise ValueError(f"field_axis is {field_axis}, but the shape is {tuple(array.shape)}")
+    placement = Placement(array, device, threads)
+    matrix, merged = core.from_triplets(
+        placement.executor,
+        view_of(array, placement, "array"),
+        None if field_axis is None else operator.index(field_axis),
+        is_planar,
+        _pair(shape, "shape"),
+        _options(duplicates, (1, 1), wide_indices),
+    )
+    return Matrix(matrix, Home.of(array), threads, merged)
+
+
+def from_coo(
+    rows: Array,
+    cols: Array,
+    values: Array,
+    shape: Sequence[int],
+    *,
+    duplicates: Duplicates = "sum",
+    wide_indices: bool = False,
+    device: object = None,
+    threads: int | None = None,
+) -> Matrix:
+    """Builds a matrix from three arrays, which broadcast against each other without a copy.
+
+    So `values` may be a constant, and element matrices of shape (E, k, k) go with
+    ``nodes[:, :, None]`` and ``nodes[:, None, :]``. Values with two more axes than the indices
+    are blocks: `rows` and `cols` then count blocks, and `shape` still counts numbers. The other
+    arguments are those of `from_triplets`.
+    """
+    rows, cols = as_numbers(rows, "rows"), as_numbers(cols, "cols")
+    values = as_numbers(values, "values")
+    index_shape = _index_shape(rows, cols)
+    value_shape, block = _value_shape(values, index_shape)
+    leader = _leader(values, rows, cols)
+    placement = Placement(leader, device, threads)
+    matrix, merged = core.from_coo(
+        placement.executor,
+        view_of(rows, placement, "rows", index_shape),
+        view_of(cols, placement, "cols", index_shape),
+        view_of(values, placement, "values", value_shape),
+        _pair(shape, "shape"),
+        _options(duplicates, block, wide_indices),
+    )
+    return Matrix(matrix, Home.of(leader), threads, merged)
+
+
+def from_csr(
+    offsets: Array,
+    cols: Array,
+    values: Array,
+    shape: Sequence[int],
+    *,
+    duplicates: Duplicates = "sum",
+    wide_indices: bool = False,
+    device: object = None,
+    threads: int | None = None,
+) -> Matrix:
+    """Builds a matrix from compressed rows, whose columns may be unsorted or repeated.
+
+    The arguments are those of `from_coo`, with SciPy's ``indptr`` in place of the rows.
+    """
+    offsets, cols = as_numbers(offsets, "offsets"), as_numbers(cols, "cols")
+    values = as_numbers(values, "values")
+    value_shape, block = _value_shape(values, tuple(cols.shape))
+    leader = _leader(values, offsets, cols)
+    placement = Placement(leader, device, threads)
+    matrix, merged = core.from_csr(
+        placement.executor,
+        view_of(offsets, placement, "offsets"),
+        view_of(cols, placement, "cols"),
+        view_of(values, placement, "values", value_shape),
+        _pair(shape, "shape"),
+        _options(duplicates, block, wide_indices),
+    )
+    return Matrix(matrix, Home.of(leader), threads, merged)
+
+
+class AssemblyPlan:
+    """The sorting of one set of rows and columns, kept so that new values need none.
+
+    The arguments are those of `from_coo`. `block_size` is an integer or (rows, columns).
+    """
+
+    def __init__(
+        self,
+        rows: Array,
+        cols: Array,
+        shape: Sequence[int],
+        *,
+        block_size: int | Sequence[int] = 1,
+        duplicates: Duplicates = "sum",
+        wide_indices: bool = False,
+        device: object = None,
+        threads: int | None = None,
+    ) -> None:
+        rows, cols = as_numbers(rows, "rows"), as_numbers(cols, "cols")
+        sides = block_size if isinstance(block_size, Sequence) else (block_size, block_size)
+        self._block = _pair(sides, "block_size")
+        self._index_shape = _index_shape(rows, cols)
+        self._threads = threads
+        placement = Placement(_leader(rows, cols), device, threads)
+        self._device = placement.device
+        self._plan = core.AssemblyPlan(
+            placement.executor,
+            view_of(rows, placement, "rows", self._index_shape),
+            view_of(cols, placement, "cols", self._index_shape),
+            _pair(shape, "shape"),
+            _options(duplicates, self._block, wide_indices),
+        )
+
+    @property
+    def merged(self) -> int:
+        """Triplets that repeat an earlier row and column."""
+        return self._plan.merged
+
+    def _view(self, values: Array) -> tuple[Placement, core.AnyView]:
+        has_blocks = self._block != (1, 1) or values.ndim == len(self._index_shape) + 2
+        shape = self._index_shape + (self._block if has_blocks else ())
+        placement = Placement(values, self._device, self._threads)
+        return placement, view_of(values, placement, "values", shape)
+
+    def assemble(self, values: Array) -> Matrix:
+        """A new matrix. `values` are in the order of the plan's rows and columns."""
+        values = as_numbers(values, "values")
+        placement, view = self._view(values)
+        matrix = self._plan.assemble(placement.executor, view)
+        return Matrix(matrix, Home.of(values), self._threads, self.merged)
+
+    def refill(self, matrix: Matrix, values: Array) -> None:
+        """Overwrites the values of a matrix from `assemble`, in its precision."""
+        placement, view = self._view(as_numbers(values, "values"))
+        self._plan.refill(placement.executor, view, matrix._matrix)

@@ -1,0 +1,274 @@
+"""The sparse matrix and its operators."""
+
+from __future__ import annotations
+
+import numbers
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from .._arrays import HOST, Array, Home, Placement, as_array, device_name, dtype_name, library_of
+from .._core import Executor
+from .._core import sparse as core
+
+
+def _is_sparse(other: object) -> bool:
+    is_sparse_tensor = library_of(other) == "torch" and "sparse" in str(
+        getattr(other, "layout", "")
+    )
+    return isinstance(other, Matrix) or hasattr(other, "tocoo") or is_sparse_tensor
+
+
+def _is_number(other: Any) -> bool:
+    return isinstance(other, numbers.Real) or getattr(other, "ndim", None) == 0
+
+
+def _copied(array: Array) -> Array:
+    return array.clone() if library_of(array) == "torch" else array.copy()
+
+
+class Matrix:
+    """A matrix in CSR or block CSR form with sorted columns, made by `from_triplets` or the like.
+
+    ``@`` is the matrix product, ``*`` scales or multiplies elementwise, and ``A[i, j]`` gets or
+    sets one number. The other operand may be any matrix that `as_matrix` takes. A computed zero
+    stays stored until `prune`. Results have the same bits on every device.
+    """
+
+    __array_ufunc__ = None  # NumPy then leaves ``x @ A`` and ``2.0 * A`` to us.
+    __array_priority__ = 100.0
+    ndim = 2
+
+    def __init__(
+        self, matrix: core.Matrix, home: Home, threads: int | None, merged: int = 0
+    ) -> None:
+        self._matrix = matrix
+        self._home = home
+        self._threads = threads
+        self.merged = merged  #: Triplets that repeated an earlier row and column.
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """Counted in numbers, also for a block matrix."""
+        return self._matrix.shape
+
+    @property
+    def block_shape(self) -> tuple[int, int]:
+        return self._matrix.block
+
+    @property
+    def nnz(self) -> int:
+        """The numbers stored, explicit zeros included."""
+        return self._matrix.stored
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return np.dtype(self._matrix.precision.name)
+
+    @property
+    def device(self) -> str:
+        return device_name(self._matrix.gpu)
+
+    def _placement(self, home: Home | None = None) -> Placement:
+        return Placement(home or self._home, self.device, self._threads)
+
+    def _derived(self, operation: Callable[..., core.Matrix], *arguments: object) -> Matrix:
+        result = operation(self._executor, self._matrix, *arguments)
+        return Matrix(result, self._home, self._threads)
+
+    @property
+    def _executor(self) -> Executor:
+        return self._placement().executor
+
+    def _array(self, which: int, home: Home) -> Array:
+        """A copy of the offsets, columns or values, as a pattern is shared and must not change."""
+        array = self._placement(home).give(self._matrix.arrays()[which])
+        if which == 2 and self.block_shape != (1, 1):
+            array = array.reshape(self.nnz // int(np.prod(self.block_shape)), *self.block_shape)
+        return _copied(array) if home.gpu == self._matrix.gpu else array
+
+    @property
+    def offsets(self) -> Array:
+        """A copy of SciPy's ``indptr``."""
+        return self._array(0, self._home)
+
+    @property
+    def columns(self) -> Array:
+        """A copy of SciPy's ``indices``."""
+        return self._array(1, self._home)
+
+    @property
+    def values(self) -> Array:
+        """A copy of SciPy's ``data``: one number or one block for each entry."""
+        return self._array(2, self._home)
+
+    def to(self, device: object) -> Matrix:
+        """The matrix on "cpu", "cuda" or "cuda:N"; itself if it is there already."""
+        target = Placement(Home(self._home.library, self._matrix.gpu), device, self._threads)
+        if target.gpu == self._matrix.gpu:
+            return self
+        matrix = self._matrix
+        if matrix.gpu != HOST:
+            matrix = core.to_host(self._executor, matrix)
+        if target.gpu != HOST:
+            matrix = core.to_device(target.executor, matrix)
+        library = self._home.library
+        follows = library == "torch" or (library == "cupy" and target.gpu != HOST)
+        home = Home(library, target.gpu) if follows else Home("numpy", HOST)
+        return Matrix(matrix, home, self._threads, self.merged)
+
+    def astype(self, dtype: Any) -> Matrix:
+        """A copy in float32 or float64."""
+        name = np.dtype(dtype).name
+        if name not in core.Precision.__members__:
+            raise ValueError(f"dtype is {name}, but must be float32 or float64")
+        return self._derived(core.with_precision, core.Precision[name])
+
+    def copy(self) -> Matrix:
+        return self.astype(self.dtype)
+
+    def transpose(self) -> Matrix:
+        return self._derived(core.transpose)
+
+    @property
+    def T(self) -> Matrix:  # noqa: N802
+        return self.transpose()
+
+    def prune(self, tolerance: float = 0.0) -> Matrix:
+        """A copy without the entries whose numbers are all at most `tolerance` in size."""
+        return self._derived(core.prune, float(tolerance))
+
+    def without_blocks(self) -> Matrix:
+        """A copy whose entries are single numbers."""
+        return self._derived(core.without_blocks)
+
+    def diagonal(self) -> Array:
+        placement = self._placement()
+        return placement.give(core.diagonal(placement.executor, self._matrix))
+
+    def to_dense(self) -> Array:
+        placement = self._placement()
+        return placement.give(core.to_dense(placement.executor, self._matrix)).reshape(self.shape)
+
+    def to_scipy(self) -> Any:
+        """A copy as a ``csr_array``, or a ``bsr_array`` if there are blocks."""
+        from scipy import sparse
+
+        kind = sparse.csr_array if self.block_shape == (1, 1) else sparse.bsr_array
+        parts = tuple(self._array(which, Home("numpy", HOST)) for which in (2, 1, 0))
+        return kind(parts, shape=self.shape)
+
+    def to_cupy(self) -> Any:
+        """A copy as a ``csr_matrix`` on the GPU. CuPy has neither blocks nor 64-bit indices."""
+        from cupyx.scipy import sparse
+
+        if max(*self.shape, self.nnz) >= 2**31:
+            raise ValueError("the matrix needs 64-bit indices, which CuPy's matrices lack")
+        plain = self.without_blocks().to("cuda")
+        parts = tuple(plain._array(which, Home("cupy", plain._matrix.gpu)) for which in (2, 1, 0))
+        return sparse.csr_matrix(parts, shape=self.shape)
+
+    def to_torch(self) -> Any:
+        """A copy as a CSR or BSR tensor, on the matrix's device."""
+        import torch
+
+        kind = torch.sparse_csr_tensor if self.block_shape == (1, 1) else torch.sparse_bsr_tensor
+        parts = (self._array(which, Home("torch", self._matrix.gpu)) for which in range(3))
+        return kind(*parts, size=self.shape, device=self.device)
+
+    def _operand(self, other: Any) -> Matrix:
+        from ._convert import as_matrix
+
+        return other if isinstance(other, Matrix) else as_matrix(other, device=self.device)
+
+    def _binary(self, operation: Callable[..., core.Matrix], other: Any, *, swap: bool) -> Any:
+        if not _is_sparse(other):
+            return NotImplemented
+        operands = (self._matrix, self._operand(other)._matrix)
+        result = operation(self._executor, *(reversed(operands) if swap else operands))
+        return Matrix(result, self._home, self._threads)
+
+    def matvec(self, x: Array) -> Array:
+        """A x for a vector or the columns of a 2D array, in float32 only if both are."""
+        x = as_array(x, "x")
+        if x.ndim not in (1, 2):
+            raise ValueError(f"x has the shape {tuple(x.shape)}, but needs one or two axes")
+        dtype = "float32" if dtype_name(x) == self.dtype.name == "float32" else "float64"
+        placement = self._placement(Home.of(x))
+        columns = placement.take(x[:, None] if x.ndim == 1 else x, dtype, "x")
+        y = placement.give(core.apply(placement.executor, self._matrix, columns))
+        return y.reshape(self.shape[0]) if x.ndim == 1 else y
+
+    def rmatvec(self, x: Array) -> Array:
+        """Aᵀ x. It transposes the matrix, so keep ``A.T`` for repeated use."""
+        return self.T.matvec(x)
+
+    def __matmul__(self, other: Any) -> Any:
+        if _is_sparse(other):
+            return self._binary(core.multiply, other, swap=False)
+        return self.matvec(other)
+
+    def __rmatmul__(self, other: Any) -> Any:
+        if _is_sparse(other):
+            return self._binary(core.multiply, other, swap=True)
+        x = as_array(other, "x")
+        return self.rmatvec(x.T).T if x.ndim == 2 else self.rmatvec(x)
+
+    def __add__(self, other: Any) -> Any:
+        if isinstance(other, int) and other == 0:  # Where sum() starts.
+            return self.copy()
+        return self._binary(core.add, other, swap=False)
+
+    def __sub__(self, other: Any) -> Any:
+        return self._binary(core.subtract, other, swap=False)
+
+    def __rsub__(self, other: Any) -> Any:
+        return self._binary(core.subtract, other, swap=True)
+
+    def __mul__(self, other: Any) -> Any:
+        if _is_number(other):
+            return self._derived(core.scale, float(other))
+        return self._binary(core.multiply_elementwise, other, swap=False)
+
+    __radd__ = __add__
+    __rmul__ = __mul__
+
+    def __truediv__(self, other: Any) -> Any:
+        return self * (1.0 / float(other)) if _is_number(other) else NotImplemented
+
+    def __neg__(self) -> Matrix:
+        return self._derived(core.scale, -1.0)
+
+    def _position(self, key: tuple[int, int]) -> tuple[int, int]:
+        try:
+            row, column = map(operator.index, key)
+        except (TypeError, ValueError):
+            raise TypeError(f"a sparse matrix takes two integer indices, not {key!r}") from None
+        rows, columns = self.shape
+        if not (-rows <= row < rows and -columns <= column < columns):
+            raise IndexError(f"({row}, {column}) lies outside the {rows} × {columns} matrix")
+        return row % rows, column % columns
+
+    def __getitem__(self, key: tuple[int, int]) -> float:
+        return core.get(self._executor, self._matrix, *self._position(key))
+
+    def __setitem__(self, key: tuple[int, int], value: float) -> None:
+        """A new entry takes time in proportion to the whole matrix."""
+        self._matrix = core.set(self._executor, self._matrix, *self._position(key), float(value))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        raise TypeError("a Matrix cannot be pickled; use to_scipy() or write_matrix_market()")
+
+    def __copy__(self) -> Matrix:
+        return self.copy()
+
+    def __deepcopy__(self, memo: object) -> Matrix:
+        return self.copy()
+
+    def __repr__(self) -> str:
+        return f"<{self._matrix.describe()}>"
+
+    def __str__(self) -> str:
+        return core.to_string(self._executor, self._matrix)

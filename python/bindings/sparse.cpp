@@ -1,0 +1,213 @@
+#include "sparse.hpp"
+
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/shared_ptr.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
+
+#include <amorpha/sparse/algebra.hpp>
+#include <amorpha/sparse/assembly.hpp>
+
+#include "arrays.hpp"
+
+namespace amorpha::python {
+namespace {
+
+using namespace sparse;
+using Pair = std::pair<Index, Index>;
+
+Shape shape_of(Pair pair) { return {pair.first, pair.second}; }
+
+Result values_result(Values values) {
+  return std::visit([](auto& array) { return result_of(std::move(array)); }, values);
+}
+
+/// Borrows one of a matrix's arrays, and keeps the matrix alive.
+template <class T>
+Result borrowed(const SharedMatrix& a, View<T, 1> view) {
+  using Element = std::remove_const_t<T>;
+  return {a,
+          const_cast<Element*>(view.data()),
+          {static_cast<std::size_t>(view.size())},
+          nb::dtype<Element>(),
+          a->device()};
+}
+
+/// Offsets, columns and values.
+std::tuple<Result, Result, Result> arrays_of(const SharedMatrix& a) {
+  const auto borrow = [&](const auto& array) { return borrowed(a, array.view()); };
+  return {std::visit(borrow, a->pattern()->offsets), std::visit(borrow, a->pattern()->columns),
+          a->precision() == Precision::float32 ? borrowed(a, a->values<float>())
+                                               : borrowed(a, a->values<double>())};
+}
+
+template <class T>
+Result apply(const Executor& exec, const Matrix& a, const Input& array) {
+  const View<const T, 2> x = view_of<T, 2>(array);
+  return result_of(run_released(exec, [&] {
+    Array<T, 2> y(exec, {a.shape().rows, x.extent(1)});
+    multiply(exec, a, x, y.view());
+    return y;
+  }));
+}
+
+/// An operation that gives a matrix, for Python.
+template <class... Arguments>
+auto giving_matrix(Matrix (*operation)(const Executor&, Arguments...)) {
+  return [operation](const Executor& exec, Arguments... arguments) {
+    return shared(run_released(exec, [&] { return operation(exec, arguments...); }));
+  };
+}
+
+auto giving_values(Values (*operation)(const Executor&, const Matrix&)) {
+  return [operation](const Executor& exec, const Matrix& a) {
+    return values_result(run_released(exec, [&] { return operation(exec, a); }));
+  };
+}
+
+void bind_inputs(nb::module_& module) {
+  nb::enum_<NumberType>(module, "NumberType")
+      .value("int32", NumberType::int32)
+      .value("int64", NumberType::int64)
+      .value("float32", NumberType::float32)
+      .value("float64", NumberType::float64);
+  nb::enum_<Duplicates>(module, "Duplicates")
+      .value("sum", Duplicates::sum)
+      .value("last", Duplicates::last)
+      .value("error", Duplicates::error);
+
+  // By address, as DLPack cannot describe the strides of packed records.
+  const auto make_view = [](AnyView* self, std::uintptr_t address, NumberType type,
+                            std::vector<Index> shape, std::vector<Index> strides, int gpu,
+                            nb::handle /*owner*/) {
+    new (self) AnyView();
+    self->data = reinterpret_cast<const void*>(address);  // NOLINT(performance-no-int-to-ptr)
+    self->type = type;
+    self->shape = std::move(shape);
+    self->strides = std::move(strides);
+    self->device = Device(gpu);
+  };
+  nb::class_<AnyView>(module, "AnyView").def("__init__", make_view, nb::keep_alive<1, 7>());
+
+  nb::class_<AssemblyOptions>(module, "AssemblyOptions")
+      .def("__init__", [](AssemblyOptions* self, Duplicates duplicates, Pair block, bool wide) {
+        new (self) AssemblyOptions{duplicates, shape_of(block), wide};
+      });
+}
+
+template <class Assemble>
+std::pair<SharedMatrix, Index> assembled(const Executor& exec, const Assemble& assemble) {
+  Assembled result = run_released(exec, assemble);
+  return {shared(std::move(result.matrix)), result.merged};
+}
+
+void bind_assembly(nb::module_& module) {
+  module.def("from_triplets", [](const Executor& exec, const AnyView& array,
+                                 std::optional<int> field_axis, bool is_planar, Pair shape,
+                                 const AssemblyOptions& options) {
+    const Triplets triplets =
+        split_triplets(array, {field_axis, is_planar ? FlatOrder::planar : FlatOrder::interleaved});
+    return assembled(exec, [&] { return from_triplets(exec, triplets, shape_of(shape), options); });
+  });
+  module.def("from_coo", [](const Executor& exec, const AnyView& rows, const AnyView& columns,
+                            const AnyView& values, Pair shape, const AssemblyOptions& options) {
+    return assembled(exec, [&] {
+      return from_triplets(exec, {rows, columns, values}, shape_of(shape), options);
+    });
+  });
+  module.def("from_csr", [](const Executor& exec, const AnyView& offsets, const AnyView& columns,
+                            const AnyView& values, Pair shape, const AssemblyOptions& options) {
+    return assembled(
+        exec, [&] { return from_csr(exec, offsets, columns, values, shape_of(shape), options); });
+  });
+
+  nb::class_<AssemblyPlan>(module, "AssemblyPlan")
+      .def("__init__",
+           [](AssemblyPlan* self, const Executor& exec, const AnyView& rows, const AnyView& columns,
+              Pair shape, const AssemblyOptions& options) {
+             new (self) AssemblyPlan(run_released(exec, [&] {
+               return AssemblyPlan(exec, rows, columns, shape_of(shape), options);
+             }));
+           })
+      .def_prop_ro("merged", &AssemblyPlan::merged)
+      .def("assemble",
+           [](const AssemblyPlan& self, const Executor& exec, const AnyView& values) {
+             return shared(run_released(exec, [&] { return self.assemble(exec, values); }));
+           })
+      .def("refill",
+           [](const AssemblyPlan& self, const Executor& exec, const AnyView& values, Matrix& a) {
+             run_released(exec, [&] {
+               self.refill(exec, values, a);
+               return true;
+             });
+           });
+}
+
+void bind_algebra(nb::module_& module) {
+  using Binary = Matrix (*)(const Executor&, const Matrix&, const Matrix&);
+  using Unary = Matrix (*)(const Executor&, const Matrix&);
+  module.def("multiply", giving_matrix(static_cast<Binary>(multiply)));
+  module.def("add", giving_matrix(add));
+  module.def("subtract", giving_matrix(subtract));
+  module.def("multiply_elementwise", giving_matrix(multiply_elementwise));
+  module.def("scale", giving_matrix(scale));
+  module.def("transpose", giving_matrix(transpose));
+  module.def("prune", giving_matrix(prune));
+  module.def("with_precision", giving_matrix(with_precision));
+  module.def("without_blocks", giving_matrix(without_blocks));
+  module.def("to_device", giving_matrix(static_cast<Unary>(sparse::to_device)));
+  module.def("to_host", giving_matrix(static_cast<Unary>(sparse::to_host)));
+  module.def("diagonal", giving_values(diagonal));
+  module.def("to_dense", giving_values(to_dense));
+  module.def(
+      "apply",
+      [](const Executor& exec, const Matrix& a, const Input& x) {
+        return x.dtype() == nb::dtype<float>() ? apply<float>(exec, a, x)
+                                               : apply<double>(exec, a, x);
+      },
+      nb::arg(), nb::arg(), nb::arg().noconvert());
+  module.def("to_string", [](const Executor& exec, const Matrix& a) {
+    return run_released(exec, [&] { return to_string(exec, a); });
+  });
+  module.def("get", [](const Executor& exec, const Matrix& a, Index row, Index column) {
+    return run_released(exec, [&] { return get(exec, a, row, column); });
+  });
+  // Python may hold views of a matrix's arrays, so one that gains an entry is a new object.
+  module.def("set",
+             [](const Executor& exec, SharedMatrix a, Index row, Index column, double value) {
+               return run_released(exec, [&] {
+                 if (!is_stored(exec, *a, row, column))
+                   a = shared(with_entry(exec, *a, row, column));
+                 set(exec, *a, row, column, value);
+                 return a;
+               });
+             });
+}
+
+}  // namespace
+
+SharedMatrix shared(Matrix matrix) {
+  matrix.detach_from_stream();
+  return std::make_shared<Matrix>(std::move(matrix));
+}
+
+void bind_sparse(nb::module_& module) {
+  nb::enum_<Precision>(module, "Precision")
+      .value("float32", Precision::float32)
+      .value("float64", Precision::float64);
+  nb::class_<Matrix>(module, "Matrix")
+      .def_prop_ro("shape", [](const Matrix& a) { return Pair(a.shape().rows, a.shape().columns); })
+      .def_prop_ro("block", [](const Matrix& a) { return Pair(a.block().rows, a.block().columns); })
+      .def_prop_ro("stored", &Matrix::stored)
+      .def_prop_ro("precision", &Matrix::precision)
+      .def_prop_ro("gpu", [](const Matrix& a) { return a.device().gpu; })
+      .def("describe", describe)
+      .def("arrays", arrays_of);
+  bind_inputs(module);
+  bind_assembly(module);
+  bind_algebra(module);
+}
+
+}  // namespace amorpha::python

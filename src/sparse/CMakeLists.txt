@@ -1,0 +1,9 @@
+amorpha_sources(
+  apply.cpp apply.cu
+  assembly.cpp assembly.cu assembly_buckets.cpp
+  csr.cpp
+  elementwise.cpp elementwise.cu
+  matrix.cpp
+  product.cpp product.cu
+  structure.cpp structure.cu
+  triplets.cpp)

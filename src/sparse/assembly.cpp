@@ -1,0 +1,151 @@
+#include <bit>
+#include <cmath>
+
+#include "core/cpu_backend.hpp"
+#include "sparse/assembly_impl.hpp"
+
+namespace amorpha::sparse {
+
+extern template struct AssemblyKernels<Cuda>;
+
+namespace {
+
+/// Why a number is not an index below `count`, or nothing if it is one.
+template <class T>
+std::string fault_of(T number, Index count, std::string_view what) {
+  const Index index = as_index(number);
+  if (index >= 0 && index < count) return "";
+  if constexpr (std::is_floating_point_v<T>) {
+    if (!std::isfinite(number) || number != std::floor(number)) {
+      return "an index must be a whole number; check which field is which";
+    }
+    if (number >= first_inexact<T>) {
+      return sizeof(T) == 4 ? "float32 holds only indices below 16777216 exactly; use integers"
+                            : "float64 holds only indices below 2^53 exactly; use integers";
+    }
+  }
+  return concat("the matrix has ", count, " ", what, "s; indices start at 0");
+}
+
+void check_index(const Executor& exec, const Numbers& numbers, Index place, Index count,
+                 std::string_view what) {
+  const std::string fault = with_type(numbers.type(), [&](auto number) {
+    copy_bytes(exec, numbers.address(place), exec.device(), &number, Device{}, sizeof number);
+    return fault_of(number, count, what);
+  });
+  require(fault.empty(), "from_triplets: triplet ", place, " has ", what, " ",
+          numbers.text(exec, place), ", but ", fault);
+}
+
+int bits_below(Index count) {
+  return static_cast<int>(
+      std::bit_width(static_cast<std::uint64_t>(std::max<Index>(count - 1, 0))));
+}
+
+Shape in_entries(Shape shape, Shape block) {
+  require(shape.rows >= 0 && shape.columns >= 0, "from_triplets: the shape is ", shape_text(shape),
+          ", but must not be negative");
+  require(std::min(block.rows, block.columns) > 0 &&
+              std::max(block.rows, block.columns) <= max_block_side,
+          "from_triplets: the blocks are ", shape_text(block), ", but must have 1 to ",
+          max_block_side, " rows and columns");
+  require(shape.rows % block.rows == 0 && shape.columns % block.columns == 0,
+          "from_triplets: blocks of ", shape_text(block), " do not divide the shape ",
+          shape_text(shape), ", which counts numbers and not blocks");
+  constexpr int most_key_bits = 62;
+  require(bits_below(shape.rows) + bits_below(shape.columns) <= most_key_bits,
+          "from_triplets: the shape is ", shape_text(shape),
+          ", but a row and a column together may take at most ", most_key_bits, " bits");
+  return {shape.rows / block.rows, shape.columns / block.columns};
+}
+
+Numbers checked_values(const Executor& exec, const AnyView& values, Index triplets, Shape block) {
+  const Index area = block.rows * block.columns;
+  require(values.size() % area == 0 && values.size() / area == triplets,
+          "from_triplets: there are ", triplets, " triplets",
+          area > 1 ? " with " + shape_text(block) + " blocks" : "", ", but ", values.size(),
+          " values");
+  return {exec, values, "from_triplets: the values"};
+}
+
+}  // namespace
+
+void refuse_triplet(const Executor& exec, const Coordinates& coordinates, Index place) {
+  check_index(exec, coordinates.rows, place, coordinates.shape.rows, "row");
+  check_index(exec, coordinates.columns, place, coordinates.shape.columns, "column");
+  throw InvalidArgument("from_triplets: the triplets changed while they were being read");
+}
+
+AssemblyPlan::AssemblyPlan(const Executor& exec, const AnyView& rows, const AnyView& columns,
+                           Shape shape, const AssemblyOptions& options) {
+  const Shape entries = in_entries(shape, options.block);
+  require(rows.size() == columns.size(), "from_triplets: there are ", rows.size(),
+          " row indices, but ", columns.size(), " column indices");
+  const Coordinates coordinates{.rows = {exec, rows, "from_triplets: the rows"},
+                                .columns = {exec, columns, "from_triplets: the columns"},
+                                .shape = entries,
+                                .row_bits = bits_below(entries.rows),
+                                .column_bits = bits_below(entries.columns)};
+  const bool is_wide =
+      options.wide_indices || std::max({shape.rows, shape.columns, rows.size()}) > narrow_limit();
+  auto data = std::make_shared<Data>();
+  data->options = options;
+  dispatch(exec, [&]<class Backend>(Backend backend) {
+    AssemblyKernels<Backend>::group(backend, coordinates, is_wide, *data);
+  });
+  for (Indices* indices : {&data->order, &data->starts}) {
+    std::visit([](auto& array) { array.detach_from_stream(); }, *indices);
+  }
+  data_ = std::move(data);
+}
+
+Index AssemblyPlan::triplets() const { return data_->triplets; }
+
+Index AssemblyPlan::merged() const { return data_->triplets - data_->entries; }
+
+Matrix AssemblyPlan::assemble(const Executor& exec, const AnyView& values) const {
+  const Shape block = data_->options.block;
+  static_cast<void>(checked_values(exec, values, triplets(), block));
+  const Index size = data_->entries * block.rows * block.columns;
+  Matrix matrix(data_->pattern, block,
+                values.type == NumberType::float32 ? Values(Array<float, 1>(exec, {size}))
+                                                   : Values(Array<double, 1>(exec, {size})));
+  refill(exec, values, matrix);
+  return matrix;
+}
+
+void AssemblyPlan::refill(const Executor& exec, const AnyView& values, Matrix& matrix) const {
+  require(matrix.pattern() == data_->pattern && matrix.block() == data_->options.block,
+          "refill: the matrix was not made by this plan, or has gained entries since");
+  check_device(exec, matrix, "refill");
+  const Numbers numbers = checked_values(exec, values, triplets(), matrix.block());
+  dispatch(exec, [&]<class Backend>(Backend backend) {
+    AssemblyKernels<Backend>::fill(backend, *data_, numbers, matrix);
+  });
+}
+
+Assembled from_triplets(const Executor& exec, const Triplets& triplets, Shape shape,
+                        const AssemblyOptions& options) {
+  static_cast<void>(in_entries(shape, options.block));
+  static_cast<void>(checked_values(exec, triplets.values, triplets.rows.size(), options.block));
+  const AssemblyPlan plan(exec, triplets.rows, triplets.columns, shape, options);
+  return {plan.assemble(exec, triplets.values), plan.merged()};
+}
+
+Indices rows_of_entries(const Executor& exec, const AnyView& offsets, Index entries) {
+  return dispatch(exec, [&]<class Backend>(Backend backend) {
+    return AssemblyKernels<Backend>::expand_offsets(
+        backend, Numbers(exec, offsets, "from_csr: the offsets"), entries);
+  });
+}
+
+Assembled from_csr(const Executor& exec, const AnyView& offsets, const AnyView& columns,
+                   const AnyView& values, Shape shape, const AssemblyOptions& options) {
+  const Index rows = in_entries(shape, options.block).rows;
+  require(offsets.size() == rows + 1, "from_csr: ", rows, " rows need ", rows + 1,
+          " offsets, but there are ", offsets.size());
+  const Indices row_of = rows_of_entries(exec, offsets, columns.size());
+  return from_triplets(exec, {view_of(row_of), columns, values}, shape, options);
+}
+
+}  // namespace amorpha::sparse

@@ -1,0 +1,128 @@
+#pragma once
+
+// A Matrix with its types made static, for kernels.
+
+#include <amorpha/sparse/matrix.hpp>
+#include <amorpha/sparse/triplets.hpp>
+#include <functional>
+#include <optional>
+#include <string_view>
+
+#include "core/algorithms.hpp"
+
+namespace amorpha::sparse {
+
+/// A row with more entries is multiplied in segments, which threads share.
+inline constexpr Index longest_plain_row = 4096;
+inline constexpr Index segment_length = 1024;
+
+/// The largest size that 32-bit indices serve.
+[[nodiscard]] Index narrow_limit();
+
+/// Lowers it for the whole process, so that tests reach the widening at a small size.
+void set_narrow_limit(Index limit);
+
+template <class I>
+[[nodiscard]] bool fits(Index size) {
+  return sizeof(I) == sizeof(Index) || size <= narrow_limit();
+}
+
+template <class I>
+struct Rows {
+  Index count;
+  Index width;  ///< The number of columns.
+  const I* offsets;
+  const I* columns;
+
+  [[nodiscard]] AMORPHA_HD I begin(Index row) const { return offsets[row]; }
+  [[nodiscard]] AMORPHA_HD I end(Index row) const { return offsets[row + 1]; }
+  [[nodiscard]] AMORPHA_HD I length(Index row) const { return end(row) - begin(row); }
+
+  /// The entry at a row and column, or −1.
+  [[nodiscard]] AMORPHA_HD Index find(Index row, Index column) const {
+    const I entry = lower_bound(columns, begin(row), end(row), static_cast<I>(column));
+    return entry < end(row) && columns[entry] == column ? entry : -1;
+  }
+};
+
+template <class T, class I>
+struct Csr {
+  Rows<I> rows;
+  const T* values;
+  int height;  ///< Of a block.
+  int width;
+
+  [[nodiscard]] AMORPHA_HD Index area() const { return Index{height} * width; }
+  [[nodiscard]] AMORPHA_HD const T* block(Index entry) const { return values + entry * area(); }
+
+  /// The place in `values` of the number at a row and column, or −1.
+  [[nodiscard]] AMORPHA_HD Index find(Index row, Index column) const {
+    const Index entry = rows.find(row / height, column / width);
+    return entry < 0 ? -1 : entry * area() + row % height * width + column % width;
+  }
+};
+
+template <class T, class I>
+[[nodiscard]] Csr<T, I> csr_of(const Matrix& a) {
+  const Shape shape = a.pattern()->shape;
+  return {{shape.rows, shape.columns, a.offsets<I>().data(), a.columns<I>().data()},
+          a.values<T>().data(),
+          static_cast<int>(a.block().rows),
+          static_cast<int>(a.block().columns)};
+}
+
+/// Calls `run` with the matrix as a Csr.
+template <class Run>
+auto with_csr(const Matrix& a, const Run& run) {
+  if (a.precision() == Precision::float32) {
+    return a.has_wide_indices() ? run(csr_of<float, std::int64_t>(a))
+                                : run(csr_of<float, std::int32_t>(a));
+  }
+  return a.has_wide_indices() ? run(csr_of<double, std::int64_t>(a))
+                              : run(csr_of<double, std::int32_t>(a));
+}
+
+/// Completes a pattern with its long rows.
+[[nodiscard]] std::shared_ptr<const Pattern> make_pattern(const Executor& exec, Shape shape,
+                                                          Indices offsets, Indices columns);
+
+[[nodiscard]] Matrix with_wide_indices(const Executor& exec, const Matrix& a);
+
+/// The row of each entry, from offsets that are checked first.
+[[nodiscard]] Indices rows_of_entries(const Executor& exec, const AnyView& offsets, Index entries);
+
+[[nodiscard]] inline AnyView view_of(const Indices& indices) {
+  return std::visit([](const auto& array) { return AnyView(array.view()); }, indices);
+}
+
+void check_device(const Executor& exec, const Matrix& a, std::string_view operation);
+
+/// "3 × 4"
+[[nodiscard]] std::string shape_text(Shape shape);
+
+/// A binary operation on matrices of one precision and index width. It gives nothing if its
+/// result needs wider indices.
+using BinaryOperation = std::function<std::optional<Matrix>(const Matrix&, const Matrix&)>;
+
+/// Runs it on the operands in a common form, which has blocks only if `blocks_fit`.
+[[nodiscard]] Matrix in_common_form(const Executor& exec, const Matrix& a, const Matrix& b,
+                                    bool blocks_fit, const BinaryOperation& operation);
+
+template <class To, class Backend, class From>
+[[nodiscard]] Array<To, 1> converted(Backend backend, const From* from, Index size) {
+  Array<To, 1> result(backend.exec, {size});
+  To* to = result.data();
+  for_each(backend, size, [=] AMORPHA_HD(Index k) { to[k] = static_cast<To>(from[k]); });
+  return result;
+}
+
+/// Turns the lengths of rows, followed by one spare element, into offsets and gives their total.
+template <class Backend, class I>
+Index scan_lengths(Backend backend, Array<I, 1>& lengths) {
+  I* last = lengths.data() + lengths.size() - 1;
+  for_each(backend, 1, [=] AMORPHA_HD(Index) { *last = 0; });
+  exclusive_scan(backend, lengths.view());
+  return fetch(backend.exec, last);
+}
+
+}  // namespace amorpha::sparse

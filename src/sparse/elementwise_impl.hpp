@@ -1,0 +1,116 @@
+#pragma once
+
+#include "sparse/csr.hpp"
+
+namespace amorpha::sparse {
+
+enum class Combination : std::uint8_t { sum, difference, product };
+
+template <class Backend>
+struct ElementwiseKernels {
+  /// A BinaryOperation on matrices of one shape and block.
+  static std::optional<Matrix> combine(Backend backend, const Matrix& a, const Matrix& b,
+                                       Combination how);
+  /// Converts to the precision, then multiplies.
+  static Matrix scale(Backend backend, const Matrix& a, double factor, Precision precision);
+};
+
+namespace combining {
+
+template <class T>
+AMORPHA_HD T combined(T a, T b, Combination how) {
+  return how == Combination::product ? a * b : (how == Combination::sum ? a + b : a - b);
+}
+
+/// Calls `visit(column, entry of a, entry of b)` for each column of the result, with −1 for an
+/// entry that is not there.
+template <class I, class Visit>
+AMORPHA_HD void merge_row(const Rows<I>& a, const Rows<I>& b, Index row, Combination how,
+                          Visit visit) {
+  constexpr I none = std::numeric_limits<I>::max();
+  const I a_end = a.end(row);
+  const I b_end = b.end(row);
+  for (I i = a.begin(row), j = b.begin(row); i < a_end || j < b_end;) {
+    const I left = i < a_end ? a.columns[i] : none;
+    const I right = j < b_end ? b.columns[j] : none;
+    const I from_a = left <= right ? i++ : -1;
+    const I from_b = right <= left ? j++ : -1;
+    if (how != Combination::product || left == right) visit(Least{}(left, right), from_a, from_b);
+  }
+}
+
+template <class Backend, class T, class I>
+std::optional<Matrix> merge(Backend backend, Csr<T, I> a, Csr<T, I> b, Combination how) {
+  const Index rows = a.rows.count;
+  Array<Index, 1> length_array(backend.exec, {rows + 1});
+  Index* lengths = length_array.data();
+  for_each(backend, rows, [=] AMORPHA_HD(Index row) {
+    Index length = 0;
+    merge_row(a.rows, b.rows, row, how, [&](I, I, I) { ++length; });
+    lengths[row] = length;
+  });
+  const Index entries = scan_lengths(backend, length_array);
+  if (!fits<I>(entries)) return std::nullopt;
+
+  Array<I, 1> column_array(backend.exec, {entries});
+  Array<T, 1> value_array(backend.exec, {entries * a.area()});
+  const Index* offsets = lengths;
+  I* columns = column_array.data();
+  T* values = value_array.data();
+  for_each(backend, rows, [=] AMORPHA_HD(Index row) {
+    Index entry = offsets[row];
+    merge_row(a.rows, b.rows, row, how, [&](I column, I from_a, I from_b) {
+      for (Index k = 0; k < a.area(); ++k) {
+        values[entry * a.area() + k] = combined(from_a < 0 ? T{0} : a.block(from_a)[k],
+                                                from_b < 0 ? T{0} : b.block(from_b)[k], how);
+      }
+      columns[entry++] = column;
+    });
+  });
+  return Matrix(make_pattern(backend.exec, {rows, a.rows.width},
+                             converted<I>(backend, offsets, rows + 1), std::move(column_array)),
+                {a.height, a.width}, std::move(value_array));
+}
+
+template <class Backend, class T>
+Array<T, 1> combine_values(Backend backend, const T* a, const T* b, Index size, Combination how) {
+  Array<T, 1> result(backend.exec, {size});
+  T* values = result.data();
+  for_each(backend, size, [=] AMORPHA_HD(Index k) { values[k] = combined(a[k], b[k], how); });
+  return result;
+}
+
+template <class To, class Backend, class From>
+Array<To, 1> scale_values(Backend backend, const From* from, Index size, double factor) {
+  Array<To, 1> result(backend.exec, {size});
+  To* to = result.data();
+  for_each(backend, size,
+           [=] AMORPHA_HD(Index k) { to[k] = static_cast<To>(from[k]) * static_cast<To>(factor); });
+  return result;
+}
+
+}  // namespace combining
+
+template <class Backend>
+std::optional<Matrix> ElementwiseKernels<Backend>::combine(Backend backend, const Matrix& a,
+                                                           const Matrix& b, Combination how) {
+  return with_csr(a, [&]<class T, class I>(Csr<T, I> left) -> std::optional<Matrix> {
+    const Csr<T, I> right = csr_of<T, I>(b);
+    if (a.pattern() != b.pattern()) return combining::merge(backend, left, right, how);
+    return Matrix(a.pattern(), a.block(),
+                  combining::combine_values(backend, left.values, right.values, a.stored(), how));
+  });
+}
+
+template <class Backend>
+Matrix ElementwiseKernels<Backend>::scale(Backend backend, const Matrix& a, double factor,
+                                          Precision precision) {
+  return {a.pattern(), a.block(), with_csr(a, [&](auto csr) -> Values {
+            if (precision == Precision::float32) {
+              return combining::scale_values<float>(backend, csr.values, a.stored(), factor);
+            }
+            return combining::scale_values<double>(backend, csr.values, a.stored(), factor);
+          })};
+}
+
+}  // namespace amorpha::sparse

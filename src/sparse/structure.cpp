@@ -1,0 +1,139 @@
+#include <amorpha/sparse/algebra.hpp>
+#include <amorpha/sparse/assembly.hpp>
+
+#include "core/cpu_backend.hpp"
+#include "sparse/structure_impl.hpp"
+
+namespace amorpha::sparse {
+
+extern template struct StructureKernels<Cuda>;
+
+namespace {
+
+/// The place of a number in the values, or −1.
+Index find(const Executor& exec, const Matrix& a, Index row, Index column,
+           std::string_view operation) {
+  check_device(exec, a, operation);
+  require(row >= 0 && row < a.shape().rows && column >= 0 && column < a.shape().columns, operation,
+          ": (", row, ", ", column, ") lies outside the ", shape_text(a.shape()), " matrix");
+  return dispatch(exec, [&]<class Backend>(Backend backend) {
+    return StructureKernels<Backend>::find(backend, a, row, column);
+  });
+}
+
+}  // namespace
+
+std::shared_ptr<const Pattern> make_pattern(const Executor& exec, Shape shape, Indices offsets,
+                                            Indices columns) {
+  auto pattern = std::make_shared<Pattern>();
+  pattern->shape = shape;
+  pattern->offsets = std::move(offsets);
+  pattern->columns = std::move(columns);
+  dispatch(exec, [&]<class Backend>(Backend backend) {
+    StructureKernels<Backend>::find_long_rows(backend, *pattern);
+  });
+  // Its last owner may be on any stream.
+  const auto detach = [](auto& array) { array.detach_from_stream(); };
+  std::visit(detach, pattern->offsets);
+  std::visit(detach, pattern->columns);
+  detach(pattern->long_rows);
+  detach(pattern->segments_before);
+  return pattern;
+}
+
+Matrix with_wide_indices(const Executor& exec, const Matrix& a) {
+  return dispatch(exec, [&]<class Backend>(Backend backend) {
+    const auto widen = StructureKernels<Backend>::widen;
+    return Matrix(make_pattern(exec, a.pattern()->shape, widen(backend, a.offsets()),
+                               widen(backend, a.columns())),
+                  a.block(), with_csr(a, [&]<class T, class I>(Csr<T, I>) -> Values {
+                    return to_device(exec, a.values<T>());
+                  }));
+  });
+}
+
+Matrix transpose(const Executor& exec, const Matrix& a) {
+  check_device(exec, a, "transpose");
+  const Indices rows = rows_of_entries(exec, view_of(a.pattern()->offsets), a.entries());
+  const Shape block{a.block().columns, a.block().rows};
+  const AnyView values = with_csr(a, [&]<class T, class I>(Csr<T, I> csr) -> AnyView {
+    constexpr Index size = sizeof(T);
+    return View<const T, 3>(csr.values, {a.entries(), block.rows, block.columns},
+                            {csr.area() * size, size, csr.width * size}, a.device());
+  });
+  return from_triplets(
+             exec, {view_of(a.pattern()->columns), view_of(rows), values},
+             {a.shape().columns, a.shape().rows},
+             {.duplicates = Duplicates::last, .block = block, .wide_indices = a.has_wide_indices()})
+      .matrix;
+}
+
+Matrix prune(const Executor& exec, const Matrix& a, double tolerance) {
+  check_device(exec, a, "prune");
+  require(tolerance >= 0.0, "prune: the tolerance is ", tolerance, ", but must be 0 or more");
+  return dispatch(exec, [&]<class Backend>(Backend backend) {
+    return StructureKernels<Backend>::prune(backend, a, tolerance);
+  });
+}
+
+Matrix without_blocks(const Executor& exec, const Matrix& a) {
+  check_device(exec, a, "without_blocks");
+  if (!a.has_blocks()) return with_precision(exec, a, a.precision());
+  const bool is_wide = std::max({a.stored(), a.shape().rows, a.shape().columns}) > narrow_limit();
+  return dispatch(exec, [&]<class Backend>(Backend backend) {
+    return StructureKernels<Backend>::without_blocks(backend, a, is_wide);
+  });
+}
+
+Values diagonal(const Executor& exec, const Matrix& a) {
+  check_device(exec, a, "diagonal");
+  return dispatch(exec, [&]<class Backend>(Backend backend) {
+    return StructureKernels<Backend>::diagonal(backend, a);
+  });
+}
+
+Values to_dense(const Executor& exec, const Matrix& a) {
+  check_device(exec, a, "to_dense");
+  if (Index size = 0; __builtin_mul_overflow(a.shape().rows, a.shape().columns, &size)) {
+    throw OutOfMemory(concat("to_dense: ", shape_text(a.shape()), " numbers do not fit in memory"));
+  }
+  return dispatch(exec, [&]<class Backend>(Backend backend) {
+    return StructureKernels<Backend>::to_dense(backend, a);
+  });
+}
+
+double get(const Executor& exec, const Matrix& a, Index row, Index column) {
+  const Index place = find(exec, a, row, column, "get");
+  if (place < 0) return 0.0;
+  return with_csr(a, [&](auto csr) -> double { return fetch(exec, csr.values + place); });
+}
+
+bool is_stored(const Executor& exec, const Matrix& a, Index row, Index column) {
+  return find(exec, a, row, column, "is_stored") >= 0;
+}
+
+Matrix with_entry(const Executor& exec, const Matrix& a, Index row, Index column) {
+  if (find(exec, a, row, column, "with_entry") >= 0) return with_precision(exec, a, a.precision());
+  const Index block_row = row / a.block().rows;
+  const Index block_column = column / a.block().columns;
+  const float zero = 0;
+  const Triplets triplet{View<const Index, 1>(&block_row, {1}),
+                         View<const Index, 1>(&block_column, {1}),
+                         View<const float, 2>(&zero, {a.block().rows, a.block().columns}, {0, 0})};
+  const Assembled single = from_triplets(exec.host(), triplet, a.shape(), {.block = a.block()});
+  return add(exec, a, to_device(exec, single.matrix));
+}
+
+void set(const Executor& exec, Matrix& a, Index row, Index column, double value) {
+  Index place = find(exec, a, row, column, "set");
+  if (place < 0) {
+    a = with_entry(exec, a, row, column);
+    place = find(exec, a, row, column, "set");
+  }
+  with_csr(a, [&]<class T, class I>(Csr<T, I>) {
+    const auto number = static_cast<T>(value);
+    copy_bytes(exec, &number, Device{}, a.values<T>().data() + place, a.device(), sizeof number);
+  });
+}
+
+}  // namespace amorpha::sparse

@@ -1,0 +1,1 @@
+amorpha_test(sparse_tests algebra_test.cpp assembly_test.cpp)
