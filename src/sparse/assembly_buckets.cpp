@@ -9,6 +9,7 @@
 
 #include "core/cpu_backend.hpp"
 #include "sparse/assembly_impl.hpp"
+#include "sparse/ranks.hpp"
 
 namespace amorpha::sparse {
 namespace {
@@ -18,59 +19,18 @@ constexpr Index bucket_target = 16384;
 constexpr Index most_buckets = 2048;
 constexpr Index batch = 512;
 
-/// Beyond this length, a row is sorted by comparison.
-constexpr Index longest_ranked_row = 256;
-constexpr Index vector_bytes = 32;
-
-/// The number of columns before each in a stable sort. Both arrays have two spare vectors.
-template <class I>
-void count_ranks(const I* columns, Index length, I* ranks) {
-  using Lanes [[gnu::vector_size(vector_bytes)]] = I;
-  constexpr Index lanes = vector_bytes / sizeof(I);
-  for (Index first = 0; first < length; first += 2 * lanes) {
-    Lanes low;
-    Lanes high;
-    std::memcpy(&low, columns + first, sizeof low);
-    std::memcpy(&high, columns + first + lanes, sizeof high);
-    // An equal column counts while it comes earlier, so the bounds drop by 1 as their lanes are
-    // passed. A true comparison is −1.
-    Lanes low_rank{};
-    Lanes high_rank{};
-    Lanes places;
-    for (Index lane = 0; lane < lanes; ++lane) places[lane] = static_cast<I>(lane);
-    const auto count = [&](Index other, const Lanes& low_bound, const Lanes& high_bound) {
-      low_rank -= columns[other] < low_bound;
-      high_rank -= columns[other] < high_bound;
-    };
-    for (Index other = 0; other < first; ++other) count(other, low + 1, high + 1);
-    const Index past = std::min(length, first + 2 * lanes);
-    for (Index other = first; other < past; ++other, places -= 1) {
-      count(other, low - (places > 0), high - (places > static_cast<I>(-lanes)));
-    }
-    for (Index other = past; other < length; ++other) count(other, low, high);
-    std::memcpy(ranks + first, &low_rank, sizeof low_rank);
-    std::memcpy(ranks + first + lanes, &high_rank, sizeof high_rank);
+/// Calls `visit(k, next[group_of(k)]++)` for each k < count. Meshes give runs of one group, so its
+/// counter is kept in a register, where no step waits for the previous one's store.
+template <class Counter, class GroupOf, class Visit>
+void deal_out(Index count, Counter* next, const GroupOf& group_of, const Visit& visit) {
+  for (Index k = 0; k < count;) {
+    const auto group = group_of(k);
+    Counter place = next[group];
+    do {
+      visit(k, place++);
+    } while (++k < count && group_of(k) == group);
+    next[group] = place;
   }
-}
-
-/// Writes a row's columns in order over themselves, and their places to `order`.
-template <class I>
-void sort_row(I* columns, const I* places, Index length, I* order) {
-  if (length <= longest_ranked_row) {
-    std::array<I, longest_ranked_row + 2 * vector_bytes / sizeof(I)> ranks;
-    std::array<I, longest_ranked_row> sorted;
-    count_ranks(columns, length, ranks.data());
-    for (Index k = 0; k < length; ++k) {
-      sorted[ranks[k]] = columns[k];
-      order[ranks[k]] = places[k];
-    }
-    std::copy_n(sorted.data(), length, columns);
-    return;
-  }
-  std::vector<std::pair<I, I>> pairs(length);
-  for (Index k = 0; k < length; ++k) pairs[k] = {columns[k], places[k]};
-  std::ranges::sort(pairs);
-  for (Index k = 0; k < length; ++k) std::tie(columns[k], order[k]) = pairs[k];
 }
 
 template <class I>
@@ -112,23 +72,16 @@ class Buckets {
     places_.assign((n_ - 1) / stretch_ + 1, {});
     std::atomic<bool> is_good = true;
     for_each_vector_chunk(backend_, n_, stretch_, [&](Index begin, Index end) {
-      // Neighbouring triplets often share a bucket, and would wait for one counter.
-      constexpr Index ways = 4;
-      std::vector<Index> counts(ways * (count_ + 1));
+      std::vector<Index>& sizes = places_[begin / stretch_];
+      sizes.resize(count_ + 1);  // The last takes the rows that are out of range.
       std::array<Index, batch> rows;
-      const int shift = shift_;
-      const auto outside = static_cast<std::uint64_t>(count_);
+      const auto bucket_of = [&rows, shift = shift_, last = sizes.size() - 1](Index k) {
+        return std::min(static_cast<std::size_t>(rows[k] >> shift), last);
+      };
       for (Index first = begin; first < end; first += batch) {
         const Index size = std::min(batch, end - first);
         coordinates_.rows.read_indices(first, size, rows.data());
-        for (Index k = 0; k < size; ++k) {
-          const auto bucket = std::min(static_cast<std::uint64_t>(rows[k] >> shift), outside);
-          ++counts[ways * bucket + (k & (ways - 1))];
-        }
-      }
-      std::vector<Index>& sizes = places_[begin / stretch_];
-      for (auto way = counts.begin(); way != counts.end(); way += ways) {
-        sizes.push_back(std::reduce(way, way + ways));
+        deal_out(size, sizes.data(), bucket_of, [](Index, Index) {});
       }
       if (sizes.back() > 0) is_good = false;
     });
@@ -162,12 +115,15 @@ class Buckets {
         Index inside = 0;
         for (Index k = 0; k < size; ++k)
           inside += coordinates.contains(rows[k], columns[k]) ? 1 : 0;
-        if (inside < size) is_good = false;
-        for (Index k = 0; k < size && inside == size; ++k) {
-          const Index place = next[rows[k] >> shift]++;
+        if (inside < size) {
+          is_good = false;
+          return;
+        }
+        const auto bucket_of = [&](Index k) { return rows[k] >> shift; };
+        deal_out(size, next, bucket_of, [&](Index k, Index place) {
           keys[place] = coordinates.key(rows[k], columns[k]);
           order[place] = static_cast<I>(first + k);
-        }
+        });
       }
     });
     return is_good;
@@ -189,27 +145,35 @@ class Buckets {
     I* order = result_.order.data() + starts_[bucket];
     I* offsets = result_.offsets.data() + (bucket << shift_);
 
+    const auto row_of = [=](Index k) { return keys[k] >> column_bits & row_mask; };
     std::fill_n(offsets, rows, 0);
-    for (Index k = 0; k < size; ++k) ++offsets[keys[k] >> column_bits & row_mask];
+    deal_out(size, offsets, row_of, [](Index, I) {});
+    const Index longest = *std::max_element(offsets, offsets + rows);
     std::exclusive_scan(offsets, offsets + rows, offsets, I{0});
-    constexpr Index spare = 2 * vector_bytes / sizeof(I);
-    Array<I, 1> scratch(backend_.exec, {2 * size + spare});
+    Array<I, 1> scratch(backend_.exec, {2 * (size + longest + rank_padding)});
     I* places = scratch.data();
     I* columns = places + size;
-    std::fill_n(columns + size, spare, 0);
-    for (Index k = 0; k < size; ++k) {
-      const I place = offsets[keys[k] >> column_bits & row_mask]++;
+    I* sorted = columns + size + rank_padding;
+    I* ranks = sorted + longest;
+    std::fill_n(columns + size, rank_padding, 0);
+    deal_out(size, offsets, row_of, [&](Index k, I place) {
       columns[place] = static_cast<I>(keys[k] & column_mask);
       places[place] = order[k];
-    }
+    });
 
     Index entries = 0;
     for (Index row = 0, begin = 0; row < rows; ++row) {
-      const Index end = std::exchange(offsets[row], static_cast<I>(entries));
-      sort_row(columns + begin, places + begin, end - begin, order + begin);
-      for (I previous = -1; begin < end; previous = columns[begin++]) {
-        keys[entries] = static_cast<std::uint64_t>(begin << column_bits | columns[begin]);
-        entries += columns[begin] != previous ? 1 : 0;
+      const Index length = std::exchange(offsets[row], static_cast<I>(entries)) - begin;
+      find_ranks(columns + begin, length, ranks);
+      for (Index k = 0; k < length; ++k) {
+        const I rank = ranks[k];
+        sorted[rank] = columns[begin + k];
+        order[begin + rank] = places[begin + k];
+      }
+      I previous = -1;
+      for (const I column : std::span(sorted, length)) {
+        keys[entries] = static_cast<std::uint64_t>(begin++ << column_bits | column);
+        entries += std::exchange(previous, column) != column ? 1 : 0;
       }
     }
     return entries;

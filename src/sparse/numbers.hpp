@@ -95,10 +95,13 @@ class Numbers {
         const char* place = address(first + done);
         const Index stride = last_axis_ == 0 ? outer_stride_ : strides_[0];
         const Index in_line = last_axis_ == 0 ? count : extents_[0] - (first + done) % extents_[0];
-        for (const Index end = std::min(count, done + in_line); done < end; ++done) {
-          indices[done] = as_index(load<T>(place));
-          place += stride;
-        }
+        const Index length = std::min(count - done, in_line);
+        const auto read = [=, to = indices + done](auto step) {
+          for (Index k = 0; k < length; ++k) to[k] = as_index(load<T>(place + k * step));
+        };
+        // With a constant stride, the loop is vectorised.
+        stride == sizeof(T) ? read(std::integral_constant<Index, sizeof(T)>{}) : read(stride);
+        done += length;
       }
     });
   }

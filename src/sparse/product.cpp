@@ -5,64 +5,64 @@
 #include <span>
 
 #include "core/cpu_backend.hpp"
+#include "sparse/ranks.hpp"
 
 namespace amorpha::sparse {
 namespace {
 
 constexpr Index rows_per_chunk = 512;
 
-template <class I, class Visit>
-void for_each_product(const Rows<I>& a, const Rows<I>& b, Index row, const Visit& visit) {
-  for (I left = a.begin(row), a_end = a.end(row); left < a_end; ++left) {
-    const I inner = a.columns[left];
-    for (I right = b.begin(inner), b_end = b.end(inner); right < b_end; ++right) visit(left, right);
-  }
-}
-
-/// The columns of one row of the product, in a hash table. It is as large as the row needs, where
-/// a dense one would be as large as the matrix is wide.
+/// Numbers the columns of one row of the product as they turn up, through a hash table. It is as
+/// large as the row needs, where a dense one would be as large as the matrix is wide.
 template <class I>
 class ColumnSet {
  public:
-  struct Slot {
-    I column = -1;
-    I place = 0;
-  };
-
-  /// Gives the row's columns, unsorted.
-  std::span<I> collect(const Rows<I>& a, const Rows<I>& b, Index row) {
+  /// Empties the set, and makes room for a row.
+  void prepare(const Rows<I>& a, const Rows<I>& b, Index row) {
     for (Index k = 0; k < count_; ++k) slots_[used_[k]] = {};
     Index most = 0;
     for (I left = a.begin(row); left < a.end(row); ++left) most += b.length(a.columns[left]);
-    const auto room = static_cast<std::size_t>(std::min(most, b.width)) + 1;
-    if (room > columns_.size()) {
+    most = std::min(most, b.width);
+    if (const auto room = static_cast<std::size_t>(most + rank_padding); room > columns_.size()) {
       // A sparse table seldom needs a second probe, which the processor would mispredict.
-      bits_ = static_cast<int>(std::bit_width(std::max<std::size_t>(room, 512)));
+      bits_ = static_cast<int>(std::bit_width(std::max<std::size_t>(2 * room, 1024)));
       slots_.assign(std::size_t{1} << bits_, {});
-      columns_.resize(room);
-      used_.resize(room);
+      columns_.resize(2 * room);
+      used_.resize(2 * room);
     }
-    Index count = 0;
-    for_each_product(a, b, row, [&](I, I right) {
-      const I column = b.columns[right];
-      const std::size_t slot = slot_of(column);
-      used_[count] = slot;
-      columns_[count] = column;
-      count += std::exchange(slots_[slot].column, column) < 0 ? 1 : 0;
-    });
+  }
+
+  /// Calls `visit(left, right, number of the column)` for each product, and gives the columns.
+  template <class Visit>
+  std::span<const I> collect(const Rows<I>& a, const Rows<I>& b, Index row, const Visit& visit) {
+    Slot* const slots = slots_.data();
+    const std::size_t mask = slots_.size() - 1;
+    const int bits = bits_;
+    I count = 0;
+    for (I left = a.begin(row), a_end = a.end(row); left < a_end; ++left) {
+      const I inner = a.columns[left];
+      for (I right = b.begin(inner), b_end = b.end(inner); right < b_end; ++right) {
+        const I column = b.columns[right];
+        std::size_t slot = first_slot(column, bits);
+        // Above 0 only if the slot is taken, and by another column.
+        while ((slots[slot].column ^ column) > 0) slot = (slot + 1) & mask;
+        const I number = std::min(slots[slot].number, count);
+        slots[slot] = {column, number};
+        used_[count] = slot;
+        columns_[count] = column;
+        count += number == count ? 1 : 0;
+        visit(left, right, number);
+      }
+    }
     count_ = count;
     return {columns_.data(), static_cast<std::size_t>(count)};
   }
 
-  I& place_of(I column) { return slots_[slot_of(column)].place; }
-
  private:
-  [[nodiscard]] std::size_t slot_of(I column) const {
-    std::size_t slot = first_slot(column, bits_);
-    // Above 0 only if the slot is taken, and by another column.
-    while ((slots_[slot].column ^ column) > 0) slot = (slot + 1) & (slots_.size() - 1);
-    return slot;
-  }
+  struct Slot {
+    I column = -1;
+    I number = std::numeric_limits<I>::max();
+  };
 
   int bits_ = 0;
   Index count_ = 0;
@@ -71,6 +71,32 @@ class ColumnSet {
   std::vector<std::size_t> used_;
 };
 
+/// Writes the rows from `begin` to `end`, whose offsets are known.
+template <bool HasBlocks, class T, class I>
+void fill_rows(Csr<T, I> a, Csr<T, I> b, Index begin, Index end, const Index* offsets, I* columns,
+               T* values) {
+  if constexpr (!HasBlocks) a.height = a.width = b.height = b.width = 1;
+  const Index area = Index{a.height} * b.width;
+  ColumnSet<I> set;
+  std::vector<T> sums;
+  std::vector<I> ranks;
+  for (Index row = begin; row < end; ++row) {
+    const Index length = offsets[row + 1] - offsets[row];
+    sums.assign(length * area, T{0});
+    if (std::ssize(ranks) < length + rank_padding) ranks.resize(length + rank_padding);
+    set.prepare(a.rows, b.rows, row);
+    const auto found = set.collect(a.rows, b.rows, row, [&](I left, I right, I number) {
+      add_product(a, left, b, right, sums.data() + number * area);
+    });
+    find_ranks(found.data(), length, ranks.data());
+    for (Index k = 0; k < length; ++k) {
+      const Index entry = offsets[row] + ranks[k];
+      columns[entry] = found[k];
+      for (Index part = 0; part < area; ++part) values[entry * area + part] = sums[k * area + part];
+    }
+  }
+}
+
 template <class T, class I>
 std::optional<Matrix> multiply_rows(Cpu backend, Csr<T, I> a, Csr<T, I> b) {
   const Index rows = a.rows.count;
@@ -78,7 +104,8 @@ std::optional<Matrix> multiply_rows(Cpu backend, Csr<T, I> a, Csr<T, I> b) {
   for_each_chunk(backend, rows, rows_per_chunk, [&](Index begin, Index end) {
     ColumnSet<I> set;
     for (Index row = begin; row < end; ++row) {
-      offsets(row) = std::ssize(set.collect(a.rows, b.rows, row));
+      set.prepare(a.rows, b.rows, row);
+      offsets(row) = std::ssize(set.collect(a.rows, b.rows, row, [](I, I, I) {}));
     }
   });
   const Index entries = scan_lengths(backend, offsets);
@@ -87,24 +114,11 @@ std::optional<Matrix> multiply_rows(Cpu backend, Csr<T, I> a, Csr<T, I> b) {
   const Index area = Index{a.height} * b.width;
   Array<I, 1> columns(backend.exec, {entries});
   Array<T, 1> values(backend.exec, {entries * area});
-  for_each_chunk(backend, rows, rows_per_chunk, [&](Index begin, Index end) {
-    ColumnSet<I> set;
-    for (Index row = begin; row < end; ++row) {
-      const std::span<I> found = set.collect(a.rows, b.rows, row);
-      std::ranges::sort(found);
-      std::ranges::copy(found, columns.data() + offsets(row));
-      for (I place = 0; const I column : found) set.place_of(column) = place++;
-      T* sums = values.data() + offsets(row) * area;
-      std::fill_n(sums, std::ssize(found) * area, T{0});
-      if (area == 1 && a.width == 1) {
-        for_each_product(a.rows, b.rows, row, [&](I left, I right) {
-          sums[set.place_of(b.rows.columns[right])] += a.values[left] * b.values[right];
-        });
-        continue;
-      }
-      for_each_product(a.rows, b.rows, row, [&](I left, I right) {
-        add_product(a, left, b, right, sums + set.place_of(b.rows.columns[right]) * area);
-      });
+  for_each_vector_chunk(backend, rows, rows_per_chunk, [&](Index begin, Index end) {
+    if (area > 1 || a.width > 1) {
+      fill_rows<true>(a, b, begin, end, offsets.data(), columns.data(), values.data());
+    } else {
+      fill_rows<false>(a, b, begin, end, offsets.data(), columns.data(), values.data());
     }
   });
   return Matrix(make_pattern(backend.exec, {rows, b.rows.width},
