@@ -49,6 +49,13 @@ Entries read_entries(std::string_view line) {
   return entries;
 }
 
+/// LAMMPS's `dump xyz` has the comment "Atoms. Timestep: 100".
+std::optional<Index> lammps_step(std::string_view comment) {
+  const std::vector<std::string_view> words = split_words(comment);
+  if (words.size() < 3 || words[0] != "Atoms." || words[1] != "Timestep:") return std::nullopt;
+  return parse_integer(words[2]);
+}
+
 void read_cell(const LineReader& lines, const Entries& entries, const ReadOptions& options,
                FrameHeader& header) {
   particles::Cell& cell = header.cell;
@@ -138,6 +145,7 @@ std::optional<SourceFrame> read_extended_xyz(const Executor& exec, LineReader& l
   header.place = lines.where();
   const Entries entries = read_entries(*comment);
   read_cell(lines, entries, options, header);
+  header.step = lammps_step(*comment);
   for (const auto& [key, value] : entries) {
     if (key == "step" || key == "timestep") header.step = parse_integer(trimmed(value));
     if (key == "time") header.time = parse_real(trimmed(value));

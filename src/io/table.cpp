@@ -110,7 +110,13 @@ class TableReader {
       is_row |= (name == "x" || name == "y" || name == "z") && is_number(cells[k]);
     }
     if (!is_row) return false;
-    for (const std::string& name : names) layout_.columns.push_back({name});
+    for (const std::string& name : names) {
+      const std::string folded = lower_case(name);
+      if (!frame_column_ && (folded == "frame" || folded == "step" || folded == "timestep")) {
+        frame_column_ = layout_.columns.size();
+      }
+      layout_.columns.push_back({name});
+    }
     return true;
   }
 
@@ -208,6 +214,7 @@ class TableReader {
     if (rows_.count() == particles::max_particles) {
       lines_.fail("the table has more rows than the limit of ", particles::max_particles);
     }
+    if (frame_column_) check_one_frame(line, *frame_column_);
     if (add_plain_row(separator_ == ' ' ? trimmed(line) : line)) return;
     Cells cells = split_cells(line, separator_);
     check_cells(line, cells);
@@ -226,6 +233,17 @@ class TableReader {
         cell = with_quotes(cell);
     }
     rows_.add(joined(cells, " "), lines_.place().line);
+  }
+
+  /// Frames stacked in one table would read as one frame of overlapping particles.
+  void check_one_frame(std::string_view line, std::size_t column) {
+    const Cells cells = split_cells(line, separator_);
+    if (column >= cells.size() || !is_number(cells[column])) return;
+    if (frame_label_.empty()) frame_label_ = cells[column];
+    if (cells[column] == frame_label_) return;
+    lines_.fail(excerpt(layout_.columns[column].name), " changes from ", excerpt(frame_label_),
+                " to ", excerpt(cells[column]),
+                ", but a table is one frame; save each frame as a file of its own");
   }
 
   void check_cells(std::string_view line, const Cells& cells) const {
@@ -262,6 +280,8 @@ class TableReader {
   bool header_is_comment_ = false;
   std::optional<Title> title_;    ///< The first that may be a broken row, or else the last.
   std::optional<Title> comment_;  ///< The last one.
+  std::optional<std::size_t> frame_column_;
+  std::string frame_label_;  ///< The first number in that column.
   std::string plain_row_;
   std::size_t margin_ = 0;  ///< A spreadsheet's empty columns, left of a table without header.
   char separator_ = ' ';

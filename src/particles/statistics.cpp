@@ -32,6 +32,8 @@ Profile profile(const Executor& exec, const Frame& frame, View<const double, 1> 
           options.axis, " in ", cell.dimension, " dimensions; axes count from 0");
   require(options.bins >= 1 && options.bins <= max_profile_bins, "profile: bins is ", options.bins,
           ", but must be 1 to ", max_profile_bins);
+  require(frame.cell.vectors[options.axis] != CellVector{}, "profile: cell vector ", options.axis,
+          " is zero, so there is nothing to cut into slabs; give a cell, also for open axes");
   const CellVector normal = reciprocal(cell.vectors)[options.axis];
   const Slabs slabs{.normal = normal,
                     .start = dot(cell.origin, normal),

@@ -60,6 +60,21 @@ void check_dimension(const StrainJob& job, const io::Snapshot& frame, const Repo
   if (job.profile && job.profile->axis >= frame.dimension()) {
     throw UsageError("the run is 2D, so --profile must be x or y");
   }
+  if (job.profile && frame.header.cell.vectors[job.profile->axis] == particles::CellVector{}) {
+    throw UsageError(concat(frame.header.place,
+                            ": --profile needs a cell to cut into slabs; give one with --box, and "
+                            "keep its axes open with --periodic none"));
+  }
+}
+
+void check_diameters(const StrainJob& job, const io::Snapshot& reference) {
+  if (job.strain.diameter_rule == particles::DiameterRule::none ||
+      job.strain.neighbors_from == particles::NeighborsFrom::current ||
+      reference.diameters.size() == reference.size()) {
+    return;
+  }
+  throw FormatError(concat(reference.header.place,
+                           ": --diameter-rule needs a column named 'diameter' or 'radius'"));
 }
 
 /// Rows without ids are numbered from 1, which is a guess if the other file has its own order.
@@ -122,6 +137,7 @@ StrainProcessor::StrainProcessor(const Executor& exec, const StrainJob& job, con
 
   check_dimension(job, snapshot, reporter);
   check_named_types(job, snapshot, reporter);
+  check_diameters(job, snapshot);
   if (!has_cutoff(job)) ask_for_cutoff(exec, snapshot);
   parse_options_.dimension = snapshot.dimension();
   parse_options_.must_be_planar = job.dimension == 0 && snapshot.dimension() == 2;

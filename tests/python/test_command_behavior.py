@@ -108,7 +108,7 @@ def test_devices(folder):
         ("absent.* -o out.csv", "no file matches"),
         ("run.dump --reference absent.data -o out.csv", "absent.data"),
         ("run.dump -o out.csv --summary absent/summary.csv", "absent/summary.csv"),
-        ("run.dump -o out.csv --diameter-rule shift", "diameter"),
+        ("run.dump -o out.csv --diameter-rule shift", "'diameter' or 'radius'"),
     ],
 )
 def test_failure(folder, arguments, message):

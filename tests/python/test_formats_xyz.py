@@ -67,6 +67,22 @@ def test_plain_xyz_takes_its_cell_from_the_box(tmp_path, comment):
     assert "--box" in run("strain", tmp_path / "a.xyz", "--cutoff", 2, "-o", "-", status=2).stderr
 
 
+def test_steps_of_lammps_dump_xyz(tmp_path):
+    text = f"2\nAtoms. Timestep: 100\n{ROWS}2\n Atoms. Timestep: 250 Time: 1.25\n{ROWS}"
+    assert [frame.step for frame in read_text(tmp_path, text)] == [100, 250]
+
+
+def test_a_profile_needs_a_cell(tmp_path):
+    (frame,) = read_text(tmp_path, f'2\npbc="F F F"\n{ROWS}')
+    with pytest.raises(ValueError, match="nothing to cut into slabs"):
+        amorpha.profile(frame, [1, 2], "y")
+    command = ["strain", tmp_path / "a.xyz", "--cutoff", 4, "--profile", "y", "--profile-bins", 2]
+    command += ["--profile-output", "-"]
+    assert "--box" in run(*command, status=2).stderr
+    rows = run(*command, "--box", "4,4,4", "--periodic", "none").stdout.splitlines()[1:]
+    assert [row.split(",")[4] for row in rows] == ["1", "3"]
+
+
 def test_a_file_cut_at_any_byte_keeps_its_whole_frames(tmp_path):
     frame = f"12\n{LATTICE}\n{ROWS * 6}"
     for size in range(1, len(frame) - 1):

@@ -64,6 +64,7 @@ def test_any_mix_of_habits_gives_the_clean_table(tmp_path_factory, **habits):
         (table("{2} {k} {0} {1}", "z id x y\n"), []),
         (table("{k},{0},{1},{2}", ",x,y,z\n"), []),
         (table(",,{},{},{}"), []),
+        (table("7 {} {} {}", "# step x y z\n"), ["step"]),
         (table('"a;{k}";{};{};{}', "note;x;y;z\n", ","), ["note"]),
         (table("{} {} {} # particle {k}", "# positions as x and y and z\n"), []),
         (table("{},{},{},", "x,y,z,note\n").replace("6,", '6,5" pipe'), ["note"]),
@@ -110,6 +111,7 @@ def test_savetxt_with_ids_and_types_as_reals(tmp_path, delimiter):
         (table("{} {} {}").replace("-3", "-3 moved"), ":1: the row .* is not 3 plain numbers"),
         (table("{} {} {}").replace(" -3", ""), ":2: the row has 3 fields, but there are 2"),
         (table("Cu {} {} {}"), ":1: .* rows with text need a header"),
+        (table("{k},{},{},{}", "Frame,x,y,z\n"), ":3: 'Frame' changes .* a table is one frame"),
         ("x,y,z\n", ":1: .* no rows of numbers"),
     ],
 )

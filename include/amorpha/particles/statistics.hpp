@@ -37,6 +37,8 @@ struct Profile {
 
 /// Averages a field in slabs across the cell. On an open axis, particles outside the cell count
 /// in the end slabs.
+///
+/// @throws InvalidArgument if the cell has no length along the axis.
 [[nodiscard]] Profile profile(const Executor& exec, const Frame& frame,
                               View<const double, 1> values, View<const bool, 1> selected,
                               const ProfileOptions& options);
