@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import numbers
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 
 from . import _core
 from ._arrays import Array, Placement, as_array, dtype_name
+from ._errors import InputWarning
 from ._trajectory import Frame
 
 #: One radius, or one for each pair of types, as in ``{(1, 1): 1.4, (1, 2): 1.2, (2, 2): 1.1}``.
@@ -37,6 +39,8 @@ def _reals(value: Any, name: str) -> NDArray[np.float64]:
 
 
 def _cell(vectors: Any, origin: Any, periodic: Periodic, dimension: int) -> _core.Cell:
+    if not np.isin(_reals(periodic, "periodic"), (0, 1)).all():
+        raise ValueError(f"periodic is {periodic!r}, but must hold flags and not axis numbers")
     flags = _reals(periodic, "periodic") != 0
     if flags.shape not in ((), (dimension,)):
         raise ValueError(f"periodic must be one flag or {dimension}, but has shape {flags.shape}")
@@ -62,6 +66,13 @@ def _cell(vectors: Any, origin: Any, periodic: Periodic, dimension: int) -> _cor
     )
 
 
+def _radius(cutoff: Any) -> float:
+    radius = _reals(cutoff, "the cutoff")
+    if cutoff is None or radius.ndim != 0:
+        raise ValueError("the cutoff must be a number, or a dict of numbers by pair of types")
+    return float(radius)
+
+
 class NeighborRule:
     """A cutoff, and the per-particle data that it needs."""
 
@@ -77,17 +88,14 @@ class NeighborRule:
             if not all(isinstance(kind, numbers.Integral) for kind in named):
                 self._labels = sorted(map(str, named))
         else:
-            radii = _reals(cutoff, "the cutoff")
-            if radii.ndim != 0:
-                raise ValueError("the cutoff must be a number, or a dict by pair of types")
-            radius = float(radii)
+            radius = _radius(cutoff)
         self.uses_types = bool(self._pairs)
         self.uses_diameters = diameter_rule is not None
         self.options = _core.NeighborOptions(
             radius,
             _core.DiameterRule[diameter_rule or "none"],
             [
-                _core.PairCutoff(self._code(a), self._code(b), float(length))
+                _core.PairCutoff(self._code(a), self._code(b), _radius(length))
                 for (a, b), length in self._pairs.items()
             ],
         )
@@ -111,6 +119,9 @@ class NeighborRule:
 def neighbor_rule(cutoff: Cutoff, diameters: Array, diameter_rule: str) -> NeighborRule:
     """A diameter rule applies only if diameters are given."""
     choice("diameter_rule", diameter_rule, ("shift", "scale"))
+    if diameters is None and diameter_rule != "shift":
+        message = f"diameter_rule={diameter_rule!r} does nothing unless diameters are passed too"
+        warnings.warn(message, InputWarning, stacklevel=3)
     return NeighborRule(cutoff, None if diameters is None else diameter_rule)
 
 
@@ -126,6 +137,12 @@ class Particles:
     ids: Array = None
     types: Array = None
     diameters: Array = None
+    paths: tuple[str, ...] | None = None  #: The files of a frame that brought its own cell.
+
+    def vectors(self, dimension: int) -> NDArray[np.float64]:
+        """The cell vectors that its strain is taken from."""
+        vectors = self.unflipped[0] if self.unflipped else self.cell
+        return np.array(_cell(vectors, None, False, dimension).vectors)[:dimension, :dimension]
 
     def placed(self, placement: Placement, rule: NeighborRule | None = None) -> _core.Frame:
         """With the data that `rule` needs."""
@@ -155,6 +172,21 @@ class Particles:
         )
 
 
+def has_own_cell(source: Array | Frame) -> bool:
+    """Not so for an array, or for a table or plain XYZ file that was read without a box."""
+    return isinstance(source, Frame) and bool(source.cell.any())
+
+
+def may_hide_a_flip(reference: Particles, current: Particles) -> bool:
+    """Whether cells with no history in common differ by over half a periodic vector."""
+    if reference.paths == current.paths:
+        return False
+    dimension = current.positions.shape[1]
+    ratio = reference.vectors(dimension) @ np.linalg.pinv(current.vectors(dimension))
+    np.fill_diagonal(ratio, 0.0)
+    return bool((np.abs(ratio) * _reals(current.periodic, "periodic") > 0.5).any())
+
+
 def particles(
     source: Array | Frame,
     name: str,
@@ -167,12 +199,14 @@ def particles(
     diameters: Array = None,
 ) -> Particles:
     """From an array of positions, or from a frame, whose own data the arguments override."""
-    unflipped = None
+    unflipped = paths = None
     if isinstance(source, Frame):
+        if periodic is None and (cell is None or has_own_cell(source)):
+            periodic = source.periodic
         if cell is None:
             cell, unflipped = source.cell, (source.unflipped_cell, source.unflipped_origin)
+            paths = source._paths
         origin = source.origin if origin is None else origin
-        periodic = source.periodic if periodic is None else periodic
         ids = source.ids if ids is None else ids
         types = source.types if types is None else types
         source = source.positions
@@ -183,4 +217,4 @@ def particles(
             f"and 1 to {_MAX_DIMENSION} columns"
         )
     periodic = True if periodic is None else periodic
-    return Particles(positions, cell, origin, periodic, unflipped, ids, types, diameters)
+    return Particles(positions, cell, origin, periodic, unflipped, ids, types, diameters, paths)

@@ -8,10 +8,21 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 
+import numpy as np
+
 from . import _core
 from ._arrays import HOST, Array, Placement
 from ._errors import InputWarning
-from ._inputs import Cutoff, DiameterRule, Periodic, choice, neighbor_rule, particles
+from ._inputs import (
+    Cutoff,
+    DiameterRule,
+    Periodic,
+    choice,
+    has_own_cell,
+    may_hide_a_flip,
+    neighbor_rule,
+    particles,
+)
 from ._trajectory import Frame
 
 
@@ -125,22 +136,29 @@ class StrainReference:
     ) -> LocalStrain:
         """The strain up to `current`. An array's cell and origin default to the reference's."""
         reference = self._reference
-        is_frame = isinstance(current, Frame)
+        has_cell = has_own_cell(current)
         given = particles(
             current,
             "current",
-            cell=reference.cell if cell is None and not is_frame else cell,
-            origin=reference.origin if origin is None and not is_frame else origin,
-            periodic=self._periodic if is_frame else reference.periodic,
+            cell=reference.cell if cell is None and not has_cell else cell,
+            origin=reference.origin if origin is None and not has_cell else origin,
+            periodic=self._periodic if has_cell else reference.periodic,
             ids=ids,
-            types=self._types if is_frame else reference.types,
+            types=self._types if isinstance(current, Frame) else reference.types,
             diameters=reference.diameters,
         )
-        if cell is None and not is_frame:
-            given = replace(given, unflipped=reference.unflipped)
+        if cell is None and not has_cell:
+            given = replace(given, unflipped=reference.unflipped, paths=reference.paths)
         placement = Placement(given.positions, self._device, self._threads)
         frame = given.placed(placement, self._rule if self._from_current else None)
         results, gone, new = _core.local_strain(placement.executor, self._prepared, frame)
+        if may_hide_a_flip(reference, given):
+            message = (
+                "the two cells differ in tilt by over half a cell and are not from one trajectory, "
+                "so a box flip between them is not undone; read the files together, as in "
+                "read([first, second]), or pass both cells to have them taken as given"
+            )
+            warnings.warn(message, InputWarning, stacklevel=2)
         if gone or new:
             message = (
                 f"{gone} of the reference's particles are missing and left out as neighbors, and "
@@ -181,13 +199,14 @@ def local_strain(
 
     Args:
         reference, current: (n, dim) positions with dim from 1 to 4, or frames from `read`, which
-            bring their own cells, periodicity, ids and types, with box flips undone.
+            bring their own cells, periodicity, ids and types, with box flips undone. A frame
+            and an array are matched by row unless the array is given ids.
         cutoff: The neighbour radius, or a dict with one for each pair of `types`.
         cell, current_cell: Cell vectors as rows, or box lengths. They are taken as given, so
             undo any flip between them. `current_cell` defaults to `cell`.
         periodic: One flag, or one for each axis. Arrays default to periodic.
-        diameters: Turn on `diameter_rule`. "shift" takes r − ((Dᵢ + Dⱼ)/2 − 1) < cutoff, and
-            "scale" takes r < cutoff (Dᵢ + Dⱼ)/2.
+        diameters: Turn on `diameter_rule`; for a frame, pass its `diameters`. "shift" takes
+            r − ((Dᵢ + Dⱼ)/2 − 1) < cutoff, and "scale" takes r < cutoff (Dᵢ + Dⱼ)/2.
         normalize: "mean" divides D²min by the number of neighbours; "sum" is OVITO's value.
         ids, current_ids: Match particles by these rather than by row.
         origin, current_origin: The cells' corners. They matter only for `displacements`.
@@ -222,5 +241,13 @@ def local_strain(
         device=device,
         threads=threads,
     )
-    current_cell = cell if current_cell is None else current_cell
+    if current_cell is None and cell is not None:
+        current_cell = cell
+        if isinstance(current, Frame) and has_own_cell(current):
+            given = prepared._reference.vectors(current.dimension)
+            if not np.allclose(given, current.cell, rtol=1e-12, atol=0):
+                raise ValueError(
+                    "current is a frame whose cell differs from cell; pass current_cell too, or "
+                    "two frames and neither cell"
+                )
     return prepared.local_strain(current, cell=current_cell, origin=current_origin, ids=current_ids)

@@ -36,6 +36,7 @@ class Frame:
     columns: dict[str, NDArray[Any]] = field(repr=False)  #: All the file's other columns.
     unflipped_cell: Reals = field(repr=False)  #: With the box flips since frame 0 undone.
     unflipped_origin: Reals = field(repr=False)
+    _paths: tuple[str, ...] = field(default=(), repr=False)  # Flips were followed through these.
 
     def __len__(self) -> int:
         return len(self.positions)
@@ -65,8 +66,11 @@ def _geometry(cell: _core.Cell) -> tuple[Reals, Reals]:
 class _Source:
     """The files behind a trajectory and its slices."""
 
-    def __init__(self, files: _core.Trajectory, dimension: int, threads: int | None) -> None:
+    def __init__(
+        self, files: _core.Trajectory, paths: Sequence[Path], dimension: int, threads: int | None
+    ) -> None:
         self.files = files
+        self._paths = tuple(map(os.path.realpath, paths))
         self._executor = _core.Executor("cpu", thread_count(threads))
         self._dimension = dimension
         self._must_be_planar = False
@@ -84,7 +88,8 @@ class _Source:
 
     def _warn(self) -> None:
         for message in self.files.take_warnings(self._executor):
-            warnings.warn(message, InputWarning, stacklevel=4)
+            advice = message.replace("pass --flips none", "pass flips=False")
+            warnings.warn(advice, InputWarning, stacklevel=4)
 
     def count(self) -> int:
         count = self.files.count(self._executor)
@@ -119,6 +124,7 @@ class _Source:
             columns=columns,
             unflipped_cell=unflipped_cell,
             unflipped_origin=unflipped_origin,
+            _paths=self._paths,
         )
 
 
@@ -199,6 +205,8 @@ def read(
         raise ValueError(f"dimension is {dimension}, but must be 2 or 3")
     if box is None and (shear != 0.0 or centered):
         raise ValueError("shear and centered need a box")
+    if box is not None and np.shape(box) not in ((2,), (3,)):
+        raise ValueError(f"box is {box!r}, but must be two or three lengths")
     flags = None
     if periodic is not None:
         given = np.atleast_1d(periodic)
@@ -209,4 +217,4 @@ def read(
     paths = [path] if isinstance(path, str | os.PathLike) else list(path)
     lengths = None if box is None else [float(length) for length in box]
     files = _core.Trajectory(paths, lengths, float(shear), bool(centered), flags, bool(flips))
-    return Trajectory(_Source(files, dimension or 0, threads))
+    return Trajectory(_Source(files, paths, dimension or 0, threads))

@@ -202,6 +202,8 @@ def test_clusters_and_profile(device):
         ({"cell": np.eye(2)}, r"the cell has shape \(2, 2\)"),
         ({"cell": None}, "a cell is needed"),
         ({"periodic": [True, False]}, "one flag or 3"),
+        ({"periodic": [0, 1, 2]}, "not axis numbers"),
+        ({"cutoff": {(1, 1): None}}, "a dict of numbers"),
         ({"normalize": "median"}, "'mean' or 'sum'"),
         ({"diameter_rule": "add"}, "'shift' or 'scale'"),
         ({"diameters": np.ones(5)}, "there are 600 particles"),
