@@ -64,7 +64,7 @@ void bind_inputs(nb::module_& module) {
 }
 
 void bind_strain(nb::module_& module) {
-  nb::class_<StrainReference>(module, "StrainReference");
+  const nb::class_<StrainReference> opaque(module, "StrainReference");
   // A reference frees its memory on the executor's stream, so it keeps the executor alive.
   module.def(
       "prepare_reference",

@@ -12,9 +12,9 @@ CellList build_cell_list(const Executor& exec, const Frame& frame, const Neighbo
   });
 }
 
-void check_positions(const Executor& exec, const Positions& positions, std::string_view name) {
+void check_positions(const Executor& exec, const Frame& frame, std::string_view name) {
   dispatch(exec, [&]<class Backend>(Backend backend) {
-    CellListKernels<Backend>::check_positions(backend, positions, name);
+    CellListKernels<Backend>::check_positions(backend, frame, name);
   });
 }
 

@@ -79,8 +79,8 @@ struct CellList {
 [[nodiscard]] CellList build_cell_list(const Executor& exec, const Frame& frame,
                                        const NeighborOptions& options, std::string_view name);
 
-/// Refuses a position that is not finite.
-void check_positions(const Executor& exec, const Positions& positions, std::string_view name);
+/// Refuses a position that is not finite, or is too many cells away.
+void check_positions(const Executor& exec, const Frame& frame, std::string_view name);
 
 /// How many of each lattice vector are added to a run of particles.
 template <std::size_t D>

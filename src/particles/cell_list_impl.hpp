@@ -10,7 +10,7 @@ namespace amorpha::particles {
 
 template <class Backend>
 struct CellListKernels {
-  static void check_positions(Backend backend, const Positions& positions, std::string_view name);
+  static void check_positions(Backend backend, const Frame& frame, std::string_view name);
   static CellList build(Backend backend, const Frame& frame, const NeighborOptions& options,
                         std::string_view name);
 };
@@ -32,8 +32,9 @@ struct Spans {
 };
 
 template <std::size_t D, class Backend>
-std::array<Range<double>, max_dimension> measure(Backend backend, Positions positions,
+std::array<Range<double>, max_dimension> measure(Backend backend, const Frame& frame,
                                                  const CellMatrix& vectors, std::string_view name) {
+  const Positions positions = frame.positions;
   const Matrix<D> normals = head<D>(reciprocal(vectors));
   const auto span_of = [=] AMORPHA_HD(Index row) -> Spans<D> {
     const Vector<D> x = position_of<D>(positions, row);
@@ -46,10 +47,24 @@ std::array<Range<double>, max_dimension> measure(Backend backend, Positions posi
     return one;
   };
   const Spans<D> spans = reduce(backend, positions.size(), Spans<D>{}, span_of, Merge{});
-  if (std::isnan(spans.poison)) CellListKernels<Backend>::check_positions(backend, positions, name);
+  if (std::isnan(spans.poison)) CellListKernels<Backend>::check_positions(backend, frame, name);
   std::array<Range<double>, max_dimension> padded;
   std::ranges::copy(spans.axes, padded.begin());
   return padded;
+}
+
+/// The first position that is not finite or too far out. `normals` are zero for open axes.
+template <std::size_t D, class Backend>
+Index find_stray(Backend backend, Positions positions, Matrix<D> normals) {
+  return find_first(backend, positions.size(), [=] AMORPHA_HD(Index row) -> bool {
+    const Vector<D> x = position_of<D>(positions, row);
+    bool fine = true;
+    for (std::size_t a = 0; a < D; ++a) {
+      fine &= std::abs(x[a]) < 1e150;
+      fine &= std::abs(dot(x, normals[a])) < farthest_image;
+    }
+    return !fine;
+  });
 }
 
 /// Checks the diameters and finds the longest reach.
@@ -227,16 +242,19 @@ void check_crowding(Backend backend, const CellList& list) {
 }  // namespace binning
 
 template <class Backend>
-void CellListKernels<Backend>::check_positions(Backend backend, const Positions& positions,
+void CellListKernels<Backend>::check_positions(Backend backend, const Frame& frame,
                                                std::string_view name) {
-  const Index dimension = positions.dimension();
-  const Index bad = find_first(backend, positions.size(), [=] AMORPHA_HD(Index row) -> bool {
-    bool fine = true;
-    for (Index a = 0; a < dimension; ++a) fine &= std::abs(positions(row, a)) < 1e150;
-    return !fine;
+  const Cell cell = completed(frame.cell);
+  CellMatrix normals = reciprocal(cell.vectors);
+  for (std::size_t a = 0; a < max_dimension; ++a) {
+    if (!cell.periodic[a]) normals[a] = {};
+  }
+  const Index bad = with_dimension(cell.dimension, [&](auto dimension) {
+    constexpr std::size_t D = decltype(dimension)::value;
+    return binning::find_stray<D>(backend, frame.positions, head<D>(normals));
   });
-  require(bad == positions.size(), name, ": the position in row ", bad,
-          " is not finite (NaN, infinite or beyond 1e150)");
+  require(bad == frame.positions.size(), name, ": the position in row ", bad,
+          " is not finite, or lies beyond 1e150 or over ", farthest_image, " cells away");
 }
 
 template <class Backend>
@@ -255,7 +273,7 @@ CellList CellListKernels<Backend>::build(Backend backend, const Frame& frame,
   with_dimension(list.cell.dimension, [&](auto dimension) {
     constexpr std::size_t D = decltype(dimension)::value;
     const CellMatrix vectors = binning_vectors(list.cell);
-    const auto spans = binning::measure<D>(backend, frame.positions, vectors, name);
+    const auto spans = binning::measure<D>(backend, frame, vectors, name);
     list.grid = plan_grid(list.cell, vectors, spans, list.size, list.reach.longest);
     list.steps_per_length = steps_per_reach / (list.reach.longest + list.grid.slack);
     binning::sort_by_bin<D>(backend, frame.positions, list);

@@ -8,8 +8,6 @@ namespace {
 
 constexpr double most_bins_per_axis = 0x1p28;  // Windows are counted in an int.
 constexpr double most_bins = 0x1p62;
-/// Bonds and shifts of particles further out than this many cells would be mostly rounding.
-constexpr double farthest_image = 1e9;
 
 /// The stretch of an axis that is binned, in fractions of its lattice vector.
 struct Stretch {
@@ -51,7 +49,7 @@ Grid plan_grid(const Cell& cell, const CellMatrix& vectors,
   std::array<Stretch, max_dimension> stretches;
   CellVector bins{1.0, 1.0, 1.0, 1.0};
   double images = 1.0;
-  double per_cube = static_cast<double>(n);  // Particles in a cube of one reach.
+  auto per_cube = static_cast<double>(n);  // Particles in a cube of one reach.
   for (std::size_t a = 0; a < dimension; ++a) {
     const double fraction = (reach + grid.slack) * norm(normals[a]);
     stretches[a] = stretch_of(cell.periodic[a], spans[a], fraction);

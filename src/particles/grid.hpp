@@ -13,6 +13,9 @@
 
 namespace amorpha::particles {
 
+/// Bonds and shifts of particles further out than this many cells would be mostly rounding.
+inline constexpr double farthest_image = 1e9;
+
 /// Consecutive bins along one axis; they continue into the next periodic image.
 struct Window {
   int bin;

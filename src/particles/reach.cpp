@@ -46,7 +46,7 @@ std::vector<std::int32_t> named_types(const NeighborOptions& options) {
     types.insert(types.end(), {pair.first, pair.second});
   }
   std::ranges::sort(types);
-  types.erase(std::unique(types.begin(), types.end()), types.end());
+  types.erase(std::ranges::unique(types).begin(), types.end());
   return types;
 }
 

@@ -37,8 +37,7 @@ AMORPHA_HD std::uint32_t coarse_position(const Vector<D>& x, double steps_per_le
 /// Coarse squared distances below this pass. Rounding moves each difference by at most a step.
 template <std::size_t D>
 AMORPHA_HD int screen_limit(double reach_in_steps) {
-  constexpr double root_of_dimension = D == 1 ? 1.0 : (D == 2 ? 1.415 : (D == 3 ? 1.733 : 2.0));
-  const double widened = reach_in_steps + root_of_dimension;
+  const double widened = reach_in_steps + std::sqrt(double{D}) + 1e-3;
   return static_cast<int>(widened * widened) + 1;
 }
 

@@ -25,7 +25,7 @@ Profile profile(const Executor& exec, const Frame& frame, View<const double, 1> 
                 View<const bool, 1> selected, const ProfileOptions& options) {
   constexpr std::string_view name = "profile: the frame";
   check_frame(exec, frame, name);
-  check_positions(exec, frame.positions, name);
+  check_positions(exec, frame, name);
   check_field(exec, frame.positions.size(), values, selected, "profile");
   const Cell cell = completed(frame.cell);
   require(options.axis >= 0 && options.axis < cell.dimension, "profile: there is no axis ",

@@ -61,7 +61,7 @@ StrainReference::StrainReference(const Executor& exec, const Frame& reference,
   if (options.neighbors_from == NeighborsFrom::reference) {
     data->list = build_cell_list(exec, reference, options.neighbor_options(), reference_name);
   } else {
-    check_positions(exec, reference.positions, reference_name);
+    check_positions(exec, reference, reference_name);
     data->positions = dispatch(exec, [&]<class Backend>(Backend backend) {
       return StrainKernels<Backend>::copy_positions(backend, reference.positions);
     });
@@ -85,7 +85,7 @@ LocalStrain local_strain(const Executor& exec, const StrainReference& prepared,
     current_list =
         build_cell_list(exec, current, reference.options.neighbor_options(), current_name);
   } else {
-    check_positions(exec, current.positions, current_name);
+    check_positions(exec, current, current_name);
   }
   const CellList& list = bins_current ? current_list : reference.list;
 

@@ -84,7 +84,7 @@ std::optional<double> first_minimum(const std::vector<double>& g) {
 std::optional<double> suggest_cutoff(const Executor& exec, const Frame& frame) {
   const Executor host = exec.host();
   check_frame(host, frame, name);
-  check_positions(host, frame.positions, name);
+  check_positions(host, frame, name);
   if (frame.positions.size() < fewest_particles) return std::nullopt;
   return with_dimension(frame.cell.dimension, [&](auto dimension) -> std::optional<double> {
     constexpr std::size_t D = decltype(dimension)::value;

@@ -27,8 +27,8 @@ void deal_out(Index count, Counter* next, const GroupOf& group_of, const Visit& 
     const auto group = group_of(k);
     Counter place = next[group];
     do {
-      visit(k, place++);
-    } while (++k < count && group_of(k) == group);
+      visit(k++, place++);
+    } while (k < count && group_of(k) == group);
     next[group] = place;
   }
 }

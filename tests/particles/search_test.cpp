@@ -34,7 +34,8 @@ class Search : public OnEachDevice {
       std::copy_n(&shifts[k * dimension], dimension, bond.shift.begin());
       std::copy_n(&vectors[k * dimension], dimension, bond.vector.begin());
       const Point& v = bond.vector;
-      EXPECT_NEAR(distances[k], std::sqrt(std::inner_product(v.begin(), v.end(), v.begin(), 0.0)),
+      EXPECT_NEAR(distances[k],
+                  double(std::sqrt(std::inner_product(v.begin(), v.end(), v.begin(), 0.0L))),
                   1e-14);
       EXPECT_TRUE(offsets[i[k]] <= Index(k) && Index(k) < offsets[i[k] + 1]);
     }

@@ -238,6 +238,8 @@ TEST_P(Strain, RefusesFramesThatDoNotFit) {
   bad = good;
   bad.current.positions[7][1] = std::nan("");
   EXPECT_REFUSED(strain_on(exec, bad), InvalidArgument, "current frame: the position in row 7");
+  bad.current.positions[3][0] = 1e30;
+  EXPECT_REFUSED(strain_on(exec, bad), InvalidArgument, "current frame: the position in row 3");
   bad = good;
   bad.current.cell.periodic[1] = false;
   EXPECT_REFUSED(strain_on(exec, bad), InvalidArgument, "axis 1 is periodic in one frame");

@@ -67,7 +67,7 @@ class StrainReference {
 };
 
 /// As above, on the device that the reference was prepared on.
-[[nodiscard]] LocalStrain local_strain(const Executor& exec, const StrainReference& reference,
+[[nodiscard]] LocalStrain local_strain(const Executor& exec, const StrainReference& prepared,
                                        const Frame& current);
 
 }  // namespace amorpha::particles
