@@ -6,5 +6,6 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   amorpha::python::bind_particles(module);
   nanobind::module_ sparse = module.def_submodule("sparse");
   amorpha::python::bind_sparse(sparse);
+  amorpha::python::bind_matrix_market(sparse);
   amorpha::python::bind_io(module);
 }

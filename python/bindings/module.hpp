@@ -14,6 +14,7 @@ void bind_arrays(nb::module_& module);
 void bind_particles(nb::module_& module);
 void bind_sparse(nb::module_& module);
 void bind_io(nb::module_& module);
+void bind_matrix_market(nb::module_& module);
 
 /// Runs `work` without the interpreter lock, and waits for the GPU, so that the result may be
 /// used on any stream.

@@ -1,29 +1,38 @@
 # One libFuzzer target for each parser. docs/formats.md says how to run them.
 
-# Only what reading needs, as instrumented code is slow to compile.
-set(sources
-    core/buffer core/cpu_backend core/cpu_sort core/cuda_absent core/executor core/simd
-    particles/flips particles/lattice
-    io/byte_stream io/column_roles io/duplicate_ids io/extended_xyz io/file io/frame_source io/gsd
-    io/gsd_file io/lammps_data io/lammps_dump io/last_row io/line_reader io/row_parser io/series
-    io/snapshot io/table io/table_cells io/text io/trajectory)
-list(TRANSFORM sources REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/\\0.cpp")
 if(AMORPHA_HAS_CUDA)
   message(FATAL_ERROR "The fuzzers run on the CPU: configure with -DAMORPHA_CUDA=OFF")
 endif()
-add_library(fuzzed_readers STATIC ${sources})
-amorpha_configure(fuzzed_readers)
-target_include_directories(fuzzed_readers PUBLIC "${PROJECT_SOURCE_DIR}/include"
-                           "${PROJECT_SOURCE_DIR}/src" "${PROJECT_SOURCE_DIR}/tests")
-target_link_libraries(fuzzed_readers PUBLIC OpenMP::OpenMP_CXX ZLIB::ZLIB Zstandard::zstd)
+
+# Only what reading needs, as instrumented code is slow to compile.
+function(fuzzed_library name)
+  list(TRANSFORM ARGN REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/\\0.cpp" OUTPUT_VARIABLE sources)
+  add_library(${name} STATIC ${sources})
+  amorpha_configure(${name})
+  target_include_directories(${name} PUBLIC "${PROJECT_SOURCE_DIR}/include"
+                             "${PROJECT_SOURCE_DIR}/src" "${PROJECT_SOURCE_DIR}/tests")
+  target_link_libraries(${name} PUBLIC OpenMP::OpenMP_CXX ZLIB::ZLIB Zstandard::zstd)
+endfunction()
+fuzzed_library(fuzzed_text
+  core/buffer core/cpu_backend core/cuda_absent core/executor core/simd
+  io/byte_stream io/file io/last_row io/line_reader io/text)
+fuzzed_library(fuzzed_readers
+  core/cpu_sort particles/flips particles/lattice
+  io/column_roles io/duplicate_ids io/extended_xyz io/frame_source io/gsd io/gsd_file io/lammps_data
+  io/lammps_dump io/row_parser io/series io/snapshot io/table io/table_cells io/trajectory)
+fuzzed_library(fuzzed_market io/matrix_market_entries io/matrix_market_header)
 
 add_custom_target(fuzzers)
+function(fuzzer name source library)
+  add_executable(${name} ${source})
+  amorpha_configure(${name})
+  target_link_libraries(${name} PRIVATE ${library} fuzzed_text)
+  target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+  add_dependencies(fuzzers ${name})
+endfunction()
 foreach(format lammps_dump lammps_data extended_xyz table gsd)
-  add_executable(fuzz_${format} fuzz_reader.cpp)
-  amorpha_configure(fuzz_${format})
+  fuzzer(fuzz_${format} fuzz_reader.cpp fuzzed_readers)
   target_compile_definitions(fuzz_${format} PRIVATE AMORPHA_FUZZED_FORMAT=${format})
-  target_link_libraries(fuzz_${format} PRIVATE fuzzed_readers)
-  target_link_options(fuzz_${format} PRIVATE -fsanitize=fuzzer)
-  set_target_properties(fuzz_${format} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
-  add_dependencies(fuzzers fuzz_${format})
 endforeach()
+fuzzer(fuzz_matrix_market fuzz_matrix_market.cpp fuzzed_market)

@@ -3,6 +3,7 @@
 #include <amorpha/io/output_file.hpp>
 #include <random>
 
+#include "io/mutated.hpp"
 #include "io/read_everything.hpp"
 #include "io/scratch.hpp"
 
@@ -22,48 +23,6 @@ std::string dump_header(Index step, Index count, std::string_view columns) {
                 "\nITEM: BOX BOUNDS pp pp pp\n0 9\n0 9\n0 9\nITEM: ATOMS ", columns, "\n");
 }
 
-std::string mutated(std::string bytes, std::mt19937& random) {
-  static const std::vector<std::string> tokens{"\n",
-                                               " ",
-                                               "\r",
-                                               "\"",
-                                               "#",
-                                               ",",
-                                               ";",
-                                               "=",
-                                               "[",
-                                               "-",
-                                               "nan",
-                                               "1e999",
-                                               "0",
-                                               "e-",
-                                               "2000000000",
-                                               "ITEM: ",
-                                               "\xff\xff\xff",
-                                               std::string(8, '\0')};
-  for (auto edits = 1 + random() % 3; edits > 0 && !bytes.empty(); --edits) {
-    const std::size_t at = random() % bytes.size();
-    const std::string& token = tokens[random() % tokens.size()];
-    switch (random() % 5) {
-      case 0:
-        bytes[at] = static_cast<char>(random());
-        break;
-      case 1:
-        bytes.replace(at, token.size(), token);
-        break;
-      case 2:
-        bytes.insert(at, token);
-        break;
-      case 3:
-        bytes.erase(at, 1 + random() % 12);
-        break;
-      default:
-        bytes.insert(at, bytes.substr(random() % bytes.size(), random() % 40));
-    }
-  }
-  return bytes;
-}
-
 class Samples : public Reading, public ::testing::WithParamInterface<const char*> {};
 
 TEST_P(Samples, AreReadOrRefusedAfterAnyMutation) {
@@ -73,7 +32,7 @@ TEST_P(Samples, AreReadOrRefusedAfterAnyMutation) {
     std::mt19937 random(1);
     int refused = 0;
     for (int trial = 0; trial < 500; ++trial) {
-      const fs::path path = save(mutated(original, random));
+      const fs::path path = save(testing::mutated(original, random));
       ASSERT_NO_THROW(refused += testing::read_everything(path) ? 0 : 1) << sample << ": " << trial;
     }
     EXPECT_GT(refused, 0) << sample;

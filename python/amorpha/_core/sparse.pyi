@@ -1,10 +1,12 @@
 import enum
+import os
 from collections.abc import Sequence
 from typing import TypeAlias
 
 from . import Executor, Result
 
 _Pair: TypeAlias = tuple[int, int]
+_Path: TypeAlias = str | os.PathLike[str]
 _Assembled: TypeAlias = tuple[Matrix, int]
 
 class NumberType(enum.Enum):
@@ -21,6 +23,19 @@ class Duplicates(enum.Enum):
 class Precision(enum.Enum):
     float32 = 0
     float64 = 1
+
+class MarketSymmetry(enum.Enum):
+    general = 0
+    symmetric = 1
+    skew_symmetric = 2
+
+class MarketField(enum.Enum):
+    real = 0
+    integer = 1
+    pattern = 2
+
+class MarketOptions:
+    def __init__(self, symmetry: MarketSymmetry, field: MarketField, comment: str, /) -> None: ...
 
 class AnyView:
     def __init__(
@@ -92,3 +107,6 @@ def apply(e: Executor, a: Matrix, x: object, /) -> Result: ...
 def to_string(e: Executor, a: Matrix, /) -> str: ...
 def get(e: Executor, a: Matrix, row: int, column: int, /) -> float: ...
 def set(e: Executor, a: Matrix, row: int, column: int, value: float, /) -> Matrix: ...  # noqa: A001
+def read_market(e: Executor, path: _Path, /) -> Matrix | Result: ...
+def write_market(e: Executor, path: _Path, a: Matrix, options: MarketOptions, /) -> None: ...
+def write_dense_market(e: Executor, path: _Path, a: object, options: MarketOptions, /) -> None: ...

@@ -1,0 +1,86 @@
+"""Matrix Market files."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._arrays import HOST, Array, Home, Placement, dtype_name
+from .._core import sparse as core
+from ._convert import as_matrix
+from ._matrix import Matrix, _is_sparse
+from ._views import as_numbers
+
+_Choice = TypeVar("_Choice")
+_SYMMETRIES = {member.name.replace("_", "-"): member for member in core.MarketSymmetry}
+
+
+def _chosen(name: str, word: str, choices: Mapping[str, _Choice]) -> _Choice:
+    if word not in choices:
+        raise ValueError(f"{name} is {word!r}, but must be one of {', '.join(choices)}")
+    return choices[word]
+
+
+def _refuse_rounded_integers(values: Array) -> None:
+    if (abs(values * 1.0) >= 2.0**53).any():
+        raise ValueError("matrix has integers of 2^53 or more, which float64 would round")
+
+
+def read_matrix_market(
+    path: str | os.PathLike[str], *, device: object = None, threads: int | None = None
+) -> Matrix | NDArray[np.float64]:
+    """A `Matrix` on `device` from a coordinate file, or a 2D NumPy array from an array file.
+
+    The file may be gzip or zstd. Every field gives float64, and a symmetric file both triangles.
+    Repeated entries are summed. A broken file raises `amorpha.FormatError` with the line.
+    """
+    home = Home("numpy", HOST)
+    placement = Placement(home, device, threads)
+    result = core.read_market(placement.executor, path)
+    if isinstance(result, core.Matrix):
+        return Matrix(result, home, threads)
+    dense: NDArray[np.float64] = placement.give(result)
+    return dense
+
+
+def write_matrix_market(
+    path: str | os.PathLike[str],
+    matrix: Any,
+    *,
+    symmetry: str = "general",
+    field: str = "real",
+    comment: str = "",
+    threads: int | None = None,
+) -> None:
+    """Writes a sparse matrix as a coordinate file, or a dense 1D or 2D array as an array file.
+
+    `symmetry` may be "symmetric" or "skew-symmetric", and `field` "integer" or "pattern" (all
+    stored numbers are 1); a matrix that is not so raises ValueError. Numbers read back exactly.
+    A name that ends with .gz or .zst is compressed. The file appears only when it is whole.
+    """
+    options = core.MarketOptions(
+        _chosen("symmetry", symmetry, _SYMMETRIES),
+        _chosen("field", field, core.MarketField.__members__),
+        comment,
+    )
+    if _is_sparse(matrix):
+        ours = as_matrix(matrix, threads=threads)
+        if dtype_name(matrix).endswith("int64"):
+            _refuse_rounded_integers(ours.values)
+        executor = Placement(ours._home, ours.device, threads).executor
+        core.write_market(executor, path, ours._matrix, options)
+        return
+    array = as_numbers(matrix, "matrix")
+    if array.ndim not in (1, 2):
+        raise ValueError(f"matrix has the shape {tuple(array.shape)}, but needs one or two axes")
+    if dtype_name(array) == "bool":
+        array = array * 1
+    placement = Placement(array, "cpu", threads)
+    numbers = placement.take(array[:, None] if array.ndim == 1 else array, "float64", "matrix")
+    if dtype_name(array).endswith("int64"):
+        _refuse_rounded_integers(array)
+    core.write_dense_market(placement.executor, path, numbers, options)

@@ -1,0 +1,56 @@
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/string.h>
+
+#include <amorpha/io/matrix_market.hpp>
+
+#include "arrays.hpp"
+#include "sparse.hpp"
+
+namespace amorpha::python {
+namespace {
+
+using Path = std::filesystem::path;
+
+nb::object read_file(const Executor& exec, const Path& path) {
+  io::MarketMatrix matrix = run_released(exec, [&] { return io::read_matrix_market(exec, path); });
+  if (auto* dense = std::get_if<Array<double, 2>>(&matrix)) {
+    return nb::cast(result_of(std::move(*dense)));
+  }
+  return nb::cast(shared(std::get<sparse::Matrix>(std::move(matrix))));
+}
+
+template <class Matrix>
+void write_file(const Executor& exec, const Path& path, const Matrix& matrix,
+                const io::MarketOptions& options) {
+  run_released(exec, [&] {
+    io::write_matrix_market(exec, path, matrix, options);
+    return true;
+  });
+}
+
+}  // namespace
+
+void bind_matrix_market(nb::module_& module) {
+  nb::enum_<io::MarketSymmetry>(module, "MarketSymmetry")
+      .value("general", io::MarketSymmetry::general)
+      .value("symmetric", io::MarketSymmetry::symmetric)
+      .value("skew_symmetric", io::MarketSymmetry::skew_symmetric);
+  nb::enum_<io::MarketField>(module, "MarketField")
+      .value("real", io::MarketField::real)
+      .value("integer", io::MarketField::integer)
+      .value("pattern", io::MarketField::pattern);
+  nb::class_<io::MarketOptions>(module, "MarketOptions")
+      .def(nb::init<io::MarketSymmetry, io::MarketField, std::string>());
+
+  module.def("read_market", read_file);
+  module.def("write_market", write_file<sparse::Matrix>);
+  module.def(
+      "write_dense_market",
+      [](const Executor& exec, const Path& path, const Input& array,
+         const io::MarketOptions& options) {
+        write_file(exec, path, view_of<double, 2>(array), options);
+      },
+      nb::arg(), nb::arg(), nb::arg().noconvert(), nb::arg());
+}
+
+}  // namespace amorpha::python
