@@ -163,7 +163,7 @@ class EntryParser {
   }
 
   template <class... Parts>
-  [[noreturn, gnu::noinline]] void fail(Parts... parts) const {
+  [[noreturn, gnu::noinline]] void fail(const Parts&... parts) const {
     throw FormatError(concat(path_, ":", line_, ": ", parts...));
   }
 

@@ -28,6 +28,7 @@ Choice choice_of(const LineReader& reader, std::string_view what, std::string_vi
 MarketHeader read_banner(LineReader& reader) {
   const std::optional<std::string_view> line = reader.next_filled_line();
   if (!line) throw FormatError(reader.path() + ":1: the file is empty");
+  if (line->find('\r') != std::string_view::npos) reader.fail("lines must end with LF or CRLF");
   const std::string lowered = lower_case(*line);
   const std::vector<std::string_view> words = split_words(lowered);
   // A banner that went through printf has lost one percent sign.

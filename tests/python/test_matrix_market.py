@@ -147,6 +147,7 @@ def test_either_triangle_is_mirrored_as_scipy_does(path, symmetry):
         (GENERAL + "2 -3 0\n", 2, "size line is '2 -3 0'"),
         (GENERAL + "% only\n", 2, "before the size line"),
         ("coordinate real\n", 1, "needs a line like"),
+        ("array real general\r1 1\r5\r", 1, "LF or CRLF"),
         ("sparse real general\n", 1, "format is 'sparse'"),
         ("coordinate complex general\n", 1, "field is 'complex'"),
         ("coordinate real hermitian\n", 1, "symmetry is 'hermitian'"),
