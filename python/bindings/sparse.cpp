@@ -67,7 +67,7 @@ auto giving_values(Values (*operation)(const Executor&, const Matrix&)) {
   };
 }
 
-void bind_inputs(nb::module_& module) {
+void bind_triplets(nb::module_& module) {
   nb::enum_<NumberType>(module, "NumberType")
       .value("int32", NumberType::int32)
       .value("int64", NumberType::int64)
@@ -205,7 +205,7 @@ void bind_sparse(nb::module_& module) {
       .def_prop_ro("gpu", [](const Matrix& a) { return a.device().gpu; })
       .def("describe", describe)
       .def("arrays", arrays_of);
-  bind_inputs(module);
+  bind_triplets(module);
   bind_assembly(module);
   bind_algebra(module);
 }

@@ -34,11 +34,6 @@ Lines take_lines(LineReader& reader) {
   return lines;
 }
 
-const char* skip_gaps(const char* at) {
-  while (is_gap(*at)) ++at;
-  return at;
-}
-
 class EntryParser {
  public:
   EntryParser(const MarketHeader& header, std::string_view path) : header_(header), path_(path) {}

@@ -17,11 +17,6 @@ namespace {
 
 constexpr bool ends_word(char c) { return c == ' ' || c == '\n' || is_gap(c); }
 
-const char* skip_gaps(const char* at) {
-  while (is_gap(*at)) ++at;
-  return at;
-}
-
 /// The word at `at`, which may be quoted; empty at the end of the line.
 std::string_view word_at(const char* at, const char* end) {
   const char* past = at + (*at == '"' ? quoted_length({at, end}) : 0);

@@ -13,6 +13,12 @@ namespace amorpha::io {
 /// Space, tab or carriage return.
 constexpr bool is_gap(char c) { return c == ' ' || c == '\t' || c == '\r'; }
 
+/// The text ends with a line feed.
+inline const char* skip_gaps(const char* at) {
+  while (is_gap(*at)) ++at;
+  return at;
+}
+
 [[nodiscard]] std::string_view trimmed(std::string_view text);
 [[nodiscard]] std::vector<std::string_view> split_words(std::string_view line);
 [[nodiscard]] std::string lower_case(std::string_view text);
