@@ -5,6 +5,7 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
+#include <amorpha/io/input_file.hpp>
 #include <amorpha/io/trajectory.hpp>
 #include <mutex>
 
@@ -114,6 +115,13 @@ class SharedTrajectory {
 }  // namespace
 
 void bind_io(nb::module_& module) {
+  module.def("open_input", [](const std::filesystem::path& path) {
+    return nb::cpp_function(
+        [read = io::open_input(path)](
+            const nb::ndarray<std::uint8_t, nb::c_contig, nb::device::cpu>& to) {
+          return read({reinterpret_cast<char*>(to.data()), to.size()});
+        });
+  });
   nb::class_<SharedTrajectory>(module, "Trajectory")
       .def(nb::init<const std::vector<std::filesystem::path>&,
                     const std::optional<std::vector<double>>&, double, bool,

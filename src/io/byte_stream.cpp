@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <amorpha/core/error.hpp>
+#include <amorpha/io/input_file.hpp>
 #include <array>
 #include <new>
 #include <vector>
@@ -139,6 +140,16 @@ void ByteStream::seek(std::uint64_t offset) {
     const std::size_t wanted = std::min<std::uint64_t>(discarded.size(), offset - offset_);
     if (read({discarded.data(), wanted}) == 0) break;
   }
+}
+
+ReadBytes open_input(const std::filesystem::path& path) {
+  return [path, stream = std::make_shared<ByteStream>(path)](std::span<char> buffer) {
+    const std::size_t count = stream->read(buffer);
+    if (stream->was_cut_off()) {
+      throw FormatError(concat(path.string(), ": the compressed data end early"));
+    }
+    return count;
+  };
 }
 
 }  // namespace amorpha::io

@@ -90,7 +90,8 @@ void measure_diameters(Backend backend, View<const double, 1> diameters,
 /// Which kinds occur, and one type that `pair_cutoffs` does not name.
 struct Census {
   std::uint64_t present = 0;
-  std::int32_t other_type = std::numeric_limits<std::int32_t>::max();
+  /// In 64 bits, as padding would be copied from the GPU unwritten.
+  std::int64_t other_type = std::numeric_limits<std::int32_t>::max();
 
   [[nodiscard]] AMORPHA_HD Census merged(const Census& other) const {
     return {present | other.present, Least{}(other_type, other.other_type)};
@@ -124,7 +125,8 @@ void measure_types(Backend backend, View<const std::int32_t, 1> types,
     return one;
   };
   const Census census = reduce(backend, list.size, Census{}, count_one, Merge{});
-  const PairTable table = tabulate_pairs(options, census.present, census.other_type);
+  const PairTable table =
+      tabulate_pairs(options, census.present, static_cast<std::int32_t>(census.other_type));
   list.pair_table = to_device(
       backend.exec,
       View<const double, 1>(table.squared.data(), {static_cast<Index>(table.squared.size())}));

@@ -168,7 +168,7 @@ def test_what_is_not_a_file_is_refused(tmp_path):
     ("options", "message"),
     [
         ({"dimension": 4}, "must be 2 or 3"),
-        ({"box": [1]}, "needs two or three"),
+        ({"box": [1]}, "must be two or three"),
         ({"box": [1, -1]}, "must be positive"),
         ({"box": [1, 1], "shear": float("nan")}, "must be finite"),
         ({"shear": 0.1}, "need a box"),

@@ -1,6 +1,6 @@
 import enum
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, TypedDict
 
 from numpy.typing import NDArray
@@ -109,6 +109,8 @@ class _Fields(TypedDict):
     types: tuple[Result, list[str]]
     columns: dict[str, tuple[Result, list[str]]]
     packed_columns: list[tuple[list[str], Result]]
+
+def open_input(path: str | os.PathLike[str], /) -> Callable[[object], int]: ...
 
 class Trajectory:
     def __init__(

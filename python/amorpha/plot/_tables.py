@@ -6,11 +6,8 @@
 from __future__ import annotations
 
 import csv
-import gzip
+import io
 import os
-import pathlib
-import subprocess
-import zlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import groupby
@@ -19,6 +16,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import _core
 from .._errors import FormatError
 from .._trajectory import Path
 
@@ -30,24 +28,21 @@ def require_column(place: str, name: str, names: Collection[str]) -> None:
         raise ValueError(f"{place}: there is no column {name!r}; there are {', '.join(names)}")
 
 
-def _lines(path: pathlib.Path) -> Iterator[str]:
-    damaged = FormatError(f"{path}: the compressed data are damaged or end early")
-    text: dict[str, Any] = {"encoding": "utf-8-sig", "errors": "replace"}
-    if path.suffix.lower() == ".zst":
-        # Python has no zstd of its own before 3.14.
-        with (
-            path.open("rb") as file,
-            subprocess.Popen(["zstd", "-dqq"], stdin=file, stdout=subprocess.PIPE, **text) as zstd,
-        ):
-            yield from zstd.stdout or ()
-        if zstd.returncode != 0:
-            raise damaged
-        return
-    try:
-        with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rt", **text) as lines:
-            yield from lines
-    except (EOFError, gzip.BadGzipFile, zlib.error):
-        raise damaged from None
+class _Decompressed(io.RawIOBase):
+    def __init__(self, path: Path) -> None:
+        self._read = _core.open_input(path)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        return self._read(np.frombuffer(buffer, np.uint8))
+
+
+def _lines(path: Path) -> Iterator[str]:
+    buffered = io.BufferedReader(_Decompressed(path))
+    with io.TextIOWrapper(buffered, encoding="utf-8-sig", errors="replace") as lines:
+        yield from lines
 
 
 class Table:
@@ -55,7 +50,7 @@ class Table:
 
     def __init__(self, path: Path) -> None:
         self.path = os.fspath(path)
-        header = next(_lines(pathlib.Path(path)), "").lstrip("# ").strip()
+        header = next(_lines(path), "").lstrip("# ").strip()
         if not header or not header.isprintable():
             raise FormatError(f"{self.path}:1: the file does not start with a row of column names")
         self._delimiter = "," if "," in header else None
@@ -63,7 +58,7 @@ class Table:
         self._line = 1
 
     def _rows(self) -> Iterator[str]:
-        lines = _lines(pathlib.Path(self.path))
+        lines = _lines(self.path)
         next(lines)
         is_empty = True
         for self._line, row in enumerate(lines, start=2):

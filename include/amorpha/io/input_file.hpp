@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <functional>
+#include <span>
+
+namespace amorpha::io {
+
+/// Fills a buffer unless the data end first, and gives the count.
+using ReadBytes = std::function<std::size_t(std::span<char>)>;
+
+/// Reads a file in order, decompressed if it is gzip or zstd.
+///
+/// @throws FileError; and while reading, FormatError if compressed data are damaged or end early.
+[[nodiscard]] ReadBytes open_input(const std::filesystem::path& path);
+
+}  // namespace amorpha::io
