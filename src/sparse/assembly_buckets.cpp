@@ -3,7 +3,6 @@
 // SIMD. Every step is stable, so the result is that of group_by_sorting.
 
 #include <atomic>
-#include <bit>
 #include <numeric>
 #include <span>
 
@@ -33,18 +32,25 @@ void deal_out(Index count, Counter* next, const GroupOf& group_of, const Visit& 
   }
 }
 
-template <class I>
+/// How many low bits of a row number it within its bucket.
+int shift_for(const Coordinates& coordinates) {
+  const Index wanted = std::clamp<Index>(coordinates.rows.size() / bucket_target, 1, most_buckets);
+  int shift = 0;
+  while ((coordinates.shape.rows - 1) >> shift >= wanted) ++shift;
+  return shift;
+}
+
+/// A `Key` holds those bits above the column, and may have lost the bucket's.
+template <class I, class Key>
 class Buckets {
  public:
   Buckets(Cpu backend, const Coordinates& coordinates)
       : backend_(backend),
         coordinates_(coordinates),
         n_(coordinates.rows.size()),
-        stretch_(std::max(bucket_target, (n_ - 1) / backend.exec.threads() + 1)) {
-    const Index wanted = std::clamp<Index>(n_ / bucket_target, 1, most_buckets);
-    while ((coordinates.shape.rows - 1) >> shift_ >= wanted) ++shift_;
-    count_ = ((coordinates.shape.rows - 1) >> shift_) + 1;
-  }
+        stretch_(std::max(bucket_target, (n_ - 1) / backend.exec.threads() + 1)),
+        shift_(shift_for(coordinates)),
+        count_(((coordinates.shape.rows - 1) >> shift_) + 1) {}
 
   std::optional<Grouping<I>> group() {
     if (!measure() || !deal()) return std::nullopt;
@@ -91,20 +97,19 @@ class Buckets {
       starts_.push_back(total);
       for (std::vector<Index>& places : places_) total += std::exchange(places[bucket], total);
     }
-    // One thread would be left with a large bucket. sort() packs a place in it beside a column.
-    return is_good && largest <= std::max(16 * bucket_target, n_ / 16) &&
-           std::bit_width(static_cast<std::uint64_t>(largest)) + coordinates_.column_bits < 64;
+    // One thread would be left with a large bucket.
+    return is_good && largest <= std::max(16 * bucket_target, n_ / 16);
   }
 
   bool deal() {
-    keys_ = Array<std::uint64_t, 1>(backend_.exec, {n_});
+    keys_ = Array<Key, 1>(backend_.exec, {n_});
     result_.order = Array<I, 1>(backend_.exec, {n_});
     std::atomic<bool> is_good = true;
     for_each_vector_chunk(backend_, n_, stretch_, [&](Index begin, Index end) {
       const Coordinates coordinates = coordinates_;
       const int shift = shift_;
       Index* next = places_[begin / stretch_].data();
-      std::uint64_t* keys = keys_.data();
+      Key* keys = keys_.data();
       I* order = result_.order.data();
       std::array<Index, batch> rows;
       std::array<Index, batch> columns;
@@ -121,7 +126,7 @@ class Buckets {
         }
         const auto bucket_of = [&](Index k) { return rows[k] >> shift; };
         deal_out(size, next, bucket_of, [&](Index k, Index place) {
-          keys[place] = coordinates.key(rows[k], columns[k]);
+          keys[place] = static_cast<Key>(coordinates.key(rows[k], columns[k]));
           order[place] = static_cast<I>(first + k);
         });
       }
@@ -133,15 +138,15 @@ class Buckets {
     return std::min(Index{1} << shift_, coordinates_.shape.rows - (bucket << shift_));
   }
 
-  /// Sorts a bucket's part of `order`, and gives its number of entries. Its keys become each
-  /// entry's start above its column, and both that and its rows' offsets count from the bucket.
+  /// Sorts a bucket's part of `order`, and gives its number of entries. Its keys become the sorted
+  /// columns, marked where an entry starts, and its rows' offsets count from the bucket.
   Index sort(Index bucket) {
     const Index size = starts_[bucket + 1] - starts_[bucket];
     const Index rows = rows_in(bucket);
     const int column_bits = coordinates_.column_bits;
     const std::uint64_t column_mask = coordinates_.column_mask();
     const std::uint64_t row_mask = (std::uint64_t{1} << shift_) - 1;
-    std::uint64_t* keys = keys_.data() + starts_[bucket];
+    Key* keys = keys_.data() + starts_[bucket];
     I* order = result_.order.data() + starts_[bucket];
     I* offsets = result_.offsets.data() + (bucket << shift_);
 
@@ -150,10 +155,11 @@ class Buckets {
     deal_out(size, offsets, row_of, [](Index, I) {});
     const Index longest = *std::max_element(offsets, offsets + rows);
     std::exclusive_scan(offsets, offsets + rows, offsets, I{0});
-    Array<I, 1> scratch(backend_.exec, {2 * (size + longest + rank_padding)});
+    Array<I, 1> scratch(backend_.exec, {2 * (size + longest + rank_padding) + 1});
     I* places = scratch.data();
     I* columns = places + size;
-    I* sorted = columns + size + rank_padding;
+    I* sorted = columns + size + rank_padding + 1;
+    sorted[-1] = -1;
     I* ranks = sorted + longest;
     std::fill_n(columns + size, rank_padding, 0);
     deal_out(size, offsets, row_of, [&](Index k, I place) {
@@ -170,25 +176,26 @@ class Buckets {
         sorted[rank] = columns[begin + k];
         order[begin + rank] = places[begin + k];
       }
-      I previous = -1;
-      for (const I column : std::span(sorted, length)) {
-        keys[entries] = static_cast<std::uint64_t>(begin++ << column_bits | column);
-        entries += std::exchange(previous, column) != column ? 1 : 0;
+      Key starting = 0;
+      for (Index k = 0; k < length; ++k) {
+        const Key is_new = sorted[k] != sorted[k - 1] ? 1 : 0;
+        keys[begin + k] = static_cast<Key>(sorted[k]) << 1U | is_new;
+        starting += is_new;
       }
+      entries += static_cast<Index>(starting);
+      begin += length;
     }
     return entries;
   }
 
   void collect(Index bucket, Index first, Index past) {
-    const std::uint64_t* packed = keys_.data() + starts_[bucket];
-    const auto start = static_cast<std::uint64_t>(starts_[bucket]);
-    const int column_bits = coordinates_.column_bits;
-    const std::uint64_t column_mask = coordinates_.column_mask();
-    I* columns = result_.columns.data() + first;
-    I* starts = result_.starts.data() + first;
-    for (Index k = 0; k < past - first; ++k) {
-      columns[k] = static_cast<I>(packed[k] & column_mask);
-      starts[k] = static_cast<I>(start + (packed[k] >> column_bits));
+    const Key* marked = keys_.data();
+    I* columns = result_.columns.data();
+    I* starts = result_.starts.data();
+    for (Index k = starts_[bucket], entry = first; entry < past; ++k) {
+      columns[entry] = static_cast<I>(marked[k] >> 1U);
+      starts[entry] = static_cast<I>(k);
+      entry += static_cast<Index>(marked[k] & 1U);
     }
     for (I& offset : std::span(&result_.offsets(bucket << shift_), rows_in(bucket))) {
       offset += static_cast<I>(first);
@@ -199,11 +206,11 @@ class Buckets {
   const Coordinates& coordinates_;
   Index n_;
   Index stretch_;  ///< Of the input, for one thread.
-  int shift_ = 0;  ///< From a row to its bucket.
-  Index count_ = 0;
+  int shift_;      ///< From a row to its bucket.
+  Index count_;
   std::vector<Index> starts_;               ///< By bucket.
   std::vector<std::vector<Index>> places_;  ///< By stretch and bucket.
-  Array<std::uint64_t, 1> keys_;
+  Array<Key, 1> keys_;
   Grouping<I> result_;
 };
 
@@ -212,7 +219,12 @@ class Buckets {
 template <class I>
 std::optional<Grouping<I>> group_in_buckets(Cpu backend, const Coordinates& coordinates) {
   if (coordinates.rows.size() == 0 || coordinates.shape.rows == 0) return std::nullopt;
-  return Buckets<I>(backend, coordinates).group();
+  if constexpr (sizeof(I) == 4) {
+    if (shift_for(coordinates) + coordinates.column_bits < 32) {
+      return Buckets<I, std::uint32_t>(backend, coordinates).group();
+    }
+  }
+  return Buckets<I, std::uint64_t>(backend, coordinates).group();
 }
 
 template std::optional<Grouping<std::int32_t>> group_in_buckets(Cpu, const Coordinates&);
