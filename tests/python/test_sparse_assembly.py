@@ -125,6 +125,28 @@ def test_records(dtype, device):
     assert_array_equal(matrix.to_dense(), dense(*fields()))
 
 
+@pytest.mark.parametrize("names", ["j i c", "col row r", "c r x", "column ROW j"])
+def test_the_most_telling_names_decide(names):
+    records = np.array([(1, 0, 5)], [(name, float) for name in names.split()])
+    assert sparse.from_triplets(records, (2, 2)).to_dense().tolist() == [[0, 5], [0, 0]]
+
+
+@pytest.mark.parametrize("names", ["col row_id v", "val row k"])
+def test_names_that_contradict_the_order_are_refused(names):
+    with pytest.raises(ValueError, match="not in the order row, column, value"):
+        sparse.from_triplets(np.zeros(1, [(name, float) for name in names.split()]), SHAPE)
+
+
+def test_a_block_plan_does_not_take_numbers_for_a_block():
+    plan = sparse.AssemblyPlan([0, 1], [0, 1], (4, 4), block_size=np.array([2, 2]))
+    for values in [1.0, 2.0], np.eye(2), np.ones((2, 1, 1)):
+        with pytest.raises(ValueError, match=r"but \(2, 2, 2\) is needed"):
+            plan.assemble(values)
+    assert_array_equal(plan.assemble(np.eye(2, dtype="float16")[None]).to_dense(), np.eye(4))
+    with pytest.raises(ValueError, match="must come from assemble"):
+        plan.refill(np.eye(4), 1.0)
+
+
 def test_taichi_ndarrays():
     ti = pytest.importorskip("taichi")
     ti.init(arch=ti.cpu, offline_cache=False)
@@ -208,6 +230,8 @@ def test_nothing_is_copied():
         (np.zeros((5, 3)), {"duplicates": "mean"}, "duplicates"),
         (np.zeros((5, 3), complex), {}, "must hold real numbers"),
         (np.zeros((5, 3), "float16"), {}, "too coarse"),
+        (np.ma.masked_equal([[0, 0, 1]], 1), {}, "masked"),
+        (np.zeros(5, "i4,i4,f8"), {"field_axis": 0}, "no field_axis"),
         (np.zeros(5, "i4,i4"), {}, "a record must hold row, column and value"),
         (np.zeros((5, 3)), {"shape": (-1, 2)}, "must not be negative"),
         (np.zeros((5, 3)), {"shape": (2.0, 2)}, "two integers"),

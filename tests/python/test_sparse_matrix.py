@@ -127,6 +127,24 @@ def test_cupy(pair):
         back + ours.to("cpu")
 
 
+def test_operands_that_would_mislead_are_refused():
+    d = np.array([[5.0, 1], [0, 49]])
+    a = sparse.as_matrix(d)
+    for misuse in [
+        lambda: scipy.sparse.csr_matrix(d) * a,
+        lambda: a * scipy.sparse.csr_matrix(d),
+        lambda: np.complex128(1j) * a,
+        lambda: a / np.complex128(2 + 1j),
+        lambda: a.__setitem__((0, 0), "3"),
+        lambda: np.dot(a, d[0]),
+    ]:
+        with pytest.raises(TypeError):
+            misuse()
+    assert_array_equal((scipy.sparse.csr_array(d) * a).to_dense(), d * d)
+    assert_array_equal((scipy.sparse.csr_matrix(d) @ a).to_dense(), d @ d)
+    assert_array_equal((scipy.sparse.csr_array(d) - a.T).to_dense(), d - d.T)
+
+
 def test_printing():
     small = sparse.from_triplets([[0, 1, 2.5], [1, 0, -1]], (2, 2))
     assert repr(small) == "<2 × 2 sparse matrix of float64, 2 stored, on cpu>"

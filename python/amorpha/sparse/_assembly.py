@@ -17,8 +17,8 @@ from ._views import as_numbers, view_of
 Duplicates: TypeAlias = Literal["sum", "last", "error"]
 Pair: TypeAlias = tuple[int, int]
 
-_ROW_NAMES = ("row", "rows", "i", "r")
-_COLUMN_NAMES = ("col", "cols", "column", "columns", "j", "c")
+#: Names of a record's row and column, the more telling first.
+_INDEX_NAMES = (("row|rows", "col|cols|column|columns"), ("i", "j"), ("r", "c"))
 
 
 def _pair(given: Sequence[int], name: str) -> Pair:
@@ -62,10 +62,19 @@ def _record_fields(records: Array) -> list[Array]:
     names = list(records.dtype.names)
     if len(names) != 3:
         raise ValueError(f"a record must hold row, column and value, but has the fields {names}")
-    rows = [name for name in names if name.lower() in _ROW_NAMES]
-    columns = [name for name in names if name.lower() in _COLUMN_NAMES]
-    if len(rows) == len(columns) == 1:
-        names = rows + columns + [name for name in names if name not in rows + columns]
+    lower = [name.lower() for name in names]
+    for spellings in _INDEX_NAMES:
+        rows, columns = (
+            [k for k in range(3) if lower[k] in known.split("|")] for known in spellings
+        )
+        if len(rows) == len(columns) == 1:
+            return [records[names[k]] for k in (rows[0], columns[0], 3 - rows[0] - columns[0])]
+    for k, name in enumerate(lower):
+        if name.startswith(("row", "col", "val")) and not name.startswith(("row", "col", "val")[k]):
+            raise ValueError(
+                f"the fields {names} are not in the order row, column, value; "
+                'name the indices "row" and "col"'
+            )
     return [records[name] for name in names]
 
 
@@ -103,6 +112,8 @@ def from_triplets(
     is_planar = choice("flat", flat, ("interleaved", "planar")) == "planar"
     array = as_numbers(array, "array")
     if getattr(array.dtype, "names", None):
+        if field_axis is not None:
+            raise ValueError("records hold their own fields, so they take no field_axis")
         rows, cols, values = _record_fields(array)
         return from_coo(
             rows,
@@ -139,12 +150,12 @@ def from_coo(
     device: object = None,
     threads: int | None = None,
 ) -> Matrix:
-    """Builds a matrix from three arrays, which broadcast against each other without a copy.
+    """Builds a matrix from three arrays, without a copy.
 
-    So `values` may be a constant, and element matrices of shape (E, k, k) go with
-    ``nodes[:, :, None]`` and ``nodes[:, None, :]``. Values with two more axes than the indices
-    are blocks: `rows` and `cols` then count blocks, and `shape` still counts numbers. The other
-    arguments are those of `from_triplets`.
+    The indices broadcast together, and the values to their shape. So `values` may be a constant,
+    and element matrices of shape (E, k, k) go with ``nodes[:, :, None]`` and ``nodes[:, None, :]``.
+    Values with two more axes than the indices are blocks: `rows` and `cols` then count blocks, and
+    `shape` still counts numbers. The other arguments are those of `from_triplets`.
     """
     rows, cols = as_numbers(rows, "rows"), as_numbers(cols, "cols")
     values = as_numbers(values, "values")
@@ -213,7 +224,7 @@ class AssemblyPlan:
         threads: int | None = None,
     ) -> None:
         rows, cols = as_numbers(rows, "rows"), as_numbers(cols, "cols")
-        sides = block_size if isinstance(block_size, Sequence) else (block_size, block_size)
+        sides = np.broadcast_to(block_size, 2).tolist()
         self._block = _pair(sides, "block_size")
         self._index_shape = _index_shape(rows, cols)
         self._threads = threads
@@ -233,8 +244,15 @@ class AssemblyPlan:
         return self._plan.merged
 
     def _view(self, values: Array) -> tuple[Placement, core.AnyView]:
-        has_blocks = self._block != (1, 1) or values.ndim == len(self._index_shape) + 2
-        shape = self._index_shape + (self._block if has_blocks else ())
+        has_blocks = values.ndim == len(self._index_shape) + 2
+        shape = self._index_shape + (self._block if has_blocks or self._block != (1, 1) else ())
+        # Broadcasting would take numbers meant for the triplets as one block.
+        if (
+            self._block != (1, 1)
+            and values.ndim > 0
+            and tuple(values.shape[len(self._index_shape) :]) != self._block
+        ):
+            raise ValueError(f"values has the shape {tuple(values.shape)}, but {shape} is needed")
         placement = Placement(values, self._device, self._threads)
         return placement, view_of(values, placement, "values", shape)
 
@@ -247,5 +265,7 @@ class AssemblyPlan:
 
     def refill(self, matrix: Matrix, values: Array) -> None:
         """Overwrites the values of a matrix from `assemble`, in its precision."""
+        if not isinstance(matrix, Matrix):
+            raise ValueError(f"matrix is a {type(matrix).__name__}, but must come from assemble()")
         placement, view = self._view(as_numbers(values, "values"))
         self._plan.refill(placement.executor, view, matrix._matrix)

@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays import HOST, Array, Home, Placement, as_array, device_name, dtype_name, library_of
+from .._arrays import HOST, Array, Home, Placement, device_name, dtype_name, library_of
 from .._core import Executor
 from .._core import sparse as core
+from ._views import as_numbers
 
 
 def _is_sparse(other: object) -> bool:
@@ -22,7 +23,9 @@ def _is_sparse(other: object) -> bool:
 
 
 def _is_number(other: Any) -> bool:
-    return isinstance(other, numbers.Real) or getattr(other, "ndim", None) == 0
+    if getattr(other, "ndim", None) == 0:
+        return dtype_name(other).startswith(("int", "uint", "float", "bfloat", "bool"))
+    return isinstance(other, numbers.Real)
 
 
 def _copied(array: Array) -> Array:
@@ -192,7 +195,7 @@ class Matrix:
 
     def matvec(self, x: Array) -> Array:
         """A x for a vector or the columns of a 2D array, in float32 only if both are."""
-        x = as_array(x, "x")
+        x = as_numbers(x, "x")
         if x.ndim not in (1, 2):
             raise ValueError(f"x has the shape {tuple(x.shape)}, but needs one or two axes")
         dtype = "float32" if dtype_name(x) == self.dtype.name == "float32" else "float64"
@@ -213,7 +216,7 @@ class Matrix:
     def __rmatmul__(self, other: Any) -> Any:
         if _is_sparse(other):
             return self._binary(core.multiply, other, swap=True)
-        x = as_array(other, "x")
+        x = as_numbers(other, "x")
         return self.rmatvec(x.T).T if x.ndim == 2 else self.rmatvec(x)
 
     def __add__(self, other: Any) -> Any:
@@ -230,6 +233,11 @@ class Matrix:
     def __mul__(self, other: Any) -> Any:
         if _is_number(other):
             return self._derived(core.scale, float(other))
+        if any(kind.__name__ == "spmatrix" for kind in type(other).__mro__):
+            raise TypeError(
+                "* is elementwise for an amorpha matrix, but the matrix product for a "
+                f"{type(other).__name__}; use @, or as_matrix() and then *"
+            )
         return self._binary(core.multiply_elementwise, other, swap=False)
 
     __radd__ = __add__
@@ -256,7 +264,13 @@ class Matrix:
 
     def __setitem__(self, key: tuple[int, int], value: float) -> None:
         """A new entry takes time in proportion to the whole matrix."""
+        if not _is_number(value):
+            raise TypeError(f"an entry must be a real number, not {value!r}")
         self._matrix = core.set(self._executor, self._matrix, *self._position(key), float(value))
+
+    def __array_function__(self, function: Any, *_: object) -> Any:
+        """NumPy would treat the matrix as one object, and ``np.dot`` give an array of matrices."""
+        raise TypeError(f"numpy.{function.__name__} takes no sparse matrix; use @ or to_dense()")
 
     def __reduce__(self) -> tuple[Any, ...]:
         raise TypeError("a Matrix cannot be pickled; use to_scipy() or write_matrix_market()")

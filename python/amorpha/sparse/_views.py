@@ -16,6 +16,8 @@ _READ_IN_PLACE = ("int32", "int64", "float32", "float64")
 
 def as_numbers(array: Array, name: str) -> Array:
     """Also takes containers that give only a copy, such as Taichi's."""
+    if np.ma.is_masked(array):
+        raise ValueError(f"{name} has masked elements; drop or fill them first")
     if hasattr(array, "to_numpy") and not hasattr(array, "__array__"):
         array = array.to_numpy()
     return as_array(array, name)
@@ -24,7 +26,9 @@ def as_numbers(array: Array, name: str) -> Array:
 def _readable_dtype(array: Array, name: str) -> str:
     dtype = dtype_name(array)
     if dtype in ("float16", "bfloat16"):
-        raise ValueError(f"{name} holds {dtype}, which is too coarse; use float32 or wider")
+        if name != "values":
+            raise ValueError(f"{name} holds {dtype}, which is too coarse for indices")
+        return "float32"
     if dtype in _READ_IN_PLACE:
         return dtype
     return "int64" if dtype.startswith(("int", "uint")) else "float64"
