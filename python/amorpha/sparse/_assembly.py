@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -16,6 +16,8 @@ from ._views import as_numbers, view_of
 
 Duplicates: TypeAlias = Literal["sum", "last", "error"]
 Pair: TypeAlias = tuple[int, int]
+#: An array, its name in messages, and the shape that it broadcasts to.
+_Indices: TypeAlias = tuple[Array, str, tuple[int, ...]]
 
 #: Names of a record's row and column, the more telling first.
 _INDEX_NAMES = (("row|rows", "col|cols|column|columns"), ("i", "j"), ("r", "c"))
@@ -76,6 +78,31 @@ def _record_fields(records: Array) -> list[Array]:
                 'name the indices "row" and "col"'
             )
     return [records[name] for name in names]
+
+
+def _assemble(
+    assemble: Callable[..., tuple[core.Matrix, int]],
+    indices: tuple[_Indices, _Indices],
+    values: Array,
+    shape: Sequence[int],
+    duplicates: Duplicates,
+    wide_indices: bool,
+    device: object,
+    threads: int | None,
+) -> Matrix:
+    """`indices` are the rows or their offsets, and then the columns, which the values follow."""
+    (rows, _, _), (cols, _, index_shape) = indices
+    value_shape, block = _value_shape(values, index_shape)
+    leader = _leader(values, rows, cols)
+    placement = Placement(leader, device, threads)
+    matrix, merged = assemble(
+        placement.executor,
+        *(view_of(array, placement, name, extents) for array, name, extents in indices),
+        view_of(values, placement, "values", value_shape),
+        _pair(shape, "shape"),
+        _options(duplicates, block, wide_indices),
+    )
+    return Matrix(matrix, Home.of(leader), threads, merged)
 
 
 def from_triplets(
@@ -159,19 +186,11 @@ def from_coo(
     """
     rows, cols = as_numbers(rows, "rows"), as_numbers(cols, "cols")
     values = as_numbers(values, "values")
-    index_shape = _index_shape(rows, cols)
-    value_shape, block = _value_shape(values, index_shape)
-    leader = _leader(values, rows, cols)
-    placement = Placement(leader, device, threads)
-    matrix, merged = core.from_coo(
-        placement.executor,
-        view_of(rows, placement, "rows", index_shape),
-        view_of(cols, placement, "cols", index_shape),
-        view_of(values, placement, "values", value_shape),
-        _pair(shape, "shape"),
-        _options(duplicates, block, wide_indices),
+    both = _index_shape(rows, cols)
+    indices = (rows, "rows", both), (cols, "cols", both)
+    return _assemble(
+        core.from_coo, indices, values, shape, duplicates, wide_indices, device, threads
     )
-    return Matrix(matrix, Home.of(leader), threads, merged)
 
 
 def from_csr(
@@ -191,18 +210,10 @@ def from_csr(
     """
     offsets, cols = as_numbers(offsets, "offsets"), as_numbers(cols, "cols")
     values = as_numbers(values, "values")
-    value_shape, block = _value_shape(values, tuple(cols.shape))
-    leader = _leader(values, offsets, cols)
-    placement = Placement(leader, device, threads)
-    matrix, merged = core.from_csr(
-        placement.executor,
-        view_of(offsets, placement, "offsets"),
-        view_of(cols, placement, "cols"),
-        view_of(values, placement, "values", value_shape),
-        _pair(shape, "shape"),
-        _options(duplicates, block, wide_indices),
+    indices = (offsets, "offsets", tuple(offsets.shape)), (cols, "cols", tuple(cols.shape))
+    return _assemble(
+        core.from_csr, indices, values, shape, duplicates, wide_indices, device, threads
     )
-    return Matrix(matrix, Home.of(leader), threads, merged)
 
 
 class AssemblyPlan:
