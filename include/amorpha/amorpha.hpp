@@ -2,6 +2,9 @@
 
 // The whole public interface.
 
+#include <amorpha/amg/hierarchy.hpp>
+#include <amorpha/amg/solve.hpp>
+#include <amorpha/amg/stages.hpp>
 #include <amorpha/core/array.hpp>
 #include <amorpha/core/version.hpp>
 #include <amorpha/io/input_file.hpp>

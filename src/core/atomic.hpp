@@ -17,6 +17,14 @@ AMORPHA_HD inline std::int32_t atomic_load(const std::int32_t* place) {
 }
 
 // NOLINTBEGIN(readability-non-const-parameter): the builtins write through `place`.
+AMORPHA_HD inline void atomic_store(std::int32_t* place, std::int32_t value) {
+#ifdef __CUDA_ARCH__
+  *static_cast<volatile std::int32_t*>(place) = value;
+#else
+  __atomic_store_n(place, value, __ATOMIC_RELAXED);
+#endif
+}
+
 AMORPHA_HD inline void atomic_add(std::int32_t* place, std::int32_t amount) {
 #ifdef __CUDA_ARCH__
   atomicAdd(place, amount);

@@ -42,23 +42,6 @@ int bits_below(Index count) {
       std::bit_width(static_cast<std::uint64_t>(std::max<Index>(count - 1, 0))));
 }
 
-Shape in_entries(Shape shape, Shape block) {
-  require(shape.rows >= 0 && shape.columns >= 0, "from_triplets: the shape is ", shape_text(shape),
-          ", but must not be negative");
-  require(std::min(block.rows, block.columns) > 0 &&
-              std::max(block.rows, block.columns) <= max_block_side,
-          "from_triplets: the blocks are ", shape_text(block), ", but must have 1 to ",
-          max_block_side, " rows and columns");
-  require(shape.rows % block.rows == 0 && shape.columns % block.columns == 0,
-          "from_triplets: blocks of ", shape_text(block), " do not divide the shape ",
-          shape_text(shape), ", which counts numbers and not blocks");
-  constexpr int most_key_bits = 62;
-  require(bits_below(shape.rows) + bits_below(shape.columns) <= most_key_bits,
-          "from_triplets: the shape is ", shape_text(shape),
-          ", but a row and a column together may take at most ", most_key_bits, " bits");
-  return {shape.rows / block.rows, shape.columns / block.columns};
-}
-
 Numbers checked_values(const Executor& exec, const AnyView& values, Index triplets, Shape block) {
   const Index area = block.rows * block.columns;
   require(values.size() % area == 0 && values.size() / area == triplets,
@@ -70,6 +53,23 @@ Numbers checked_values(const Executor& exec, const AnyView& values, Index triple
 
 }  // namespace
 
+Shape in_entries(Shape shape, Shape block, std::string_view operation) {
+  require(shape.rows >= 0 && shape.columns >= 0, operation, ": the shape is ", shape_text(shape),
+          ", but must not be negative");
+  require(std::min(block.rows, block.columns) > 0 &&
+              std::max(block.rows, block.columns) <= max_block_side,
+          operation, ": the blocks are ", shape_text(block), ", but must have 1 to ",
+          max_block_side, " rows and columns");
+  require(shape.rows % block.rows == 0 && shape.columns % block.columns == 0,
+          operation, ": blocks of ", shape_text(block), " do not divide the shape ",
+          shape_text(shape), ", which counts numbers and not blocks");
+  constexpr int most_key_bits = 62;
+  require(bits_below(shape.rows) + bits_below(shape.columns) <= most_key_bits,
+          operation, ": the shape is ", shape_text(shape),
+          ", but a row and a column together may take at most ", most_key_bits, " bits");
+  return {shape.rows / block.rows, shape.columns / block.columns};
+}
+
 void refuse_triplet(const Executor& exec, const Coordinates& coordinates, Index place) {
   check_index(exec, coordinates.rows, place, coordinates.shape.rows, "row");
   check_index(exec, coordinates.columns, place, coordinates.shape.columns, "column");
@@ -78,7 +78,7 @@ void refuse_triplet(const Executor& exec, const Coordinates& coordinates, Index 
 
 AssemblyPlan::AssemblyPlan(const Executor& exec, const AnyView& rows, const AnyView& columns,
                            Shape shape, const AssemblyOptions& options) {
-  const Shape entries = in_entries(shape, options.block);
+  const Shape entries = in_entries(shape, options.block, "from_triplets");
   require(rows.size() == columns.size(), "from_triplets: there are ", rows.size(),
           " row indices, but ", columns.size(), " column indices");
   const Coordinates coordinates{.rows = {exec, rows, "from_triplets: the rows"},
@@ -126,7 +126,7 @@ void AssemblyPlan::refill(const Executor& exec, const AnyView& values, Matrix& m
 
 Assembled from_triplets(const Executor& exec, const Triplets& triplets, Shape shape,
                         const AssemblyOptions& options) {
-  static_cast<void>(in_entries(shape, options.block));
+  static_cast<void>(in_entries(shape, options.block, "from_triplets"));
   static_cast<void>(checked_values(exec, triplets.values, triplets.rows.size(), options.block));
   const AssemblyPlan plan(exec, triplets.rows, triplets.columns, shape, options);
   return {plan.assemble(exec, triplets.values), plan.merged()};
@@ -141,7 +141,7 @@ Indices rows_of_entries(const Executor& exec, const AnyView& offsets, Index entr
 
 Assembled from_csr(const Executor& exec, const AnyView& offsets, const AnyView& columns,
                    const AnyView& values, Shape shape, const AssemblyOptions& options) {
-  const Index rows = in_entries(shape, options.block).rows;
+  const Index rows = in_entries(shape, options.block, "from_triplets").rows;
   require(offsets.size() == rows + 1, "from_csr: ", rows, " rows need ", rows + 1,
           " offsets, but there are ", offsets.size());
   const Indices row_of = rows_of_entries(exec, offsets, columns.size());

@@ -50,7 +50,7 @@ Matrix in_common_form(const Executor& exec, const Matrix& a, const Matrix& b, bo
     if (std::optional<Matrix> result = operation(*left, *right)) return std::move(*result);
   }
   for (Operand& operand : operands) {
-    if (!operand->has_wide_indices()) operand.replace(with_wide_indices(exec, *operand));
+    if (!operand->has_wide_indices()) operand.replace(with_other_indices(exec, *operand));
   }
   return operation(*left, *right).value();
 }

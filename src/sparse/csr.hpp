@@ -86,7 +86,11 @@ auto with_csr(const Matrix& a, const Run& run) {
 [[nodiscard]] std::shared_ptr<const Pattern> make_pattern(const Executor& exec, Shape shape,
                                                           Indices offsets, Indices columns);
 
-[[nodiscard]] Matrix with_wide_indices(const Executor& exec, const Matrix& a);
+/// A copy with wide indices for narrow ones, or with narrow ones, which must fit, for wide.
+[[nodiscard]] Matrix with_other_indices(const Executor& exec, const Matrix& a);
+
+/// The shape in blocks. @throws InvalidArgument unless they are allowed, and tile it.
+[[nodiscard]] Shape in_entries(Shape shape, Shape block, std::string_view operation);
 
 /// The row of each entry, from offsets that are checked first.
 [[nodiscard]] Indices rows_of_entries(const Executor& exec, const AnyView& offsets, Index entries);

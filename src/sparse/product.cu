@@ -3,12 +3,12 @@
 namespace amorpha::sparse {
 namespace {
 
-/// Adds the products of the listed rows that have at most `most` columns. The lanes take
+/// Adds the products of the listed rows that have `fewest` to `most` columns. The lanes take
 /// different columns of one row of B, so they never meet.
 template <class Threads, class T, class I>
 __global__ void __launch_bounds__(Threads::block_size)
-    add_products(Csr<T, I> a, Csr<T, I> b, RowList list, Index most, const Index* offsets,
-                 const I* all_columns, T* all_sums) {
+    add_products(Csr<T, I> a, Csr<T, I> b, RowList list, Index fewest, Index most,
+                 const I* offsets, const I* all_columns, T* all_sums) {
   struct Scratch {
     T sums[Threads::most_columns];
     I columns[Threads::most_columns];
@@ -17,7 +17,7 @@ __global__ void __launch_bounds__(Threads::block_size)
   if (Threads::in_grid() >= list.count) return;
   const Index row = list[Threads::in_grid()];
   const Index length = offsets[row + 1] - offsets[row];
-  if (length > most) return;
+  if (length < fewest || length > most) return;
   const Index area = Index{a.height} * b.width;
   const I* columns = all_columns + offsets[row];
   T* sums = all_sums + offsets[row] * area;
@@ -55,6 +55,30 @@ __global__ void __launch_bounds__(Threads::block_size)
 template <class Threads, class Kernel, class... Arguments>
 void launch_teams(Cuda backend, Kernel kernel, Index teams, const Arguments&... arguments) {
   launch(backend, kernel, teams * Threads::lanes, Threads::block_size, arguments...);
+}
+
+/// `large` includes all rows that a small team cannot hold.
+template <class T, class I>
+void fill_values(Cuda backend, Csr<T, I> a, Csr<T, I> b, RowList large, Matrix& product) {
+  const Rows<I> rows = csr_of<T, I>(product).rows;
+  T* values = product.values<T>().data();
+  constexpr Index few = SmallTeam::most_columns;
+  launch_teams<SmallTeam>(backend, add_products<SmallTeam, T, I>, rows.count, a, b,
+                          RowList{nullptr, rows.count}, Index{0}, few, rows.offsets, rows.columns,
+                          values);
+  launch_teams<LargeTeam>(backend, add_products<LargeTeam, T, I>, large.count, a, b, large, few + 1,
+                          rows.width, rows.offsets, rows.columns, values);
+}
+
+template <class I>
+RowList list_large_rows(Cuda backend, Rows<I> rows, Array<Index, 1>& storage) {
+  storage = Array<Index, 1>(backend.exec, {rows.count + 1});
+  Index* list = storage.data();
+  for_each(backend, 1, [=] AMORPHA_HD(Index) { *list = 0; });
+  for_each(backend, rows.count, [=] __device__(Index row) {
+    if (rows.length(row) > SmallTeam::most_columns) append(list, row);
+  });
+  return {list + 1, fetch(backend.exec, list)};
 }
 
 /// Counts the listed rows' columns, and gives those with too many. `storage` backs that list.
@@ -105,15 +129,11 @@ std::optional<Matrix> multiply_rows(Cuda backend, Csr<T, I> a, Csr<T, I> b) {
                           large, output);
   use_bitmaps(backend, a.rows, b.rows, huge, output);
 
-  Array<T, 1> values(backend.exec, {entries * a.height * b.width});
-  launch_teams<SmallTeam>(backend, add_products<SmallTeam, T, I>, rows, a, b, all,
-                          Index{SmallTeam::most_columns}, offsets.data(), columns.data(),
-                          values.data());
-  launch_teams<LargeTeam>(backend, add_products<LargeTeam, T, I>, large.count, a, b, large, entries,
-                          offsets.data(), columns.data(), values.data());
-  return Matrix(make_pattern(backend.exec, {rows, b.rows.width},
-                             converted<I>(backend, offsets.data(), rows + 1), std::move(columns)),
-                {a.height, b.width}, std::move(values));
+  Matrix product(make_pattern(backend.exec, {rows, b.rows.width},
+                              converted<I>(backend, offsets.data(), rows + 1), std::move(columns)),
+                 {a.height, b.width}, Array<T, 1>(backend.exec, {entries * a.height * b.width}));
+  fill_values(backend, a, b, large, product);
+  return product;
 }
 
 }  // namespace
@@ -122,6 +142,12 @@ std::optional<Matrix> multiply_matrices(Cuda backend, const Matrix& a, const Mat
   return with_csr(a, [&]<class T, class I>(Csr<T, I> left) {
     return multiply_rows(backend, left, csr_of<T, I>(b));
   });
+}
+
+void refill_product(Cuda backend, const Matrix& a, const Matrix& b, Matrix& product) {
+  const auto csr = csr_of<double, std::int32_t>;
+  Array<Index, 1> storage;
+  fill_values(backend, csr(a), csr(b), list_large_rows(backend, csr(product).rows, storage), product);
 }
 
 }  // namespace amorpha::sparse

@@ -13,6 +13,13 @@ namespace amorpha::sparse {
 [[nodiscard]] std::optional<Matrix> multiply_matrices(Cuda backend, const Matrix& a,
                                                       const Matrix& b);
 
+/// The same product again after the values changed: `pattern` is what it had before. The matrices
+/// are in float64 with 32-bit indices, and their blocks fit.
+[[nodiscard]] Matrix multiply_on_pattern(const Executor& exec, const Matrix& a, const Matrix& b,
+                                         const std::shared_ptr<const Pattern>& pattern);
+void refill_product(Cpu backend, const Matrix& a, const Matrix& b, Matrix& product);
+void refill_product(Cuda backend, const Matrix& a, const Matrix& b, Matrix& product);
+
 /// Adds the product of an entry of each matrix to a block of the result.
 template <class T, class I>
 AMORPHA_HD void add_product(const Csr<T, I>& a, Index left, const Csr<T, I>& b, Index right,

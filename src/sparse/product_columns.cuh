@@ -45,6 +45,11 @@ struct RowList {
   __device__ Index operator[](Index k) const { return rows == nullptr ? k : rows[k]; }
 };
 
+/// To a list whose first element counts the rows after it.
+__device__ inline void append(Index* list, Index row) {
+  list[1 + atomicAdd(reinterpret_cast<unsigned long long*>(list), 1)] = row;
+}
+
 /// Calls `visit(left, right)` for a row's products: A's entries in turn, with the lanes sharing
 /// each one's row of B. It stops when `between()` is false, which the whole team calls.
 template <class Threads, class I, class Visit, class Between>
@@ -68,7 +73,7 @@ __device__ void for_each_product(const Rows<I>& a, const Rows<I>& b, Index row, 
 }
 
 /// What the column kernels write. Without `columns` they count: a row gets its length, or joins
-/// `overflow`, whose first element counts the rows after it.
+/// the list `overflow`.
 template <class I>
 struct ColumnOutput {
   Index* offsets;  ///< Lengths while counting.
@@ -123,8 +128,7 @@ __global__ void __launch_bounds__(Threads::block_size)
   if constexpr (Counts) {
     if (Threads::lane() != 0) return;
     output.offsets[row] = count;
-    if (count <= Threads::most_columns) return;
-    output.overflow[1 + atomicAdd(reinterpret_cast<unsigned long long*>(output.overflow), 1)] = row;
+    if (count > Threads::most_columns) append(output.overflow, row);
   } else {
     I* columns = output.columns + output.offsets[row];
     for (int k = Threads::lane(); k < count; k += Threads::lanes) {

@@ -41,11 +41,12 @@ std::shared_ptr<const Pattern> make_pattern(const Executor& exec, Shape shape, I
   return pattern;
 }
 
-Matrix with_wide_indices(const Executor& exec, const Matrix& a) {
+Matrix with_other_indices(const Executor& exec, const Matrix& a) {
   return dispatch(exec, [&]<class Backend>(Backend backend) {
-    const auto widen = StructureKernels<Backend>::widen;
-    return Matrix(make_pattern(exec, a.pattern()->shape, widen(backend, a.offsets()),
-                               widen(backend, a.columns())),
+    const auto convert = StructureKernels<Backend>::in_other_width;
+    const Pattern& pattern = *a.pattern();
+    return Matrix(make_pattern(exec, pattern.shape, convert(backend, pattern.offsets),
+                               convert(backend, pattern.columns)),
                   a.block(), with_csr(a, [&]<class T, class I>(Csr<T, I>) -> Values {
                     return to_device(exec, a.values<T>());
                   }));
@@ -82,6 +83,16 @@ Matrix without_blocks(const Executor& exec, const Matrix& a) {
   const bool is_wide = std::max({a.stored(), a.shape().rows, a.shape().columns}) > narrow_limit();
   return dispatch(exec, [&]<class Backend>(Backend backend) {
     return StructureKernels<Backend>::without_blocks(backend, a, is_wide);
+  });
+}
+
+Matrix with_blocks(const Executor& exec, const Matrix& a, Shape block) {
+  check_device(exec, a, "with_blocks");
+  const Shape shape = in_entries(a.shape(), block, "with_blocks");
+  if (a.block() == block) return with_precision(exec, a, a.precision());
+  if (a.has_blocks()) return with_blocks(exec, without_blocks(exec, a), block);
+  return dispatch(exec, [&]<class Backend>(Backend backend) {
+    return StructureKernels<Backend>::with_blocks(backend, a, shape, block);
   });
 }
 

@@ -13,7 +13,8 @@ struct StructureKernels {
   static void find_long_rows(Backend backend, Pattern& pattern);
   static Matrix prune(Backend backend, const Matrix& a, double tolerance);
   static Matrix without_blocks(Backend backend, const Matrix& a, bool is_wide);
-  static Indices widen(Backend backend, View<const std::int32_t, 1> indices);
+  static Matrix with_blocks(Backend backend, const Matrix& a, Shape entries, Shape block);
+  static Indices in_other_width(Backend backend, const Indices& indices);
   static Values diagonal(Backend backend, const Matrix& a);
   static Values to_dense(Backend backend, const Matrix& a);
   /// See Csr::find.
@@ -106,6 +107,55 @@ Matrix without_blocks(Backend backend, Csr<T, I> a, Shape shape, Index stored) {
           std::move(value_array)};
 }
 
+/// Merges each row's lines twice: once to count its blocks, and once to write them.
+template <class Backend, class T, class I>
+Matrix with_blocks(Backend backend, Csr<T, I> a, Shape shape, Shape block) {
+  const Index height = block.rows;
+  const auto width = static_cast<I>(block.columns);
+  Array<I, 1> cursor_array(backend.exec, {a.rows.count});
+  Array<I, 1> offset_array(backend.exec, {shape.rows + 1});
+  I* offsets = offset_array.data();
+  I* all_cursors = cursor_array.data();
+  I* columns = nullptr;
+  T* values = nullptr;
+  Array<I, 1> column_array;
+  Array<T, 1> value_array;
+  for (const bool writes : {false, true}) {
+    for_each(backend, shape.rows, [=] AMORPHA_HD(Index row) {
+      const I* starts = a.rows.offsets + row * height;
+      I* cursors = all_cursors + row * height;
+      for (Index r = 0; r < height; ++r) cursors[r] = starts[r];
+      Index entry = writes ? offsets[row] : 0;
+      for (;; ++entry) {
+        auto least = static_cast<I>(a.rows.width);
+        for (Index r = 0; r < height; ++r) {
+          if (cursors[r] < starts[r + 1]) least = Least{}(least, a.rows.columns[cursors[r]]);
+        }
+        if (least == a.rows.width) break;
+        const I first = least / width * width;
+        if (writes) columns[entry] = least / width;
+        for (Index r = 0; r < height; ++r) {
+          I cursor = cursors[r];
+          for (I c = 0; c < width; ++c) {
+            const bool is_stored = cursor < starts[r + 1] && a.rows.columns[cursor] == first + c;
+            if (writes) values[(entry * height + r) * width + c] = is_stored ? a.values[cursor] : 0;
+            cursor += is_stored ? 1 : 0;
+          }
+          cursors[r] = cursor;
+        }
+      }
+      if (!writes) offsets[row] = static_cast<I>(entry);
+    });
+    if (writes) break;
+    column_array = Array<I, 1>(backend.exec, {scan_lengths(backend, offset_array)});
+    value_array = Array<T, 1>(backend.exec, {column_array.size() * height * width});
+    columns = column_array.data();
+    values = value_array.data();
+  }
+  return {make_pattern(backend.exec, shape, std::move(offset_array), std::move(column_array)),
+          block, std::move(value_array)};
+}
+
 template <class Backend, class T, class I>
 Values diagonal(Backend backend, Csr<T, I> a, Index length) {
   Array<T, 1> result(backend.exec, {length});
@@ -163,8 +213,19 @@ Matrix StructureKernels<Backend>::without_blocks(Backend backend, const Matrix& 
 }
 
 template <class Backend>
-Indices StructureKernels<Backend>::widen(Backend backend, View<const std::int32_t, 1> indices) {
-  return converted<std::int64_t>(backend, indices.data(), indices.size());
+Matrix StructureKernels<Backend>::with_blocks(Backend backend, const Matrix& a, Shape entries,
+                                              Shape block) {
+  return with_csr(
+      a, [&](auto csr) { return restructuring::with_blocks(backend, csr, entries, block); });
+}
+
+template <class Backend>
+Indices StructureKernels<Backend>::in_other_width(Backend backend, const Indices& indices) {
+  if (const auto* narrow = std::get_if<Array<std::int32_t, 1>>(&indices)) {
+    return converted<std::int64_t>(backend, narrow->data(), narrow->size());
+  }
+  const auto& wide = std::get<Array<std::int64_t, 1>>(indices);
+  return converted<std::int32_t>(backend, wide.data(), wide.size());
 }
 
 template <class Backend>

@@ -36,6 +36,10 @@ void multiply(const Executor& exec, const Matrix& a, View<const double, 1> x, Vi
 /// A copy whose entries are single numbers.
 [[nodiscard]] Matrix without_blocks(const Executor& exec, const Matrix& a);
 
+/// A copy whose entries are blocks of this shape, which must divide the matrix's. A block is stored
+/// if any of its numbers was.
+[[nodiscard]] Matrix with_blocks(const Executor& exec, const Matrix& a, Shape block);
+
 /// The main diagonal, with zeros where nothing is stored.
 [[nodiscard]] Values diagonal(const Executor& exec, const Matrix& a);
 

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <amorpha/amg/hierarchy.hpp>
+#include <functional>
+
+namespace amorpha::amg {
+
+enum class Method : std::uint8_t {
+  cg,
+  gmres,  ///< Flexible and restarted.
+};
+
+enum class Status : std::uint8_t {
+  converged,
+  max_iterations,
+  stagnated,   ///< The system is inconsistent, or the tolerance is below what rounding allows.
+  indefinite,  ///< CG was asked for, and met negative curvature.
+  stopped,     ///< By the callback.
+};
+
+struct Iteration {
+  Index column = 0;
+  Index number = 0;       ///< From 1.
+  double residual = 0.0;  ///< The method's running estimate of |b − A x| / |b|.
+};
+
+inline constexpr Index max_restart = 1000;
+
+struct SolveOptions {
+  /// A column has converged once |b − A x| ≤ max(rtol |b|, atol), in the Euclidean norm.
+  double rtol = 1e-8;
+  double atol = 0.0;
+  Index max_iterations = 500;  ///< For each column.
+  /// By default CG for a symmetric matrix, and GMRES for another or once CG finds it indefinite.
+  std::optional<Method> method = std::nullopt;
+  Index restart = 30;               ///< GMRES keeps twice this many vectors.
+  View<const double, 2> guess = {};  ///< As b; zero by default.
+  /// Called after each iteration. Returning true stops this column and leaves the later ones at
+  /// their guess.
+  std::function<bool(const Iteration&)> callback = {};
+};
+
+/// How the solve of one column ended.
+struct Convergence {
+  Status status = Status::converged;
+  Method method = Method::cg;  ///< The one that ran last.
+  Index iterations = 0;
+  double residual = 0.0;        ///< |b − A x| / |b|, recomputed from the returned x; 0 if b is.
+  std::vector<double> history;  ///< The residual at the start, and its estimate after each iteration.
+};
+
+struct Solution {
+  Array<double, 2> x;  ///< As b. For a singular matrix, one of the solutions.
+  std::vector<Convergence> columns;
+
+  /// Whether all columns did.
+  [[nodiscard]] bool converged() const;
+  /// The largest over the columns.
+  [[nodiscard]] Index iterations() const;
+  [[nodiscard]] double residual() const;
+};
+
+/// Solves A x = b for each column of b, by a Krylov method with one cycle an iteration. On one
+/// device, the result has the same bits with any number of threads. Failing to converge is a
+/// status, not an exception.
+///
+/// @throws InvalidArgument if b or the guess has another shape, or a number that is not finite.
+[[nodiscard]] Solution solve(const Executor& exec, const Hierarchy& hierarchy,
+                             View<const double, 2> b, const SolveOptions& options = {});
+
+/// Sets up and solves. It neither copies the matrix nor keeps what a refresh would need.
+[[nodiscard]] Solution solve(const Executor& exec, const sparse::Matrix& a, View<const double, 2> b,
+                             const HierarchyOptions& setup = {}, const SolveOptions& options = {});
+
+/// Such as "gmres" and "max_iterations".
+[[nodiscard]] const char* name_of(Method method);
+[[nodiscard]] const char* name_of(Status status);
+
+}  // namespace amorpha::amg

@@ -1,0 +1,97 @@
+#pragma once
+
+// The stages of smoothed aggregation (Vaněk, Mandel and Brezina, Computing 56, 179, 1996), for
+// those who build their own hierarchy. Each runs on the executor's device, where its inputs are.
+//
+// A node is `block_size` consecutive rows. Where a stage takes a matrix, a block size of 1 stands
+// for the matrix's own square blocks, and the matrix is checked as by Hierarchy.
+
+#include <amorpha/sparse/matrix.hpp>
+#include <cstdint>
+
+namespace amorpha::amg {
+
+inline constexpr Index max_block_size = 64;
+inline constexpr Index max_candidates = 64;
+/// The most rows that are inverted as a dense matrix.
+inline constexpr Index max_coarsest_rows = 2048;
+/// Aggregate numbers may pass the number of nodes by this much, as even an unused one takes memory.
+inline constexpr Index max_spare_aggregates = Index{1} << 24;
+
+inline constexpr double default_threshold = 0.35;
+
+struct StrengthOptions {
+  Index block_size = 1;
+  double threshold = default_threshold;  ///< θ, from 0 to 1.
+};
+
+/// The strong connections between nodes, as a symmetric float32 matrix without a diagonal.
+///
+/// The coupling cᵢⱼ is the sum of the Frobenius norms of the blocks (i, j) and (j, i) of
+/// |D|^−½ A |D|^−½, where D is the diagonal. A nonsymmetric matrix takes |D|⁻¹ A instead, unless it
+/// shows signs of having been scaled on both sides. A coupling is strong if
+/// cᵢⱼ ≥ θ √(maxₖ cᵢₖ · maxₖ cⱼₖ). Dirichlet rows, which hold only their diagonal, have none.
+[[nodiscard]] sparse::Matrix strength(const Executor& exec, const sparse::Matrix& a,
+                                      const StrengthOptions& options = {});
+
+struct Aggregates {
+  Array<std::int32_t, 1> of_node;  ///< −1 for a node without connections.
+  Index count = 0;
+};
+
+/// Groups the nodes around a maximal distance-2 independent set (Bell, Dalton and Olson, SIAM J.
+/// Sci. Comput. 34, C123, 2012). Each nonzero off the diagonal connects both ways. The result
+/// depends only on the graph, and not on the device or the threads.
+[[nodiscard]] Aggregates aggregate(const Executor& exec, const sparse::Matrix& strength);
+
+/// For n rows, a aggregates and k candidates.
+template <class T>
+struct Fit {
+  sparse::Matrix q;  ///< (n, a·k), with one block_size × k block for each aggregated node.
+  Array<T, 2> r;     ///< (a·k, k): an upper triangle for each aggregate.
+};
+
+/// Takes a thin QR factorization of the (n, k) candidates on each aggregate, so that Q R equals
+/// them on the aggregated rows. A direction that an aggregate lacks becomes a zero column of Q and
+/// a zero row of R; the other columns are orthonormal. Nodes marked −1 have empty rows.
+///
+/// @throws InvalidArgument for a number below −1 or a candidate that is not finite.
+[[nodiscard]] Fit<double> fit_candidates(const Executor& exec,
+                                         View<const std::int32_t, 1> aggregates,
+                                         View<const double, 2> candidates, Index block_size = 1);
+[[nodiscard]] Fit<float> fit_candidates(const Executor& exec,
+                                        View<const std::int32_t, 1> aggregates,
+                                        View<const float, 2> candidates, Index block_size = 1);
+
+/// Estimates the spectral radius of D⁻¹ A, for the nodes' diagonal blocks D, from above: a tenth
+/// more than ten steps of Lanczos or of the power method find, or Gershgorin's bound if it is close.
+[[nodiscard]] double spectral_radius(const Executor& exec, const sparse::Matrix& a,
+                                     Index block_size = 1);
+
+struct SmoothingOptions {
+  double weight = 4.0 / 3.0;  ///< ω times the spectral radius.
+  /// A neighbour whose pull on a row is below this share of the largest adds no column to it.
+  double drop = 0.2;
+};
+
+/// The prolongator P = (I − ω D⁻¹ A) Q, for the result of fit_candidates. What a row drops, or has
+/// beyond 64 blocks, moves to its own aggregate in such a way that P R does not change. Empty rows
+/// of Q stay empty.
+[[nodiscard]] sparse::Matrix smooth_prolongator(const Executor& exec, const sparse::Matrix& a,
+                                                const sparse::Matrix& q, View<const double, 2> r,
+                                                const SmoothingOptions& options = {});
+
+/// The coarse matrix Pᵀ A P.
+[[nodiscard]] sparse::Matrix galerkin_product(const Executor& exec, const sparse::Matrix& a,
+                                              const sparse::Matrix& p);
+
+/// A dense X for which X b solves A x = b whenever that has a solution, also if a semidefinite A
+/// is singular. Zero rows and columns are allowed, and stay zero.
+[[nodiscard]] Array<double, 2> coarsest_inverse(const Executor& exec, const sparse::Matrix& a);
+
+/// The translations, and then the rotations about the centroid, of n points in d = 1 to 3
+/// dimensions: (n·d, d (d + 1) / 2), with a point's components in consecutive rows.
+[[nodiscard]] Array<double, 2> rigid_body_modes(const Executor& exec,
+                                                View<const double, 2> coordinates);
+
+}  // namespace amorpha::amg

@@ -1,0 +1,10 @@
+amorpha_sources(
+  combine.cpp combine.cu
+  guess.cpp
+  hierarchy.cpp
+  input.cpp
+  kernels.cpp kernels.cu
+  setup.cpp
+  solve.cpp
+  spectrum.cpp
+  stages.cpp)

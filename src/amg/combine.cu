@@ -1,0 +1,100 @@
+// A few threads share each line, each with several loads in flight, and add their sums by shuffles.
+
+#include <cstdlib>
+
+#include "amg/combine.hpp"
+#include "core/cuda_backend.cuh"
+
+namespace amorpha::amg {
+namespace {
+
+constexpr int threads_per_block = 256;
+
+template <int Loads, class T>
+__device__ T sum_numbers(const sparse::Csr<T, Node>& a, unsigned entry, unsigned end, int lanes,
+                         const T* x) {
+  T sum = 0;
+  for (; entry < end; entry += Loads * lanes) {
+    Node columns[Loads];
+    T values[Loads];
+#pragma unroll
+    for (int turn = 0; turn < Loads; ++turn) {
+      const unsigned k = entry + turn * lanes;
+      columns[turn] = k < end ? __ldg(a.rows.columns + k) : -1;
+      values[turn] = k < end ? __ldg(a.values + k) : 0;
+    }
+#pragma unroll
+    for (int turn = 0; turn < Loads; ++turn) {
+      sum = fma(values[turn], columns[turn] >= 0 ? __ldg(x + columns[turn]) : 0, sum);
+    }
+  }
+  return sum;
+}
+
+template <int Width, class T>
+__device__ T sum_blocks(const sparse::Csr<T, Node>& a, int r, unsigned entry, unsigned end,
+                        int lanes, const T* x) {
+  const int width = Width > 0 ? Width : a.width;
+  T sum = 0;
+#pragma unroll 2
+  for (; entry < end; entry += lanes) {
+    const T* values = a.values + (Index{entry} * a.height + r) * width;
+    const T* from = x + Index{__ldg(a.rows.columns + entry)} * width;
+    for (int c = 0; c < width; ++c) sum = fma(__ldg(values + c), __ldg(from + c), sum);
+  }
+  return sum;
+}
+
+/// Takes the `listed` nodes, or without a list all but the long ones.
+template <int Loads, class T>
+__global__ void __launch_bounds__(threads_per_block)
+    combine_kernel(sparse::Csr<T, Node> a, const Index* listed, Index lines, int bits, const T* x,
+                   Combination<T> combination, T* out) {
+  constexpr bool HasBlocks = Loads == 0;
+  const int lanes = 1 << bits;
+  const unsigned lane = threadIdx.x & (lanes - 1);
+  const auto item = static_cast<Node>(Least{}(thread_index() >> bits, lines - 1));
+  const int height = HasBlocks ? a.height : 1;
+  const int r = item % height;
+  const Index node = listed == nullptr ? item / height : listed[item / height];
+  const unsigned begin = __ldg(a.rows.offsets + node);
+  const unsigned past = __ldg(a.rows.offsets + node + 1);
+  const bool is_mine =
+      thread_index() >> bits < lines && (listed != nullptr || past - begin <= sparse::longest_plain_row);
+  const unsigned end = is_mine ? past : begin;
+
+  T sum = 0;
+  if constexpr (!HasBlocks) {
+    sum = sum_numbers<Loads>(a, begin + lane, end, lanes, x);
+  } else if (a.width == 3) {
+    sum = sum_blocks<3>(a, r, begin + lane, end, lanes, x);
+  } else if (a.width == 6) {
+    sum = sum_blocks<6>(a, r, begin + lane, end, lanes, x);
+  } else {
+    sum = sum_blocks<0>(a, r, begin + lane, end, lanes, x);
+  }
+  for (int step = lanes / 2; step > 0; step /= 2) sum += __shfl_xor_sync(0xFFFFFFFFU, sum, step);
+  if (is_mine && lane == 0) out[node * height + r] = combination(node * height + r, sum, x);
+}
+
+}  // namespace
+
+int tune_bits = -1, tune_loads = 4;  // TUNING
+
+template <class T>
+void combine(Cuda backend, const Matrix& a, const T* x, Combination<T> combination, T* out) {
+  const auto run = [&](const Index* listed, Index nodes, int bits) {
+    const Index lines = nodes * a.block().rows;
+    launch(backend, a.has_blocks() ? combine_kernel<0, T> : tune_loads == 4 ? combine_kernel<4, T> : combine_kernel<8, T>, lines << bits,
+           threads_per_block, sparse::csr_of<T, Node>(a), listed, lines, bits, x, combination, out);
+  };
+  // A small level cannot fill the GPU, so there only the length of a thread's work counts.
+  const bool is_small = a.stored() < Index{1} << 20;
+  run(nullptr, nodes_of(a), tune_bits >= 0 ? tune_bits : lane_bits(a, is_small ? 2 : a.has_blocks() ? 4 : 8));
+  run(a.pattern()->long_rows.data(), a.pattern()->long_rows.size(), 5);
+}
+
+template void combine(Cuda, const Matrix&, const float*, Combination<float>, float*);
+template void combine(Cuda, const Matrix&, const double*, Combination<double>, double*);
+
+}  // namespace amorpha::amg

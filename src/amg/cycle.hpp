@@ -1,0 +1,98 @@
+#pragma once
+
+#include "amg/kernels.hpp"
+#include "amg/levels.hpp"
+
+namespace amorpha::amg {
+
+/// A size by which numbers of at most `largest` can be divided.
+[[nodiscard]] inline double unit_for(double largest) { return std::clamp(largest, 1e-300, 1e300); }
+
+/// Runs a hierarchy's cycle in the precision T, and owns the vectors that it needs.
+template <class Backend, class T>
+class Cycler {
+ public:
+  Cycler(Backend backend, const Hierarchy::Data& data) : backend_(backend), data_(data) {
+    storage_.emplace_back(backend.exec, std::array<Index, 2>{3, data.a->shape().rows});
+    for (const CycleLevel& level : data.cycle) {
+      storage_.emplace_back(backend.exec, std::array<Index, 2>{3, level.restrictor.shape().rows});
+    }
+  }
+
+  /// A typical size of the diagonal.
+  [[nodiscard]] double gain() const {
+    return std::sqrt(data_.survey.sizes.low) * std::sqrt(data_.survey.sizes.high);
+  }
+
+  /// About A⁻¹ r × gain() / size, which fits T if r is of about that size. It lasts until the next
+  /// call.
+  const T* apply(const double* r, double size) {
+    MixedKernels<Backend, T>::divide(backend_, data_.a->shape().rows, data_.inverse_diagonal.data(),
+                                     static_cast<int>(data_.a->block().rows), gain(), 1.0 / size, r,
+                                     vector(0, 0));
+    return visit(0, nullptr);
+  }
+
+ private:
+  /// A level's right-hand side is its vector 0; 1 and 2 take turns to hold the solution.
+  T* vector(std::size_t level, Index which) {
+    return storage_[level].data() + which * storage_[level].extent(1);
+  }
+
+  /// Improves the level's solution `x`, or one of zero.
+  const T* visit(std::size_t number, const T* x) {
+    const T* c = vector(number, 0);
+    const auto spare = [&] { return vector(number, x == vector(number, 1) ? 2 : 1); };
+    if (number == data_.cycle.size()) {
+      if (!data_.coarsest) return c;
+      combine<T>(backend_, *data_.coarsest, c, {}, spare());
+      return spare();
+    }
+
+    // The solution is factor × x. The first step from zero gives ω c, and so needs no pass.
+    const CycleLevel& level = data_.cycle[number];
+    const bool starts_at_zero = x == nullptr;
+    double factor = starts_at_zero ? level.weights.front() : 1.0;
+    if (starts_at_zero) x = c;
+    const auto replace_x = [&](const Matrix& a, const T* in, Combination<T> combination) {
+      T* out = spare();
+      combine<T>(backend_, a, in, combination, out);
+      x = out;
+      factor = 1.0;
+    };
+    const auto smooth = [&](double weight) {
+      replace_x(level.scaled, x, {-weight * factor, factor, weight, c});
+    };
+
+    std::for_each(level.weights.begin() + (starts_at_zero ? 1 : 0), level.weights.end(), smooth);
+    combine<T>(backend_, level.scaled, x, {-factor, 0.0, 1.0, c}, spare());
+    combine<T>(backend_, level.restrictor, spare(), {}, vector(number + 1, 0));
+    const T* coarse = visit(number + 1, nullptr);
+    if (data_.options.cycle == Cycle::w && number + 1 < data_.cycle.size()) {
+      coarse = visit(number + 1, coarse);
+    }
+    replace_x(level.prolongator, coarse, {1.0, 0.0, factor, x});
+    std::for_each(level.weights.begin(), level.weights.end(), smooth);
+    return x;
+  }
+
+  Backend backend_;
+  const Hierarchy::Data& data_;
+  std::vector<Array<T, 2>> storage_;
+};
+
+/// Calls `run(backend, cycler)`.
+template <class Run>
+void with_cycle(const Executor& exec, const Hierarchy::Data& data, const Run& run) {
+  dispatch(exec, [&]<class Backend>(Backend backend) {
+    if (data.precision == sparse::Precision::float32) {
+      Cycler<Backend, float> cycler(backend, data);
+      run(backend, cycler);
+    } else {
+      Cycler<Backend, double> cycler(backend, data);
+      run(backend, cycler);
+    }
+  });
+}
+
+}  // namespace amorpha::amg

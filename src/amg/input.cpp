@@ -1,0 +1,57 @@
+#include "amg/input.hpp"
+
+#include "amg/kernels.hpp"
+
+namespace amorpha::amg {
+
+void check_vectors(const Executor& exec, const Matrix& a, View<const double, 2> vectors,
+                   std::string_view operation, std::string_view name) {
+  sparse::check_device(exec, a, operation);
+  require_on_device(exec, vectors, operation, name);
+  require(vectors.extent(0) == a.shape().rows, operation, ": the matrix has ", a.shape().rows,
+          " rows, but ", name, " have ", vectors.extent(0));
+  dispatch(exec, [&]<class Backend>(Backend backend) {
+    VectorKernels<Backend>::check(backend, vectors, operation, name);
+  });
+}
+
+void check_block_size(Index block_size, std::string_view operation) {
+  require(block_size >= 1 && block_size <= max_block_size, operation, ": the block size is ",
+          block_size, ", but must be 1 to ", max_block_size);
+}
+
+void check_threshold(double threshold, std::string_view operation) {
+  require(threshold >= 0.0 && threshold <= 1.0, operation, ": the threshold is ", threshold,
+          ", but must be 0 to 1");
+}
+
+SharedMatrix in_float64(const Executor& exec, SharedMatrix a, std::string_view operation) {
+  sparse::check_device(exec, *a, operation);
+  require(std::max({a->shape().rows, a->shape().columns, a->entries()}) <= sparse::narrow_limit(),
+          operation, ": the matrix is ", sparse::shape_text(a->shape()), " with ", a->entries(),
+          " entries, but multigrid takes at most ", sparse::narrow_limit(), " of each");
+  if (a->has_wide_indices()) a = std::make_shared<Matrix>(sparse::with_other_indices(exec, *a));
+  if (a->precision() == sparse::Precision::float64) return a;
+  return std::make_shared<Matrix>(sparse::with_precision(exec, *a, sparse::Precision::float64));
+}
+
+SharedMatrix in_nodes(const Executor& exec, SharedMatrix a, Index block_size,
+                      std::string_view operation) {
+  const sparse::Shape shape = a->shape();
+  require(shape.rows == shape.columns, operation, ": the matrix is ", sparse::shape_text(shape),
+          ", but must be square");
+  check_block_size(block_size, operation);
+  require(shape.rows % block_size == 0, operation, ": the block size ", block_size,
+          " does not divide the matrix's ", shape.rows, " rows");
+  sparse::check_device(exec, *a, operation);
+  const sparse::Shape own = a->block();
+  if (block_size == 1 && own.rows == own.columns && own.rows <= max_block_size) {
+    block_size = own.rows;
+  }
+  if (const sparse::Shape block{block_size, block_size}; own != block) {
+    a = std::make_shared<Matrix>(sparse::with_blocks(exec, *a, block));
+  }
+  return in_float64(exec, std::move(a), operation);
+}
+
+}  // namespace amorpha::amg

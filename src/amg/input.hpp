@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string_view>
+
+#include "amg/blocks.hpp"
+
+namespace amorpha::amg {
+
+using SharedMatrix = std::shared_ptr<const Matrix>;
+
+/// Points to a matrix that it does not own.
+[[nodiscard]] inline SharedMatrix borrowed(const Matrix& a) { return {SharedMatrix{}, &a}; }
+
+/// The matrix in float64 with 32-bit indices; a copy only if it is not.
+[[nodiscard]] SharedMatrix in_float64(const Executor& exec, SharedMatrix a,
+                                      std::string_view operation);
+
+/// The same for a square matrix, with a block for each pair of nodes.
+[[nodiscard]] SharedMatrix in_nodes(const Executor& exec, SharedMatrix a, Index block_size,
+                                    std::string_view operation);
+
+/// Refuses vectors that are elsewhere, have another length than the matrix, or are not finite.
+void check_vectors(const Executor& exec, const Matrix& a, View<const double, 2> vectors,
+                   std::string_view operation, std::string_view name);
+
+void check_block_size(Index block_size, std::string_view operation);
+void check_threshold(double threshold, std::string_view operation);
+
+}  // namespace amorpha::amg

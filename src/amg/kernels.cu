@@ -1,0 +1,29 @@
+#include "amg/kernels.hpp"
+#include "core/cuda_backend.cuh"
+
+namespace amorpha::amg {
+namespace {
+
+struct ThreadBlock {
+  static constexpr int lanes = 512;
+  __device__ static int lane() { return static_cast<int>(threadIdx.x); }
+  __device__ static void sync() { __syncthreads(); }
+};
+
+__global__ void __launch_bounds__(ThreadBlock::lanes)
+    eliminate_kernel(Elimination task, double* softest) {
+  const double ratio = eliminate<ThreadBlock>(task);
+  if (threadIdx.x == 0) *softest = ratio;
+}
+
+}  // namespace
+
+double eliminate(Cuda backend, const Elimination& task) {
+  Array<double, 1> softest(backend.exec, {1});
+  launch(backend, eliminate_kernel, ThreadBlock::lanes, ThreadBlock::lanes, task, softest.data());
+  return fetch(backend.exec, softest.data());
+}
+
+AMORPHA_AMG_KERNELS(, Cuda);
+
+}  // namespace amorpha::amg

@@ -1,0 +1,30 @@
+#pragma once
+
+// All kernels, as kernels.cpp and kernels.cu compile them.
+
+#include "amg/aggregation_impl.hpp"
+#include "amg/candidates_impl.hpp"
+#include "amg/combine.hpp"
+#include "amg/prolongation_impl.hpp"
+#include "amg/strength_impl.hpp"
+#include "amg/vectors_impl.hpp"
+
+// `linkage` is `extern` or nothing.
+#define AMORPHA_AMG_KERNELS(linkage, Backend)            \
+  linkage template struct AggregationKernels<Backend>;   \
+  linkage template struct CandidateKernels<Backend>;     \
+  linkage template struct DiagonalKernels<Backend>;      \
+  linkage template struct FitKernels<Backend>;           \
+  linkage template struct MixedKernels<Backend, float>;  \
+  linkage template struct MixedKernels<Backend, double>; \
+  linkage template struct ProlongationKernels<Backend>;  \
+  linkage template struct StrengthKernels<Backend>;      \
+  linkage template struct SurveyKernels<Backend>;        \
+  linkage template struct VectorKernels<Backend>
+
+namespace amorpha::amg {
+
+AMORPHA_AMG_KERNELS(extern, Cpu);
+AMORPHA_AMG_KERNELS(extern, Cuda);
+
+}  // namespace amorpha::amg

@@ -1,0 +1,223 @@
+#pragma once
+
+// P = (I − ω D⁻¹ A) Q on a chosen pattern. Where a neighbour j's aggregate is not in row i, the
+// term Aᵢⱼ Qⱼ is replaced by Aᵢⱼ Bⱼ R⁻¹ in i's own aggregate, which acts alike on the candidates B.
+
+#include "amg/fit_impl.hpp"
+
+namespace amorpha::amg {
+
+/// Beyond this a row is lumped, or a node with many neighbours would make the coarse level dense.
+inline constexpr int longest_prolongator_row = 64;
+
+/// The inputs of one prolongator. All are on the device.
+struct Smoothing {
+  const Matrix& a;
+  const Node* aggregates;
+  const Array<double, 2>& candidates;
+  const Tentative& tentative;
+};
+
+template <class Backend>
+struct ProlongationKernels {
+  /// See SmoothingOptions::drop. Above 1, it gives the pattern of Q.
+  static SharedPattern pattern(Backend backend, const Smoothing& input, const double* scales,
+                               double drop);
+  static Matrix smooth(Backend backend, const Smoothing& input, const SharedPattern& pattern,
+                       const double* inverse_diagonal, double omega);
+  /// The transpose, whose pattern is known.
+  static Matrix transposed(Backend backend, const Matrix& a, const SharedPattern& pattern);
+};
+
+namespace prolonging {
+
+/// The place of `value` among distinct ones, or −1. It has no branch to mispredict.
+AMORPHA_HD inline int place_of(const Node* values, int count, Node value) {
+  int place = -1;
+  for (int k = 0; k < count; ++k) place = values[k] == value ? k : place;
+  return place;
+}
+
+/// Lists each row's aggregates at the row's own place in `listed`, and counts them.
+template <class Backend>
+void list_aggregates(Backend backend, const Smoothing& input, const double* scales, double drop,
+                     Node* listed, Node* counts) {
+  const Index k = input.candidates.extent(1);
+  const double* candidates = input.candidates.data();
+  Array<double, 1> size_array(backend.exec, {k == 1 ? 0 : input.candidates.extent(0)});
+  double* largest = size_array.data();
+  for_each(backend, size_array.size(), [=] AMORPHA_HD(Index line) {
+    double size = 0.0;
+    for (Index j = 0; j < k; ++j) size = larger(size, std::abs(candidates[line * k + j]));
+    largest[line] = size;
+  });
+  const double* sizes = k == 1 ? candidates : largest;
+  const Node* aggregates = input.aggregates;
+
+  const auto list_row = [=] AMORPHA_HD(Blocks a, Index node) {
+    const auto pull = [&](Node entry) {
+      const Index other = a.rows.columns[entry];
+      double most = 0.0;
+      for (int r = 0; r < a.height; ++r) {
+        for (int c = 0; c < a.width; ++c) {
+          most = larger(most, std::abs(a.block(entry)[r * a.width + c] *
+                                       scales[node * a.height + r] * sizes[other * a.width + c]));
+        }
+      }
+      return other == node ? 0.0 : most;
+    };
+    counts[node] = 0;
+    if (aggregates[node] < 0) return;
+    const Node begin = a.rows.begin(node);
+    const Node end = a.rows.end(node);
+    double hardest = 0.0;
+    for (Node entry = begin; entry < end; ++entry) hardest = larger(hardest, pull(entry));
+
+    std::array<Node, longest_prolongator_row + 1> found;
+    found[0] = aggregates[node];
+    int count = 1;
+    for (Node entry = begin; entry < end && count < longest_prolongator_row; ++entry) {
+      const Node aggregate = aggregates[a.rows.columns[entry]];
+      const bool is_new = place_of(found.data(), count, aggregate) < 0;
+      found[count] = aggregate;
+      count += (is_new & (aggregate >= 0) & (pull(entry) > drop * hardest)) ? 1 : 0;
+    }
+    for (int i = 0; i < count; ++i) {
+      int rank = 0;
+      for (int j = 0; j < count; ++j) rank += found[j] < found[i] ? 1 : 0;
+      listed[begin + rank] = found[i];
+    }
+    counts[node] = count;
+  };
+  for_each(backend, nodes_of(input.a), specialized(input.a, list_row));
+}
+
+struct Product {
+  Rows pattern;
+  const Node* aggregates;
+  const double* candidates;
+  const double* q;
+  const double* r;
+  double* values;
+
+  /// Line `line` of a node of A Q, for k candidates.
+  AMORPHA_HD void fill_line(const Blocks& a, Index node, int line, int k) const {
+    const Node own = aggregates[node];
+    if (own < 0) return;
+    const Node* columns = pattern.columns + pattern.begin(node);
+    const int count = pattern.length(node);
+    const Index area = Index{a.height} * k;
+    double* sums = values + pattern.begin(node) * area + line * k;
+    std::array<double, max_candidates> lumped;
+    for (int j = 0; j < k; ++j) lumped[j] = 0.0;
+    for (int place = 0; place < count; ++place) {
+      for (int j = 0; j < k; ++j) sums[place * area + j] = 0.0;
+    }
+    bool lumps = false;
+    for (Node entry = a.rows.begin(node), end = a.rows.end(node); entry < end; ++entry) {
+      const Index other = a.rows.columns[entry];
+      if (aggregates[other] < 0) continue;
+      const int place = place_of(columns, count, aggregates[other]);
+      lumps |= place < 0;
+      const double* from = (place < 0 ? candidates : q) + other * area;
+      double* to = place < 0 ? lumped.data() : sums + place * area;
+      for (int j = 0; j < k; ++j) {
+        double sum = 0.0;
+        for (int c = 0; c < a.width; ++c) sum += a.block(entry)[line * a.width + c] * from[c * k + j];
+        to[j] += sum;
+      }
+    }
+    if (!lumps) return;
+    const double* triangle = r + Index{own} * k * k;
+    double* to = sums + place_of(columns, count, own) * area;
+    for (int j = 0; j < k; ++j) {
+      for (int i = 0; i < j; ++i) lumped[j] -= lumped[i] * triangle[i * k + j];
+      lumped[j] = triangle[j * k + j] == 0.0 ? 0.0 : lumped[j] / triangle[j * k + j];
+      to[j] += lumped[j];
+    }
+  }
+};
+
+}  // namespace prolonging
+
+template <class Backend>
+SharedPattern ProlongationKernels<Backend>::pattern(Backend backend, const Smoothing& input,
+                                                    const double* scales, double drop) {
+  const Index nodes = nodes_of(input.a);
+  Array<Node, 1> list_array(backend.exec, {input.a.entries()});
+  Array<Node, 1> offset_array(backend.exec, {nodes + 1});
+  prolonging::list_aggregates(backend, input, scales, drop, list_array.data(), offset_array.data());
+  Array<Node, 1> column_array(backend.exec, {sparse::scan_lengths(backend, offset_array)});
+  const Node* starts = input.a.offsets().data();
+  const Node* listed = list_array.data();
+  const Node* offsets = offset_array.data();
+  Node* columns = column_array.data();
+  for_each(backend, nodes, [=] AMORPHA_HD(Index node) {
+    for (Node entry = offsets[node], k = starts[node]; entry < offsets[node + 1]; ++entry, ++k) {
+      columns[entry] = listed[k];
+    }
+  });
+  const Index aggregates = input.tentative.r.extent(0) / input.tentative.r.extent(1);
+  return sparse::make_pattern(backend.exec, {nodes, aggregates}, std::move(offset_array),
+                              std::move(column_array));
+}
+
+template <class Backend>
+Matrix ProlongationKernels<Backend>::smooth(Backend backend, const Smoothing& input,
+                                            const SharedPattern& pattern,
+                                            const double* inverse_diagonal, double omega) {
+  const Blocks a = blocks_of(input.a);
+  const auto k = static_cast<int>(input.candidates.extent(1));
+  Matrix result = unfilled<double>(backend.exec, pattern, {a.height, k});
+  const prolonging::Product product{blocks_of(result).rows,   input.aggregates,
+                                    input.candidates.data(),  input.tentative.q.data(),
+                                    input.tentative.r.data(), result.values().data()};
+  for_each(backend, input.a.shape().rows, [=] AMORPHA_HD(Index item) {
+    const auto line = static_cast<Node>(item);
+    if (a.height == 1 && k == 1) {
+      product.fill_line({a.rows, a.values, 1, 1}, line, 0, 1);
+    } else if (a.height == 3 && k == 6) {
+      product.fill_line({a.rows, a.values, 3, 3}, line / 3, line % 3, 6);
+    } else {
+      product.fill_line(a, line / a.height, line % a.height, k);
+    }
+  });
+
+  const auto finish = [=] AMORPHA_HD(Blocks p, Index node, Index entry) {
+    const bool is_own = p.rows.columns[entry] == product.aggregates[node];
+    double* block = product.values + entry * p.area();
+    std::array<double, max_block_size> column;
+    for (int j = 0; j < p.width; ++j) {
+      for (int r = 0; r < p.height; ++r) column[r] = block[r * p.width + j];
+      for (int r = 0; r < p.height; ++r) {
+        const Index line = node * p.height + r;
+        double step = 0.0;
+        for (int c = 0; c < p.height; ++c) step += inverse_diagonal[line * p.height + c] * column[c];
+        block[r * p.width + j] = (is_own ? product.q[line * p.width + j] : 0.0) - omega * step;
+      }
+    }
+  };
+  for_each_entry(backend, result, specialized(result, finish));
+  return result;
+}
+
+template <class Backend>
+Matrix ProlongationKernels<Backend>::transposed(Backend backend, const Matrix& matrix,
+                                                const SharedPattern& pattern) {
+  Matrix result =
+      unfilled<double>(backend.exec, pattern, {matrix.block().columns, matrix.block().rows});
+  const Node* columns = result.columns().data();
+  double* values = result.values().data();
+  const auto mirror = [=] AMORPHA_HD(Blocks a, Index node, Index entry) {
+    const double* block = a.block(a.rows.find(columns[entry], node));
+    for (int r = 0; r < a.height; ++r) {
+      for (int c = 0; c < a.width; ++c) {
+        values[entry * a.area() + c * a.height + r] = block[r * a.width + c];
+      }
+    }
+  };
+  for_each_entry(backend, result, specialized(matrix, mirror));
+  return result;
+}
+
+}  // namespace amorpha::amg

@@ -1,0 +1,296 @@
+// Builds the levels, finest first. All arithmetic is in float64, so that null vectors stay exact;
+// only what the cycle reads is rounded.
+
+#include "amg/guess.hpp"
+#include "amg/kernels.hpp"
+#include "amg/levels.hpp"
+#include "amg/spectrum.hpp"
+#include "sparse/product.hpp"
+#include "amg/TRACE.hpp"
+
+namespace amorpha::amg {
+namespace {
+
+using sparse::Precision;
+
+/// On a mesh, A P has up to about twice the entries of A. On a graph without geometry it has many
+/// more, and each level would be denser than the last; there P is not smoothed.
+constexpr Index most_fill = 4;
+
+Matrix product(const Executor& exec, const Matrix& a, const Matrix& b,
+               const SharedPattern& pattern) {
+  if (pattern != nullptr) return sparse::multiply_on_pattern(exec, a, b, pattern);
+  Matrix result = sparse::multiply(exec, a, b);
+  require(!result.has_wide_indices(), "multigrid: a coarse product has ", result.entries(),
+          " entries, but the limit is ", sparse::narrow_limit());
+  return result;
+}
+
+/// One level's matrix while it is being coarsened.
+struct System {
+  SharedMatrix a;
+  Array<double, 1> masses;
+  const double* scales = nullptr;
+  Array<double, 1> own_scales = {};
+  Diagonal diagonal = {};
+  double radius = 1.0;
+  /// The transposes of the matrix and the diagonal, if they differ.
+  std::optional<Matrix> transpose = std::nullopt;
+  Diagonal transposed_diagonal = {};
+
+  [[nodiscard]] const Matrix& matrix(std::size_t side) const { return side == 0 ? *a : *transpose; }
+  [[nodiscard]] const Diagonal& blocks(std::size_t side) const {
+    return side == 0 ? diagonal : transposed_diagonal;
+  }
+};
+
+template <class Backend>
+class Builder {
+  using Diagonals = DiagonalKernels<Backend>;
+  using Prolongation = ProlongationKernels<Backend>;
+
+ public:
+  Builder(Backend backend, Hierarchy::Data& data, bool keeps_plan)
+      : backend_(backend),
+        exec_(backend.exec),
+        data_(data),
+        sign_(data.survey.sign),
+        sides_(sign_ == 0.0 ? 2 : 1),
+        fresh_(data.plan == nullptr ? std::make_shared<Plan>() : nullptr),
+        plan_(fresh_ ? *fresh_ : *data.plan),
+        keeps_plan_(keeps_plan) {}
+
+  /// Gives the softest pivot of all levels; see eliminate().
+  double run() {
+    data_.levels.clear();
+    data_.cycle.clear();
+    data_.coarsest.reset();
+    System system{data_.a, Diagonals::finest_masses(backend_, *data_.a),
+                  data_.survey.scales.data()};
+    for (;; ++level_) {
+      const Matrix& a = *system.a;
+      const Index rows =
+          VectorKernels<Backend>::count_positive(backend_, a.shape().rows, system.masses.data());
+      data_.levels.push_back({rows, a.stored(), a.block().rows});
+      system.diagonal = Diagonals::block_diagonal(backend_, a, system.masses.data(), sign_);
+      softest_ = std::min(softest_, system.diagonal.softest);
+      TRACE("diagonal");
+      const bool is_small = a.shape().rows <= data_.options.coarsest_rows;
+      if (is_small || !find_aggregates(system)) {
+        finish(system, is_small);
+        break;
+      }
+      system = coarsen(std::move(system));
+    }
+    if (fresh_ && keeps_plan_) data_.plan = fresh_;
+    return softest_;
+  }
+
+ private:
+  [[nodiscard]] const Array<double, 2>& candidates(std::size_t side) const {
+    return level_ == 0 ? plan_.candidates[side]
+                       : plan_.coarsenings[level_ - 1].sides[side].tentative.r;
+  }
+
+  [[nodiscard]] Smoothing smoothing(const System& system, std::size_t side) const {
+    const Coarsening& step = plan_.coarsenings[level_];
+    return {system.matrix(side), step.groups.of_node.data(), candidates(side),
+            step.sides[side].tentative};
+  }
+
+  /// False if no nodes are coupled.
+  bool find_aggregates(const System& system) {
+    if (!fresh_) return level_ < plan_.coarsenings.size();
+    if (level_ == 0) {
+      // With the user's candidates, only a nonsymmetric matrix needs the guess, for its scaling.
+      if (data_.near_null == nullptr || sign_ == 0.0) {
+        guessed_ = best_guess(exec_, *system.a, data_.survey);
+      }
+      fresh_->scaling = scaling_for(data_.survey, guessed_);
+    }
+      TRACE("guess");
+    Matrix graph = StrengthKernels<Backend>::graph(backend_, *system.a, system.scales, plan_.scaling,
+                                                  sign_ != 0.0, data_.options.threshold);
+      TRACE("strength");
+    Aggregates aggregates = AggregationKernels<Backend>::aggregate(backend_, graph);
+      TRACE("aggregate");
+    if (aggregates.count == 0) return false;
+    fresh_->coarsenings.emplace_back().groups =
+        FitKernels<Backend>::group(backend_, std::move(aggregates));
+      TRACE("group");
+    return true;
+  }
+
+  Array<double, 2> finest_candidates(const System& system, std::size_t side) {
+    if (data_.near_null != nullptr) {
+      Array<double, 2> given = to_device(exec_, data_.near_null->view());
+      CandidateKernels<Backend>::clear_dirichlet(backend_, data_.survey, given);
+      return given;
+    }
+    const Matrix& a = system.matrix(side);
+    return guessed_candidates(exec_, a, data_.survey,
+                              side == 0 ? guessed_ : best_guess(exec_, a, data_.survey),
+                              system.blocks(side), system.radius);
+  }
+
+  void fit_sides(const System& system) {
+    Coarsening& step = fresh_->coarsenings.back();
+    for (std::size_t side = 0; side < sides_; ++side) {
+      if (level_ == 0) fresh_->candidates.push_back(finest_candidates(system, side));
+      step.sides.emplace_back().tentative = FitKernels<Backend>::fit(
+          backend_, step.groups, candidates(side), system.diagonal.size, rank_tolerance);
+    }
+      TRACE("fit");
+  }
+
+  void choose_patterns(const System& system, double drop) {
+    for (std::size_t side = 0; side < sides_; ++side) {
+      fresh_->coarsenings.back().sides[side].pattern =
+          Prolongation::pattern(backend_, smoothing(system, side), system.scales, drop);
+    }
+      TRACE("pattern");
+  }
+
+  [[nodiscard]] Matrix prolongator(const System& system, std::size_t side) const {
+    const Coarsening& step = plan_.coarsenings[level_];
+    const double omega = step.is_smoothed ? SmoothingOptions{}.weight / system.radius : 0.0;
+    return Prolongation::smooth(backend_, smoothing(system, side), step.sides[side].pattern,
+                                system.blocks(side).inverses.data(), omega);
+  }
+
+  /// Finishes the level above, now that this one's diagonal is known.
+  void connect(const Diagonal& diagonal) {
+    if (level_ == 0) {
+      data_.inverse_diagonal = to_device(exec_, diagonal.inverses.view());
+      return;
+    }
+    data_.cycle.back().restrictor =
+        Diagonals::scaled(backend_, diagonal.inverses.data(), data_.cycle.back().restrictor,
+                          finer_blocks_.data(), data_.precision);
+      TRACE("connect");
+  }
+
+  System coarsen(System system) {
+    const Matrix& a = *system.a;
+    const Coarsening& step = plan_.coarsenings[level_];
+    system.radius =
+        estimate_radius(exec_, {a, system.scales, system.diagonal, plan_.scaling, sign_});
+      TRACE("radius");
+    std::optional<Diagonal> l1;
+    if (data_.smoother == Smoother::l1_jacobi) {
+      l1 = Diagonals::l1_diagonal(backend_, a, system.scales, plan_.scaling);
+    }
+    Diagonal& divisor = l1 ? *l1 : system.diagonal;
+    connect(divisor);
+    if (sides_ == 2) {
+      system.transpose = sparse::transpose(exec_, a);
+      system.transposed_diagonal =
+          Diagonals::block_diagonal(backend_, *system.transpose, system.masses.data(), sign_);
+    }
+    if (fresh_) {
+      fit_sides(system);
+      choose_patterns(system, SmoothingOptions{}.drop);
+    }
+
+    Matrix p = prolongator(system, 0);
+      TRACE("smooth");
+    std::optional<Matrix> ap = product(exec_, a, p, step.product);
+      TRACE("AP");
+    if (fresh_ && ap->entries() > most_fill * a.entries()) {
+      ap.reset();
+      fresh_->coarsenings.back().is_smoothed = false;
+      choose_patterns(system, 1.0);
+      p = prolongator(system, 0);
+      ap = product(exec_, a, p, nullptr);
+    }
+    const auto transposed = [&](const Matrix& left) {
+      return fresh_ ? sparse::transpose(exec_, left)
+                    : Prolongation::transposed(backend_, left, step.restrictor);
+    };
+    Matrix r = sides_ == 2 ? transposed(prolongator(system, 1)) : transposed(p);
+      TRACE("transpose");
+    if (data_.precision == Precision::float32) p = sparse::with_precision(exec_, p, data_.precision);
+      TRACE("round P");
+
+    System coarse{std::make_shared<Matrix>(product(exec_, r, *ap, step.coarse)),
+                  FitKernels<Backend>::coarse_masses(backend_, step.groups,
+                                                     step.sides.back().tentative.q,
+                                                     step.sides.front().tentative.q,
+                                                     system.masses.data())};
+      TRACE("RAP");
+    coarse.own_scales = Diagonals::coarse_scales(backend_, *coarse.a, coarse.masses.data(), sign_);
+    coarse.scales = coarse.own_scales.data();
+    if (fresh_) remember(r, *ap, *coarse.a);
+    ap.reset();
+
+    data_.cycle.push_back(
+        {Diagonals::scaled(backend_, divisor.inverses.data(), a, nullptr, data_.precision),
+         step_weights(data_.smoother, data_.options.sweeps, system.radius), std::move(p),
+         std::move(r)});
+    finer_blocks_ = std::move(divisor.blocks);
+      TRACE("scale");
+    return coarse;
+  }
+
+  void remember(const Matrix& r, const Matrix& ap, const Matrix& coarse) {
+    Coarsening& step = fresh_->coarsenings.back();
+    if (keeps_plan_) {
+      step.restrictor = r.pattern();
+      step.product = ap.pattern();
+      step.coarse = coarse.pattern();
+      return;
+    }
+    fresh_->candidates.clear();
+    step.groups = {};
+    for (Side& side : step.sides) side.tentative.q = {};
+  }
+
+  void finish(const System& system, bool is_small) {
+    connect(system.diagonal);
+    if (!is_small || nodes_of(*system.a) == 0) return;
+    const DenseInverse inverse =
+        Diagonals::dense_inverse(backend_, *system.a, system.masses.data(), sign_);
+    softest_ = std::min(softest_, inverse.softest);
+    const Matrix full = Diagonals::as_blocks(backend_, inverse.numbers, system.diagonal.size);
+    data_.coarsest =
+        Diagonals::scaled(backend_, nullptr, full, system.diagonal.blocks.data(), data_.precision);
+      TRACE("coarsest");
+  }
+
+  Backend backend_;
+  const Executor& exec_;
+  Hierarchy::Data& data_;
+  double sign_;
+  std::size_t sides_;
+  std::shared_ptr<Plan> fresh_;  ///< The plan, while it is being made.
+  const Plan& plan_;
+  bool keeps_plan_;
+  std::size_t level_ = 0;
+  Guessed guessed_;
+  Array<double, 1> finer_blocks_;
+  double softest_ = 1.0;
+};
+
+}  // namespace
+
+void set_up(const Executor& exec, Hierarchy::Data& data, bool keeps_plan) {
+  const HierarchyOptions& options = data.options;
+  const Smoother nonsymmetric = data.a->has_blocks() ? Smoother::block_jacobi : Smoother::l1_jacobi;
+  data.smoother =
+      options.smoother.value_or(data.survey.sign != 0.0 ? Smoother::chebyshev : nonsymmetric);
+  const auto build_in = [&](Precision precision) {
+    data.precision = precision;
+    return dispatch(exec, [&](auto backend) { return Builder(backend, data, keeps_plan).run(); });
+  };
+  // Float32 must span the diagonal with room to spare, and resolve the softest coarse function
+  // beside its own rounding. A W cycle also takes residuals of such functions, which is harder.
+  constexpr double widest_span = 1e20;
+  const double least_pivot = options.cycle == Cycle::w ? 1e-5 : 1e-7;
+  const bool fits = data.survey.sizes.high / widest_span <= data.survey.sizes.low;
+  const double softest =
+      build_in(options.precision.value_or(fits ? Precision::float32 : Precision::float64));
+  if (getenv("AMG_SOFT")) fprintf(stderr, "softest %g\n", softest);  // TRACE
+  if (!options.precision && fits && softest < least_pivot) build_in(Precision::float64);
+}
+
+}  // namespace amorpha::amg

@@ -1,0 +1,116 @@
+#pragma once
+
+// The graph of a level is a float32 matrix of couplings between nodes: positive where strong,
+// negative where weak, and zero on the diagonal. It shares the pattern of a symmetric matrix.
+
+#include "amg/diagonal_impl.hpp"
+
+namespace amorpha::amg {
+
+template <class Backend>
+struct StrengthKernels {
+  static Matrix graph(Backend backend, const Matrix& a, const double* scales, Scaling scaling,
+                      bool is_symmetric, double threshold);
+  /// The strong couplings alone.
+  static Matrix without_weak(Backend backend, Matrix graph);
+  /// From any float64 matrix without blocks: each nonzero off the diagonal is strong, both ways.
+  static Matrix undirected(Backend backend, const Matrix& connections);
+};
+
+namespace coupling {
+
+/// Keeps a sum of two, and a product of two square roots, within float32.
+AMORPHA_HD inline float narrowed(double size) { return static_cast<float>(Least{}(size, 1e36)); }
+
+inline Matrix plus_transpose(const Executor& exec, const Matrix& graph) {
+  Matrix sum = sparse::add(exec, graph, sparse::transpose(exec, graph));
+  require(!sum.has_wide_indices(), "multigrid: the matrix and its transpose have ", sum.entries(),
+          " entries together, but the limit is ", sparse::narrow_limit());
+  return sum;
+}
+
+template <class Backend>
+Matrix couplings(Backend backend, const Matrix& matrix, const double* scales, Scaling scaling) {
+  Matrix result = unfilled<float>(backend.exec, matrix.pattern(), {1, 1});
+  float* sizes = result.values<float>().data();
+  const auto measure = [=] AMORPHA_HD(Blocks a, Index node, Index entry) {
+    const Index other = a.rows.columns[entry];
+    double value = 0.0;
+    double squares = 0.0;
+    for (int r = 0; r < a.height; ++r) {
+      const double own = scales[node * a.height + r];
+      for (int c = 0; c < a.width; ++c) {
+        const double theirs = scales[other * a.width + c];
+        value = a.block(entry)[r * a.width + c] *
+                (own * (scaling == Scaling::rows && theirs > 0.0 ? own : theirs));
+        squares += value * value;
+      }
+    }
+    const double size = a.area() == 1 ? std::abs(value) : std::sqrt(squares);
+    sizes[entry] = other == node ? 0.0F : narrowed(size);
+  };
+  for_each_entry(backend, matrix, specialized(matrix, measure));
+  return result;
+}
+
+template <class Backend>
+void mark_weak(Backend backend, Matrix& graph, float threshold) {
+  const Rows rows = sparse::csr_of<float, Node>(graph).rows;
+  float* sizes = graph.values<float>().data();
+  Array<float, 1> root_array(backend.exec, {rows.count});
+  float* roots = root_array.data();
+  for_each(backend, rows.count, [=] AMORPHA_HD(Index node) {
+    float largest = 0.0F;
+    for (Node entry = rows.begin(node); entry < rows.end(node); ++entry) {
+      largest = largest < sizes[entry] ? sizes[entry] : largest;
+    }
+    roots[node] = std::sqrt(largest);
+  });
+  const float share = threshold * (1.0F - 0x1p-20F);  // At θ = 1, rounding must not break a tie.
+  for_each_entry(backend, graph, [=] AMORPHA_HD(Index node, Index entry) {
+    const float bar = share * (roots[node] * roots[rows.columns[entry]]);
+    sizes[entry] = std::copysign(sizes[entry], sizes[entry] - bar);
+  });
+}
+
+}  // namespace coupling
+
+template <class Backend>
+Matrix StrengthKernels<Backend>::graph(Backend backend, const Matrix& a, const double* scales,
+                                       Scaling scaling, bool is_symmetric, double threshold) {
+  Matrix result = coupling::couplings(backend, a, scales, scaling);
+  if (!is_symmetric) result = coupling::plus_transpose(backend.exec, result);
+  coupling::mark_weak(backend, result, static_cast<float>(threshold));
+  return result;
+}
+
+template <class Backend>
+Matrix StrengthKernels<Backend>::without_weak(Backend backend, Matrix graph) {
+  float* sizes = graph.values<float>().data();
+  for_each(backend, graph.entries(),
+           [=] AMORPHA_HD(Index entry) { sizes[entry] = sizes[entry] > 0 ? sizes[entry] : 0; });
+  return sparse::prune(backend.exec, graph);
+}
+
+template <class Backend>
+Matrix StrengthKernels<Backend>::undirected(Backend backend, const Matrix& connections) {
+  const Blocks a = blocks_of(connections);
+  const Index faulty = find_first(backend, a.rows.count, [=] AMORPHA_HD(Index node) {
+    bool found = false;
+    for (Node entry = a.rows.begin(node); entry < a.rows.end(node); ++entry) {
+      found |= !std::isfinite(a.values[entry]);
+    }
+    return found;
+  });
+  require(faulty == a.rows.count, "aggregate: row ", faulty,
+          " of the matrix holds NaN or infinity (rows count from 0)");
+  Matrix graph = unfilled<float>(backend.exec, connections.pattern(), {1, 1});
+  float* sizes = graph.values<float>().data();
+  for_each_entry(backend, graph, [=] AMORPHA_HD(Index node, Index entry) {
+    const bool connects = a.values[entry] != 0.0 && a.rows.columns[entry] != node;
+    sizes[entry] = connects ? coupling::narrowed(larger(std::abs(a.values[entry]), 1e-36)) : 0.0F;
+  });
+  return coupling::plus_transpose(backend.exec, graph);
+}
+
+}  // namespace amorpha::amg

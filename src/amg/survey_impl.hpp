@@ -1,0 +1,163 @@
+#pragma once
+
+// Checks the user's matrix, and finds what decides the method.
+
+#include "amg/blocks.hpp"
+
+namespace amorpha::amg {
+
+struct Survey {
+  Array<double, 1> diagonal;
+  /// 1 / √|aᵢᵢ|, or 0 on a Dirichlet row: one whose other numbers vanish beside its diagonal.
+  Array<double, 1> scales;
+  Index dirichlet_rows = 0;
+  Range<double> sizes;  ///< Of the diagonal.
+  /// ±1 if the other rows are symmetric and have this sign on the diagonal, else 0.
+  double sign = 0.0;
+};
+
+template <class Backend>
+struct SurveyKernels {
+  static Survey survey(Backend backend, const Matrix& a, std::string_view operation);
+  /// As survey() checks, but rows may be all zero.
+  static void check_coarsest(Backend backend, const Matrix& a);
+  static bool same_pattern(Backend backend, const Matrix& a, const Matrix& b);
+  static bool same_dirichlet_rows(Backend backend, const Survey& a, const Survey& b);
+};
+
+namespace surveying {
+
+enum class Fault : std::uint8_t { not_finite, empty, zero_diagonal };
+
+struct Tally {
+  static constexpr Index faultless = std::numeric_limits<Index>::max();
+
+  Index first_fault = faultless;  ///< 4 × line + fault
+  Index dirichlet = 0;
+  Index negative = 0;  ///< Among the other rows.
+  Range<double> sizes;
+
+  AMORPHA_HD void note(Index line, Fault fault) {
+    first_fault = Least{}(first_fault, 4 * line + static_cast<Index>(fault));
+  }
+  void refuse_faults(std::string_view operation) const {
+    if (first_fault == faultless) return;
+    constexpr std::array faults{"holds NaN or infinity", "is empty or all zero",
+                                "has a zero diagonal, by which multigrid would have to divide"};
+    throw InvalidArgument(concat(operation, ": row ", first_fault / 4, " of the matrix ",
+                                 faults.at(first_fault % 4), " (rows count from 0)"));
+  }
+  [[nodiscard]] AMORPHA_HD Tally merged(const Tally& other) const {
+    return {Least{}(first_fault, other.first_fault), dirichlet + other.dirichlet,
+            negative + other.negative, Merge{}(sizes, other.sizes)};
+  }
+};
+
+template <class Backend>
+Tally tally_lines(Backend backend, const Matrix& matrix, bool allows_empty, double* diagonal,
+                  double* scales) {
+  const auto tally_node = [=] AMORPHA_HD(Blocks a, Index node) {
+    Tally tally;
+    for (int r = 0; r < a.height; ++r) {
+      double own = 0.0;
+      double others = 0.0;
+      for (Node entry = a.rows.begin(node); entry < a.rows.end(node); ++entry) {
+        for (int c = 0; c < a.width; ++c) {
+          const double value = a.block(entry)[r * a.width + c];
+          const bool is_own = a.rows.columns[entry] == node && c == r;
+          own = is_own ? value : own;
+          others += is_own ? 0.0 : std::abs(value);
+        }
+      }
+      const Index line = node * a.height + r;
+      const double size = std::abs(own);
+      if (!std::isfinite(size + others)) tally.note(line, Fault::not_finite);
+      const bool is_empty = size + others == 0.0;
+      if (size < std::numeric_limits<double>::min() && !(is_empty && allows_empty)) {
+        tally.note(line, is_empty ? Fault::empty : Fault::zero_diagonal);
+      }
+      const bool is_dirichlet = others <= 0x1p-53 * size;
+      tally.dirichlet += is_dirichlet ? 1 : 0;
+      tally.negative += !is_dirichlet && own < 0.0 ? 1 : 0;
+      tally.sizes = Merge{}(tally.sizes, {size, size});
+      diagonal[line] = own;
+      scales[line] = is_dirichlet ? 0.0 : 1.0 / std::sqrt(size);
+    }
+    return tally;
+  };
+  return reduce(backend, nodes_of(matrix), Tally{}, specialized(matrix, tally_node), Merge{});
+}
+
+/// To the rounding of a matrix that was assembled in float32.
+template <class Backend>
+bool is_symmetric(Backend backend, const Matrix& matrix, const double* scales) {
+  constexpr double tolerance = 4e-7;
+  const auto differs = [=] AMORPHA_HD(Blocks a, Index node) {
+    bool found = false;
+    for (Node entry = a.rows.begin(node); entry < a.rows.end(node); ++entry) {
+      const Index other = a.rows.columns[entry];
+      const Index mirror = a.rows.find(other, node);
+      for (int r = 0; r < a.height; ++r) {
+        for (int c = 0; c < a.width; ++c) {
+          const double gap = a.block(entry)[r * a.width + c] -
+                             (mirror < 0 ? 0.0 : a.block(mirror)[c * a.width + r]);
+          found |= std::abs(gap) * scales[node * a.height + r] * scales[other * a.width + c] >
+                   tolerance;
+        }
+      }
+    }
+    return found;
+  };
+  return find_first(backend, nodes_of(matrix), specialized(matrix, differs)) == nodes_of(matrix);
+}
+
+}  // namespace surveying
+
+template <class Backend>
+Survey SurveyKernels<Backend>::survey(Backend backend, const Matrix& a,
+                                      std::string_view operation) {
+  using surveying::Tally;
+  const Index lines = a.shape().rows;
+  Array<double, 1> diagonal(backend.exec, {lines});
+  Array<double, 1> scales(backend.exec, {lines});
+  const Tally tally = surveying::tally_lines(backend, a, false, diagonal.data(), scales.data());
+  tally.refuse_faults(operation);
+  double sign = 0.0;
+  if ((tally.negative == 0 || tally.negative == lines - tally.dirichlet) &&
+      surveying::is_symmetric(backend, a, scales.data())) {
+    sign = tally.negative == 0 ? 1.0 : -1.0;
+  }
+  return {std::move(diagonal), std::move(scales), tally.dirichlet, tally.sizes, sign};
+}
+
+template <class Backend>
+void SurveyKernels<Backend>::check_coarsest(Backend backend, const Matrix& a) {
+  Array<double, 2> unused(backend.exec, {2, a.shape().rows});
+  surveying::tally_lines(backend, a, true, unused.data(), unused.data() + a.shape().rows)
+      .refuse_faults("coarsest_inverse");
+}
+
+template <class Backend>
+bool SurveyKernels<Backend>::same_pattern(Backend backend, const Matrix& a, const Matrix& b) {
+  if (a.shape() != b.shape() || a.block() != b.block() || a.entries() != b.entries()) return false;
+  if (a.pattern() == b.pattern()) return true;
+  const Rows left = blocks_of(a).rows;
+  const Rows right = blocks_of(b).rows;
+  const Index entries = a.entries();  // Every node has one.
+  return entries == find_first(backend, entries, [=] AMORPHA_HD(Index k) {
+           return left.columns[k] != right.columns[k] ||
+                  (k < left.count && left.offsets[k] != right.offsets[k]);
+         });
+}
+
+template <class Backend>
+bool SurveyKernels<Backend>::same_dirichlet_rows(Backend backend, const Survey& a,
+                                                 const Survey& b) {
+  const double* left = a.scales.data();
+  const double* right = b.scales.data();
+  return a.scales.size() == find_first(backend, a.scales.size(), [=] AMORPHA_HD(Index line) {
+           return (left[line] == 0.0) != (right[line] == 0.0);
+         });
+}
+
+}  // namespace amorpha::amg
