@@ -1,5 +1,6 @@
 #include "amg/spectrum.hpp"
 
+#include <algorithm>
 #include <numbers>
 
 #include "amg/kernels.hpp"
