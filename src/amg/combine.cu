@@ -1,7 +1,5 @@
 // A few threads share each line, each with several loads in flight, and add their sums by shuffles.
 
-#include <cstdlib>
-
 #include "amg/combine.hpp"
 #include "core/cuda_backend.cuh"
 
@@ -9,22 +7,23 @@ namespace amorpha::amg {
 namespace {
 
 constexpr int threads_per_block = 256;
+constexpr int loads_in_flight = 4;
 
-template <int Loads, class T>
+template <class T>
 __device__ T sum_numbers(const sparse::Csr<T, Node>& a, unsigned entry, unsigned end, int lanes,
                          const T* x) {
   T sum = 0;
-  for (; entry < end; entry += Loads * lanes) {
-    Node columns[Loads];
-    T values[Loads];
+  for (; entry < end; entry += loads_in_flight * lanes) {
+    Node columns[loads_in_flight];
+    T values[loads_in_flight];
 #pragma unroll
-    for (int turn = 0; turn < Loads; ++turn) {
+    for (int turn = 0; turn < loads_in_flight; ++turn) {
       const unsigned k = entry + turn * lanes;
       columns[turn] = k < end ? __ldg(a.rows.columns + k) : -1;
       values[turn] = k < end ? __ldg(a.values + k) : 0;
     }
 #pragma unroll
-    for (int turn = 0; turn < Loads; ++turn) {
+    for (int turn = 0; turn < loads_in_flight; ++turn) {
       sum = fma(values[turn], columns[turn] >= 0 ? __ldg(x + columns[turn]) : 0, sum);
     }
   }
@@ -46,11 +45,10 @@ __device__ T sum_blocks(const sparse::Csr<T, Node>& a, int r, unsigned entry, un
 }
 
 /// Takes the `listed` nodes, or without a list all but the long ones.
-template <int Loads, class T>
+template <bool HasBlocks, class T>
 __global__ void __launch_bounds__(threads_per_block)
     combine_kernel(sparse::Csr<T, Node> a, const Index* listed, Index lines, int bits, const T* x,
                    Combination<T> combination, T* out) {
-  constexpr bool HasBlocks = Loads == 0;
   const int lanes = 1 << bits;
   const unsigned lane = threadIdx.x & (lanes - 1);
   const auto item = static_cast<Node>(Least{}(thread_index() >> bits, lines - 1));
@@ -65,7 +63,7 @@ __global__ void __launch_bounds__(threads_per_block)
 
   T sum = 0;
   if constexpr (!HasBlocks) {
-    sum = sum_numbers<Loads>(a, begin + lane, end, lanes, x);
+    sum = sum_numbers(a, begin + lane, end, lanes, x);
   } else if (a.width == 3) {
     sum = sum_blocks<3>(a, r, begin + lane, end, lanes, x);
   } else if (a.width == 6) {
@@ -79,18 +77,16 @@ __global__ void __launch_bounds__(threads_per_block)
 
 }  // namespace
 
-int tune_bits = -1, tune_loads = 4;  // TUNING
-
 template <class T>
 void combine(Cuda backend, const Matrix& a, const T* x, Combination<T> combination, T* out) {
   const auto run = [&](const Index* listed, Index nodes, int bits) {
     const Index lines = nodes * a.block().rows;
-    launch(backend, a.has_blocks() ? combine_kernel<0, T> : tune_loads == 4 ? combine_kernel<4, T> : combine_kernel<8, T>, lines << bits,
+    launch(backend, a.has_blocks() ? combine_kernel<true, T> : combine_kernel<false, T>, lines << bits,
            threads_per_block, sparse::csr_of<T, Node>(a), listed, lines, bits, x, combination, out);
   };
   // A small level cannot fill the GPU, so there only the length of a thread's work counts.
   const bool is_small = a.stored() < Index{1} << 20;
-  run(nullptr, nodes_of(a), tune_bits >= 0 ? tune_bits : lane_bits(a, is_small ? 2 : a.has_blocks() ? 4 : 8));
+  run(nullptr, nodes_of(a), lane_bits(a, is_small ? 2 : 8));
   run(a.pattern()->long_rows.data(), a.pattern()->long_rows.size(), 5);
 }
 
