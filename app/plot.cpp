@@ -10,7 +10,7 @@
 namespace amorpha::app {
 
 void add_plot(CLI::App& app) {
-  app.add_subcommand("plot", "Draw a map, histogram, summary or profile of the results");
+  app.add_subcommand("plot", "Draw a map, histogram, summary, profile or convergence history");
 }
 
 void hand_over_to_plot(char** arguments) {

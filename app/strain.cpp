@@ -4,6 +4,7 @@
 
 #include "command.hpp"
 #include "console.hpp"
+#include "group.hpp"
 
 namespace amorpha::app {
 namespace {
@@ -23,16 +24,6 @@ struct StrainFlags {
   bool centered = false;
   int profile_bins = particles::ProfileOptions{}.bins;
 };
-
-std::vector<std::string> split(const std::string& list, char separator = ',') {
-  std::vector<std::string> items;
-  std::istringstream stream(list);
-  for (std::string item; std::getline(stream >> std::ws, item, separator);) {
-    item.erase(item.find_last_not_of(' ') + 1);
-    if (!item.empty()) items.push_back(item);
-  }
-  return items;
-}
 
 template <class T>
 std::optional<T> parse_number(const std::string& text) {
@@ -130,41 +121,6 @@ void run(const StrainFlags& flags, Context& context) {
   console.note(concat("wrote ", result.frames, result.frames == 1 ? " frame" : " frames", " to ",
                       files, " in ", io::format_real(console.elapsed_seconds(), 3), " s"));
 }
-
-/// Adds options to one group of the help.
-class Group {
- public:
-  Group(CLI::App& command, std::string title) : command_(command), title_(std::move(title)) {}
-
-  template <class T>
-  CLI::Option* option(const std::string& name, T& value, const std::string& type,
-                      const std::string& help) {
-    // An unset shell variable would otherwise pass for the default.
-    const auto refuse_blank = [](const std::string& text) -> std::string {
-      return text.find_first_not_of(", ") == std::string::npos ? "the value is empty" : "";
-    };
-    CLI::Option* added = command_.add_option(name, value, help)->type_name(type)->group(title_);
-    if constexpr (std::is_integral_v<T> || std::is_same_v<T, std::optional<Index>>) {
-      added->transform(without_leading_zeros);
-    }
-    return added->check(refuse_blank);
-  }
-
-  /// `choices` is "a|b".
-  CLI::Option* choice(const std::string& name, std::string& value, const std::string& choices,
-                      const std::string& help) {
-    return option(name, value, choices, help)
-        ->transform(CLI::IsMember(split(choices, '|'), CLI::ignore_case).description(""));
-  }
-
-  CLI::Option* flag(const std::string& name, bool& value, const std::string& help) {
-    return command_.add_flag(name, value, help)->group(title_);
-  }
-
- private:
-  CLI::App& command_;
-  std::string title_;
-};
 
 void add_fit_options(Group group, StrainFlags& flags) {
   group.option("--cutoff", flags.cutoff, "R",

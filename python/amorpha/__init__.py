@@ -5,7 +5,7 @@ computing call takes ``device`` (None: where the data live; "cuda" moves host da
 and ``threads``.
 """
 
-from . import sparse
+from . import amg, sparse
 from ._core import build_info
 from ._core import version as __version__
 from ._errors import FormatError, InputWarning
@@ -25,6 +25,7 @@ __all__ = [
     "StrainReference",
     "Trajectory",
     "__version__",
+    "amg",
     "build_info",
     "find_clusters",
     "local_strain",

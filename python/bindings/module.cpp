@@ -7,5 +7,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   nanobind::module_ sparse = module.def_submodule("sparse");
   amorpha::python::bind_sparse(sparse);
   amorpha::python::bind_matrix_market(sparse);
+  nanobind::module_ amg = module.def_submodule("amg");
+  amorpha::python::bind_amg(amg);
   amorpha::python::bind_io(module);
 }

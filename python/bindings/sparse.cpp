@@ -157,6 +157,9 @@ void bind_algebra(nb::module_& module) {
   module.def("prune", giving_matrix(prune));
   module.def("with_precision", giving_matrix(with_precision));
   module.def("without_blocks", giving_matrix(without_blocks));
+  module.def("with_blocks", [](const Executor& exec, const Matrix& a, Pair block) {
+    return shared(run_released(exec, [&] { return with_blocks(exec, a, shape_of(block)); }));
+  });
   module.def("to_device", giving_matrix(static_cast<Unary>(sparse::to_device)));
   module.def("to_host", giving_matrix(static_cast<Unary>(sparse::to_host)));
   module.def("diagonal", giving_values(diagonal));

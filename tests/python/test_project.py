@@ -15,8 +15,9 @@ USES = {
     "core": set(),
     "particles": {"core"},
     "sparse": {"core"},
+    "amg": {"core", "sparse"},
     "io": {"core", "particles", "sparse"},
-    "workflow": {"core", "particles", "sparse", "io"},
+    "workflow": {"core", "particles", "sparse", "amg", "io"},
 }
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 FENCE = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)

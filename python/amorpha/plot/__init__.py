@@ -1,4 +1,4 @@
-"""Pictures of the results of ``amorpha strain``, drawn with matplotlib.
+"""Pictures of the results of ``amorpha strain`` and ``amorpha solve``, drawn with matplotlib.
 
 Each picture takes a file or data in memory and returns a figure, which `save` writes. None of them
 uses pyplot or needs a display.
@@ -7,9 +7,10 @@ uses pyplot or needs a display.
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__all__ = ["histogram", "map", "profile", "save", "summary"]
+__all__ = ["convergence", "histogram", "map", "profile", "save", "summary"]
 
 if TYPE_CHECKING:
+    from ._convergence import convergence
     from ._histogram import histogram
     from ._map import map  # noqa: A004
     from ._profile import profile

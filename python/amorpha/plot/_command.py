@@ -16,12 +16,13 @@ from ._selection import Frames
 
 T = TypeVar("T")
 
-# What each picture shows, and the option of amorpha strain that writes its input.
+# What each picture shows, and the command that writes its input.
 _KINDS = {
-    "map": ("Particles in their cell, colored by D2min or another column", "-o"),
-    "histogram": ("The distribution of D2min or another column", "-o"),
-    "summary": ("D2min, participation and clusters against strain", "--summary"),
-    "profile": ("Mean D2min and shear strain across the cell", "--profile"),
+    "map": ("Particles in their cell, colored by D2min or another column", "strain -o"),
+    "histogram": ("The distribution of D2min or another column", "strain -o"),
+    "summary": ("D2min, participation and clusters against strain", "strain --summary"),
+    "profile": ("Mean D2min and shear strain across the cell", "strain --profile"),
+    "convergence": ("The residual of a linear solve against its iterations", "solve --json"),
 }
 
 
@@ -98,7 +99,7 @@ def _add_map_options(add: Callable[..., object]) -> None:
 def _parser() -> _Parser:
     parser = _Parser(
         prog="amorpha plot",
-        description="Draw the results of amorpha strain",
+        description="Draw the results of amorpha strain or amorpha solve",
         epilog="Example: amorpha plot map strain.dump -o map.png",
     )
     kinds = parser.add_subparsers(dest="kind", metavar="KIND", required=True)
@@ -111,7 +112,7 @@ def _parser() -> _Parser:
             argument_default=argparse.SUPPRESS,
             allow_abbrev=False,
         ).add_argument
-        add("source", metavar="FILE", help=f"What amorpha strain {writer} wrote")
+        add("source", metavar="FILE", help=f"What amorpha {writer} wrote")
         add("-o", "--output", type=_picture, required=True, help=".png, .svg or .pdf")
         if kind in ("map", "histogram"):
             add("--field", metavar="COLUMN", help="The column to draw (default: d2min)")
@@ -125,7 +126,7 @@ def _parser() -> _Parser:
             add("--scale", choices=("auto", "log", "linear"), help="Of the bins")
         elif kind == "summary":
             add("--against", metavar="COLUMN", help="Default: total_strain, or step if that is 0")
-        else:
+        elif kind == "profile":
             add("--scale", choices=("linear", "log"), help="Of the vertical axes")
         add("--title", metavar="TEXT", help="The words above the picture")
         add("--dpi", type=_count(30, 1200), default=200, metavar="N", help="Default: 200")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numbers
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -146,6 +146,13 @@ class Matrix:
     def without_blocks(self) -> Matrix:
         """A copy whose entries are single numbers."""
         return self._derived(core.without_blocks)
+
+    def with_blocks(self, block_size: int | Sequence[int]) -> Matrix:
+        """A copy whose entries are blocks of this side, or of (rows, columns)."""
+        from ._assembly import _pair
+
+        sides: Any = (block_size, block_size) if np.ndim(block_size) == 0 else block_size
+        return self._derived(core.with_blocks, _pair(sides, "block_size"))
 
     def diagonal(self) -> Array:
         placement = self._placement()

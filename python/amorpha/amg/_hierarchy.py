@@ -1,0 +1,169 @@
+"""A set-up that is kept: for more solves, for new values, and as a preconditioner."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from .._arrays import Array, Placement
+from .._core import amg as core
+from .._inputs import choice
+from ..sparse import as_matrix
+from ._operands import as_vectors, optional_columns, placed_columns
+from ._options import SETUP, SOLVE, Method, Smoother, hierarchy_options, solve_options
+from ._solution import Callback, Solution, adapted, solution_of
+
+_LINALG_MODULES = {"scipy": "scipy.sparse.linalg", "cupy": "cupyx.scipy.sparse.linalg"}
+
+
+class Level(NamedTuple):
+    rows: int
+    stored: int  #: Numbers in its matrix.
+    block_size: int
+
+
+class Hierarchy:
+    """The levels of multigrid for one matrix, of which it keeps a copy, on one device.
+
+    The arguments are those of `amorpha.amg.solve`. Vectors may be of any kind and on any device,
+    and results follow them. Several threads may use it at once, also during a `refresh`.
+    """
+
+    def __init__(
+        self,
+        a: Any,
+        *,
+        near_null: Array = None,
+        block_size: int = SETUP.block_size,
+        smoother: Smoother | None = None,
+        sweeps: int = SETUP.sweeps,
+        cycle: str = SETUP.cycle.name,
+        precision: Any = None,
+        threshold: float = SETUP.threshold,
+        coarsest_rows: int = SETUP.coarsest_rows,
+        device: object = None,
+        threads: int | None = None,
+    ) -> None:
+        options = hierarchy_options(
+            block_size=block_size,
+            smoother=smoother,
+            sweeps=sweeps,
+            cycle=cycle,
+            precision=precision,
+            threshold=threshold,
+            coarsest_rows=coarsest_rows,
+        )
+        matrix = as_matrix(a, device=device, threads=threads)
+        self.shape = matrix.shape
+        self.dtype = np.dtype(np.float64)  #: Of the results; see `precision` for the cycle's.
+        self.device = matrix.device
+        self._home = matrix._home
+        self._threads = threads
+        placement = self._placement(self._home)
+        vectors = optional_columns(placement, near_null, "near_null", self.shape[0])
+        self._hierarchy = core.Hierarchy(placement.executor, matrix._matrix, vectors, options)
+
+    def _placement(self, leader: Array, threads: int | None = None) -> Placement:
+        return Placement(leader, self.device, self._threads if threads is None else threads)
+
+    @property
+    def levels(self) -> tuple[Level, ...]:
+        """The finest first."""
+        return tuple(Level(it.rows, it.stored, it.block_size) for it in self._hierarchy.levels)
+
+    @property
+    def operator_complexity(self) -> float:
+        """The numbers stored on all levels over those on the finest."""
+        return self._hierarchy.operator_complexity
+
+    @property
+    def grid_complexity(self) -> float:
+        """The rows of all levels over those of the finest."""
+        return self._hierarchy.grid_complexity
+
+    @property
+    def is_symmetric(self) -> bool:
+        """Apart from its Dirichlet rows, and with one sign on the diagonal: CG will be tried."""
+        return self._hierarchy.is_symmetric
+
+    @property
+    def smoother(self) -> str:
+        return self._hierarchy.smoother
+
+    @property
+    def precision(self) -> str:
+        """Of the cycle."""
+        return self._hierarchy.precision.name
+
+    def solve(
+        self,
+        b: Array,
+        *,
+        rtol: float = SOLVE.rtol,
+        atol: float = SOLVE.atol,
+        x0: Array = None,
+        max_iterations: int = SOLVE.max_iterations,
+        method: Method | None = None,
+        restart: int = SOLVE.restart,
+        callback: Callback | None = None,
+        threads: int | None = None,
+    ) -> Solution:
+        """As `amorpha.amg.solve`, on the hierarchy's device."""
+        options = solve_options(
+            rtol=rtol, atol=atol, max_iterations=max_iterations, method=method, restart=restart
+        )
+        b = as_vectors(b, "b")
+        placement = self._placement(b, threads)
+        solved = core.solve_with(
+            placement.executor,
+            self._hierarchy,
+            placed_columns(placement, b, "b", self.shape[0]),
+            optional_columns(placement, x0, "x0", self.shape[0]),
+            adapted(callback),
+            options,
+        )
+        return solution_of(solved, placement, b)
+
+    def refresh(self, a: Any, *, threads: int | None = None) -> None:
+        """Takes new values on the same pattern, and keeps the aggregates.
+
+        If it raises, the hierarchy is as before. Solves that have begun keep the old values.
+        """
+        threads = self._threads if threads is None else threads
+        matrix = as_matrix(a, device=self.device, threads=threads)
+        executor = self._placement(matrix._home, threads).executor
+        self._hierarchy = self._hierarchy.refreshed(executor, matrix._matrix)
+
+    def matvec(self, r: Array) -> Array:
+        """One cycle, which approximates A⁻¹ r, for a vector or the columns of a 2D array."""
+        r = as_vectors(r, "r")
+        placement = self._placement(r)
+        columns = placed_columns(placement, r, "r", self.shape[0])
+        z = placement.give(self._hierarchy.precondition(placement.executor, columns))
+        return z.reshape(tuple(r.shape))
+
+    __matmul__ = matvec
+
+    def as_preconditioner(self, library: Literal["scipy", "cupy"] | None = None) -> Any:
+        """`matvec` as a ``LinearOperator``: CuPy's if the matrix was CuPy data, or else SciPy's.
+
+        It follows later calls of `refresh`.
+        """
+        library = library or ("cupy" if self._home.library == "cupy" else "scipy")
+        linalg = import_module(_LINALG_MODULES[choice("library", library, list(_LINALG_MODULES))])
+        return linalg.LinearOperator(
+            self.shape, matvec=self.matvec, matmat=self.matvec, dtype=self.dtype
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        raise TypeError("a Hierarchy cannot be pickled or copied; build another from the matrix")
+
+    def __repr__(self) -> str:
+        levels = len(self.levels)
+        counted = f"{levels} level{'' if levels == 1 else 's'}"
+        return f"<multigrid hierarchy of {counted} for {self.shape[0]} rows, on {self.device}>"
+
+    def __str__(self) -> str:
+        return self._hierarchy.to_string()

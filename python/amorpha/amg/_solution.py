@@ -1,0 +1,91 @@
+"""What a solve reports, while it runs and when it ends."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._arrays import Array, Placement
+from .._core import amg as core
+
+
+class Iteration(NamedTuple):
+    """What a callback gets after each iteration."""
+
+    column: int
+    number: int  #: From 1.
+    residual: float  #: The method's running estimate of |b − A x| / |b|.
+
+
+Callback: TypeAlias = Callable[[Iteration], object]
+
+
+@dataclass(frozen=True, eq=False)
+class Convergence:
+    """How the solve of one column ended."""
+
+    status: str  #: "converged", "max_iterations", "stagnated", "indefinite" or "stopped".
+    method: str  #: "cg" or "gmres": the one that ran last.
+    iterations: int
+    residual: float  #: |b − A x| / |b|, recomputed from the returned x; 0 if b is.
+    #: The residual at the start, and its estimate after each iteration.
+    history: NDArray[np.float64] = field(repr=False)
+
+    @property
+    def converged(self) -> bool:
+        return self.status == "converged"
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """`status`, `method` and `history` are those of the first column that did not converge, or
+    else of the one that took longest."""
+
+    x: Array = field(repr=False)  #: In float64, with the shape and kind of b.
+    converged: bool  #: Whether all columns did.
+    status: str
+    iterations: int  #: The most over the columns.
+    residual: float  #: The largest |b − A x| / |b| over the columns, recomputed from `x`.
+    method: str
+    history: NDArray[np.float64] = field(repr=False)
+    columns: tuple[Convergence, ...] = field(repr=False)
+
+
+def adapted(callback: Callback | None) -> Callable[[int, int, float], bool] | None:
+    """The callback as the C++ side calls it."""
+    if callback is None:
+        return None
+    if not callable(callback):
+        raise ValueError(f"callback is {callback!r}, but must be a function")
+
+    def stops(column: int, number: int, residual: float) -> bool:
+        answer = callback(Iteration(column, number, residual))
+        # Not any true value: a callback that ends in file.write() returns a count.
+        return answer is True or answer is np.True_
+
+    return stops
+
+
+def solution_of(solved: core._Solved, placement: Placement, b: Array) -> Solution:
+    x, ends, converged, iterations, residual = solved
+    columns = tuple(
+        Convergence(end.status, end.method, end.iterations, end.residual, np.array(end.history))
+        for end in ends
+    )
+    failed = [column for column in columns if not column.converged]
+    no_column = Convergence("converged", "cg", 0, 0.0, np.zeros(1))
+    told = max(failed[:1] or columns, key=lambda column: column.iterations, default=no_column)
+    return Solution(
+        x=placement.give(x).reshape(tuple(b.shape)),
+        converged=converged,
+        status=told.status,
+        iterations=iterations,
+        residual=residual,
+        method=told.method,
+        history=told.history,
+        columns=columns,
+    )

@@ -1,0 +1,163 @@
+"""The stages of the set-up, for those who build their own hierarchy."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from .._arrays import Array, Home, Placement, dtype_name
+from .._core import amg as core
+from ..sparse import Matrix, as_matrix
+from ..sparse._assembly import _leader
+from ..sparse._views import as_numbers
+from ._operands import as_vectors, placed_columns, placed_matrix
+from ._options import SETUP, SMOOTHING, real, whole
+
+
+class Fit(NamedTuple):
+    """For n rows, a aggregates and k candidates."""
+
+    q: Matrix  #: (n, a·k), with one block_size × k block for each aggregated node.
+    r: Array  #: (a·k, k): an upper triangle for each aggregate.
+
+
+def _placed(a: Any, device: object, threads: int | None, *others: Any) -> tuple[Matrix, Placement]:
+    matrix = placed_matrix(a, device, threads, *others)
+    return matrix, Placement(matrix._home, matrix.device, threads)
+
+
+def strength(
+    a: Any,
+    block_size: int = SETUP.block_size,
+    *,
+    threshold: float = SETUP.threshold,
+    device: object = None,
+    threads: int | None = None,
+) -> Matrix:
+    """The strong connections between nodes, as a symmetric float32 matrix without a diagonal.
+
+    The coupling cᵢⱼ is the size of the blocks (i, j) and (j, i) once the diagonal is scaled to 1.
+    It is strong if cᵢⱼ ≥ threshold · √(maxₖ cᵢₖ · maxₖ cⱼₖ). Dirichlet rows have none.
+    """
+    matrix, placement = _placed(a, device, threads)
+    options = whole("block_size", block_size), real("threshold", threshold)
+    strong = core.strength(placement.executor, matrix._matrix, *options)
+    return Matrix(strong, matrix._home, threads)
+
+
+def aggregate(strength: Any, *, device: object = None, threads: int | None = None) -> Array:
+    """The aggregate of each node as int32, or −1 for a node without connections.
+
+    Each nonzero off the diagonal connects both ways. The result depends only on that graph.
+    """
+    matrix, placement = _placed(strength, device, threads)
+    return placement.give(core.aggregate(placement.executor, matrix._matrix))
+
+
+def fit_candidates(
+    aggregates: Array,
+    candidates: Array,
+    block_size: int = 1,
+    *,
+    device: object = None,
+    threads: int | None = None,
+) -> Fit:
+    """A thin QR factorization of the candidates on each aggregate: Q R equals them there.
+
+    A direction that an aggregate lacks becomes a zero column of Q and a zero row of R; the other
+    columns are orthonormal. Float32 candidates give float32, and all others float64.
+
+    Args:
+        aggregates: The aggregate of each node. Nodes marked −1 have empty rows in Q.
+        candidates: One vector, or several as columns, with `block_size` rows for each node.
+
+    Raises:
+        ValueError: For a number below −1 or a candidate that is not finite.
+    """
+    aggregates = as_numbers(aggregates, "aggregates")
+    if aggregates.ndim != 1:
+        raise ValueError(
+            f"aggregates has the shape {tuple(aggregates.shape)}, but must be a dense array with "
+            "one number for each node"
+        )
+    candidates = as_vectors(candidates, "candidates")
+    leader = _leader(candidates, aggregates)
+    placement = Placement(leader, device, threads)
+    dtype = "float32" if dtype_name(candidates) == "float32" else "float64"
+    q, r = core.fit_candidates(
+        placement.executor,
+        placement.take(aggregates, "int32", "aggregates"),
+        placed_columns(placement, candidates, "candidates", dtype=dtype),
+        whole("block_size", block_size),
+    )
+    return Fit(Matrix(q, Home.of(leader), threads), placement.give(r))
+
+
+def spectral_radius(
+    a: Any, block_size: int = SETUP.block_size, *, device: object = None, threads: int | None = None
+) -> float:
+    """Estimates the spectral radius of D⁻¹ A from above, for the nodes' diagonal blocks D."""
+    matrix, placement = _placed(a, device, threads)
+    return core.spectral_radius(placement.executor, matrix._matrix, whole("block_size", block_size))
+
+
+def smooth_prolongator(
+    a: Any,
+    q: Any,
+    r: Array,
+    *,
+    weight: float = SMOOTHING.weight,
+    drop: float = SMOOTHING.drop,
+    device: object = None,
+    threads: int | None = None,
+) -> Matrix:
+    """The prolongator P = (I − ω D⁻¹ A) Q, for the result of `fit_candidates`.
+
+    Args:
+        weight: ω times the spectral radius.
+        drop: A neighbour whose pull on a row is below this share of the largest adds no column to
+            it. What is dropped moves to the row's own aggregate, so that P R does not change.
+    """
+    options = core.SmoothingOptions()
+    options.weight, options.drop = real("weight", weight), real("drop", drop)
+    q = as_matrix(q, device=device, threads=threads)
+    matrix, placement = _placed(a, device, threads, q)
+    p = core.smooth_prolongator(
+        placement.executor,
+        matrix._matrix,
+        q.to(matrix.device)._matrix,
+        placed_columns(placement, r, "r"),
+        options,
+    )
+    return Matrix(p, matrix._home, threads)
+
+
+def galerkin_product(
+    a: Any, p: Any, *, device: object = None, threads: int | None = None
+) -> Matrix:
+    """The coarse matrix Pᵀ A P."""
+    p = as_matrix(p, device=device, threads=threads)
+    matrix, placement = _placed(a, device, threads, p)
+    coarse = core.galerkin_product(placement.executor, matrix._matrix, p.to(matrix.device)._matrix)
+    return Matrix(coarse, matrix._home, threads)
+
+
+def coarsest_inverse(a: Any, *, device: object = None, threads: int | None = None) -> Array:
+    """A dense X for which X b solves A x = b whenever that has a solution.
+
+    A semidefinite A may be singular. Zero rows and columns are allowed, and stay zero.
+    """
+    matrix, placement = _placed(a, device, threads)
+    return placement.give(core.coarsest_inverse(placement.executor, matrix._matrix))
+
+
+def rigid_body_modes(
+    coordinates: Array, *, device: object = None, threads: int | None = None
+) -> Array:
+    """The translations, and then the rotations about the centroid, of (n, d) points with d ≤ 3.
+
+    The result is (n·d, d (d + 1) / 2), with a point's components in consecutive rows.
+    """
+    coordinates = as_vectors(coordinates, "coordinates")
+    placement = Placement(coordinates, device, threads)
+    points = placed_columns(placement, coordinates, "coordinates")
+    return placement.give(core.rigid_body_modes(placement.executor, points))

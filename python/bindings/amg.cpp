@@ -1,0 +1,230 @@
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
+
+#include <amorpha/amg/solve.hpp>
+#include <amorpha/sparse/algebra.hpp>
+
+#include "arrays.hpp"
+#include "sparse.hpp"
+
+namespace amorpha::python {
+namespace {
+
+using amg::Hierarchy;
+using amg::HierarchyOptions;
+using amg::SolveOptions;
+using OptionalInput = std::optional<Input>;
+
+/// An argument that is an array, which nanobind must not copy.
+auto uncopied() { return nb::arg().noconvert(); }
+auto uncopied_or_none() { return nb::arg().noconvert().none(); }
+
+/// Python may change its matrix later.
+sparse::Matrix own_copy(const Executor& exec, const sparse::Matrix& a) {
+  return sparse::with_precision(exec, a, sparse::Precision::float64);
+}
+
+HierarchyOptions with_near_null(HierarchyOptions options, const OptionalInput& near_null) {
+  options.near_null = view_of<double, 2>(near_null);
+  return options;
+}
+
+SolveOptions with_guess_and_callback(SolveOptions options, const OptionalInput& guess,
+                                     nb::handle callback) {
+  options.guess = view_of<double, 2>(guess);
+  if (callback.is_none()) return options;
+  options.callback = [callback](const amg::Iteration& step) {
+    const nb::gil_scoped_acquire acquired;
+    try {
+      return nb::cast<bool>(callback(step.column, step.number, step.residual));
+    } catch (nb::python_error& error) {
+      error.restore();  // It leaves as Ctrl-C does, which waits for the GPU and keeps the error.
+      throw Interrupted();
+    }
+  };
+  return options;
+}
+
+/// x, the columns, and over all of them: converged, iterations and residual.
+using Solved = std::tuple<Result, std::vector<amg::Convergence>, bool, Index, double>;
+
+template <class Solve>
+Solved solved(const Executor& exec, const Solve& solve) {
+  amg::Solution solution = run_released(exec, solve);
+  return {result_of(std::move(solution.x)), solution.columns, solution.converged(),
+          solution.iterations(), solution.residual()};
+}
+
+template <class T>
+std::pair<SharedMatrix, Result> fitted(const Executor& exec, const Input& aggregates,
+                                       const Input& candidates, Index block_size) {
+  const auto numbers = view_of<std::int32_t, 1>(aggregates);
+  const auto vectors = view_of<T, 2>(candidates);
+  amg::Fit<T> fit =
+      run_released(exec, [&] { return amg::fit_candidates(exec, numbers, vectors, block_size); });
+  return {shared(std::move(fit.q)), result_of(std::move(fit.r))};
+}
+
+void bind_multigrid_options(nb::module_& module) {
+  nb::enum_<amg::Smoother>(module, "Smoother")
+      .value("chebyshev", amg::Smoother::chebyshev)
+      .value("l1_jacobi", amg::Smoother::l1_jacobi)
+      .value("block_jacobi", amg::Smoother::block_jacobi);
+  nb::enum_<amg::Cycle>(module, "Cycle").value("v", amg::Cycle::v).value("w", amg::Cycle::w);
+  nb::enum_<amg::Method>(module, "Method")
+      .value("cg", amg::Method::cg)
+      .value("gmres", amg::Method::gmres);
+
+  nb::class_<HierarchyOptions>(module, "HierarchyOptions")
+      .def(nb::init<>())
+      .def_rw("block_size", &HierarchyOptions::block_size)
+      .def_rw("threshold", &HierarchyOptions::threshold)
+      .def_rw("smoother", &HierarchyOptions::smoother)
+      .def_rw("sweeps", &HierarchyOptions::sweeps)
+      .def_rw("cycle", &HierarchyOptions::cycle)
+      .def_rw("precision", &HierarchyOptions::precision)
+      .def_rw("coarsest_rows", &HierarchyOptions::coarsest_rows);
+  nb::class_<SolveOptions>(module, "SolveOptions")
+      .def(nb::init<>())
+      .def_rw("rtol", &SolveOptions::rtol)
+      .def_rw("atol", &SolveOptions::atol)
+      .def_rw("max_iterations", &SolveOptions::max_iterations)
+      .def_rw("method", &SolveOptions::method)
+      .def_rw("restart", &SolveOptions::restart);
+  nb::class_<amg::SmoothingOptions>(module, "SmoothingOptions")
+      .def(nb::init<>())
+      .def_rw("weight", &amg::SmoothingOptions::weight)
+      .def_rw("drop", &amg::SmoothingOptions::drop);
+}
+
+void bind_hierarchy(nb::module_& module) {
+  nb::class_<amg::Level>(module, "Level")
+      .def_ro("rows", &amg::Level::rows)
+      .def_ro("stored", &amg::Level::stored)
+      .def_ro("block_size", &amg::Level::block_size);
+  nb::class_<Hierarchy>(module, "Hierarchy")
+      .def(
+          "__init__",
+          [](Hierarchy* self, const Executor& exec, const sparse::Matrix& a,
+             const OptionalInput& near_null, const HierarchyOptions& given) {
+            const HierarchyOptions options = with_near_null(given, near_null);
+            new (self) Hierarchy(
+                run_released(exec, [&] { return Hierarchy(exec, own_copy(exec, a), options); }));
+          },
+          nb::arg(), nb::arg(), uncopied_or_none(), nb::arg())
+      // Other threads may be solving with this one, so it never changes.
+      .def("refreshed",
+           [](const Hierarchy& self, const Executor& exec, const sparse::Matrix& a) {
+             return run_released(exec, [&] {
+               Hierarchy copy = self;
+               copy.refresh(exec, own_copy(exec, a));
+               return copy;
+             });
+           })
+      .def(
+          "precondition",
+          [](const Hierarchy& self, const Executor& exec, const Input& array) {
+            const auto r = view_of<double, 2>(array);
+            return result_of(run_released(exec, [&] {
+              Array<double, 2> z(exec, r.shape());
+              self.precondition(exec, r, z.view());
+              return z;
+            }));
+          },
+          nb::arg(), uncopied())
+      .def_prop_ro("levels", &Hierarchy::levels, nb::rv_policy::copy)
+      .def_prop_ro("operator_complexity", &Hierarchy::operator_complexity)
+      .def_prop_ro("grid_complexity", &Hierarchy::grid_complexity)
+      .def_prop_ro("is_symmetric", &Hierarchy::is_symmetric)
+      .def_prop_ro("smoother", [](const Hierarchy& self) { return name_of(self.smoother()); })
+      .def_prop_ro("precision", &Hierarchy::precision)
+      .def("to_string", amg::to_string);
+}
+
+void bind_solvers(nb::module_& module) {
+  using amg::Convergence;
+  nb::class_<Convergence>(module, "Convergence")
+      .def_prop_ro("status", [](const Convergence& self) { return name_of(self.status); })
+      .def_prop_ro("method", [](const Convergence& self) { return name_of(self.method); })
+      .def_ro("iterations", &Convergence::iterations)
+      .def_ro("residual", &Convergence::residual)
+      .def_ro("history", &Convergence::history);
+  module.def(
+      "solve_with",
+      [](const Executor& exec, const Hierarchy& hierarchy, const Input& array,
+         const OptionalInput& guess, nb::handle callback, const SolveOptions& given) {
+        const auto b = view_of<double, 2>(array);
+        const SolveOptions options = with_guess_and_callback(given, guess, callback);
+        return solved(exec, [&] { return amg::solve(exec, hierarchy, b, options); });
+      },
+      nb::arg(), nb::arg(), uncopied(), uncopied_or_none(), nb::arg().none(), nb::arg());
+  module.def(
+      "solve",
+      [](const Executor& exec, const sparse::Matrix& a, const OptionalInput& near_null,
+         const HierarchyOptions& given_setup, const Input& array, const OptionalInput& guess,
+         nb::handle callback, const SolveOptions& given) {
+        const auto b = view_of<double, 2>(array);
+        const HierarchyOptions setup = with_near_null(given_setup, near_null);
+        const SolveOptions options = with_guess_and_callback(given, guess, callback);
+        return solved(exec, [&] { return amg::solve(exec, a, b, setup, options); });
+      },
+      nb::arg(), nb::arg(), uncopied_or_none(), nb::arg(), uncopied(), uncopied_or_none(),
+      nb::arg().none(), nb::arg());
+}
+
+void bind_stages(nb::module_& module) {
+  using sparse::Matrix;
+  module.def("strength", [](const Executor& exec, const Matrix& a, Index block_size, double theta) {
+    return shared(run_released(exec, [&] { return amg::strength(exec, a, {block_size, theta}); }));
+  });
+  module.def("aggregate", [](const Executor& exec, const Matrix& strength) {
+    return result_of(run_released(exec, [&] { return amg::aggregate(exec, strength); }).of_node);
+  });
+  module.def(
+      "fit_candidates",
+      [](const Executor& exec, const Input& aggregates, const Input& candidates, Index block_size) {
+        return candidates.dtype() == nb::dtype<float>()
+                   ? fitted<float>(exec, aggregates, candidates, block_size)
+                   : fitted<double>(exec, aggregates, candidates, block_size);
+      },
+      nb::arg(), uncopied(), uncopied(), nb::arg());
+  module.def("spectral_radius", [](const Executor& exec, const Matrix& a, Index block_size) {
+    return run_released(exec, [&] { return amg::spectral_radius(exec, a, block_size); });
+  });
+  module.def(
+      "smooth_prolongator",
+      [](const Executor& exec, const Matrix& a, const Matrix& q, const Input& array,
+         const amg::SmoothingOptions& options) {
+        const auto r = view_of<double, 2>(array);
+        return shared(
+            run_released(exec, [&] { return amg::smooth_prolongator(exec, a, q, r, options); }));
+      },
+      nb::arg(), nb::arg(), nb::arg(), uncopied(), nb::arg());
+  module.def("galerkin_product", [](const Executor& exec, const Matrix& a, const Matrix& p) {
+    return shared(run_released(exec, [&] { return amg::galerkin_product(exec, a, p); }));
+  });
+  module.def("coarsest_inverse", [](const Executor& exec, const Matrix& a) {
+    return result_of(run_released(exec, [&] { return amg::coarsest_inverse(exec, a); }));
+  });
+  module.def(
+      "rigid_body_modes",
+      [](const Executor& exec, const Input& array) {
+        const auto points = view_of<double, 2>(array);
+        return result_of(run_released(exec, [&] { return amg::rigid_body_modes(exec, points); }));
+      },
+      nb::arg(), uncopied());
+}
+
+}  // namespace
+
+void bind_amg(nb::module_& module) {
+  bind_multigrid_options(module);
+  bind_hierarchy(module);
+  bind_solvers(module);
+  bind_stages(module);
+}
+
+}  // namespace amorpha::python
