@@ -135,11 +135,11 @@ amg::SolveOptions iteration_options(const SolveFlags& flags, const SolveInputs& 
 /// The first column that did not converge, or else the one that took longest.
 std::size_t telling_column(const amg::Solution& solution) {
   const auto& columns = solution.columns;
-  const auto failed = std::ranges::find_if(columns, [](const amg::Convergence& column) {
+  const auto missed = std::ranges::find_if(columns, [](const amg::Convergence& column) {
     return column.status != amg::Status::converged;
   });
   const auto longest = std::ranges::max_element(columns, {}, &amg::Convergence::iterations);
-  return static_cast<std::size_t>((failed != columns.end() ? failed : longest) - columns.begin());
+  return static_cast<std::size_t>((missed != columns.end() ? missed : longest) - columns.begin());
 }
 
 Json solve_report(const amg::Hierarchy& hierarchy, const amg::Solution& solution,

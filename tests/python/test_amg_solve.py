@@ -3,6 +3,7 @@
 import signal
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -149,17 +150,18 @@ def test_a_callback_stops_or_raises(device):
 
 
 def test_ctrl_c_ends_a_solve():
-    hierarchy = amg.Hierarchy(diffusion((150, 150)))
-    b = np.broadcast_to(noise(22500, 1), (22500, 400))
+    hierarchy = amg.Hierarchy(diffusion((150, 150)), threads=1)
+    b = np.broadcast_to(noise(22500, 1), (22500, 1000))
+    start = time.thread_time()
     previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
     signal.setitimer(signal.ITIMER_REAL, 0.05)
     try:
-        with pytest.raises(KeyboardInterrupt) as raised:
+        with pytest.raises(KeyboardInterrupt):
             hierarchy.solve(b)
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
         signal.signal(signal.SIGALRM, previous)
-    assert "solve_with" in str(raised.traceback[-1].statement)
+    assert time.thread_time() - start < 2  # A fraction of what all columns would take.
 
 
 def test_a_hierarchy_describes_itself(device):
