@@ -1,0 +1,106 @@
+"""Set-up plus solve on the CPU, beside PyAMG and hypre, each on one core with CG.
+
+The right-hand side is random, and every solver starts from a matrix in its own form. The tools
+take turns, so that a slow spell of the machine meets all of them. Set OPENBLAS_NUM_THREADS=1.
+"""
+
+from __future__ import annotations
+
+import argparse
+import statistics
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pyamg
+
+from amorpha import amg, sparse
+from benchmarks.amg.hypre import Hypre
+from examples.elasticity import CORNERS, cube_stiffness
+
+RTOL = 1e-8
+Outcome = tuple[float, int, Any]  # Seconds, iterations and x.
+
+
+def poisson() -> tuple[Any, Any]:
+    return pyamg.gallery.poisson((100, 100, 100), format="csr"), None
+
+
+def elasticity(side: int = 40) -> tuple[Any, Any]:
+    """A cube of hexahedra, without the layer of nodes that clamps it."""
+    grid = np.arange((side + 1) * side**2).reshape(side + 1, side, side) - side**2
+    corners = [grid[i : side + i, j : side - 1 + j, k : side - 1 + k] for i, j, k in CORNERS]
+    nodes = np.stack(corners, axis=-1).reshape(-1, 8)
+    rows, cols = np.broadcast_arrays(nodes[:, :, None], nodes[:, None, :])
+    blocks = np.broadcast_to(cube_stiffness(), (*rows.shape, 3, 3))
+    kept = (rows >= 0) & (cols >= 0)
+    matrix = sparse.from_coo(rows[kept], cols[kept], blocks[kept], (3 * side**3,) * 2)
+    return matrix.to_scipy(), amg.rigid_body_modes(np.indices((side,) * 3).reshape(3, -1).T)
+
+
+def anisotropic() -> tuple[Any, Any]:
+    stencil = pyamg.gallery.diffusion_stencil_2d(epsilon=0.001, theta=np.pi / 4, type="FE")
+    return pyamg.gallery.stencil_grid(stencil, (500, 500), format="csr"), None
+
+
+def by_amorpha(a: Any, b: Any, modes: Any, threads: int) -> Outcome:
+    matrix = sparse.as_matrix(a)
+    start = time.perf_counter()
+    result = amg.solve(matrix, b, near_null=modes, rtol=RTOL, threads=threads)
+    return time.perf_counter() - start, result.iterations, result.x
+
+
+def by_pyamg(a: Any, b: Any, modes: Any) -> Outcome:
+    residuals: list[float] = []
+    start = time.perf_counter()
+    solver = pyamg.smoothed_aggregation_solver(a, B=modes)
+    x = solver.solve(b, tol=RTOL, accel="cg", maxiter=1000, residuals=residuals)
+    return time.perf_counter() - start, len(residuals) - 1, x
+
+
+def compare(a: Any, b: Any, tools: dict[str, Callable[[], Outcome]], repeats: int) -> None:
+    runs = [{name: tool() for name, tool in tools.items()} for _ in range(repeats)]
+    seconds = {name: statistics.median(run[name][0] for run in runs) for name in tools}
+    ours = next(iter(seconds.values()))
+    for name, (_, iterations, x) in runs[-1].items():
+        residual = np.linalg.norm(b - a @ x) / np.linalg.norm(b)
+        print(
+            f"  {name:20}{seconds[name]:7.2f} s {seconds[name] / ours:6.2f}x"
+            f"{iterations:5} iterations, residual {residual:.1e}",
+            flush=True,
+        )
+
+
+def main() -> None:
+    problems: dict[str, Callable[[], tuple[Any, Any]]] = {
+        make.__name__: make for make in (poisson, elasticity, anisotropic)
+    }
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=problems, default=list(problems))
+    parser.add_argument("--peers", nargs="*", choices=("pyamg", "hypre"), default=["pyamg", "hypre"])
+    parser.add_argument("--threads", type=int, nargs="+", default=[1, 2])
+    parser.add_argument("--repeats", type=int, default=3)
+    options = parser.parse_args()
+
+    hypre = Hypre() if "hypre" in options.peers else None
+    for name in options.only:
+        a, modes = problems[name]()
+        b = np.random.default_rng(1).standard_normal(a.shape[0])
+        tools: dict[str, Callable[[], Outcome]] = {
+            f"amorpha, {threads} threads": partial(by_amorpha, a, b, modes, threads)
+            for threads in options.threads
+        }
+        if "pyamg" in options.peers:
+            tools["PyAMG"] = partial(by_pyamg, a, b, modes)
+        if hypre is not None and modes is None:  # At its defaults it is not meant for systems.
+            tools["hypre"] = partial(hypre.solve, a, b, RTOL)
+        print(name)
+        compare(a, b, tools, options.repeats)
+    if hypre is not None:
+        hypre.close()
+
+
+if __name__ == "__main__":
+    main()
