@@ -1,4 +1,4 @@
-"""`amorpha strain` on real Open MPI ranks, all on this machine."""
+"""The command on real Open MPI ranks, all on this machine."""
 
 import contextlib
 import fcntl
@@ -168,3 +168,10 @@ def test_a_plain_run_does_not_start_mpi(trajectory, folder, monkeypatch):
     strain(trajectory, *flags)
     on_ranks(1, trajectory, *flags)
     on_ranks(2, trajectory, *flags, status=1)
+
+
+def test_only_the_first_rank_solves(folder):
+    amorpha.sparse.write_matrix_market("A.mtx", np.diag([2.0, 4.0]))
+    messages = launch("-n", 2, "amorpha", "solve", "A.mtx", "--device", "cpu", "-o", "x.mtx")
+    assert messages.count("wrote x.mtx") == 1
+    np.testing.assert_allclose(amorpha.sparse.read_matrix_market("x.mtx"), [[0.5], [0.25]])
