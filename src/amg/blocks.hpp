@@ -14,20 +14,13 @@ namespace amorpha::amg {
 using Node = std::int32_t;
 using Matrix = sparse::Matrix;
 using SharedPattern = std::shared_ptr<const sparse::Pattern>;
+using sparse::unfilled;
 using Rows = sparse::Rows<Node>;
 using Blocks = sparse::Csr<double, Node>;
 
 [[nodiscard]] inline Blocks blocks_of(const Matrix& a) { return sparse::csr_of<double, Node>(a); }
 
 [[nodiscard]] inline Index nodes_of(const Matrix& a) { return a.pattern()->shape.rows; }
-
-/// A matrix on a known pattern, whose values are still to be written.
-template <class T>
-[[nodiscard]] Matrix unfilled(const Executor& exec, const SharedPattern& pattern,
-                              sparse::Shape block) {
-  const Index entries = std::get<Array<Node, 1>>(pattern->columns).size();
-  return {pattern, block, Array<T, 1>(exec, {entries * block.rows * block.columns})};
-}
 
 AMORPHA_HD inline double larger(double a, double b) { return a < b ? b : a; }
 

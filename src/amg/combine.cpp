@@ -1,5 +1,7 @@
 #include "amg/combine.hpp"
 
+#include <cstring>
+
 #include "core/cpu_backend.hpp"
 
 namespace amorpha::amg {
@@ -9,33 +11,57 @@ template <class T>
 struct Pass {
   sparse::Csr<T, Node> a;
   const T* x;
-  Combination<T> combination;
   T* out;
 };
 
-/// Two sums halve the chain of additions that a long row waits for.
+/// Takes eight entries at a time, and masks those past the row's end. Short rows of mixed lengths
+/// then leave no branch to mispredict.
 template <class T>
-void combine_numbers(const Pass<T> pass, Index begin, Index end) {
-  const Node* columns = pass.a.rows.columns;
-  const T* values = pass.a.values;
-  Index entry = pass.a.rows.begin(begin);
+void multiply_numbers(const Pass<T> pass, Index begin, Index end) {
+  constexpr int half = 4;
+  using Bits = std::conditional_t<sizeof(T) == 4, std::int32_t, std::int64_t>;
+  using Lanes [[gnu::vector_size(half * sizeof(T))]] = T;
+  using Mask [[gnu::vector_size(half * sizeof(T))]] = Bits;
+  static constexpr std::array<Bits, 4 * half> ramp{-1, -1, -1, -1, -1, -1, -1, -1};
+  const Rows rows = pass.a.rows;
+  const T* x = pass.x;
+  const Index last_whole = Index{rows.begin(rows.count)} - 2 * half;
   for (Index line = begin; line < end; ++line) {
-    const Index past = pass.a.rows.end(line);
-    T even = 0;
-    T odd = 0;
-    for (; entry + 1 < past; entry += 2) {
-      even += values[entry] * pass.x[columns[entry]];
-      odd += values[entry + 1] * pass.x[columns[entry + 1]];
+    Index entry = rows.begin(line);
+    const Index past = rows.end(line);
+    T sum = 0;
+    if (past > last_whole) {
+      for (; entry < past; ++entry) sum += pass.a.values[entry] * x[rows.columns[entry]];
+    } else {
+      Lanes sums{};
+      const auto multiply = [&](Index first, Lanes& terms) {
+        const Node* columns = rows.columns + first;
+        std::memcpy(&terms, pass.a.values + first, sizeof terms);
+        terms *= Lanes{x[columns[0]], x[columns[1]], x[columns[2]], x[columns[3]]};
+      };
+      Lanes low;
+      Lanes high;
+      for (; past - entry > 2 * half; entry += 2 * half) {
+        multiply(entry, low);
+        multiply(entry + half, high);
+        sums += low + high;
+      }
+      multiply(entry, low);
+      multiply(entry + half, high);
+      Mask low_mask;
+      Mask high_mask;
+      std::memcpy(&low_mask, &ramp[2 * half - (past - entry)], sizeof low_mask);
+      std::memcpy(&high_mask, &ramp[3 * half - (past - entry)], sizeof high_mask);
+      sums += Lanes(Mask(low) & low_mask) + Lanes(Mask(high) & high_mask);
+      sum = (sums[0] + sums[2]) + (sums[1] + sums[3]);
     }
-    if (entry < past) even += values[entry] * pass.x[columns[entry]];
-    entry = past;
-    pass.out[line] = pass.combination(line, even + odd, pass.x);
+    pass.out[line] = sum;
   }
 }
 
 /// Each number of a block has its own sum, so that a block takes a few vector instructions.
 template <int Height, int Width, class T>
-void combine_blocks(const Pass<T> pass, Index begin, Index end) {
+void multiply_blocks(const Pass<T> pass, Index begin, Index end) {
   for (Index node = begin; node < end; ++node) {
     std::array<T, Height * Width> sums{};
     for (Index entry = pass.a.rows.begin(node); entry < pass.a.rows.end(node); ++entry) {
@@ -46,13 +72,13 @@ void combine_blocks(const Pass<T> pass, Index begin, Index end) {
     for (int r = 0; r < Height; ++r) {
       T sum = 0;
       for (int c = 0; c < Width; ++c) sum += sums[r * Width + c];
-      pass.out[node * Height + r] = pass.combination(node * Height + r, sum, pass.x);
+      pass.out[node * Height + r] = sum;
     }
   }
 }
 
 template <class T>
-void combine_any(const Pass<T> pass, Index begin, Index end) {
+void multiply_any(const Pass<T> pass, Index begin, Index end) {
   const auto& a = pass.a;
   for (Index node = begin; node < end; ++node) {
     for (int r = 0; r < a.height; ++r) {
@@ -63,7 +89,7 @@ void combine_any(const Pass<T> pass, Index begin, Index end) {
         for (int c = 0; c < a.width; ++c) part += a.block(entry)[r * a.width + c] * x[c];
         sum += part;
       }
-      pass.out[node * a.height + r] = pass.combination(node * a.height + r, sum, pass.x);
+      pass.out[node * a.height + r] = sum;
     }
   }
 }
@@ -72,19 +98,26 @@ void combine_any(const Pass<T> pass, Index begin, Index end) {
 
 template <class T>
 void combine(Cpu backend, const Matrix& a, const T* x, Combination<T> combination, T* out) {
-  const Pass<T> pass{sparse::csr_of<T, Node>(a), x, combination, out};
-  constexpr Index numbers_per_chunk = Index{1} << 16;
+  const Pass<T> pass{sparse::csr_of<T, Node>(a), x, out};
+  constexpr Index numbers_per_chunk = Index{1} << 15;
   const Index chunk = 1 + numbers_per_chunk * nodes_of(a) / (a.stored() + 1);
   const auto is = [&](Index height, Index width) { return a.block() == sparse::Shape{height, width}; };
-  for_each_vector_chunk(backend, nodes_of(a), chunk, [&](Index begin, Index end) {
-    if (is(1, 1)) return combine_numbers(pass, begin, end);
+  const auto multiply = [&](Index begin, Index end) {
+    if (is(1, 1)) return multiply_numbers(pass, begin, end);
     // The blocks of elasticity with its rigid-body modes, in the plane and in space.
-    if (is(2, 2)) return combine_blocks<2, 2>(pass, begin, end);
-    if (is(3, 3)) return combine_blocks<3, 3>(pass, begin, end);
-    if (is(3, 6)) return combine_blocks<3, 6>(pass, begin, end);
-    if (is(6, 3)) return combine_blocks<6, 3>(pass, begin, end);
-    if (is(6, 6)) return combine_blocks<6, 6>(pass, begin, end);
-    combine_any(pass, begin, end);
+    if (is(2, 2)) return multiply_blocks<2, 2>(pass, begin, end);
+    if (is(3, 3)) return multiply_blocks<3, 3>(pass, begin, end);
+    if (is(3, 6)) return multiply_blocks<3, 6>(pass, begin, end);
+    if (is(6, 3)) return multiply_blocks<6, 3>(pass, begin, end);
+    if (is(6, 6)) return multiply_blocks<6, 6>(pass, begin, end);
+    multiply_any(pass, begin, end);
+  };
+  for_each_vector_chunk(backend, nodes_of(a), chunk, [&](Index begin, Index end) {
+    multiply(begin, end);
+    const Combination<T> local = combination;  // This loop is vectorized, and finds all in the cache.
+    for (Index line = begin * pass.a.height; line < end * pass.a.height; ++line) {
+      out[line] = local(line, out[line], x);
+    }
   });
 }
 

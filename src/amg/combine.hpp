@@ -13,7 +13,7 @@ struct Combination {
   double of_product = 1.0;
   double of_x = 0.0;  ///< 0 unless A is square.
   double of_c = 0.0;
-  const T* c = nullptr;  ///< It may be `out`, which x may not.
+  const T* c = nullptr;
 
   AMORPHA_HD T operator()(Index line, T product, const T* x) const {
     T sum = static_cast<T>(of_product) * product;
@@ -23,7 +23,7 @@ struct Combination {
   }
 };
 
-/// T is the matrix's precision.
+/// T is the matrix's precision. `out` is neither x nor c.
 template <class T>
 void combine(Cpu backend, const Matrix& a, const T* x, Combination<T> combination, T* out);
 template <class T>

@@ -30,7 +30,7 @@ struct DenseInverse {
 template <class Backend>
 struct DiagonalKernels {
   /// |aᵢᵢ|
-  static Array<double, 1> finest_masses(Backend backend, const Matrix& a);
+  static Array<double, 1> finest_masses(Backend backend, const Array<double, 1>& diagonal);
   /// 1 / √|aᵢᵢ|, or 0 where that is only rounding.
   static Array<double, 1> coarse_scales(Backend backend, const Matrix& a, const double* masses,
                                         double sign);
@@ -103,10 +103,11 @@ Matrix scaled(Backend backend, const double* left, const Matrix& matrix, const d
 }  // namespace dividing
 
 template <class Backend>
-Array<double, 1> DiagonalKernels<Backend>::finest_masses(Backend backend, const Matrix& a) {
-  auto result = std::get<Array<double, 1>>(sparse::diagonal(backend.exec, a));
+Array<double, 1> DiagonalKernels<Backend>::finest_masses(Backend backend, const Array<double, 1>& diagonal) {
+  Array<double, 1> result(backend.exec, diagonal.shape());
+  const double* numbers = diagonal.data();
   double* masses = result.data();
-  for_each(backend, result.size(), [=] AMORPHA_HD(Index i) { masses[i] = std::abs(masses[i]); });
+  for_each(backend, result.size(), [=] AMORPHA_HD(Index i) { masses[i] = std::abs(numbers[i]); });
   return result;
 }
 

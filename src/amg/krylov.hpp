@@ -181,13 +181,20 @@ class Krylov {
         Vectors::add(backend_, n_, 1.0, j + 1 == steps ? x_ : trial.data(), weights[j],
                      directions[j].data(), trial.data());
       }
-      if (const double size = true_residual(trial.data()); size < size_) {
+      if (const double size = true_residual(trial.data()); size < size_ && (size <= target_ || !is_mostly_null(trial.data(), size))) {
         size_ = size;
         copy_to_x(trial);
         break;
       }
     }
     return end;
+  }
+
+  /// Whether x is so large that its rounding shows in a residual that is still of the order of b.
+  [[nodiscard]] bool is_mostly_null(const double* x, double residual) const {
+    if (residual < 1e-4 * b_size_) return false;
+    const double terms = Vectors::largest_product(backend_, n_, data_.survey.diagonal.data(), x);
+    return 0x1p-53 * terms > 1e-5 * residual;
   }
 
   void copy_to_x(const Vector& from) {

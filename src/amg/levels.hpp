@@ -11,6 +11,7 @@
 #include "amg/fit_impl.hpp"
 #include "amg/input.hpp"
 #include "amg/survey_impl.hpp"
+#include "sparse/product.hpp"
 
 namespace amorpha::amg {
 
@@ -34,8 +35,7 @@ struct Coarsening {
   std::vector<Side> sides;  ///< The right one, and perhaps the left.
   bool is_smoothed = true;
   SharedPattern restrictor;
-  SharedPattern product;  ///< Of A P.
-  SharedPattern coarse;
+  sparse::TriplePatterns products;
 };
 
 /// What a refresh keeps.

@@ -31,12 +31,44 @@ struct ProlongationKernels {
 
 namespace prolonging {
 
-/// The place of `value` among distinct ones, or −1. It has no branch to mispredict.
-AMORPHA_HD inline int place_of(const Node* values, int count, Node value) {
-  int place = -1;
-  for (int k = 0; k < count; ++k) place = values[k] == value ? k : place;
-  return place;
-}
+/// Finds aggregates among the distinct ones of a row. A small table remembers the last place of
+/// each hash, so that a search, whose end the CPU would mispredict, is seldom needed.
+class Places {
+ public:
+  /// `aggregates` has at least one.
+  AMORPHA_HD explicit Places(const Node* aggregates) : aggregates_(aggregates) {}
+
+  /// Call it for each place in turn.
+  AMORPHA_HD void enter(int place, bool really = true) {
+    const unsigned slot = slot_of(aggregates_[place]);
+    last_[slot] = really ? static_cast<std::uint8_t>(place) : last_[slot];
+    taken_ |= static_cast<std::uint64_t>(really) << slot;
+    count_ += really ? 1 : 0;
+  }
+
+  /// The place, or −1.
+  [[nodiscard]] AMORPHA_HD int find(Node aggregate) const {
+    const unsigned slot = slot_of(aggregate);
+    const int place = last_[slot];
+    const bool misses = aggregates_[place] != aggregate;
+    if ((taken_ >> slot & static_cast<std::uint64_t>(misses)) == 0) return misses ? -1 : place;
+    int k = count_ - 1;
+    while (k >= 0 && aggregates_[k] != aggregate) --k;
+    return k;
+  }
+
+  [[nodiscard]] AMORPHA_HD int count() const { return count_; }
+
+ private:
+  AMORPHA_HD static unsigned slot_of(Node aggregate) {
+    return static_cast<unsigned>(aggregate) * 0x9E3779B1U >> 26;
+  }
+
+  const Node* aggregates_;
+  std::array<std::uint8_t, 64> last_{};
+  std::uint64_t taken_ = 0;
+  int count_ = 0;
+};
 
 /// Lists each row's aggregates at the row's own place in `listed`, and counts them.
 template <class Backend>
@@ -75,13 +107,15 @@ void list_aggregates(Backend backend, const Smoothing& input, const double* scal
 
     std::array<Node, longest_prolongator_row + 1> found;
     found[0] = aggregates[node];
-    int count = 1;
-    for (Node entry = begin; entry < end && count < longest_prolongator_row; ++entry) {
+    Places places(found.data());
+    places.enter(0);
+    for (Node entry = begin; entry < end && places.count() < longest_prolongator_row; ++entry) {
       const Node aggregate = aggregates[a.rows.columns[entry]];
-      const bool is_new = place_of(found.data(), count, aggregate) < 0;
-      found[count] = aggregate;
-      count += (is_new & (aggregate >= 0) & (pull(entry) > drop * hardest)) ? 1 : 0;
+      const bool is_new = places.find(aggregate) < 0;
+      found[places.count()] = aggregate;
+      places.enter(places.count(), is_new & (aggregate >= 0) & (pull(entry) > drop * hardest));
     }
+    const int count = places.count();
     for (int i = 0; i < count; ++i) {
       int rank = 0;
       for (int j = 0; j < count; ++j) rank += found[j] < found[i] ? 1 : 0;
@@ -110,14 +144,16 @@ struct Product {
     double* sums = values + pattern.begin(node) * area + line * k;
     std::array<double, max_candidates> lumped;
     for (int j = 0; j < k; ++j) lumped[j] = 0.0;
+    Places places(columns);
     for (int place = 0; place < count; ++place) {
+      places.enter(place);
       for (int j = 0; j < k; ++j) sums[place * area + j] = 0.0;
     }
     bool lumps = false;
     for (Node entry = a.rows.begin(node), end = a.rows.end(node); entry < end; ++entry) {
       const Index other = a.rows.columns[entry];
       if (aggregates[other] < 0) continue;
-      const int place = place_of(columns, count, aggregates[other]);
+      const int place = places.find(aggregates[other]);
       lumps |= place < 0;
       const double* from = (place < 0 ? candidates : q) + other * area;
       double* to = place < 0 ? lumped.data() : sums + place * area;
@@ -129,7 +165,7 @@ struct Product {
     }
     if (!lumps) return;
     const double* triangle = r + Index{own} * k * k;
-    double* to = sums + place_of(columns, count, own) * area;
+    double* to = sums + places.find(own) * area;
     for (int j = 0; j < k; ++j) {
       for (int i = 0; i < j; ++i) lumped[j] -= lumped[i] * triangle[i * k + j];
       lumped[j] = triangle[j * k + j] == 0.0 ? 0.0 : lumped[j] / triangle[j * k + j];

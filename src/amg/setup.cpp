@@ -5,7 +5,6 @@
 #include "amg/kernels.hpp"
 #include "amg/levels.hpp"
 #include "amg/spectrum.hpp"
-#include "sparse/product.hpp"
 #include "amg/TRACE.hpp"
 
 namespace amorpha::amg {
@@ -13,17 +12,11 @@ namespace {
 
 using sparse::Precision;
 
-/// On a mesh, A P has up to about twice the entries of A. On a graph without geometry it has many
-/// more, and each level would be denser than the last; there P is not smoothed.
-constexpr Index most_fill = 4;
-
-Matrix product(const Executor& exec, const Matrix& a, const Matrix& b,
-               const SharedPattern& pattern) {
-  if (pattern != nullptr) return sparse::multiply_on_pattern(exec, a, b, pattern);
-  Matrix result = sparse::multiply(exec, a, b);
-  require(!result.has_wide_indices(), "multigrid: a coarse product has ", result.entries(),
-          " entries, but the limit is ", sparse::narrow_limit());
-  return result;
+/// On a mesh, a node's neighbours share a few aggregates. On a graph without geometry nearly each
+/// has its own, and smoothing P would make every level denser than the last.
+bool would_fill_in(const Matrix& a, const sparse::Pattern& p) {
+  const Index entries = std::get<Array<Node, 1>>(p.columns).size();
+  return entries > 4 * nodes_of(a) && 10 * entries > 7 * a.entries();
 }
 
 /// One level's matrix while it is being coarsened.
@@ -65,7 +58,7 @@ class Builder {
     data_.levels.clear();
     data_.cycle.clear();
     data_.coarsest.reset();
-    System system{data_.a, Diagonals::finest_masses(backend_, *data_.a),
+    System system{data_.a, Diagonals::finest_masses(backend_, data_.survey.diagonal),
                   data_.survey.scales.data()};
     for (;; ++level_) {
       const Matrix& a = *system.a;
@@ -190,29 +183,22 @@ class Builder {
     if (fresh_) {
       fit_sides(system);
       choose_patterns(system, SmoothingOptions{}.drop);
+      if (would_fill_in(a, *step.sides.front().pattern)) {
+        fresh_->coarsenings.back().is_smoothed = false;
+        choose_patterns(system, 1.0);
+      }
     }
 
     Matrix p = prolongator(system, 0);
       TRACE("smooth");
-    std::optional<Matrix> ap = product(exec_, a, p, step.product);
-      TRACE("AP");
-    if (fresh_ && ap->entries() > most_fill * a.entries()) {
-      ap.reset();
-      fresh_->coarsenings.back().is_smoothed = false;
-      choose_patterns(system, 1.0);
-      p = prolongator(system, 0);
-      ap = product(exec_, a, p, nullptr);
-    }
     const auto transposed = [&](const Matrix& left) {
-      return fresh_ ? sparse::transpose(exec_, left)
+      // On a GPU, looking the entries up is faster than sorting them again.
+      return fresh_ || !exec_.is_cuda() ? sparse::transpose(exec_, left)
                     : Prolongation::transposed(backend_, left, step.restrictor);
     };
     Matrix r = sides_ == 2 ? transposed(prolongator(system, 1)) : transposed(p);
       TRACE("transpose");
-    if (data_.precision == Precision::float32) p = sparse::with_precision(exec_, p, data_.precision);
-      TRACE("round P");
-
-    System coarse{std::make_shared<Matrix>(product(exec_, r, *ap, step.coarse)),
+    System coarse{galerkin(r, a, p),
                   FitKernels<Backend>::coarse_masses(backend_, step.groups,
                                                      step.sides.back().tentative.q,
                                                      step.sides.front().tentative.q,
@@ -220,8 +206,8 @@ class Builder {
       TRACE("RAP");
     coarse.own_scales = Diagonals::coarse_scales(backend_, *coarse.a, coarse.masses.data(), sign_);
     coarse.scales = coarse.own_scales.data();
-    if (fresh_) remember(r, *ap, *coarse.a);
-    ap.reset();
+    if (!keeps_plan_) release_plan();
+    if (data_.precision == Precision::float32) p = sparse::with_precision(exec_, p, data_.precision);
 
     data_.cycle.push_back(
         {Diagonals::scaled(backend_, divisor.inverses.data(), a, nullptr, data_.precision),
@@ -232,14 +218,21 @@ class Builder {
     return coarse;
   }
 
-  void remember(const Matrix& r, const Matrix& ap, const Matrix& coarse) {
-    Coarsening& step = fresh_->coarsenings.back();
-    if (keeps_plan_) {
-      step.restrictor = r.pattern();
-      step.product = ap.pattern();
-      step.coarse = coarse.pattern();
-      return;
+  SharedMatrix galerkin(const Matrix& r, const Matrix& a, const Matrix& p) {
+    sparse::TriplePatterns patterns = plan_.coarsenings[level_].products;
+    std::optional<Matrix> coarse = sparse::multiply_three(backend_, r, a, p, patterns);
+    require(coarse.has_value(), "multigrid: the product for level ", level_ + 1,
+            " has more than the limit of ", sparse::narrow_limit(), " entries");
+    if (fresh_ && keeps_plan_) {
+      fresh_->coarsenings.back().products = patterns;
+      fresh_->coarsenings.back().restrictor = r.pattern();
     }
+    return std::make_shared<Matrix>(std::move(*coarse));
+  }
+
+  /// Frees what only a refresh would read again.
+  void release_plan() {
+    Coarsening& step = fresh_->coarsenings.back();
     fresh_->candidates.clear();
     step.groups = {};
     for (Side& side : step.sides) side.tentative.q = {};

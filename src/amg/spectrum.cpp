@@ -37,10 +37,11 @@ template <class Backend>
 double iterate_for_radius(Backend backend, const Operator& level, double enough) {
   using Vectors = VectorKernels<Backend>;
   const Index n = level.a.shape().rows;
-  Array<double, 2> storage(backend.exec, {3, n});
+  Array<double, 2> storage(backend.exec, {4, n});
   double* r = storage.data();
   double* z = r + n;
-  double* other = z + n;
+  double* earlier = z + n;
+  double* next = earlier + n;
   const auto divide = [&] {
     MixedKernels<Backend, double>::divide(backend, n, level.diagonal.inverses.data(),
                                           level.diagonal.size, 1.0, 1.0, r, z);
@@ -61,19 +62,20 @@ double iterate_for_radius(Backend backend, const Operator& level, double enough)
 
   std::vector<double> diagonal;
   std::vector<double> beside;
-  Vectors::clear(backend, n, other);
   double earlier_length = 1.0;
   for (int step = 0; step < estimate_steps && estimate < enough; ++step) {
     divide();
     const double length = std::sqrt(level.sign * Vectors::dot(backend, n, r, z));
     if (!(length > 1e-8)) break;  // The space is exhausted, or D is indefinite.
-    combine<double>(backend, level.a, z, {1.0 / length, 0.0, -length / earlier_length, other}, other);
-    diagonal.push_back(level.sign * Vectors::dot(backend, n, other, z) / length);
+    combine<double>(backend, level.a, z,
+                    {1.0 / length, 0.0, -length / earlier_length, step == 0 ? nullptr : earlier},
+                    next);
+    diagonal.push_back(level.sign * Vectors::dot(backend, n, next, z) / length);
     beside.push_back(step == 0 ? 0.0 : length);
-    Vectors::add(backend, n, 1.0, other, -diagonal.back() / length, r, other);
-    std::swap(r, other);
-    earlier_length = length;
     estimate = largest_eigenvalue(diagonal, beside);
+    Vectors::add(backend, n, 1.0, next, -diagonal.back() / length, r, earlier);
+    std::swap(r, earlier);
+    earlier_length = length;
   }
   return estimate;
 }

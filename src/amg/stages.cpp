@@ -17,7 +17,7 @@ struct Finest {
                                                        : Guessed{})) {}
 
   [[nodiscard]] Diagonal diagonal() const {
-    const Array<double, 1> masses = DiagonalKernels<Backend>::finest_masses(backend, *a);
+    const Array<double, 1> masses = DiagonalKernels<Backend>::finest_masses(backend, survey.diagonal);
     return DiagonalKernels<Backend>::block_diagonal(backend, *a, masses.data(), survey.sign);
   }
 
@@ -156,8 +156,8 @@ Array<double, 2> coarsest_inverse(const Executor& exec, const Matrix& a) {
   const SharedMatrix square = in_nodes(exec, borrowed(a), 1, "coarsest_inverse");
   return dispatch(exec, [&]<class Backend>(Backend backend) {
     using Kernels = DiagonalKernels<Backend>;
-    SurveyKernels<Backend>::check_coarsest(backend, *square);
-    const Array<double, 1> masses = Kernels::finest_masses(backend, *square);
+    const Array<double, 1> masses =
+        Kernels::finest_masses(backend, SurveyKernels<Backend>::coarsest_diagonal(backend, *square));
     return std::move(Kernels::dense_inverse(backend, *square, masses.data(), 0.0).numbers);
   });
 }

@@ -19,8 +19,8 @@ struct Survey {
 template <class Backend>
 struct SurveyKernels {
   static Survey survey(Backend backend, const Matrix& a, std::string_view operation);
-  /// As survey() checks, but rows may be all zero.
-  static void check_coarsest(Backend backend, const Matrix& a);
+  /// It checks as survey() does, but rows may be all zero.
+  static Array<double, 1> coarsest_diagonal(Backend backend, const Matrix& a);
   static bool same_pattern(Backend backend, const Matrix& a, const Matrix& b);
   static bool same_dirichlet_rows(Backend backend, const Survey& a, const Survey& b);
 };
@@ -131,10 +131,12 @@ Survey SurveyKernels<Backend>::survey(Backend backend, const Matrix& a,
 }
 
 template <class Backend>
-void SurveyKernels<Backend>::check_coarsest(Backend backend, const Matrix& a) {
-  Array<double, 2> unused(backend.exec, {2, a.shape().rows});
-  surveying::tally_lines(backend, a, true, unused.data(), unused.data() + a.shape().rows)
+Array<double, 1> SurveyKernels<Backend>::coarsest_diagonal(Backend backend, const Matrix& a) {
+  Array<double, 1> diagonal(backend.exec, {a.shape().rows});
+  Array<double, 1> scales(backend.exec, {a.shape().rows});
+  surveying::tally_lines(backend, a, true, diagonal.data(), scales.data())
       .refuse_faults("coarsest_inverse");
+  return diagonal;
 }
 
 template <class Backend>

@@ -30,6 +30,7 @@ struct VectorKernels {
   static void satisfy_dirichlet(Backend backend, const Survey& survey, const double* b, double* x);
 
   static double largest(Backend backend, Index n, const double* x);
+  static double largest_product(Backend backend, Index n, const double* x, const double* y);
   static double dot(Backend backend, Index n, const double* x, const double* y);
   /// Σ |weightᵢ| xᵢ²
   static double weighted_squares(Backend backend, Index n, const double* weights, const double* x);
@@ -109,6 +110,13 @@ template <class Backend>
 double VectorKernels<Backend>::largest(Backend backend, Index n, const double* x) {
   return -reduce(
       backend, n, 0.0, [=] AMORPHA_HD(Index i) { return -std::abs(x[i]); }, Least{});
+}
+
+template <class Backend>
+double VectorKernels<Backend>::largest_product(Backend backend, Index n, const double* x,
+                                               const double* y) {
+  return -reduce(
+      backend, n, 0.0, [=] AMORPHA_HD(Index i) { return -std::abs(x[i] * y[i]); }, Least{});
 }
 
 template <class Backend>

@@ -6,4 +6,5 @@ amorpha_sources(
   matrix.cpp
   product.cpp product.cu
   structure.cpp structure.cu
+  transpose.cpp
   triplets.cpp)

@@ -86,6 +86,14 @@ auto with_csr(const Matrix& a, const Run& run) {
 [[nodiscard]] std::shared_ptr<const Pattern> make_pattern(const Executor& exec, Shape shape,
                                                           Indices offsets, Indices columns);
 
+/// A matrix on a known pattern, whose values are still to be written.
+template <class T>
+[[nodiscard]] Matrix unfilled(const Executor& exec, const std::shared_ptr<const Pattern>& pattern,
+                              Shape block) {
+  const Index entries = std::visit([](const auto& array) { return array.size(); }, pattern->columns);
+  return {pattern, block, Array<T, 1>(exec, {entries * block.rows * block.columns})};
+}
+
 /// A copy with wide indices for narrow ones, or with narrow ones, which must fit, for wide.
 [[nodiscard]] Matrix with_other_indices(const Executor& exec, const Matrix& a);
 

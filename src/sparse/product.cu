@@ -144,10 +144,25 @@ std::optional<Matrix> multiply_matrices(Cuda backend, const Matrix& a, const Mat
   });
 }
 
-void refill_product(Cuda backend, const Matrix& a, const Matrix& b, Matrix& product) {
-  const auto csr = csr_of<double, std::int32_t>;
-  Array<Index, 1> storage;
-  fill_values(backend, csr(a), csr(b), list_large_rows(backend, csr(product).rows, storage), product);
+std::optional<Matrix> multiply_three(Cuda backend, const Matrix& r, const Matrix& a,
+                                     const Matrix& p, TriplePatterns& patterns) {
+  const auto multiply = [&](const Matrix& left, const Matrix& right,
+                            std::shared_ptr<const Pattern>& pattern) {
+    const auto csr = csr_of<double, std::int32_t>;
+    std::optional<Matrix> product;
+    if (pattern == nullptr) {
+      product = multiply_rows(backend, csr(left), csr(right));
+      if (product) pattern = product->pattern();
+      return product;
+    }
+    product = unfilled<double>(backend.exec, pattern, {left.block().rows, right.block().columns});
+    Array<Index, 1> storage;
+    const RowList large = list_large_rows(backend, csr(*product).rows, storage);
+    fill_values(backend, csr(left), csr(right), large, *product);
+    return product;
+  };
+  const std::optional<Matrix> inner = multiply(a, p, patterns.inner);
+  return inner ? multiply(r, *inner, patterns.outer) : std::nullopt;
 }
 
 }  // namespace amorpha::sparse

@@ -1,6 +1,6 @@
 #pragma once
 
-// C = A B, row by row: count each row's columns, list them in order, then add the products. A
+// C = A B, row by row. A
 // number of C takes its terms in order of A's column on both devices, so the bits are the same.
 
 #include "sparse/csr.hpp"
@@ -13,12 +13,18 @@ namespace amorpha::sparse {
 [[nodiscard]] std::optional<Matrix> multiply_matrices(Cuda backend, const Matrix& a,
                                                       const Matrix& b);
 
-/// The same product again after the values changed: `pattern` is what it had before. The matrices
-/// are in float64 with 32-bit indices, and their blocks fit.
-[[nodiscard]] Matrix multiply_on_pattern(const Executor& exec, const Matrix& a, const Matrix& b,
-                                         const std::shared_ptr<const Pattern>& pattern);
-void refill_product(Cpu backend, const Matrix& a, const Matrix& b, Matrix& product);
-void refill_product(Cuda backend, const Matrix& a, const Matrix& b, Matrix& product);
+/// What a triple product leaves for the next with the same patterns.
+struct TriplePatterns {
+  std::shared_ptr<const Pattern> inner;  ///< Of A P; only a GPU forms that.
+  std::shared_ptr<const Pattern> outer;
+};
+
+/// R A P, for float64 matrices with 32-bit indices and blocks that fit. It gives nothing if it
+/// needs wider indices. The devices multiply in different orders.
+[[nodiscard]] std::optional<Matrix> multiply_three(Cpu backend, const Matrix& r, const Matrix& a,
+                                                   const Matrix& p, TriplePatterns& patterns);
+[[nodiscard]] std::optional<Matrix> multiply_three(Cuda backend, const Matrix& r, const Matrix& a,
+                                                   const Matrix& p, TriplePatterns& patterns);
 
 /// Adds the product of an entry of each matrix to a block of the result.
 template <class T, class I>

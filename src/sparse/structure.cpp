@@ -53,22 +53,6 @@ Matrix with_other_indices(const Executor& exec, const Matrix& a) {
   });
 }
 
-Matrix transpose(const Executor& exec, const Matrix& a) {
-  check_device(exec, a, "transpose");
-  const Indices rows = rows_of_entries(exec, view_of(a.pattern()->offsets), a.entries());
-  const Shape block{a.block().columns, a.block().rows};
-  const AnyView values = with_csr(a, [&]<class T, class I>(Csr<T, I> csr) -> AnyView {
-    constexpr Index size = sizeof(T);
-    return View<const T, 3>(csr.values, {a.entries(), block.rows, block.columns},
-                            {csr.area() * size, size, csr.width * size}, a.device());
-  });
-  return from_triplets(
-             exec, {view_of(a.pattern()->columns), view_of(rows), values},
-             {a.shape().columns, a.shape().rows},
-             {.duplicates = Duplicates::last, .block = block, .wide_indices = a.has_wide_indices()})
-      .matrix;
-}
-
 Matrix prune(const Executor& exec, const Matrix& a, double tolerance) {
   check_device(exec, a, "prune");
   require(tolerance >= 0.0, "prune: the tolerance is ", tolerance, ", but must be 0 or more");
