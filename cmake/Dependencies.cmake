@@ -25,6 +25,16 @@ find_package(Threads REQUIRED)
 amorpha_require(OpenMP libomp-dev llvm-openmp libomp COMPONENTS CXX)
 amorpha_require(ZLIB zlib1g-dev zlib zlib)
 amorpha_require(Zstandard libzstd-dev zstd zstd)
+amorpha_require(FFTW libfftw3-dev fftw fftw)
+if(AMORPHA_HAS_CUDA)
+  # Only the header: the library is loaded on first use.
+  find_path(AMORPHA_CUFFT_INCLUDE_DIR cufftXt.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
+  if(NOT AMORPHA_CUFFT_INCLUDE_DIR)
+    message(FATAL_ERROR "The CUDA toolkit lacks cuFFT. Install it with one of:\n"
+      "  apt install libcufft-dev-${CUDAToolkit_VERSION_MAJOR}-${CUDAToolkit_VERSION_MINOR}\n"
+      "  conda install libcufft-dev\nor build with AMORPHA_CUDA=OFF.")
+  endif()
+endif()
 amorpha_find_or_fetch(nlohmann_json 3.10 https://github.com/nlohmann/json.git v3.11.3
                       nlohmann-json3-dev nlohmann_json nlohmann-json)
 if(AMORPHA_COMMAND)

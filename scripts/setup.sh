@@ -33,7 +33,7 @@ install_python_packages() {
 
 install_build_tools() {
   install_packages g++ cmake ninja-build ccache zlib1g-dev libzstd-dev libcli11-dev \
-    nlohmann-json3-dev libopenmpi-dev openmpi-bin python3-dev python3-venv
+    nlohmann-json3-dev libfftw3-dev libopenmpi-dev openmpi-bin python3-dev python3-venv
   install_python_packages nanobind numpy matplotlib
   if command -v ccache >/dev/null; then
     export CMAKE_CXX_COMPILER_LAUNCHER=ccache CMAKE_CUDA_COMPILER_LAUNCHER=ccache
@@ -42,7 +42,7 @@ install_build_tools() {
 
 # NVIDIA's compiler wheels, in the layout of a toolkit, for a machine that has none.
 install_nvcc() {
-  install_python_packages 'cuda-toolkit[nvcc,cudart,cccl]==13.0.*'
+  install_python_packages 'cuda-toolkit[nvcc,cudart,cccl,cufft]==13.0.*'
   local toolkit=("$PWD"/build/venv/lib/python*/site-packages/nvidia/cu13)
   ln -sfn lib "${toolkit[0]}/lib64"
   ln -sf libcudart.so.13 "${toolkit[0]}/lib/libcudart.so"

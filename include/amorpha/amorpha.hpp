@@ -4,6 +4,7 @@
 
 #include <amorpha/core/array.hpp>
 #include <amorpha/core/version.hpp>
+#include <amorpha/fft/functions.hpp>
 #include <amorpha/io/input_file.hpp>
 #include <amorpha/io/matrix_market.hpp>
 #include <amorpha/io/table_writer.hpp>

@@ -5,7 +5,7 @@ computing call takes ``device`` (None: where the data live; "cuda" moves host da
 and ``threads``.
 """
 
-from . import sparse
+from . import fft, sparse
 from ._core import build_info
 from ._core import version as __version__
 from ._errors import FormatError, InputWarning
@@ -26,6 +26,7 @@ __all__ = [
     "Trajectory",
     "__version__",
     "build_info",
+    "fft",
     "find_clusters",
     "local_strain",
     "neighbor_list",

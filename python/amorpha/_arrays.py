@@ -134,7 +134,10 @@ class Placement:
 
     def take(self, array: Array, dtype: str, name: str) -> Array:
         """The array with this element type, on the call's device. It is copied only if it must."""
-        array = _converted(as_array(array, name), dtype, name)
+        return self.move(_converted(as_array(array, name), dtype, name))
+
+    def move(self, array: Array) -> Array:
+        """The array itself if it is on the call's device, and otherwise a packed copy there."""
         return array if gpu_of(array) == self.gpu else self._moved(_packed(array), self.gpu)
 
     def give(self, result: _core.Result) -> Array:

@@ -8,4 +8,6 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   amorpha::python::bind_sparse(sparse);
   amorpha::python::bind_matrix_market(sparse);
   amorpha::python::bind_io(module);
+  nanobind::module_ fft = module.def_submodule("fft");
+  amorpha::python::bind_fft(fft);
 }

@@ -15,6 +15,7 @@ USES = {
     "core": set(),
     "particles": {"core"},
     "sparse": {"core"},
+    "fft": {"core"},
     "io": {"core", "particles", "sparse"},
     "workflow": {"core", "particles", "sparse", "io"},
 }

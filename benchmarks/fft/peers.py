@@ -1,0 +1,141 @@
+"""Transforms beside scipy.fft on the CPU, or PyTorch and CuPy on a GPU. All data are float64."""
+
+from __future__ import annotations
+
+import argparse
+import itertools
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from amorpha import fft
+
+FIRST_CALLS = """
+import time, numpy, amorpha
+x = numpy.random.default_rng(1).random({shape})
+for _ in range(2):
+    start = time.perf_counter()
+    amorpha.fft.rfftn(x, threads={threads})
+    print(time.perf_counter() - start)
+"""
+
+
+def milliseconds(
+    works: Mapping[str, Callable[[], object]], repeats: int, wait: Callable[[], object] = lambda: 0
+) -> dict[str, float]:
+    """Medians, from the call to the finished result. The works take turns, after one warm-up."""
+    times: dict[str, list[float]] = {name: [] for name in works}
+    for _, (name, work) in itertools.product(range(repeats + 1), works.items()):
+        wait()
+        start = time.perf_counter()
+        work()
+        wait()
+        times[name].append(1e3 * (time.perf_counter() - start))
+    return {name: statistics.median(taken[1:]) for name, taken in times.items()}
+
+
+def report(title: str, times: Mapping[str, float]) -> None:
+    ours = next(iter(times.values()))
+    parts = [f"{name} {taken:.4g} ms ({taken / ours:.2f}×)" for name, taken in times.items()]
+    print(f"{title:<44}", ", ".join(parts), flush=True)
+
+
+def on_cpu(threads: int, repeats: int) -> None:
+    import scipy.fft
+
+    def compare(title: str, name: str, x: Any, *arguments: Any) -> None:
+        works = {
+            label: partial(getattr(module, name), x, *arguments, workers=threads)
+            for label, module in (("amorpha", fft), ("SciPy", scipy.fft))
+        }
+        report(f"{x.shape} {title}", milliseconds(works, repeats))
+
+    random = np.random.default_rng(1)
+    for shape in [(256, 256, 256), (4096, 4096), (1000, 1009)]:
+        x = random.random(shape)
+        compare("half spectrum", "rfftn", x)
+        compare("full spectrum", "fftn", x)
+        compare("back to real", "irfftn", fft.rfftn(x), shape)
+        command = [sys.executable, "-c", FIRST_CALLS.format(shape=shape, threads=threads)]
+        runs = [subprocess.check_output(command, timeout=60).split() for _ in range(3)]
+        first, second = 1e3 * np.median(np.array(runs, dtype=float), axis=0)
+        report(f"{shape} in a new process", {"second call": second, "first call": first})
+    compare("complex", "fft", random.random(2**22) + 1j)
+    compare("half spectrum", "rfft", random.random(2**22))
+    compare("half spectrum", "rfft", random.random(64))
+
+
+def on_gpu(side: int, repeats: int) -> None:
+    import cupy
+    import torch
+
+    from amorpha.torch import fft as differentiable
+
+    timed = partial(milliseconds, repeats=repeats, wait=torch.cuda.synchronize)
+    tensor = torch.randn((side,) * 3, dtype=torch.float64, device="cuda")
+    x = cupy.from_dlpack(tensor)
+
+    def compare(title: str, name: str, x: Any, axes: tuple[int, ...] = (0, 1, 2)) -> None:
+        works = {
+            "amorpha": partial(getattr(fft, name), x, axes=axes),
+            "CuPy": partial(getattr(cupy.fft, name), x, axes=axes),
+            "PyTorch": partial(getattr(torch.fft, name), torch.from_dlpack(x), dim=axes),
+        }
+        report(f"{title} over {axes}", timed(works))
+
+    compare("full spectrum", "fftn", x)
+    compare("half spectrum", "rfftn", x)
+    compare("back to real", "irfftn", fft.rfftn(x))
+    for axes in [(2, 1, 0), (0, 2, 1), (0, 2), (1,), (2,)]:
+        compare("half spectrum", "rfftn", x, axes)
+        compare("full spectrum", "fftn", x, axes)
+
+    leaf = tensor.detach().requires_grad_()
+    for name in ("rfftn", "fftn"):
+        works = {}
+        for label, module in (("amorpha", differentiable), ("PyTorch", torch.fft)):
+            y = getattr(module, name)(leaf)
+            works[label] = partial(torch.autograd.grad, y, leaf, y.detach(), retain_graph=True)
+        report(f"backward of {name}", timed(works))
+    del works, y
+
+    # Ten in a row, so that this is the kernel's rate and not the call's.
+    def rate(work: Callable[[], object], moved: int) -> float:
+        return moved / timed({"": lambda: [work() for _ in range(10)]})[""] / 1e8
+
+    for dtype in ("complex128", "complex64"):
+        full = fft.fftn(x).astype(dtype)
+        copy = rate(partial(cupy.copyto, cupy.empty_like(full), full), 2 * full.nbytes)
+        print(f"{dtype}: a copy moves {copy:.2f} TB/s")
+        for axes in itertools.permutations(range(3)):
+            half = fft.hermitian_fill_adjoint(full, axes)
+            both = half.nbytes + full.nbytes
+            rates = {
+                "fill": rate(partial(fft.hermitian_fill, half, side, axes, out=full), both),
+                "in place": rate(partial(fft.hermitian_fill_in_place, full, axes), full.nbytes),
+                "adjoint": rate(partial(fft.hermitian_fill_adjoint, full, axes, out=half), both),
+            }
+            print(f"  {axes}", ", ".join(f"{name} {r / copy:.0%}" for name, r in rates.items()))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--device", choices=("cpu", "cuda"), default="cpu")
+    parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--side", type=int, default=512, help="of the cube on the GPU")
+    options = parser.parse_args()
+    if options.device == "cuda":
+        on_gpu(options.side, options.repeats)
+    else:
+        on_cpu(options.threads, options.repeats)
+
+
+if __name__ == "__main__":
+    main()

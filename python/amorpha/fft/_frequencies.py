@@ -1,0 +1,67 @@
+"""The frequencies of a spectrum's bins, and their order."""
+
+from __future__ import annotations
+
+import math
+import sys
+from collections.abc import Sized
+from typing import Any
+
+import numpy as np
+
+from .._arrays import Array, as_array, library_of
+from ._operands import Integers, axis_list, integer
+
+
+def _frequencies(n: int, d: float, xp: Any, device: object, is_half: bool) -> Array:
+    if integer(n, "n") < 1:
+        raise ValueError(f"n is {n}, but must be at least 1")
+    if d == 0 or not math.isfinite(d):
+        raise ValueError(f"d is {d}, but must be finite and not 0")
+    cycles = np.arange(n // 2 + 1 if is_half else n)
+    if not is_half:
+        cycles[n - n // 2 :] -= n
+    frequencies = cycles * (1.0 / (n * float(d)))
+    if xp is None or xp is np:
+        if device not in (None, "cpu"):
+            raise ValueError(f"device is {device!r}, but NumPy has only 'cpu'; pass xp as well")
+        return frequencies
+    return xp.asarray(frequencies) if device is None else xp.asarray(frequencies, device=device)
+
+
+def fftfreq(n: int, d: float = 1.0, *, xp: Any = None, device: object = None) -> Array:
+    """The frequency of each bin for n samples that lie d apart, in cycles per unit.
+
+    `xp` is the library of the result, such as ``torch``, and `device` one of its devices.
+    """
+    return _frequencies(n, d, xp, device, is_half=False)
+
+
+def rfftfreq(n: int, d: float = 1.0, *, xp: Any = None, device: object = None) -> Array:
+    """As `fftfreq`, for a half spectrum."""
+    return _frequencies(n, d, xp, device, is_half=True)
+
+
+def _shifted(x: Array, axes: Integers | None, sign: int) -> Array:
+    library = library_of(x)
+    x = x if library == "torch" else as_array(x, "x")
+    are_none = isinstance(axes, Sized) and len(axes) == 0
+    given = list(range(x.ndim)) if axes is None else [] if are_none else axis_list(axes)
+    for axis in given:
+        if not -x.ndim <= axis < x.ndim:
+            raise ValueError(f"there is no axis {axis} in an array of rank {x.ndim}")
+    if len({axis % x.ndim for axis in given}) < len(given):
+        raise ValueError(f"the axes {tuple(given)} name an axis twice")
+    if not given:
+        return x.clone() if library == "torch" else x.copy()
+    return sys.modules[library].roll(x, [sign * (x.shape[axis] // 2) for axis in given], given)
+
+
+def fftshift(x: Array, axes: Integers | None = None) -> Array:
+    """Moves frequency 0 to the middle of each of the axes. `x` may have any element type."""
+    return _shifted(x, axes, 1)
+
+
+def ifftshift(x: Array, axes: Integers | None = None) -> Array:
+    """Undoes `fftshift`."""
+    return _shifted(x, axes, -1)

@@ -1,0 +1,169 @@
+"""Hands arrays to the C++ side by address, and makes results in the caller's library."""
+
+from __future__ import annotations
+
+import operator
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from .. import _core
+from .._arrays import Array, Home, Placement, as_array, device_name, library_of
+from .._core import fft as native
+
+Integers: TypeAlias = int | Iterable[int]
+Operand: TypeAlias = tuple[int, native.Element, Sequence[int], Sequence[int], int]
+Operation: TypeAlias = Callable[[_core.Executor, Operand, Operand], None]
+
+_SIZES = {"float32": 4, "float64": 8, "complex64": 8, "complex128": 16}
+_ELEMENTS = dict(native.Element.__members__)
+_REAL = {"complex64": "float32", "complex128": "float64"}
+_COMPLEX = {real: name for name, real in _REAL.items()}
+
+
+def integer(value: Any, name: str, bits: int = 62) -> int:
+    try:
+        number = operator.index(value)
+    except TypeError:
+        raise ValueError(f"{name} is {value!r}, but must be an integer") from None
+    if abs(number) >> bits:
+        raise ValueError(f"{name} is {number}, which is out of range")
+    return number
+
+
+def integers(values: Any, name: str, bits: int = 62) -> list[int]:
+    """One integer or several; None gives none."""
+    if values is None:
+        return []
+    if not isinstance(values, Iterable) or getattr(values, "ndim", 1) == 0:
+        return [integer(values, name, bits)]
+    items = [integer(value, f"an entry of {name}", bits) for value in values]
+    if not items:
+        raise ValueError(f"{name} is empty, but needs at least one entry")
+    return items
+
+
+def axis_list(axes: Integers | None) -> list[int]:
+    return integers(axes, "axes", 31)
+
+
+@cache
+def _name_of(dtype: object) -> str:
+    return str(getattr(dtype, "name", dtype)).removeprefix("torch.")
+
+
+def element_of(x: Array, name: str = "x") -> str:
+    """The type that an array is transformed in."""
+    found = _name_of(x.dtype)
+    if found in _SIZES:
+        return found
+    if found in ("float16", "bfloat16", "complex32"):
+        return "complex64" if found == "complex32" else "float32"
+    if found.startswith(("int", "uint", "bool")):
+        return "float64"
+    raise ValueError(f"{name} holds {found}, but must hold numbers of at most double precision")
+
+
+def is_complex(x: Array) -> bool:
+    return element_of(x) in _REAL
+
+
+def _with_kind(element: str, complex_wanted: bool) -> str:
+    return (_COMPLEX if complex_wanted else _REAL).get(element, element)
+
+
+def _converted(x: Array, library: str, element: str) -> Array:
+    if library == "torch":
+        return x.resolve_conj().resolve_neg().to(getattr(sys.modules["torch"], element))
+    x = x.astype(element, copy=False)
+    return x if library == "cupy" or x.flags.aligned else x.copy()
+
+
+def _described(x: Array, library: str, element: str, gpu: int) -> Operand:
+    if library == "torch":
+        address, strides = x.data_ptr(), [step * _SIZES[element] for step in x.stride()]
+    else:
+        address = x.data.ptr if library == "cupy" else x.__array_interface__["data"][0]
+        strides = x.strides
+    return address, _ELEMENTS[element], tuple(x.shape), strides, gpu
+
+
+def _described_result(x: _core.Result, shape: Sequence[int], element: str, gpu: int) -> Operand:
+    strides = [_SIZES[element]] * len(shape)
+    for axis in reversed(range(1, len(shape))):
+        strides[axis - 1] = strides[axis] * shape[axis]
+    return x.address, _ELEMENTS[element], tuple(shape), strides, gpu
+
+
+def _empty(like: Array, library: str, shape: Sequence[int], element: str) -> Array:
+    if library == "torch":
+        return like.new_empty(shape, dtype=getattr(sys.modules["torch"], element))
+    if library == "numpy":
+        return np.empty(shape, element)
+    with like.device:
+        return sys.modules["cupy"].empty(shape, element)
+
+
+def writable(out: Array, name: str, home: Home, placement: Placement) -> Operand:
+    """An array of the caller's that is written as it is."""
+    if Home.of(out) != home or (home.library == "numpy" and not isinstance(out, np.ndarray)):
+        raise ValueError(f"{name} must be a {home.library} array on {device_name(home.gpu)}")
+    if placement.gpu != home.gpu:
+        raise ValueError(f"{name} is on {device_name(home.gpu)}, so the call must run there")
+    element = _name_of(out.dtype)
+    if element not in _SIZES:
+        raise ValueError(f"{name} holds {element}, but must hold one of {', '.join(_SIZES)}")
+    if home.library == "torch" and (out.requires_grad or out.is_conj() or out.is_neg()):
+        raise ValueError(f"{name} must neither require a gradient nor be a lazy conjugate")
+    if home.library == "numpy" and not (out.flags.writeable and out.dtype.isnative):
+        raise ValueError(f"{name} must be writable, and in the machine's byte order")
+    return _described(out, home.library, element, home.gpu)
+
+
+def array_of(x: Array, name: str) -> Array:
+    """Refuses tensors whose address means nothing to us, such as sparse or Apple GPU ones."""
+    if library_of(x) == "torch" and (
+        x.device.type not in ("cpu", "cuda") or x.layout != sys.modules["torch"].strided
+    ):
+        raise ValueError(f"{name} must be a dense tensor on the CPU or a CUDA GPU")
+    return as_array(x, name)
+
+
+def compute(
+    operation: Operation,
+    x: Array,
+    name: str,
+    shape: Sequence[int],
+    *,
+    takes_complex: bool = True,
+    gives_complex: bool = True,
+    out: Array = None,
+    device: object = None,
+    threads: int | None = None,
+) -> Array:
+    """Runs an operation from `x`, which `array_of` gave, into a result of this shape."""
+    element = element_of(x, name)
+    if element in _REAL and not takes_complex:
+        raise ValueError(f"{name} must be real, but holds {element}")
+    element, given = _with_kind(element, takes_complex), _with_kind(element, gives_complex)
+    home = Home.of(x)
+    placement = Placement(home, device, threads)
+    x = _converted(x, home.library, element)
+    target = None if out is None else writable(out, "out", home, placement)
+    if placement.gpu == home.gpu:
+        if target is None:
+            out = _empty(x, home.library, shape, given)
+            target = _described(out, home.library, given, home.gpu)
+        operation(placement.executor, _described(x, home.library, element, home.gpu), target)
+        return out
+    moved = placement.move(x)
+    result = native.empty(placement.executor, shape, _ELEMENTS[given])
+    operation(
+        placement.executor,
+        _described_result(moved, x.shape, element, placement.gpu),
+        _described_result(result, shape, given, placement.gpu),
+    )
+    return placement.give(result)

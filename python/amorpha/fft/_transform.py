@@ -1,0 +1,100 @@
+"""The kernels behind every transform, and their adjoints."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Literal, TypeAlias
+
+from .._arrays import Array
+from .._core import fft as native
+from .._inputs import choice
+from ._operands import Integers, array_of, axis_list, compute, integer, integers
+
+Kernel: TypeAlias = Literal["c2c", "r2c", "r2c_full", "c2r"]
+Direction: TypeAlias = Literal["forward", "inverse"]
+Norm: TypeAlias = Literal["backward", "ortho", "forward"] | None
+
+_KERNELS = dict(native.Kernel.__members__)
+_DIRECTIONS = dict(native.Direction.__members__)
+_NORMS = dict(native.Norm.__members__)
+
+
+class Transform:
+    """One linear map between arrays of two shapes, and its adjoint.
+
+    Args:
+        kernel: "c2c"; "r2c" for the half spectrum of real data or "r2c_full" for all of it; or
+            "c2r" from a half spectrum to real data.
+        direction: "forward" has exp(−2πi jk/n), and "inverse" the other sign.
+        input_shape: Of the arrays that `apply` takes.
+        s, axes, norm: As for `fftn`.
+    """
+
+    def __init__(
+        self,
+        kernel: Kernel,
+        direction: Direction,
+        input_shape: Iterable[int],
+        s: Integers | None = None,
+        axes: Integers | None = None,
+        norm: Norm = "backward",
+    ) -> None:
+        self.input_shape = tuple(integer(extent, "an extent") for extent in input_shape)
+        self._native = native.Transform(
+            _KERNELS[choice("kernel", kernel, tuple(_KERNELS))],
+            _DIRECTIONS[choice("direction", direction, tuple(_DIRECTIONS))],
+            self.input_shape,
+            integers(s, "s"),
+            axis_list(axes),
+            _NORMS[choice("norm", "backward" if norm is None else norm, tuple(_NORMS))],
+        )
+        self.output_shape = tuple(self._native.output_shape)
+        self._takes_complex = kernel in ("c2c", "c2r")
+        self._gives_complex = kernel != "c2r"
+
+    @property
+    def axes(self) -> tuple[int, ...]:
+        """In the order given, counted from 0."""
+        return tuple(self._native.axes)
+
+    @property
+    def scale(self) -> float:
+        """The norm's factor."""
+        return self._native.scale
+
+    def apply(
+        self, x: Array, *, out: Array = None, device: object = None, threads: int | None = None
+    ) -> Array:
+        """`out` must not overlap `x`, except that for c2c it may be `x`."""
+        return compute(
+            self._native.apply,
+            array_of(x, "x"),
+            "x",
+            self.output_shape,
+            takes_complex=self._takes_complex,
+            gives_complex=self._gives_complex,
+            out=out,
+            device=device,
+            threads=threads,
+        )
+
+    def apply_adjoint(
+        self,
+        gradient: Array,
+        *,
+        out: Array = None,
+        device: object = None,
+        threads: int | None = None,
+    ) -> Array:
+        """The adjoint under Re Σ conj(a) b: PyTorch's gradient, and the conjugate of JAX's."""
+        return compute(
+            self._native.apply_adjoint,
+            array_of(gradient, "gradient"),
+            "gradient",
+            self.input_shape,
+            takes_complex=self._gives_complex,
+            gives_complex=self._takes_complex,
+            out=out,
+            device=device,
+            threads=threads,
+        )

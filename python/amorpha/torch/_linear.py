@@ -1,0 +1,44 @@
+"""Derivatives of a linear map: forward is the map itself, and backward its adjoint."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeAlias
+
+import torch
+
+Tensor: TypeAlias = Any
+
+
+class LinearMap(NamedTuple):
+    """Both functions count axes from the end, so they take any leading batch axes."""
+
+    forward: Callable[[Tensor], Tensor]
+    adjoint: Callable[[Tensor], Tensor]
+
+    def __call__(self, x: Tensor) -> Tensor:
+        return _Linear.apply(x, self.forward, self.adjoint)
+
+
+class _Linear(torch.autograd.Function):  # type: ignore[misc]
+    """Every rule goes through `apply` again, which gives derivatives of all orders."""
+
+    @staticmethod
+    def forward(x: Tensor, forward: Any, adjoint: Any) -> Tensor:
+        return forward(x)
+
+    @staticmethod
+    def setup_context(context: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
+        context.map = LinearMap(*inputs[1:])
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
+        return _Linear.apply(gradient, context.map.adjoint, context.map.forward), None, None
+
+    @staticmethod
+    def jvp(context: Any, tangent: Tensor, *_: None) -> Tensor:
+        return context.map(tangent)
+
+    @staticmethod
+    def vmap(_: Any, dims: tuple[Any, ...], x: Tensor, *functions: Any) -> tuple[Tensor, int]:
+        return _Linear.apply(x.movedim(dims[0], 0), *functions), 0

@@ -1,0 +1,17 @@
+amorpha_sources(
+  fftw_passes.cpp fftw_plan.cpp
+  functions.cpp
+  hermitian.cpp
+  layout.cpp
+  lines.cpp
+  rows.cpp rows.cu
+  transform.cpp)
+target_link_libraries(amorpha PRIVATE FFTW::double FFTW::float)
+
+if(AMORPHA_HAS_CUDA)
+  amorpha_sources(cufft_layout.cpp cufft_passes.cpp cufft_plan.cpp)
+  target_link_libraries(amorpha PRIVATE ${CMAKE_DL_LIBS})
+  set_source_files_properties(cufft_plan.cpp TARGET_DIRECTORY amorpha PROPERTIES
+    COMPILE_DEFINITIONS AMORPHA_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}"
+    COMPILE_OPTIONS "-isystem${AMORPHA_CUFFT_INCLUDE_DIR}")
+endif()

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <amorpha/fft/transform.hpp>
+
+namespace amorpha::fft {
+
+/// FFTW's vector code needs lines that start at a multiple of this.
+inline constexpr Index fftw_alignment = 16;
+
+struct FftwKey {
+  Kernel kernel;
+  Direction direction;  ///< For c2c. r2c is forward, and c2r inverse.
+  bool is_single;
+  Index n;
+
+  friend bool operator==(const FftwKey&, const FftwKey&) = default;
+};
+
+/// The transform of one packed, aligned line into another. It is estimated and not measured, so it
+/// is quick to make and the same on every run.
+class FftwPlan {
+ public:
+  explicit FftwPlan(const FftwKey& key);
+  FftwPlan(const FftwPlan&) = delete;
+  FftwPlan& operator=(const FftwPlan&) = delete;
+  ~FftwPlan();
+
+  /// c2r overwrites `from`. Any threads may call it at once.
+  void run(const void* from, void* to) const;
+
+ private:
+  FftwKey key_;
+  void* plan_ = nullptr;
+};
+
+}  // namespace amorpha::fft

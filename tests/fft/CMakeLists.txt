@@ -1,0 +1,1 @@
+amorpha_test(fft_tests transform_test.cpp)

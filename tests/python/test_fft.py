@@ -1,0 +1,272 @@
+"""amorpha.fft against scipy.fft, and the cases that have broken other libraries."""
+
+import inspect
+import itertools
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+import scipy.fft
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from amorpha import fft
+
+FAMILIES = ["fft", "ifft", "rfft", "irfft", "hfft", "ihfft"]
+NAMES = [family + suffix for family in FAMILIES for suffix in ("", "2", "n")]
+NORMS = [None, "backward", "ortho", "forward"]
+
+
+def noise(shape, dtype="float64", seed=0):
+    random = np.random.default_rng(seed)
+    x = random.normal(size=shape)
+    if np.dtype(dtype).kind == "c":
+        x = x + 1j * random.normal(size=shape)
+    return x.astype(dtype)
+
+
+def input_for(name, shape, single=False):
+    dtype = "float64" if name.startswith(("rfft", "ihfft")) else "complex128"
+    return noise(
+        shape, {"float64": "float32", "complex128": "complex64"}[dtype] if single else dtype
+    )
+
+
+def assert_close(found, wanted):
+    assert (found.shape, found.dtype) == (wanted.shape, wanted.dtype)
+    assert np.linalg.norm(found - wanted) <= 12 * np.finfo(wanted.dtype).eps * (
+        np.linalg.norm(wanted) + 1
+    )
+
+
+def check(name, x, *arguments, device, **options):
+    before = x.copy()
+    found = getattr(fft, name)(x, *arguments, device=device, **options)
+    np.testing.assert_array_equal(x, before)
+    assert_close(found, getattr(scipy.fft, name)(before, *arguments, **options))
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_each_function_equals_scipys(name, device):
+    for single, norm in itertools.product((False, True), NORMS):
+        check(name, input_for(name, (3, 6, 5), single), norm=norm, device=device)
+    if name.startswith(("fft", "ifft", "irfft", "hfft")):
+        check(name, noise((3, 6, 5)), device=device)
+    ours, theirs = (inspect.signature(getattr(m, name)).parameters for m in (fft, scipy.fft))
+    assert list(ours) == [*theirs, "device", "threads"]
+    assert pickle.loads(pickle.dumps(getattr(fft, name))) is getattr(fft, name)
+
+
+@st.composite
+def calls(draw):
+    family = draw(st.sampled_from(FAMILIES))
+    shape = draw(st.lists(st.integers(1, 9), min_size=1, max_size=5))
+    axes = draw(st.permutations(range(len(shape))))[: draw(st.integers(1, len(shape)))]
+    axes = [axis - len(shape) * draw(st.booleans()) for axis in axes]
+    s = [draw(st.sampled_from([-1, -1, 1, 2, 5, 8, 11])) for _ in axes]
+    steps = [draw(st.sampled_from([1, 1, 1, -1, 2])) for _ in shape]
+    x = input_for(family, np.abs(steps) * shape, draw(st.booleans()))
+    x = x.real if family.endswith("fft") and draw(st.booleans()) else x
+    x = x[tuple(slice(None, None, step) for step in steps)]
+    x = np.asfortranarray(x) if draw(st.integers(0, 4)) == 0 else x
+    return family + "n", x, s, axes, draw(st.sampled_from(NORMS))
+
+
+@pytest.mark.parametrize("where", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
+@settings(max_examples=150)
+@given(calls())
+def test_any_axes_lengths_and_strides(where, call):
+    check(*call, device=where)
+
+
+@pytest.mark.parametrize("shape", [(1,), (2,), (3,), (1, 1), (2, 1), (1, 2), (5, 7), (3, 1, 9)])
+def test_odd_and_tiny_lengths_survive_a_round_trip(shape, device):
+    x = noise(shape)
+    assert_close(fft.irfftn(fft.rfftn(x, device=device), shape, device=device), x)
+    assert_close(fft.hfftn(fft.ihfftn(x, device=device), shape, device=device), x)
+    assert_close(fft.ifftn(fft.fftn(x, device=device), device=device), x + 0j)
+
+
+@pytest.mark.parametrize(
+    ("shape", "axes"),
+    [
+        ((4, 5, 6, 7), (0, 1, 2, 3)),
+        ((3, 4, 5, 6, 7), (4, 0, -2, 1)),
+        ((2, 3, 2, 3, 2, 3, 2, 3, 4), (0, 1, 2, 3, 5, 6, 7, 8)),
+        ((70, 33, 90), (1,)),
+        ((40, 30, 50), (2, 0)),
+        ((1000, 1009), (0, 1)),
+        ((2, 2**18 + 2**10), (1,)),
+        ((2**18, 2), (1, 0)),
+    ],
+)
+def test_many_axes_and_long_ones(shape, axes, device):
+    for name in ("fftn", "rfftn", "irfftn"):
+        check(name, input_for(name, shape), None, axes, device=device)
+    check("ifftn", noise(shape, "complex64"), None, axes, device=device)
+    check("ifftn", noise(shape, "float32"), None, axes, device=device)
+
+
+@pytest.mark.parametrize("name", ["fft", "rfft", "irfft"])
+def test_an_empty_batch_gives_an_empty_result(name, device):
+    check(name, input_for(name, (0, 6)), device=device)
+    check(name, input_for(name, (6, 0)), 4, 0, device=device)
+    check(name, input_for(name, (3, 0)), 4, device=device)
+
+
+@pytest.mark.parametrize("single", [False, True])
+def test_imaginary_edge_bins_are_ignored(single, device):
+    half = input_for("irfft", 4097, single)
+    half[0] += 1000j
+    half[-1] -= 1000j
+    check("irfft", half, 8192, device=device)
+    check("irfftn", input_for("irfft", (16, 32, 17), single), device=device)
+
+
+def test_misaligned_and_unusual_arrays(device):
+    check("rfftn", noise((2, 35, 35, 35))[1], device=device)
+    check("fftn", noise((2, 35, 35, 35))[1], device=device)
+    records = np.zeros(
+        12, [("flag", "u1"), ("real", "f8"), ("pad", "7u1"), ("z", "c16"), ("w", "f8")]
+    )
+    records["real"], records["z"] = noise(12), noise(12, "complex128")
+    check("rfft", records["real"], device=device)
+    check("fft", records["z"], device=device)
+    check("fft2", np.broadcast_to(noise(5), (4, 5)), device=device)
+    for dtype in ("int16", "bool", "float16", ">f8", ">c8"):
+        check("fft", (5 * noise(8)).astype(dtype), device=device)
+    assert_close(fft.rfft([1, 2, 3], device=device), scipy.fft.rfft([1, 2, 3]))
+
+
+def test_a_cached_plan_repeats_bit_for_bit_with_any_threads(device):
+    x = noise((40, 50, 61))
+    half = fft.rfftn(x, device=device, threads=1)
+    back = fft.irfftn(half, x.shape, device=device, threads=1)
+    check("rfftn", noise(x.shape, seed=1), device=device)
+    with ThreadPoolExecutor(4) as pool:
+        for again in pool.map(lambda n: fft.rfftn(x, device=device, threads=n), [1, 2, 3, 5] * 2):
+            np.testing.assert_array_equal(again, half)
+    np.testing.assert_array_equal(fft.irfftn(half, x.shape, device=device, workers=-1), back)
+
+
+def test_a_bad_line_does_not_spoil_its_neighbours(device):
+    x = noise((4, 9))
+    x[1, 3] = np.nan
+    assert_close(fft.rfft(x, device=device)[[0, 2, 3]], scipy.fft.rfft(x[[0, 2, 3]]))
+
+
+def test_lengths_name_the_last_axes_and_no_axes_copy():
+    x = noise((4, 5, 6))
+    check("rfftn", x, (3, 8), device="cpu")
+    check("fftn", x, 3, 1, device="cpu")
+    same = fft.fftn(x, axes=())
+    assert same is not x
+    np.testing.assert_array_equal(same, x)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda x: fft.fftn(x, axes=(0, -2)), r"the axes \(0, -2\) name axis 0 twice"),
+        (lambda x: fft.fft(x, axis=2), "no axis 2 in an array of rank 2"),
+        (lambda x: fft.fft2(x[0]), "no axis -2"),
+        (lambda x: fft.fft(x, axis=2**40), "out of range"),
+        (lambda x: fft.fft(x, axis=1.0), "axis is 1.0, but must be an integer"),
+        (lambda x: fft.fft(x, 0), "n is 0"),
+        (lambda x: fft.fft(x, -1), "n is -1"),
+        (lambda x: fft.fftn(x, (3, 0)), "length on axis 1 is 0"),
+        (lambda x: fft.fftn(x[:0]), "length on axis 0 is 0"),
+        (lambda x: fft.fftn(x, (2**40, 2**40)), "too large"),
+        (lambda x: fft.fftn(x, (3,), (0, 1)), r"s is \(3\), but the axes are \(0, 1\)"),
+        (lambda x: fft.fftn(x, (3, 3, 3)), "one length for each"),
+        (lambda x: fft.rfftn(x, axes=()), "axes is empty"),
+        (lambda x: fft.rfft(x[0, 0]), "has no axes"),
+        (lambda x: fft.irfft(x[:, :1]), "1 bins on axis 1"),
+        (lambda x: fft.rfft(x + 0j), "must be real"),
+        (lambda x: fft.fft(x.astype(str)), "must hold numbers"),
+        (lambda x: fft.fft(x.astype(np.longdouble)), "at most double precision"),
+        (lambda x: fft.fft(x, norm="unit"), "norm is 'unit'"),
+        (lambda x: fft.fft(x, workers=0), "workers is 0"),
+        (lambda x: fft.fft(x, plan=1), "plan must be None"),
+        (lambda x: fft.hermitian_fill(x, 12, (0, 1)), "6 bins on axis 1, but n = 12 has 7"),
+        (lambda x: fft.double_interior(x, 4, 0), "4 bins on axis 0, but n = 4 has 3"),
+        (lambda x: fft.hermitian_fill(x, 10, out=x), r"has shape \(4, 6\)"),
+        (lambda x: fft.hermitian_fill_in_place(x), "must hold complex128"),
+        (lambda x: fft.hermitian_fill_in_place(np.broadcast_to(1j, 3)), "must be writable"),
+        (lambda x: fft.hermitian_fill_in_place([1j, 2j]), "must be a numpy array"),
+        (lambda x: fft.fftshift(x, (1, -1)), "twice"),
+        (lambda x: fft.fftshift(x, 3), "no axis 3"),
+        (lambda x: fft.fftfreq(0), "n is 0"),
+        (lambda x: fft.rfftfreq(4, 0), "d is 0"),
+    ],
+)
+def test_bad_arguments_are_named(call, message):
+    with pytest.raises(ValueError, match=message):
+        call(noise((4, 6)))
+
+
+def ordered_subsets(rank):
+    return [a for size in range(1, rank + 1) for a in itertools.permutations(range(rank), size)]
+
+
+@pytest.mark.parametrize("shape", [(6,), (5, 4), (2, 1, 7), (3, 4, 2, 5)])
+def test_the_fill_and_every_adjoint_for_every_order_of_axes(shape, device):
+    def assert_adjoint(x, ax, g, adjoint_g):
+        size = np.linalg.norm(ax) * np.linalg.norm(g)
+        assert abs(np.vdot(ax, g).real - np.vdot(x, adjoint_g).real) <= 1e-15 * size
+
+    x, g = noise(shape), noise(shape, "complex128", seed=1)
+    for axes in ordered_subsets(len(shape)):
+        n, s = shape[axes[-1]], [shape[axis] for axis in axes]
+        half, full = scipy.fft.rfftn(x, axes=axes), scipy.fft.fftn(x, axes=axes)
+        filled = fft.hermitian_fill(half, n, axes, device=device)
+        assert_close(filled, full)
+        assert_adjoint(half, filled, g, fft.hermitian_fill_adjoint(g, axes, device=device))
+        doubled = fft.double_interior(half, n, axes, device=device)
+        assert np.vdot(half, doubled).real == pytest.approx(np.vdot(full, full).real)
+
+        h = noise(half.shape, "complex128", seed=2)
+        for kernel, a, b in [("c2c", full, g), ("r2c", x, h), ("r2c_full", x, g), ("c2r", h, x)]:
+            direction = "inverse" if len(axes) % 2 else "forward"
+            transform = fft.Transform(kernel, direction, a.shape, s, axes, "ortho")
+            adjoint = transform.apply_adjoint(b, device=device)
+            assert (adjoint.shape, adjoint.dtype) == (a.shape, a.dtype)
+            assert_adjoint(a, transform.apply(a, device=device), b, adjoint)
+
+
+def test_results_go_into_the_callers_array():
+    x = noise((6, 8))
+    full = np.full((6, 8), np.nan, complex)
+    half = full[:, :5]
+    assert fft.Transform("r2c", "forward", x.shape).apply(x, out=half) is half
+    fft.hermitian_fill_in_place(full)
+    assert_close(full, scipy.fft.fftn(x))
+    with pytest.raises(ValueError, match="overlaps"):
+        fft.hermitian_fill(half, 8, out=full)
+
+
+@pytest.mark.parametrize("n", [1, 2, 5, 8])
+def test_frequencies_and_shifts_equal_scipys(n):
+    np.testing.assert_array_equal(fft.fftfreq(n, 0.3), scipy.fft.fftfreq(n, 0.3))
+    np.testing.assert_array_equal(fft.rfftfreq(n, 0.3), scipy.fft.rfftfreq(n, 0.3))
+    x = np.arange(3 * n).reshape(3, n)
+    for name, axes in itertools.product(("fftshift", "ifftshift"), (None, -1, (1, 0))):
+        np.testing.assert_array_equal(
+            getattr(fft, name)(x, axes), getattr(scipy.fft, name)(x, axes)
+        )
+
+
+def test_scipy_hands_over_its_transforms_and_keeps_the_rest():
+    x = noise((12, 15))
+    wanted = {name: getattr(scipy.fft, name)(x) for name in [*NAMES, "dct"]}
+    with scipy.fft.set_backend(fft, only=True):
+        for name in NAMES:
+            assert_close(getattr(scipy.fft, name)(x), wanted[name])
+        assert_close(scipy.fft.rfft(x, None, -1, None, False, 2), wanted["rfft"])
+        assert_close(scipy.fft.rfft(x=x, workers=-1), wanted["rfft"])
+        with pytest.raises(NotImplementedError):
+            scipy.fft.dct(x)
+    with scipy.fft.set_backend(fft):
+        assert_close(scipy.fft.dct(x), wanted["dct"])
+        assert scipy.fft.fft(x.astype(np.longdouble)).dtype == np.clongdouble
