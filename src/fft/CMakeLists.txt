@@ -3,7 +3,7 @@ amorpha_sources(
   functions.cpp
   hermitian.cpp
   layout.cpp
-  lines.cpp
+  line_plan.cpp lines.cpp
   rows.cpp rows.cu
   transform.cpp)
 target_link_libraries(amorpha PRIVATE FFTW::double FFTW::float)

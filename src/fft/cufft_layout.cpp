@@ -55,13 +55,29 @@ std::vector<BatchAxis> batch_axes(const CufftPass& pass, const Input& from, cons
   return batch;
 }
 
+/// Whether the output of one call leaves out some memory between its ends.
+bool has_gaps(const CufftKey& key, const Output& to, const Axes& axes) {
+  Index count = key.batch;
+  Index last = (key.batch - 1) * key.to.distance;
+  for (const int axis : axes) {
+    count *= to.shape[axis];
+    last += (to.shape[axis] - 1) * to.strides[axis] / size_of(to.element);
+  }
+  return last + 1 != count;
+}
+
 }  // namespace
 
 std::vector<CufftPass> cufft_passes(Kernel kernel, Direction direction, Axes axes,
                                     const Shape& shape, const Input& spectrum) {
   std::vector<CufftPass> passes;
   if (kernel != Kernel::c2c) {
-    passes.push_back({kernel, direction, take_group(axes, axes.back(), spectrum), shape});
+    // A real plan of several axes is many times slower unless L is the innermost.
+    const int last = axes.back();
+    const bool is_innermost = spectrum.strides[last] == size_of(spectrum.element);
+    passes.push_back(
+        {kernel, direction, is_innermost ? take_group(axes, last, spectrum) : Axes{last}, shape});
+    std::erase(axes, last);
   }
   const Axes order = memory_order(spectrum);
   for (std::size_t k = order.size(); k-- > 0;) {
@@ -101,6 +117,10 @@ std::optional<CufftCalls> cufft_calls(const CufftPass& pass, const Input& from, 
     calls.loops.erase(longest);
   }
 
+  // c2r overwrites gaps in its output.
+  if (pass.kernel == Kernel::c2r && from.data != to.data && has_gaps(key, to, pass.axes)) {
+    return std::nullopt;
+  }
   // Real data must start where a complex number could.
   auto offsets =
       reinterpret_cast<std::intptr_t>(from.data) | reinterpret_cast<std::intptr_t>(to.data);

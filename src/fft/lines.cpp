@@ -9,8 +9,8 @@
 
 #include "core/algorithms.hpp"
 #include "core/cpu_backend.hpp"
-#include "fft/fftw_plan.hpp"
 #include "fft/layout.hpp"
+#include "fft/line_plan.hpp"
 #include "fft/plan_cache.hpp"
 
 namespace amorpha::fft {
@@ -143,7 +143,7 @@ class LineWorker {
         written_(to, pass.axis),
         read_length_(pass.kernel == Kernel::c2r ? half_length(pass.n) : pass.n),
         native_(native_direction(pass)),
-        plan_(cached_plan<FftwPlan>(FftwKey{pass.kernel, native_, is_single(to.element), pass.n})),
+        plan_(cached_plan<LinePlan>(FftwKey{pass.kernel, native_, is_single(to.element), pass.n})),
         twiddles_(pass.twiddle_length, pass.direction),
         lines_(count_of(to.shape) / written_.length) {
     read_.is_direct &= read_.length == read_length_ && pass.kernel != Kernel::c2r;
@@ -157,7 +157,7 @@ class LineWorker {
     std::erase(across_, pass.axis);
     if (!reads_across && written_.stride == written_.size) return;
     // Long lines leave the cache anyway. If there are many, a block still spans a cache line.
-    constexpr Index cache = Index{512} << 10;
+    constexpr Index cache = Index{640} << 10;
     const Index size = reads_across ? read_.size : written_.size;
     const Index least = lines_ >= Index{64} * exec.threads() ? cache_line / size : 1;
     block_ = std::clamp(cache / pitch_ / least * least, least, std::min(most_in_block, 256 / size));
@@ -176,10 +176,12 @@ class LineWorker {
     // A line is transformed from its slot into the one before, which is free by then.
     const Index spare = read_.is_direct || written_.is_direct ? 0 : 1;
     const Index slots = read_.is_direct && written_.is_direct ? 0 : block_ + spare;
-    const Buffer buffer(exec_, static_cast<std::size_t>(slots * pitch_ + cache_line));
+    const Buffer buffer(
+        exec_, static_cast<std::size_t>(slots * pitch_ + plan_->work_bytes() + cache_line));
     char* results = static_cast<char*>(buffer.data());
     results += -reinterpret_cast<std::uintptr_t>(results) % cache_line;
     char* sources = results + spare * pitch_;
+    char* work = results + slots * pitch_;
 
     Cursor cursor(*this, begin);
     LineStarts from{};
@@ -197,9 +199,9 @@ class LineWorker {
         char* source = read_.is_direct ? from[b] : sources + b * pitch_;
         char* result = written_.is_direct ? to[b] : results + b * pitch_;
         if (is_single(to_.element)) {
-          transform_line<float>(source, result, twiddle[b]);
+          transform_line<float>(source, result, work, twiddle[b]);
         } else {
-          transform_line<double>(source, result, twiddle[b]);
+          transform_line<double>(source, result, work, twiddle[b]);
         }
       }
       if (!written_.is_direct) move_lines<false>(written_, to, count, results, pitch_);
@@ -242,13 +244,13 @@ class LineWorker {
   }
 
   template <class Real>
-  void transform_line(char* source, char* result, Index twiddle) const {
+  void transform_line(char* source, char* result, char* work, Index twiddle) const {
     if (read_.length < read_length_) {
       std::fill(source + read_.length * read_.size, source + read_length_ * read_.size, 0);
     }
     const bool conjugates = pass_.direction != native_;
     if (pass_.kernel == Kernel::c2r) weigh_line(pass_, conjugates, reinterpret_cast<Real*>(source));
-    plan_->run(source, result);
+    plan_->run(source, result, work);
     if (pass_.kernel != Kernel::c2r) weigh_line(pass_, conjugates, reinterpret_cast<Real*>(result));
     if (pass_.twiddle_length > 0)
       twiddles_.apply(twiddle, pass_.n, reinterpret_cast<Real*>(result));
@@ -262,7 +264,7 @@ class LineWorker {
   LineSide written_;
   Index read_length_;  ///< With the padding.
   Direction native_;
-  std::shared_ptr<FftwPlan> plan_;
+  std::shared_ptr<LinePlan> plan_;
   Twiddles twiddles_;
   Index lines_;
   Axes across_;  ///< The other axes, the slowest first.

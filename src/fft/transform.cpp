@@ -62,9 +62,15 @@ Job adjoint_of(Job job) {
   return job;
 }
 
-void start(const Executor& exec, const Job& job, const Input& from, const Output& to) {
+void start_job(const Executor& exec, Job job, const Input& from, const Output& to) {
   if (count_of(to.shape) == 0) return;
   if (count_of(from.shape) == 0) return set_to_zero(exec, to);
+  if (job.is_full) {
+    // No half spectrum is seen, so any axis may be L. The real array's innermost is the quickest.
+    for (const int axis : memory_order(job.kernel == Kernel::r2c ? from : Input(to))) {
+      if (std::erase(job.symmetry.axes, axis) > 0) job.symmetry.axes.push_back(axis);
+    }
+  }
   dispatch(exec, [&](auto backend) { run_job(backend, job, from, to); });
 }
 
@@ -91,7 +97,7 @@ void Transform::apply(const Executor& exec, const Input& input, const Output& ou
   const Job job = job_of(kernel_, direction_, {axes_, shape_}, scale_);
   check_operands(exec, "fft", input, {"the input", input_shape_, job.kernel != Kernel::r2c}, output,
                  {"the output", output_shape_, job.kernel != Kernel::c2r}, kernel_ == Kernel::c2c);
-  start(exec, job, cropped(input, shape_read_by(job)), output);
+  start_job(exec, job, cropped(input, shape_read_by(job)), output);
 }
 
 void Transform::apply_adjoint(const Executor& exec, const Input& gradient,
@@ -105,10 +111,10 @@ void Transform::apply_adjoint(const Executor& exec, const Input& gradient,
   const Output kept = cropped(result, read);
   if (kept.shape == read) {
     if (result.shape != read) set_to_zero(exec, result);
-    return start(exec, adjoint_of(job), gradient, kept);
+    return start_job(exec, adjoint_of(job), gradient, kept);
   }
   const Scratch uncropped(exec, result.element, read, all_axes(read.size()));
-  start(exec, adjoint_of(job), gradient, uncropped.array);
+  start_job(exec, adjoint_of(job), gradient, uncropped.array);
   copy_scaled(exec, uncropped.array, result);
 }
 

@@ -80,7 +80,9 @@ def test_any_axes_lengths_and_strides(where, call):
     check(*call, device=where)
 
 
-@pytest.mark.parametrize("shape", [(1,), (2,), (3,), (1, 1), (2, 1), (1, 2), (5, 7), (3, 1, 9)])
+@pytest.mark.parametrize(
+    "shape", [(1,), (2,), (3,), (1, 1), (2, 1), (1, 2), (5, 7), (3, 1, 9), (71, 303)]
+)
 def test_odd_and_tiny_lengths_survive_a_round_trip(shape, device):
     x = noise(shape)
     assert_close(fft.irfftn(fft.rfftn(x, device=device), shape, device=device), x)
@@ -96,7 +98,8 @@ def test_odd_and_tiny_lengths_survive_a_round_trip(shape, device):
         ((2, 3, 2, 3, 2, 3, 2, 3, 4), (0, 1, 2, 3, 5, 6, 7, 8)),
         ((70, 33, 90), (1,)),
         ((40, 30, 50), (2, 0)),
-        ((1000, 1009), (0, 1)),
+        ((67, 201), (0, 1)),
+        ((100, 1009), (0, 1)),
         ((2, 2**18 + 2**10), (1,)),
         ((2**18, 2), (1, 0)),
     ],

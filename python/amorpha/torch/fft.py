@@ -66,13 +66,16 @@ def _transformed(
     if family.is_identity(x.ndim, s, dim):
         return _promoted(x, True).clone()
     kernel, shape = family.kernel_for(x.is_complex()), tuple(x.shape)
-    unbatched = plain.Transform(kernel, family.direction, shape, s, dim, norm)
-    axes = _from_end(unbatched.axes, x.ndim)
+    transform = plain.Transform(kernel, family.direction, shape, s, dim, norm)
+    axes = _from_end(transform.axes, x.ndim)
     lengths = integers(s, "s")
     if kernel == "c2r" and lengths[-1:] == [-1]:  # SciPy reads this as the number of bins.
         lengths[-1] = 2 * (shape[axes[-1]] - 1)
+        transform = plain.Transform(kernel, family.direction, shape, lengths, axes, norm)
 
     def transform_for(tensor: Tensor) -> plain.Transform:
+        if tensor.ndim == len(shape):
+            return transform
         batched = (*tensor.shape[: tensor.ndim - len(shape)], *shape)
         return plain.Transform(kernel, family.direction, batched, lengths or None, axes, norm)
 
