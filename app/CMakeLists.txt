@@ -1,9 +1,11 @@
 add_executable(amorpha_command command.cpp console.cpp info.cpp main.cpp plot.cpp strain.cpp)
+target_sources(amorpha_command PRIVATE correlate.cpp flags.cpp structure_factor.cpp)
 amorpha_configure(amorpha_command)
 target_link_libraries(amorpha_command PRIVATE amorpha::amorpha CLI11::CLI11)
 set_target_properties(amorpha_command PROPERTIES
   OUTPUT_NAME amorpha
   UNITY_BUILD ON  # CLI11 is compiled once instead of in every file.
+  UNITY_BUILD_BATCH_SIZE 0
   RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin"
   INSTALL_RPATH_USE_LINK_PATH ON)
 

@@ -17,6 +17,8 @@ struct Context {
 /// Each adds a subcommand whose callback does the work.
 void add_info(CLI::App& app);
 void add_strain(CLI::App& app, Context& context);
+void add_structure_factor(CLI::App& app, Context& context);
+void add_correlate(CLI::App& app, Context& context);
 void add_plot(CLI::App& app);
 
 /// Replaces this process by `amorpha-plot` with these arguments, which end with a null.

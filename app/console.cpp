@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <amorpha/io/table_writer.hpp>
 #include <iomanip>
 #include <iostream>
 #include <utility>
@@ -41,6 +42,22 @@ void Console::note(std::string_view message) {
 }
 
 void Console::warn(std::string_view message) { print(concat("warning: ", message)); }
+
+void Console::note_start(const Executor& exec, const workflow::Ranks& ranks) {
+  if (!ranks.is_first()) return;
+  note(concat("running on ", exec.describe(),
+              ranks.size() > 1 ? concat(", ", ranks.size(), " ranks") : ""));
+}
+
+void Console::note_end(std::string_view what, Index frames,
+                       const std::vector<std::filesystem::path>& files) {
+  std::string names;
+  for (const auto& path : files) {
+    names += concat(names.empty() ? "" : ", ", path == "-" ? "standard output" : path.string());
+  }
+  note(concat("wrote ", what, frames, frames == 1 ? " frame" : " frames", " to ", names, " in ",
+              io::format_real(elapsed_seconds(), 3), " s"));
+}
 
 double Console::elapsed_seconds() const {
   return std::chrono::duration<double>(Clock::now() - start_).count();

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <amorpha/workflow/ranks.hpp>
 #include <amorpha/workflow/reporter.hpp>
 #include <chrono>
+#include <filesystem>
 #include <mutex>
 #include <string>
 #include <string_view>
@@ -21,6 +23,12 @@ class Console {
   void warn(std::string_view message);
   void progress(const workflow::Progress& progress);
   void clear_bar();
+
+  /// Says where a job runs, on the first rank.
+  void note_start(const Executor& exec, const workflow::Ranks& ranks);
+  /// Says "wrote", `what`, the number of frames, the files and the time.
+  void note_end(std::string_view what, Index frames,
+                const std::vector<std::filesystem::path>& files);
 
   /// Passes a job's messages to this console.
   [[nodiscard]] workflow::Reporter reporter();

@@ -47,6 +47,8 @@ int run(Context& context, int count, char** arguments) {
   app.set_version_flag("--version", concat("amorpha ", build_info().version));
   app.require_subcommand(0, 1);
   add_strain(app, context);
+  add_structure_factor(app, context);
+  add_correlate(app, context);
   add_info(app);
   add_plot(app);
   try {

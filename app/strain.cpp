@@ -1,9 +1,8 @@
-#include <amorpha/io/table_writer.hpp>
 #include <amorpha/workflow/strain_job.hpp>
-#include <cmath>
 
 #include "command.hpp"
 #include "console.hpp"
+#include "flags.hpp"
 
 namespace amorpha::app {
 namespace {
@@ -14,38 +13,13 @@ using workflow::UsageError;
 struct StrainFlags {
   workflow::StrainJob job;
   ComputeFlags compute;
-  std::vector<std::string> inputs;
-  std::string cutoff, reference, frames, normalize, diameter_rule, neighbors_from;
-  std::string box, periodic, flips, types, report_types, columns, profile;
+  InputFlags input;
+  std::string cutoff, reference, normalize, diameter_rule, neighbors_from;
+  std::string flips, report_types, columns, profile;
   std::string output, summary, profile_output;
   std::optional<Index> lag;
-  double shear = 0.0;
-  bool centered = false;
   int profile_bins = particles::ProfileOptions{}.bins;
 };
-
-std::vector<std::string> split(const std::string& list, char separator = ',') {
-  std::vector<std::string> items;
-  std::istringstream stream(list);
-  for (std::string item; std::getline(stream >> std::ws, item, separator);) {
-    item.erase(item.find_last_not_of(' ') + 1);
-    if (!item.empty()) items.push_back(item);
-  }
-  return items;
-}
-
-template <class T>
-std::optional<T> parse_number(const std::string& text) {
-  T value{};
-  std::istringstream stream(text);
-  return stream >> value && stream.eof() ? std::optional(value) : std::nullopt;
-}
-
-double parse_length(std::string_view flag, const std::string& text) {
-  const double length = parse_number<double>(text).value_or(0.0);
-  if (length > 0.0 && std::isfinite(length)) return length;
-  throw UsageError(concat(flag, " has '", text, "', which is not a positive number"));
-}
 
 /// "1.5", "1-1=1.4,1-2=1.2,2-2=1.1", or both.
 void parse_cutoffs(const std::string& text, workflow::StrainJob& job) {
@@ -66,18 +40,15 @@ void parse_cutoffs(const std::string& text, workflow::StrainJob& job) {
   }
 }
 
-io::Box parse_box(const StrainFlags& flags) {
-  io::Box box{.lengths = {}, .shear = flags.shear, .centered = flags.centered};
-  for (const std::string& length : split(flags.box))
-    box.lengths.push_back(parse_length("--box", length));
-  if (box.lengths.size() != 2 && box.lengths.size() != 3)
-    throw UsageError("--box must be Lx,Ly or Lx,Ly,Lz");
-  return box;
-}
-
 workflow::StrainJob to_job(const StrainFlags& flags) {
   workflow::StrainJob job = flags.job;
-  job.inputs.assign(flags.inputs.begin(), flags.inputs.end());
+  const workflow::FrameInput input = flags.input.parsed();
+  job.inputs = input.paths;
+  job.frames = input.frames;
+  job.dimension = input.dimension;
+  job.box = input.box;
+  job.periodic = input.periodic;
+  job.types = input.types;
   parse_cutoffs(flags.cutoff, job);
   if (flags.lag) {
     job.reference = workflow::Lag{*flags.lag};
@@ -86,21 +57,12 @@ workflow::StrainJob to_job(const StrainFlags& flags) {
   } else if (!flags.reference.empty()) {
     job.reference = std::filesystem::path(flags.reference);
   }
-  try {
-    if (!flags.frames.empty()) job.frames = workflow::FrameSlice::parse(flags.frames);
-  } catch (const InvalidArgument& error) {
-    throw UsageError(concat("--frames: ", error.what()));
-  }
   if (flags.normalize == "sum") job.strain.normalize = particles::Normalize::sum;
   if (flags.diameter_rule == "shift") job.strain.diameter_rule = particles::DiameterRule::shift;
   if (flags.diameter_rule == "scale") job.strain.diameter_rule = particles::DiameterRule::scale;
   if (flags.neighbors_from == "current")
     job.strain.neighbors_from = particles::NeighborsFrom::current;
-  if (!flags.box.empty()) job.box = parse_box(flags);
-  const auto has_axis = [&](char axis) { return flags.periodic.find(axis) != std::string::npos; };
-  if (!flags.periodic.empty()) job.periodic = {has_axis('x'), has_axis('y'), has_axis('z')};
   job.undo_flips = flags.flips != "none";
-  job.types = split(flags.types);
   job.report_types = split(flags.report_types);
   job.columns = split(flags.columns);
   if (!flags.profile.empty())
@@ -114,57 +76,12 @@ workflow::StrainJob to_job(const StrainFlags& flags) {
 void run(const StrainFlags& flags, Context& context) {
   Console console(flags.compute.quiet);
   const Executor exec = flags.compute.start(context);
-  const workflow::Ranks& ranks = context.ranks;
   const workflow::StrainJob job = to_job(flags);
-  if (ranks.is_first()) {
-    console.note(concat("running on ", exec.describe(),
-                        ranks.size() > 1 ? concat(", ", ranks.size(), " ranks") : ""));
-  }
+  console.note_start(exec, context.ranks);
   const workflow::StrainJobResult result =
-      workflow::run_strain(exec, job, console.reporter(), ranks);
-  if (!ranks.is_first()) return;
-  std::string files;
-  for (const auto& path : result.files) {
-    files += concat(files.empty() ? "" : ", ", path == "-" ? "standard output" : path.string());
-  }
-  console.note(concat("wrote ", result.frames, result.frames == 1 ? " frame" : " frames", " to ",
-                      files, " in ", io::format_real(console.elapsed_seconds(), 3), " s"));
+      workflow::run_strain(exec, job, console.reporter(), context.ranks);
+  if (context.ranks.is_first()) console.note_end("", result.frames, result.files);
 }
-
-/// Adds options to one group of the help.
-class Group {
- public:
-  Group(CLI::App& command, std::string title) : command_(command), title_(std::move(title)) {}
-
-  template <class T>
-  CLI::Option* option(const std::string& name, T& value, const std::string& type,
-                      const std::string& help) {
-    // An unset shell variable would otherwise pass for the default.
-    const auto refuse_blank = [](const std::string& text) -> std::string {
-      return text.find_first_not_of(", ") == std::string::npos ? "the value is empty" : "";
-    };
-    CLI::Option* added = command_.add_option(name, value, help)->type_name(type)->group(title_);
-    if constexpr (std::is_integral_v<T> || std::is_same_v<T, std::optional<Index>>) {
-      added->transform(without_leading_zeros);
-    }
-    return added->check(refuse_blank);
-  }
-
-  /// `choices` is "a|b".
-  CLI::Option* choice(const std::string& name, std::string& value, const std::string& choices,
-                      const std::string& help) {
-    return option(name, value, choices, help)
-        ->transform(CLI::IsMember(split(choices, '|'), CLI::ignore_case).description(""));
-  }
-
-  CLI::Option* flag(const std::string& name, bool& value, const std::string& help) {
-    return command_.add_flag(name, value, help)->group(title_);
-  }
-
- private:
-  CLI::App& command_;
-  std::string title_;
-};
 
 void add_fit_options(Group group, StrainFlags& flags) {
   group.option("--cutoff", flags.cutoff, "R",
@@ -184,22 +101,12 @@ void add_input_options(Group group, StrainFlags& flags) {
                                         "Compare with frame K (default 0) or another file");
   group.option("--lag", flags.lag, "K", "Compare each frame with the one K before it")
       ->excludes(reference);
-  group.option("--frames", flags.frames, "A:B:STEP", "The frames to write, as a Python slice");
-  group.option("--types", flags.types, "LIST", "Read only particles of these types");
-  group.option("--dimension", flags.job.dimension, "2|3", "Default: 2 if z is constant or absent")
-      ->check(CLI::Range(2, 3).description(""));
   group.choice("--flips", flags.flips, "auto|none",
                "Undo box flips (default), or take cells as stored");
-  group.choice("--periodic", flags.periodic, "xyz|xy|xz|yz|x|y|z|none",
-               "The periodic axes, whatever the file says");
-  CLI::Option* box =
-      group.option("--box", flags.box, "Lx,Ly[,Lz]", "The cell of a plain table or XYZ file");
-  group.option("--shear", flags.shear, "STRAIN", "That cell's xy shear strain")->needs(box);
+  CLI::Option* box = flags.input.add_to(group, "write");
   group
       .option("--reference-shear", flags.job.reference_shear, "STRAIN",
-              "The same for the reference file")
-      ->needs(box);
-  group.flag("--centered", flags.centered, "That cell is centered on 0 instead of starting there")
+              "The --shear of the reference file")
       ->needs(box);
 }
 
@@ -232,11 +139,7 @@ void add_strain(CLI::App& app, Context& context) {
   const auto flags = std::make_shared<StrainFlags>();
   CLI::App* command =
       app.add_subcommand("strain", "Compute D2min and local strain along a trajectory");
-  command
-      ->add_option("TRAJ", flags->inputs,
-                   "LAMMPS dump, XYZ, GSD or table: one file, several, or a pattern")
-      ->required()
-      ->type_name("");
+  flags->input.add_paths_to(*command);
   add_fit_options({*command, "The fit"}, *flags);
   add_input_options({*command, "Input"}, *flags);
   add_output_options({*command, "Output"}, *flags);

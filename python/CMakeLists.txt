@@ -6,7 +6,7 @@ amorpha_require(nanobind "python3-nanobind (or: pip install nanobind)" nanobind 
 nanobind_add_module(_core NB_STATIC NB_SUPPRESS_WARNINGS
   bindings/arrays.cpp bindings/core.cpp bindings/io.cpp bindings/matrix_market.cpp
   bindings/module.cpp bindings/particles.cpp bindings/sparse.cpp)
-target_sources(_core PRIVATE bindings/fft.cpp)
+target_sources(_core PRIVATE bindings/fft.cpp bindings/glass.cpp)
 amorpha_configure(_core)
 target_link_libraries(_core PRIVATE amorpha::amorpha)
 set_target_properties(_core PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)

@@ -78,6 +78,17 @@ def on_gpu(side: int, repeats: int) -> None:
     from amorpha.torch import fft as differentiable
 
     timed = partial(milliseconds, repeats=repeats, wait=torch.cuda.synchronize)
+
+    def in_a_loop(works: Mapping[str, Callable[[], object]]) -> dict[str, float]:
+        """Ten calls in a row, so that the host's share of one overlaps the GPU's of another."""
+
+        def ten_of(work: Callable[[], object]) -> None:
+            for _ in range(10):
+                work()
+
+        times = timed({name: partial(ten_of, work) for name, work in works.items()})
+        return {name: taken / 10 for name, taken in times.items()}
+
     tensor = torch.randn((side,) * 3, dtype=torch.float64, device="cuda")
     x = cupy.from_dlpack(tensor)
 
@@ -92,22 +103,27 @@ def on_gpu(side: int, repeats: int) -> None:
     compare("full spectrum", "fftn", x)
     compare("half spectrum", "rfftn", x)
     compare("back to real", "irfftn", fft.rfftn(x))
+    compare("a matrix's full spectrum", "fftn", x.ravel()[: 4096**2].reshape(-1, 4096), (0, 1))
     for axes in [(2, 1, 0), (0, 2, 1), (0, 2), (1,), (2,)]:
         compare("half spectrum", "rfftn", x, axes)
         compare("full spectrum", "fftn", x, axes)
 
+    adjoint = partial(fft.Transform("r2c", "forward", x.shape).apply_adjoint, fft.rfftn(x))
+    report("adjoint of the half spectrum", timed({"amorpha": adjoint}))
     leaf = tensor.detach().requires_grad_()
     for name in ("rfftn", "fftn"):
         works = {}
         for label, module in (("amorpha", differentiable), ("PyTorch", torch.fft)):
             y = getattr(module, name)(leaf)
             works[label] = partial(torch.autograd.grad, y, leaf, y.detach(), retain_graph=True)
-        report(f"backward of {name}", timed(works))
+        report(f"backward of {name}, one call", timed(works))
+        with torch.autograd.set_multithreading_enabled(False):
+            report(f"backward of {name}, on the caller's thread", timed(works))
+        report(f"backward of {name}, in a loop", in_a_loop(works))
     del works, y
 
-    # Ten in a row, so that this is the kernel's rate and not the call's.
     def rate(work: Callable[[], object], moved: int) -> float:
-        return moved / timed({"": lambda: [work() for _ in range(10)]})[""] / 1e8
+        return moved / in_a_loop({"": work})[""] / 1e9
 
     for dtype in ("complex128", "complex64"):
         full = fft.fftn(x).astype(dtype)

@@ -5,6 +5,8 @@
 #include <amorpha/core/array.hpp>
 #include <amorpha/core/version.hpp>
 #include <amorpha/fft/functions.hpp>
+#include <amorpha/glass/correlation.hpp>
+#include <amorpha/glass/structure_factor.hpp>
 #include <amorpha/io/input_file.hpp>
 #include <amorpha/io/matrix_market.hpp>
 #include <amorpha/io/table_writer.hpp>
@@ -16,5 +18,6 @@
 #include <amorpha/particles/strain.hpp>
 #include <amorpha/sparse/algebra.hpp>
 #include <amorpha/sparse/assembly.hpp>
+#include <amorpha/workflow/glass_jobs.hpp>
 #include <amorpha/workflow/strain_job.hpp>
 #include <amorpha/workflow/survey.hpp>

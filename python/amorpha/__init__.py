@@ -5,7 +5,7 @@ computing call takes ``device`` (None: where the data live; "cuda" moves host da
 and ``threads``.
 """
 
-from . import fft, sparse
+from . import fft, glass, sparse
 from ._core import build_info
 from ._core import version as __version__
 from ._errors import FormatError, InputWarning
@@ -28,6 +28,7 @@ __all__ = [
     "build_info",
     "fft",
     "find_clusters",
+    "glass",
     "local_strain",
     "neighbor_list",
     "profile",

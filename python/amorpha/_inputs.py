@@ -144,8 +144,10 @@ class Particles:
         vectors = self.unflipped[0] if self.unflipped else self.cell
         return np.array(_cell(vectors, None, False, dimension).vectors)[:dimension, :dimension]
 
-    def placed(self, placement: Placement, rule: NeighborRule | None = None) -> _core.Frame:
-        """With the data that `rule` needs."""
+    def placed(
+        self, placement: Placement, rule: NeighborRule | None = None, *, codes: Array = None
+    ) -> _core.Frame:
+        """With the data that `rule` needs, or with these codes as its types."""
         count, dimension = self.positions.shape
 
         def take(values: Array, dtype: str, name: str) -> Array:
@@ -154,7 +156,8 @@ class Particles:
                 raise ValueError(f"{name} has shape {shape}, but there are {count} particles")
             return placement.take(values, dtype, name)
 
-        types = diameters = None
+        types = None if codes is None else take(codes, "int32", "types")
+        diameters = None
         if rule and rule.uses_types:
             if self.types is None:
                 raise ValueError("cutoffs by pair of types need the particles' types")

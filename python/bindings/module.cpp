@@ -10,4 +10,6 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   amorpha::python::bind_io(module);
   nanobind::module_ fft = module.def_submodule("fft");
   amorpha::python::bind_fft(fft);
+  nanobind::module_ glass = module.def_submodule("glass");
+  amorpha::python::bind_glass(glass);
 }

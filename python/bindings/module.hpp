@@ -14,6 +14,7 @@ void bind_arrays(nb::module_& module);
 void bind_particles(nb::module_& module);
 void bind_sparse(nb::module_& module);
 void bind_fft(nb::module_& module);
+void bind_glass(nb::module_& module);
 void bind_io(nb::module_& module);
 void bind_matrix_market(nb::module_& module);
 

@@ -7,37 +7,13 @@
 #include <amorpha/particles/statistics.hpp>
 #include <amorpha/particles/strain.hpp>
 
-#include "arrays.hpp"
+#include "held_frame.hpp"
 
 namespace amorpha::python {
 namespace {
 
 using namespace nb::literals;
 using namespace particles;
-
-/// A frame, and the arrays that it borrows.
-struct HeldFrame {
-  Frame frame;
-  std::vector<std::optional<Input>> arrays;
-
-  HeldFrame(const Input& positions, const Cell& cell, const std::optional<Cell>& unflipped,
-            const std::optional<Input>& ids, const std::optional<Input>& types,
-            const std::optional<Input>& diameters)
-      : frame{.positions = positions.dtype() == nb::dtype<float>()
-                               ? Positions(view_of<float, 2>(positions))
-                               : Positions(view_of<double, 2>(positions)),
-              .cell = cell,
-              .unflipped = unflipped,
-              .ids = view_of<std::int64_t, 1>(ids),
-              .types = view_of<std::int32_t, 1>(types),
-              .diameters = view_of<double, 1>(diameters)},
-        arrays{positions, ids, types, diameters} {}
-};
-
-template <class... Arrays>
-nb::tuple results_of(Arrays&... arrays) {
-  return nb::make_tuple(result_of(std::move(arrays))...);
-}
 
 void bind_inputs(nb::module_& module) {
   nb::class_<Cell>(module, "Cell")

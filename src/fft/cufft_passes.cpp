@@ -123,11 +123,12 @@ void run_r2c_pass(const Executor& exec, const CufftPass& pass, const Input& from
 }
 
 void r2c_on_gpu(const Executor& exec, Job job, const Input& from, const Output& to) {
-  // Halved on its outermost axis, the part of a full spectrum that cuFFT writes has no gaps.
+  // Halved on its outermost axis, the part of a full spectrum that cuFFT writes has no gaps. For a
+  // matrix, that gains less than the strided real pass loses.
   Axes& axes = job.symmetry.axes;
-  if (const Axes order = memory_order(to);
-      job.is_full && !order.empty() && !std::getenv("AMORPHA_X")) {
-    if (std::erase(axes, order.front()) > 0) axes.push_back(order.front());
+  const Axes order = memory_order(to);
+  if (job.is_full && order.size() > 2 && std::erase(axes, order.front()) > 0) {
+    axes.push_back(order.front());
   }
   const Output half = cropped(to, job.half_shape());
   const std::vector<CufftPass> passes = passes_of(job, Direction::forward, half);

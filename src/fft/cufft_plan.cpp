@@ -8,6 +8,11 @@
 #include "core/cuda_check.hpp"
 #include "fft/plan_cache.hpp"
 
+// The folder of the toolkit's libraries, where the build knows it.
+#ifndef AMORPHA_CUDA_LIBRARY_DIR
+#define AMORPHA_CUDA_LIBRARY_DIR "/usr/local/cuda/lib64"
+#endif
+
 namespace amorpha::fft {
 namespace {
 

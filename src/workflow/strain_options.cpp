@@ -20,12 +20,7 @@ fs::path uncompressed(fs::path path) {
 }
 
 OutputSpec side_table(Product product, const fs::path& path) {
-  const std::string extension = io::lower_case(uncompressed(path).extension().string());
-  // Most likely a slip, which could cost a trajectory of that name.
-  constexpr std::array trajectories{".dump", ".lammpstrj", ".xyz", ".extxyz", ".gsd", ".data"};
-  require(std::ranges::count(trajectories, extension) == 0, "'", path.string(),
-          "' is named like a trajectory, but would be a table; end the name with .csv or .txt");
-  return {product, path, extension == ".txt" ? io::TableFormat::text : io::TableFormat::csv};
+  return {product, path, side_table_format(path)};
 }
 
 std::string describe_cutoff(const StrainJob& job) {
@@ -81,6 +76,15 @@ void validate(const StrainJob& job) {
 
 bool has_cutoff(const StrainJob& job) {
   return job.strain.cutoff != 0.0 || !job.type_cutoffs.empty();
+}
+
+io::TableFormat side_table_format(const fs::path& path) {
+  const std::string extension = io::lower_case(uncompressed(path).extension().string());
+  // Most likely a slip, which could cost a trajectory of that name.
+  constexpr std::array trajectories{".dump", ".lammpstrj", ".xyz", ".extxyz", ".gsd", ".data"};
+  require(std::ranges::count(trajectories, extension) == 0, "'", path.string(),
+          "' is named like a trajectory, but would be a table; end the name with .csv or .txt");
+  return extension == ".txt" ? io::TableFormat::text : io::TableFormat::csv;
 }
 
 std::vector<OutputSpec> outputs_of(const StrainJob& job) {

@@ -36,4 +36,8 @@ struct OutputSpec {
 /// See Fingerprint::options.
 [[nodiscard]] std::map<std::string, std::string> options_by_flag(const StrainJob& job);
 
+/// CSV or text, for a table that is not one of particles.
+/// @throws InvalidArgument if it is named like a trajectory.
+[[nodiscard]] io::TableFormat side_table_format(const std::filesystem::path& path);
+
 }  // namespace amorpha::workflow

@@ -3,20 +3,11 @@
 #include <algorithm>
 
 #include "io/text.hpp"
+#include "workflow/frame_checks.hpp"
 #include "workflow/strain_tables.hpp"
 
 namespace amorpha::workflow {
 namespace {
-
-/// The kernels know rows but not files; this puts the frame's place in front of their refusals.
-template <class Run>
-auto at_place(const io::FrameHeader& header, Run run) {
-  try {
-    return run();
-  } catch (const InvalidArgument& error) {
-    throw FormatError(concat(header.place, ": ", error.what()));
-  }
-}
 
 [[noreturn]] void ask_for_cutoff(const Executor& exec, const io::Snapshot& frame) {
   const std::optional<double> cutoff =
@@ -28,43 +19,6 @@ auto at_place(const io::FrameHeader& header, Run run) {
   }
   throw UsageError(concat("--cutoff is required; try --cutoff ", io::format_real(*cutoff, 3),
                           ", the first minimum of g(r) in the reference frame"));
-}
-
-/// A type that does not occur is most likely mistyped.
-void check_named_types(const StrainJob& job, const io::Snapshot& frame, const Reporter& reporter) {
-  if (!job.types.empty() && frame.size() == 0) {
-    throw UsageError(concat(frame.header.place, ": no particle has the type ",
-                            io::joined(job.types, " or "), "; 'amorpha info' lists the types"));
-  }
-  std::vector<std::string> named = cutoff_types(job);
-  named.insert(named.end(), job.types.begin(), job.types.end());
-  named.insert(named.end(), job.report_types.begin(), job.report_types.end());
-  if (named.empty()) return;
-  const std::vector<io::TypeCount> present = frame.count_types();
-  for (const std::string& type : named) {
-    if (present.empty() || std::ranges::count(present, type, &io::TypeCount::name) > 0) continue;
-    reporter.warn(concat(frame.header.place, ": no particle has the type ", io::excerpt(type)));
-  }
-}
-
-void check_dimension(const StrainJob& job, const io::Snapshot& frame, const Reporter& reporter) {
-  if (job.dimension == 0 && frame.dimension() == 2) {
-    reporter.note("z is constant or absent, so the run is taken as 2D");
-  } else if (job.dimension == 2 && !frame.is_planar) {
-    reporter.warn(concat(frame.header.place, ": z varies, but is ignored, as --dimension is 2"));
-  }
-  if (job.box && std::ssize(job.box->lengths) < frame.dimension()) {
-    throw UsageError(
-        concat(frame.header.place, ": the positions are 3D, but --box has two lengths"));
-  }
-  if (job.profile && job.profile->axis >= frame.dimension()) {
-    throw UsageError("the run is 2D, so --profile must be x or y");
-  }
-  if (job.profile && frame.header.cell.vectors[job.profile->axis] == particles::CellVector{}) {
-    throw UsageError(concat(frame.header.place,
-                            ": --profile needs a cell to cut into slabs; give one with --box, and "
-                            "keep its axes open with --periodic none"));
-  }
 }
 
 void check_diameters(const StrainJob& job, const io::Snapshot& reference) {

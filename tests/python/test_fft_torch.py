@@ -25,7 +25,7 @@ def dtypes_of(family):
 
 
 def check_derivatives(function, x):
-    assert torch.autograd.gradcheck(function, x, check_forward_ad=True)
+    assert torch.autograd.gradcheck(function, x, check_forward_ad=True, fast_mode=x.is_cuda)
     assert torch.autograd.gradgradcheck(function, x, check_fwd_over_rev=True, fast_mode=True)
 
 

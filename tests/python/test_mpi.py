@@ -168,3 +168,13 @@ def test_a_plain_run_does_not_start_mpi(trajectory, folder, monkeypatch):
     strain(trajectory, *flags)
     on_ranks(1, trajectory, *flags)
     on_ranks(2, trajectory, *flags, status=1)
+
+
+@pytest.mark.parametrize(
+    "job", [("structure-factor", "--qmax", 8, "--partial"), ("correlate", "--field", "x")]
+)
+def test_ranks_give_the_same_averages(trajectory, folder, job):
+    command = ["amorpha", *job, trajectory, "--digits", 17, "--device", "cpu", "--threads", 1]
+    subprocess.run([*map(str, command), "-q", "-o", "alone.csv"], check=True, timeout=120)
+    assert "3 ranks" in launch("-n", 3, *command, "-o", "ranks.csv")
+    assert (folder / "ranks.csv").read_bytes() == (folder / "alone.csv").read_bytes()

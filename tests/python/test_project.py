@@ -16,8 +16,9 @@ USES = {
     "particles": {"core"},
     "sparse": {"core"},
     "fft": {"core"},
+    "glass": {"core", "particles", "fft"},
     "io": {"core", "particles", "sparse"},
-    "workflow": {"core", "particles", "sparse", "io"},
+    "workflow": {"core", "particles", "sparse", "fft", "glass", "io"},
 }
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 FENCE = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)

@@ -38,9 +38,11 @@ class Family(NamedTuple):
 
     def is_identity(self, rank: int, s: Integers | None, axes: Integers | None) -> bool:
         """A complex transform over no axes."""
+        if self.kernel != "c2c":
+            return False
         listed = [given for given in (s, axes) if given is not None]
-        if self.kernel != "c2c" or not listed:
-            return self.kernel == "c2c" and rank == 0
+        if not listed:
+            return rank == 0
         return all(
             isinstance(given, Sized) and getattr(given, "ndim", 1) > 0 and len(given) == 0
             for given in listed

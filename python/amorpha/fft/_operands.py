@@ -38,7 +38,7 @@ def integers(values: Any, name: str, bits: int = 62) -> list[int]:
     """One integer or several; None gives none."""
     if values is None:
         return []
-    if not isinstance(values, Iterable) or getattr(values, "ndim", 1) == 0:
+    if type(values) is int or not isinstance(values, Iterable) or getattr(values, "ndim", 1) == 0:
         return [integer(values, name, bits)]
     items = [integer(value, f"an entry of {name}", bits) for value in values]
     if not items:

@@ -1,4 +1,4 @@
-"""Pictures of the results of ``amorpha strain``, drawn with matplotlib.
+"""Pictures of amorpha's results, drawn with matplotlib.
 
 Each picture takes a file or data in memory and returns a figure, which `save` writes. None of them
 uses pyplot or needs a display.
@@ -7,13 +7,15 @@ uses pyplot or needs a display.
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__all__ = ["histogram", "map", "profile", "save", "summary"]
+__all__ = ["correlation", "histogram", "map", "profile", "save", "structure_factor", "summary"]
 
 if TYPE_CHECKING:
+    from ._correlation import correlation
     from ._histogram import histogram
     from ._map import map  # noqa: A004
     from ._profile import profile
     from ._save import save
+    from ._structure_factor import structure_factor
     from ._summary import summary
 else:
     # Loaded on first use, so that the command starts without matplotlib and can say so.

@@ -16,12 +16,14 @@ from ._selection import Frames
 
 T = TypeVar("T")
 
-# What each picture shows, and the option of amorpha strain that writes its input.
+# What each picture shows, and the command that writes its input.
 _KINDS = {
-    "map": ("Particles in their cell, colored by D2min or another column", "-o"),
-    "histogram": ("The distribution of D2min or another column", "-o"),
-    "summary": ("D2min, participation and clusters against strain", "--summary"),
-    "profile": ("Mean D2min and shear strain across the cell", "--profile"),
+    "map": ("Particles in their cell, colored by D2min or another column", "strain -o"),
+    "histogram": ("The distribution of D2min or another column", "strain -o"),
+    "summary": ("D2min, participation and clusters against strain", "strain --summary"),
+    "profile": ("Mean D2min and shear strain across the cell", "strain --profile"),
+    "structure-factor": ("S(q) and its partials, by shell or in a plane", "structure-factor -o"),
+    "correlation": ("A correlation's curves or its map", "correlate -o or --map"),
 }
 
 
@@ -95,10 +97,19 @@ def _add_map_options(add: Callable[..., object]) -> None:
     add("--centered", action="store_true", help="That cell is centered on 0")
 
 
+def _add_curve_or_map_options(add: Callable[..., object], kind: str) -> None:
+    if kind == "structure-factor":
+        add("--field", metavar="COLUMN", help="The one column to draw, such as S_1_2")
+    add("--scale", choices=("linear", "log"), help="Of the curves or the colors")
+    add("--vmin", type=_number, metavar="V", help="The low end of that scale")
+    add("--vmax", type=_number, metavar="V", help="Its high end")
+    add("--cmap", type=_colormap, metavar="NAME", help="A matplotlib color map")
+
+
 def _parser() -> _Parser:
     parser = _Parser(
         prog="amorpha plot",
-        description="Draw the results of amorpha strain",
+        description="Draw the results of amorpha's other subcommands",
         epilog="Example: amorpha plot map strain.dump -o map.png",
     )
     kinds = parser.add_subparsers(dest="kind", metavar="KIND", required=True)
@@ -111,7 +122,7 @@ def _parser() -> _Parser:
             argument_default=argparse.SUPPRESS,
             allow_abbrev=False,
         ).add_argument
-        add("source", metavar="FILE", help=f"What amorpha strain {writer} wrote")
+        add("source", metavar="FILE", help=f"What amorpha {writer} wrote")
         add("-o", "--output", type=_picture, required=True, help=".png, .svg or .pdf")
         if kind in ("map", "histogram"):
             add("--field", metavar="COLUMN", help="The column to draw (default: d2min)")
@@ -125,8 +136,10 @@ def _parser() -> _Parser:
             add("--scale", choices=("auto", "log", "linear"), help="Of the bins")
         elif kind == "summary":
             add("--against", metavar="COLUMN", help="Default: total_strain, or step if that is 0")
-        else:
+        elif kind == "profile":
             add("--scale", choices=("linear", "log"), help="Of the vertical axes")
+        else:
+            _add_curve_or_map_options(add, kind)
         add("--title", metavar="TEXT", help="The words above the picture")
         add("--dpi", type=_count(30, 1200), default=200, metavar="N", help="Default: 200")
     return parser
@@ -158,7 +171,7 @@ def _options(arguments: Sequence[str]) -> dict[str, Any]:
 def _draw(kind: str, source: str, output: Path, dpi: int, **options: Any) -> None:
     if output.exists() and output.samefile(source):
         raise ValueError(f"{output}: the picture would overwrite the input")
-    plot.save(getattr(plot, kind)(source, **options), output, dpi=dpi)
+    plot.save(getattr(plot, kind.replace("-", "_"))(source, **options), output, dpi=dpi)
 
 
 def _report(level: str, message: object) -> None:

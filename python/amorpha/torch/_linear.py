@@ -17,11 +17,18 @@ class LinearMap(NamedTuple):
     adjoint: Callable[[Tensor], Tensor]
 
     def __call__(self, x: Tensor) -> Tensor:
-        return _Linear.apply(x, self.forward, self.adjoint)
+        # Most backward passes record nothing, and `apply` would double their time on the host.
+        if (
+            (torch.is_grad_enabled() and x.requires_grad)
+            or torch._C._are_functorch_transforms_active()
+            or torch.autograd.forward_ad.unpack_dual(x).tangent is not None
+        ):
+            return _Linear.apply(x, self.forward, self.adjoint)
+        return self.forward(x)
 
 
 class _Linear(torch.autograd.Function):  # type: ignore[misc]
-    """Every rule goes through `apply` again, which gives derivatives of all orders."""
+    """Every rule is a linear map again, which gives derivatives of all orders."""
 
     @staticmethod
     def forward(x: Tensor, forward: Any, adjoint: Any) -> Tensor:
@@ -33,7 +40,7 @@ class _Linear(torch.autograd.Function):  # type: ignore[misc]
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
-        return _Linear.apply(gradient, context.map.adjoint, context.map.forward), None, None
+        return LinearMap(context.map.adjoint, context.map.forward)(gradient), None, None
 
     @staticmethod
     def jvp(context: Any, tangent: Tensor, *_: None) -> Tensor:

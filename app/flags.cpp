@@ -1,0 +1,83 @@
+#include "flags.hpp"
+
+#include <cmath>
+
+namespace amorpha::app {
+
+std::vector<std::string> split(const std::string& list, char separator) {
+  std::vector<std::string> items;
+  std::istringstream stream(list);
+  for (std::string item; std::getline(stream >> std::ws, item, separator);) {
+    item.erase(item.find_last_not_of(' ') + 1);
+    if (!item.empty()) items.push_back(item);
+  }
+  return items;
+}
+
+double parse_length(std::string_view flag, const std::string& text) {
+  const double length = parse_number<double>(text).value_or(0.0);
+  if (length > 0.0 && std::isfinite(length)) return length;
+  throw workflow::UsageError(concat(flag, " has '", text, "', which is not a positive number"));
+}
+
+void InputFlags::add_paths_to(CLI::App& command) {
+  command
+      .add_option("TRAJ", paths, "LAMMPS dump, XYZ, GSD or table: one file, several, or a pattern")
+      ->required()
+      ->type_name("");
+}
+
+CLI::Option* InputFlags::add_to(Group group, const std::string& verb) {
+  group.option("--frames", frames, "A:B:STEP", "The frames to " + verb + ", as a Python slice");
+  group.option("--types", types, "LIST", "Read only particles of these types");
+  group.option("--dimension", dimension, "2|3", "Default: 2 if z is constant or absent")
+      ->check(CLI::Range(2, 3).description(""));
+  group.choice("--periodic", periodic, "xyz|xy|xz|yz|x|y|z|none",
+               "The periodic axes, whatever the file says");
+  CLI::Option* cell =
+      group.option("--box", box, "Lx,Ly[,Lz]", "The cell of a plain table or XYZ file");
+  group.option("--shear", shear, "STRAIN", "That cell's xy shear strain")->needs(cell);
+  group.flag("--centered", centered, "That cell is centered on 0 instead of starting there")
+      ->needs(cell);
+  return cell;
+}
+
+workflow::FrameInput InputFlags::parsed() const {
+  workflow::FrameInput input{
+      .paths = {paths.begin(), paths.end()}, .dimension = dimension, .types = split(types)};
+  try {
+    if (!frames.empty()) input.frames = workflow::FrameSlice::parse(frames);
+  } catch (const InvalidArgument& error) {
+    throw workflow::UsageError(concat("--frames: ", error.what()));
+  }
+  if (!box.empty()) {
+    io::Box cell{.lengths = {}, .shear = shear, .centered = centered};
+    for (const std::string& length : split(box))
+      cell.lengths.push_back(parse_length("--box", length));
+    if (cell.lengths.size() != 2 && cell.lengths.size() != 3)
+      throw workflow::UsageError("--box must be Lx,Ly or Lx,Ly,Lz");
+    input.box = std::move(cell);
+  }
+  const auto has_axis = [&](char axis) { return periodic.find(axis) != std::string::npos; };
+  if (!periodic.empty()) input.periodic = {has_axis('x'), has_axis('y'), has_axis('z')};
+  return input;
+}
+
+Group AverageFlags::add_to(CLI::App& command, const std::string& output_help) {
+  input.add_paths_to(command);
+  input.add_to({command, "Input"}, "average");
+  Group group(command, "Output");
+  group.option("-o,--output", output, "CSV",
+               output_help + "; also .txt, .gz or .zst; - for stdout");
+  group.option("--digits", digits, "N", "Significant digits (default 8)");
+  compute.add_to(command);
+  return group;
+}
+
+std::optional<glass::Plane> AverageFlags::parsed_plane() const {
+  if (plane.empty()) return std::nullopt;
+  if (plane == "xy") return glass::Plane::xy;
+  return plane == "xz" ? glass::Plane::xz : glass::Plane::yz;
+}
+
+}  // namespace amorpha::app

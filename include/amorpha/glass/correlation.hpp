@@ -1,0 +1,75 @@
+#pragma once
+
+// The spatial correlation of a per-particle field,
+//
+//   C(r) = Σᵢⱼ δfᵢ δfⱼ G(r − rᵢⱼ) / Σᵢⱼ G(r − rᵢⱼ),
+//
+// where δf is the field less its mean over the frame, and G a Gaussian. Both sums run over all
+// frames and all pairs, with i = j and periodic images, but never across an open axis.
+
+#include <amorpha/glass/density_modes.hpp>
+#include <span>
+#include <vector>
+
+namespace amorpha::glass {
+
+/// rmax may be this many times the smoothing.
+inline constexpr double max_range_over_smoothing = 1e5;
+
+/// Each 0 is replaced by a choice that suits the first frame.
+struct CorrelationOptions {
+  double rmax = 0.0;       ///< By default, half the sample's least width.
+  double smoothing = 0.0;  ///< G's standard deviation; by default half a particle spacing.
+  int bins = 0;            ///< Steps from r = 0 to rmax; by default half the smoothing, up to 1000.
+  bool map = true;
+  int pixels = 0;           ///< The same for the map; by default the smoothing, up to 100.
+  Plane plane = Plane::xy;  ///< Of the map and of θ.
+  double tolerance = default_tolerance;  ///< Of each sum, relative to its value at r = 0.
+};
+
+/// On the host. Values are NaN at distances that no pair has.
+struct Correlation {
+  Array<double, 1> r;       ///< (bins + 1), from 0 to rmax.
+  Array<double, 1> radial;  ///< With both sums averaged over a circle or sphere.
+  /// With both averaged over a circle in the plane, and the first times cos 4θ. A quadrupolar
+  /// C(r, θ) is radial + 2 cos4 · cos 4θ.
+  Array<double, 1> cos4;
+  Array<double, 1> axis;  ///< (2 pixels + 1), from −rmax to rmax; empty without a map.
+  Array<double, 2> map;   ///< C at (axis(i), axis(j)) in the plane.
+  double length = 0.0;    ///< Where `radial` first falls to 1/e of its start; NaN if it does not.
+};
+
+/// Averages over frames, whose cells may differ. Empty `selected` stands for all particles; the
+/// values of the others are not read.
+class CorrelationAverage {
+ public:
+  /// @throws InvalidArgument
+  CorrelationAverage(const Executor& exec, const particles::Frame& first,
+                     View<const bool, 1> selected, const CorrelationOptions& options);
+
+  /// With every 0 replaced.
+  [[nodiscard]] const CorrelationOptions& options() const { return options_; }
+
+  /// One frame's share of the sums, for add(). It is empty if the field does not vary there, as in
+  /// a reference frame. Several threads may call it at once.
+  /// @throws InvalidArgument if a position or selected value is not finite.
+  [[nodiscard]] std::vector<double> measure(const Executor& exec, const particles::Frame& frame,
+                                            View<const double, 1> values,
+                                            View<const bool, 1> selected) const;
+  void add(std::span<const double> share);
+
+  /// @throws InvalidArgument if the field varied in no frame.
+  [[nodiscard]] Correlation result(const Executor& exec) const;
+
+ private:
+  CorrelationOptions options_;
+  int dimension_;
+  std::vector<double> sums_;
+};
+
+/// The correlation in one frame.
+[[nodiscard]] Correlation correlate(const Executor& exec, const particles::Frame& frame,
+                                    View<const double, 1> values, View<const bool, 1> selected,
+                                    const CorrelationOptions& options = {});
+
+}  // namespace amorpha::glass

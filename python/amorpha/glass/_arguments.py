@@ -1,0 +1,62 @@
+"""The arguments that the functions share."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Iterable, Iterator
+from typing import Any, Literal, TypeAlias
+
+from .._arrays import Array, Placement, as_array
+from .._core import glass as native
+from .._inputs import Particles, choice
+from .._trajectory import Frame
+from ..fft._operands import integer
+
+Plane: TypeAlias = Literal["xy", "xz", "yz"]
+#: Positions, a frame, or several frames to average over.
+Source: TypeAlias = Array | Frame | Iterable[Frame]
+
+
+def frames_of(source: Source) -> tuple[bool, Iterator[Array | Frame]]:
+    """Whether the source is a series of frames, and each configuration in it; at least one."""
+    if hasattr(source, "shape") or isinstance(source, Frame) or not isinstance(source, Iterable):
+        return False, iter([source])
+    items = iter(source)
+    first = next(items, None)
+    if first is None:
+        raise ValueError("there are no frames or positions")
+    if isinstance(first, Frame):
+        return True, itertools.chain([first], items)
+    return False, iter([[first, *items]])
+
+
+def plane_of(plane: str) -> native.Plane:
+    return native.Plane[choice("plane", plane, ("xy", "xz", "yz"))]
+
+
+def positive(value: Any, name: str) -> float:
+    try:
+        if 0 < float(value) < math.inf:
+            return float(value)
+    except (TypeError, ValueError):
+        pass
+    raise ValueError(f"{name} is {value!r}, but must be a positive number")
+
+
+def count_or_zero(value: int | None, name: str) -> int:
+    """The C++ side chooses where it gets 0."""
+    if value is not None and integer(value, name, 31) < 1:
+        raise ValueError(f"{name} is {value}, but must be at least 1")
+    return int(value or 0)
+
+
+def per_particle(
+    placement: Placement, given: Particles, values: Array, dtype: str, name: str
+) -> Array:
+    if values is None:
+        return None
+    shape, count = tuple(as_array(values, name).shape), len(given.positions)
+    if shape != (count,):
+        raise ValueError(f"{name} has shape {shape}, but there are {count} particles")
+    return placement.take(values, dtype, name)

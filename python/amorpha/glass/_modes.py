@@ -1,0 +1,47 @@
+"""The Fourier modes of particles."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from .._arrays import Array, Placement
+from .._core import glass as native
+from .._inputs import particles
+from .._trajectory import Frame
+from ._arguments import per_particle, positive
+
+
+class DensityModes(NamedTuple):
+    q: Array  #: (m, dim), Cartesian. ``q[::-1]`` is ``-q``.
+    amplitude: Array  #: (m,), complex.
+
+
+def density_modes(
+    positions: Array | Frame,
+    cell: Any,
+    qmax: float,
+    *,
+    weights: Array = None,
+    tolerance: float = 1e-6,
+    device: object = None,
+    threads: int | None = None,
+) -> DensityModes:
+    """Σⱼ fⱼ exp(−i q·xⱼ) for every q of the cell's reciprocal lattice with 0 < |q| ≤ qmax.
+
+    Args:
+        positions: (n, 2) or (n, 3), or a frame.
+        cell: Periodic: its vectors as rows, or its lengths. None takes the frame's.
+        weights: The real fⱼ; 1 by default.
+        tolerance: Of each phase factor, from 1e-13 to 0.1. In a disordered sample, an amplitude
+            is then off by about tolerance · √Σfⱼ² or less.
+    """
+    given = particles(positions, "positions", cell=cell, periodic=None)
+    placement = Placement(given.positions, device, threads)
+    results = native.density_modes(
+        placement.executor,
+        given.placed(placement),
+        per_particle(placement, given, weights, "float64", "weights"),
+        positive(qmax, "qmax"),
+        positive(tolerance, "tolerance"),
+    )
+    return DensityModes(*map(placement.give, results))

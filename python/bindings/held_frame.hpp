@@ -1,0 +1,33 @@
+#pragma once
+
+#include <amorpha/particles/frame.hpp>
+
+#include "arrays.hpp"
+
+namespace amorpha::python {
+
+/// A frame, and the arrays that it borrows.
+struct HeldFrame {
+  particles::Frame frame;
+  std::vector<std::optional<Input>> arrays;
+
+  HeldFrame(const Input& positions, const particles::Cell& cell,
+            const std::optional<particles::Cell>& unflipped, const std::optional<Input>& ids,
+            const std::optional<Input>& types, const std::optional<Input>& diameters)
+      : frame{.positions = positions.dtype() == nb::dtype<float>()
+                               ? particles::Positions(view_of<float, 2>(positions))
+                               : particles::Positions(view_of<double, 2>(positions)),
+              .cell = cell,
+              .unflipped = unflipped,
+              .ids = view_of<std::int64_t, 1>(ids),
+              .types = view_of<std::int32_t, 1>(types),
+              .diameters = view_of<double, 1>(diameters)},
+        arrays{positions, ids, types, diameters} {}
+};
+
+template <class... Arrays>
+nb::tuple results_of(Arrays&... arrays) {
+  return nb::make_tuple(result_of(std::move(arrays))...);
+}
+
+}  // namespace amorpha::python

@@ -1,0 +1,6 @@
+amorpha_sources(
+  correlation.cpp correlation.cu
+  density_modes.cpp
+  mesh.cpp
+  spectrum.cpp spectrum.cu
+  structure_factor.cpp structure_factor.cu)

@@ -1,0 +1,145 @@
+#include <algorithm>
+#include <cmath>
+
+#include "io/text.hpp"
+#include "workflow/frame_average.hpp"
+#include "workflow/frame_checks.hpp"
+
+namespace amorpha::workflow {
+namespace {
+
+/// The field, then `valid` if there is such a column.
+std::vector<std::string> columns_to_read(const io::FrameHeader& header, const std::string& field) {
+  const auto has = [&](const std::string& name) {
+    return std::ranges::count(header.column_names, name) > 0;
+  };
+  if (!has(field)) {
+    throw UsageError(concat(header.place, ": there is no column ", io::excerpt(field),
+                            "; there are ", io::joined(header.column_names, ", ")));
+  }
+  if (field != "valid" && has("valid")) return {field, "valid"};
+  return {field};
+}
+
+template <class T>
+Array<T, 1> numbers_of(const Executor& exec, const io::Snapshot& frame, const io::Column& column) {
+  Array<T, 1> numbers(exec.host(), {frame.size()});
+  const auto convert = [&](const auto& values) {
+    for (Index row = 0; row < frame.size(); ++row) numbers(row) = static_cast<T>(values(row));
+  };
+  if (const auto* reals = std::get_if<Array<double, 1>>(&column.values)) {
+    convert(*reals);
+  } else if (const auto* integers = std::get_if<Array<std::int64_t, 1>>(&column.values)) {
+    convert(*integers);
+  } else {
+    const auto& labels = std::get<io::Labels>(column.values);
+    require(labels.names.empty(), "the column ", io::excerpt(column.name), " holds text");
+    convert(labels.codes);
+  }
+  return numbers;
+}
+
+/// A frame with its field, on the executor's device.
+struct PlacedField {
+  Array<double, 1> host_values;
+  Array<bool, 1> host_selected;
+  OnDevice<double, 2> positions;
+  OnDevice<double, 1> values;
+  OnDevice<bool, 1> selected;
+  particles::Frame frame;
+
+  PlacedField(const Executor& exec, const io::Snapshot& snapshot)
+      : host_values(numbers_of<double>(exec, snapshot, snapshot.columns.at(0))),
+        host_selected(snapshot.columns.size() > 1
+                          ? numbers_of<bool>(exec, snapshot, snapshot.columns[1])
+                          : Array<bool, 1>()),
+        positions(exec, snapshot.positions.view()),
+        values(exec, host_values.view()),
+        selected(exec, host_selected.view()),
+        frame{.positions = positions.view, .cell = snapshot.header.cell} {}
+};
+
+Array<double, 1> divided(const double* values, Index count, double divisor) {
+  Array<double, 1> result(Executor::cpu(1), {count});
+  for (Index k = 0; k < count; ++k) result(k) = values[k] / divisor;
+  return result;
+}
+
+void write_curves(FrameAverage& frames, const glass::Correlation& found) {
+  const Index rows = found.r.size();
+  const Array<double, 1> normalized = divided(found.radial.data(), rows, found.radial(0));
+  frames.write(
+      0, {.rows = rows,
+          .columns = {{"r", found.r.view()},
+                      {"correlation", found.radial.view()},
+                      {"normalized", normalized.view()},
+                      {"cos4", found.cos4.view()},
+                      {"correlation_length", View<const double, 1>(&found.length, {rows}, {0})}}});
+}
+
+void write_map(FrameAverage& frames, const glass::Correlation& found, glass::Plane plane) {
+  const Index side = found.axis.size();
+  const Index rows = side * side;
+  Array<double, 2> places(Executor::cpu(1), {2, rows});
+  for (Index k = 0; k < rows; ++k) {
+    places(0, k) = found.axis(k / side);
+    places(1, k) = found.axis(k % side);
+  }
+  const Array<double, 1> normalized = divided(found.map.data(), rows, found.radial(0));
+  frames.write(1, {.rows = rows,
+                   .columns = {{plane_name(plane).substr(0, 1), column_of(places, rows, 0)},
+                               {plane_name(plane).substr(1), column_of(places, rows, rows)},
+                               {"correlation", column_of(found.map, rows, 0)},
+                               {"normalized", normalized.view()}}});
+}
+
+void report_correlation(const FrameAverage& frames, const std::string& field, double length) {
+  const Reporter& reporter = frames.reporter();
+  if (frames.skipped() > 0) {
+    reporter.note(concat("left out ", frames.skipped(),
+                         frames.skipped() == 1 ? " frame" : " frames", " in which ", field,
+                         " does not vary"));
+  }
+  if (std::isnan(length)) {
+    reporter.warn("the correlation stays above 1/e of its start up to --rmax, so it has no length");
+  } else {
+    reporter.note(concat("the correlation length is ", io::format_real(length, 4)));
+  }
+}
+
+}  // namespace
+
+AverageJobResult run_correlation(const Executor& exec, const CorrelationJob& job,
+                                 const Reporter& reporter, const Ranks& ranks) {
+  FrameAverage frames(exec, job.input, {job.output, job.map}, job.digits, reporter, ranks);
+  const io::Snapshot& first = frames.parse_first(columns_to_read(frames.first_header(), job.field));
+  glass::CorrelationOptions options = job.options;
+  options.map = !job.map.empty();
+  glass::CorrelationAverage average = at_place<UsageError>(first.header, [&] {
+    const PlacedField placed(exec, first);
+    return glass::CorrelationAverage(exec, placed.frame, placed.selected.view, options);
+  });
+  options = average.options();
+  frames.reporter().note(concat("correlating ", job.field,
+                                " up to r = ", io::format_real(options.rmax, 4),
+                                " with a smoothing of ", io::format_real(options.smoothing, 4)));
+
+  const auto measure = [&](const Executor& lane, const io::Snapshot& frame) {
+    const PlacedField placed(lane, frame);
+    return average.measure(lane, placed.frame, placed.values.view, placed.selected.view);
+  };
+  const auto finish = [&] {
+    const glass::Correlation found = average.result(exec);
+    write_curves(frames, found);
+    write_map(frames, found, options.plane);
+    report_correlation(frames, job.field, found.length);
+  };
+  return frames.run(
+      concat("correlation ", job.field, " ", io::format_real(options.rmax, 0), " ",
+             io::format_real(options.smoothing, 0), " ", options.bins, " ",
+             options.map ? options.pixels : 0, " ", plane_name(options.plane), " ",
+             options.tolerance),
+      measure, [&](std::span<const double> share) { average.add(share); }, finish);
+}
+
+}  // namespace amorpha::workflow

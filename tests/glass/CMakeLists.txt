@@ -1,0 +1,1 @@
+amorpha_test(glass_tests glass_test.cpp)
