@@ -111,6 +111,8 @@ void run_cufft(const Executor& exec, const CufftKey& key, Direction direction, c
                void* to) {
   if (exec.stop_requested()) throw Interrupted();
   const cuda::DeviceScope scope(exec.device());
+  // cuFFT needs a current context, which a new thread, such as PyTorch's for gradients, lacks.
+  cuda::check(cudaSetDevice(key.gpu), "select the GPU");
   const bool is_forward =
       key.kernel == Kernel::c2c ? direction == Direction::forward : key.kernel == Kernel::r2c;
   cached_plan<CufftPlan>(key)->run(exec, is_forward ? CUFFT_FORWARD : CUFFT_INVERSE, from, to);

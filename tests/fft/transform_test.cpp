@@ -309,6 +309,15 @@ TEST_P(Fourier, ThreadsShareTheCachedPlans) {
   for (const Numbers& result : found) EXPECT_TRUE(result == spectrum());
 }
 
+TEST_P(Fourier, ACachedPlanMayBeTheFirstWorkOfAThread) {
+  Array<double, 1> x = upload<double>(exec, {1, 2, 3, 4});
+  Array<Number, 1> half = rfft(exec, x.view());
+  x = upload<double>(exec, {4, 3, 2, 1});
+  const Transform transform(Kernel::r2c, Direction::forward, {4});
+  std::jthread([&] { EXPECT_NO_THROW(transform.apply(exec, x.view(), half.view())); }).join();
+  EXPECT_LT(distance(download(exec, half), Numbers{10, {2, -2}, 2}), 1e-14);
+}
+
 TEST_P(Fourier, ScratchIsAtMostOneHalfSpectrum) {
   // The back ends' own: a few lines for each thread, or cuFFT's work area.
   const Shape shape{64, 64, 64};
