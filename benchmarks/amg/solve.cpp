@@ -23,7 +23,8 @@ double milliseconds(const Executor& exec, const Work& work) {
   const auto start = std::chrono::steady_clock::now();
   work();
   exec.synchronize();
-  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
+      .count();
 }
 
 /// The counters are from one further run with a kept hierarchy.
@@ -53,7 +54,8 @@ void multigrid(benchmark::State& state, const char* device, Problem (*make)(int)
   state.counters["memory_over_matrix"] =
       static_cast<double>(take_memory_use().peak - other_bytes) / static_cast<double>(matrix_bytes);
   for ([[maybe_unused]] const auto turn : state) {
-    state.counters["iterations"] = static_cast<double>(solve(exec, a, b.view(), options).iterations());
+    state.counters["iterations"] =
+        static_cast<double>(solve(exec, a, b.view(), options).iterations());
     exec.synchronize();
   }
 
@@ -61,7 +63,8 @@ void multigrid(benchmark::State& state, const char* device, Problem (*make)(int)
   state.counters["solve_ms"] =
       milliseconds(exec, [&] { benchmark::DoNotOptimize(solve(exec, hierarchy, b.view())); });
   sparse::Matrix copy = to_device(exec, a);
-  state.counters["refresh_ms"] = milliseconds(exec, [&] { hierarchy.refresh(exec, std::move(copy)); });
+  state.counters["refresh_ms"] =
+      milliseconds(exec, [&] { hierarchy.refresh(exec, std::move(copy)); });
   state.counters["complexity"] = hierarchy.operator_complexity();
 }
 
@@ -71,7 +74,11 @@ void few_runs(benchmark::internal::Benchmark* run) {
 
 BENCHMARK_CAPTURE(multigrid, cpu_poisson_3d, "cpu", poisson_3d)->Arg(100)->Apply(few_runs);
 BENCHMARK_CAPTURE(multigrid, cpu_elasticity, "cpu", elasticity)->Arg(40)->Apply(few_runs);
-BENCHMARK_CAPTURE(multigrid, cuda_poisson_3d, "cuda", poisson_3d)->Arg(64)->Arg(100)->Arg(256)->Apply(few_runs);
+BENCHMARK_CAPTURE(multigrid, cuda_poisson_3d, "cuda", poisson_3d)
+    ->Arg(64)
+    ->Arg(100)
+    ->Arg(256)
+    ->Apply(few_runs);
 BENCHMARK_CAPTURE(multigrid, cuda_poisson_2d, "cuda", poisson_2d)->Arg(4096)->Apply(few_runs);
 BENCHMARK_CAPTURE(multigrid, cuda_elasticity, "cuda", elasticity)->Arg(100)->Apply(few_runs);
 

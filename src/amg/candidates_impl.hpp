@@ -56,7 +56,8 @@ Array<float, 2> CandidateKernels<Backend>::rounded(Backend backend,
   Array<float, 2> result(backend.exec, candidates.shape());
   const double* from = candidates.data();
   float* to = result.data();
-  for_each(backend, result.size(), [=] AMORPHA_HD(Index k) { to[k] = static_cast<float>(from[k]); });
+  for_each(backend, result.size(),
+           [=] AMORPHA_HD(Index k) { to[k] = static_cast<float>(from[k]); });
   return result;
 }
 

@@ -101,7 +101,9 @@ void combine(Cpu backend, const Matrix& a, const T* x, Combination<T> combinatio
   const Pass<T> pass{sparse::csr_of<T, Node>(a), x, out};
   constexpr Index numbers_per_chunk = Index{1} << 15;
   const Index chunk = 1 + numbers_per_chunk * nodes_of(a) / (a.stored() + 1);
-  const auto is = [&](Index height, Index width) { return a.block() == sparse::Shape{height, width}; };
+  const auto is = [&](Index height, Index width) {
+    return a.block() == sparse::Shape{height, width};
+  };
   const auto multiply = [&](Index begin, Index end) {
     if (is(1, 1)) return multiply_numbers(pass, begin, end);
     // The blocks of elasticity with its rigid-body modes, in the plane and in space.
@@ -114,7 +116,8 @@ void combine(Cpu backend, const Matrix& a, const T* x, Combination<T> combinatio
   };
   for_each_vector_chunk(backend, nodes_of(a), chunk, [&](Index begin, Index end) {
     multiply(begin, end);
-    const Combination<T> local = combination;  // This loop is vectorized, and finds all in the cache.
+    const Combination<T> local =
+        combination;  // This loop is vectorized, and finds all in the cache.
     for (Index line = begin * pass.a.height; line < end * pass.a.height; ++line) {
       out[line] = local(line, out[line], x);
     }

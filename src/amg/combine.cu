@@ -57,8 +57,8 @@ __global__ void __launch_bounds__(threads_per_block)
   const Index node = listed == nullptr ? item / height : listed[item / height];
   const unsigned begin = __ldg(a.rows.offsets + node);
   const unsigned past = __ldg(a.rows.offsets + node + 1);
-  const bool is_mine =
-      thread_index() >> bits < lines && (listed != nullptr || past - begin <= sparse::longest_plain_row);
+  const bool is_mine = thread_index() >> bits < lines &&
+                       (listed != nullptr || past - begin <= sparse::longest_plain_row);
   const unsigned end = is_mine ? past : begin;
 
   T sum = 0;
@@ -81,8 +81,9 @@ template <class T>
 void combine(Cuda backend, const Matrix& a, const T* x, Combination<T> combination, T* out) {
   const auto run = [&](const Index* listed, Index nodes, int bits) {
     const Index lines = nodes * a.block().rows;
-    launch(backend, a.has_blocks() ? combine_kernel<true, T> : combine_kernel<false, T>, lines << bits,
-           threads_per_block, sparse::csr_of<T, Node>(a), listed, lines, bits, x, combination, out);
+    launch(backend, a.has_blocks() ? combine_kernel<true, T> : combine_kernel<false, T>,
+           lines << bits, threads_per_block, sparse::csr_of<T, Node>(a), listed, lines, bits, x,
+           combination, out);
   };
   // A small level cannot fill the GPU, so there only the length of a thread's work counts.
   const bool is_small = a.stored() < Index{1} << 20;

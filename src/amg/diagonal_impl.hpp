@@ -103,7 +103,8 @@ Matrix scaled(Backend backend, const double* left, const Matrix& matrix, const d
 }  // namespace dividing
 
 template <class Backend>
-Array<double, 1> DiagonalKernels<Backend>::finest_masses(Backend backend, const Array<double, 1>& diagonal) {
+Array<double, 1> DiagonalKernels<Backend>::finest_masses(Backend backend,
+                                                         const Array<double, 1>& diagonal) {
   Array<double, 1> result(backend.exec, diagonal.shape());
   const double* numbers = diagonal.data();
   double* masses = result.data();
@@ -214,7 +215,8 @@ Matrix DiagonalKernels<Backend>::as_blocks(Backend backend, const Array<double, 
     if (entry == 0) offsets[0] = 0;
     if (columns[entry] == 0) offsets[node + 1] = entry + nodes;
     for (int k = 0; k < size * size; ++k) {
-      values[item * size * size + k] = from(node * size + k / size, columns[entry] * size + k % size);
+      values[item * size * size + k] =
+          from(node * size + k / size, columns[entry] * size + k % size);
     }
   });
   return {sparse::make_pattern(backend.exec, {nodes, nodes}, std::move(offset_array),

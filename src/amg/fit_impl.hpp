@@ -185,7 +185,8 @@ Array<double, 1> FitKernels<Backend>::coarse_masses(Backend backend, const Group
                                block_size};
     for (Index j = 0; j < k; ++j) {
       double mass = 0.0;
-      lines.each([&](Index i) { mass += std::abs(left_q[i * k + j] * right_q[i * k + j]) * masses[i]; });
+      lines.each(
+          [&](Index i) { mass += std::abs(left_q[i * k + j] * right_q[i * k + j]) * masses[i]; });
       coarse[aggregate * k + j] = mass;
     }
   });

@@ -3,7 +3,6 @@
 
 #include "amg/cycle.hpp"
 #include "amg/kernels.hpp"
-#include "amg/TRACE.hpp"
 
 namespace amorpha::amg {
 namespace {
@@ -74,10 +73,8 @@ std::shared_ptr<Hierarchy::Data> build(const Executor& exec, SharedMatrix a,
   data->a = std::move(a);
   data->options = options;
   data->options.near_null = {};
-  trace_at(exec, 0, "start");
   data->near_null = kept_near_null(exec, options.near_null, data->a->shape().rows);
   data->survey = survey_of(exec, *data->a, "multigrid");
-  trace_at(exec, 0, "survey");
   set_up(exec, *data, keeps_plan);
   return data;
 }
@@ -148,7 +145,8 @@ Smoother Hierarchy::smoother() const { return data_->smoother; }
 sparse::Precision Hierarchy::precision() const { return data_->precision; }
 
 const char* name_of(Smoother smoother) {
-  return std::array{"chebyshev", "l1-jacobi", "block-jacobi"}.at(static_cast<std::size_t>(smoother));
+  return std::array{"chebyshev", "l1-jacobi", "block-jacobi"}.at(
+      static_cast<std::size_t>(smoother));
 }
 
 std::string to_string(const Hierarchy& hierarchy) {

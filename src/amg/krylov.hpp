@@ -30,7 +30,8 @@ class Krylov {
 
   /// Improves x, unless the callback `was_stopped` in an earlier column.
   Convergence run(bool was_stopped) {
-    result_.method = options_.method.value_or(data_.survey.sign != 0.0 ? Method::cg : Method::gmres);
+    result_.method =
+        options_.method.value_or(data_.survey.sign != 0.0 ? Method::cg : Method::gmres);
     const double largest = Vectors::largest(backend_, n_, b_);
     if (largest == 0.0) {
       Vectors::clear(backend_, n_, x_);
@@ -181,7 +182,8 @@ class Krylov {
         Vectors::add(backend_, n_, 1.0, j + 1 == steps ? x_ : trial.data(), weights[j],
                      directions[j].data(), trial.data());
       }
-      if (const double size = true_residual(trial.data()); size < size_ && (size <= target_ || !is_mostly_null(trial.data(), size))) {
+      if (const double size = true_residual(trial.data());
+          size < size_ && (size <= target_ || !is_mostly_null(trial.data(), size))) {
         size_ = size;
         copy_to_x(trial);
         break;

@@ -159,7 +159,8 @@ struct Product {
       double* to = place < 0 ? lumped.data() : sums + place * area;
       for (int j = 0; j < k; ++j) {
         double sum = 0.0;
-        for (int c = 0; c < a.width; ++c) sum += a.block(entry)[line * a.width + c] * from[c * k + j];
+        for (int c = 0; c < a.width; ++c)
+          sum += a.block(entry)[line * a.width + c] * from[c * k + j];
         to[j] += sum;
       }
     }
@@ -228,7 +229,8 @@ Matrix ProlongationKernels<Backend>::smooth(Backend backend, const Smoothing& in
       for (int r = 0; r < p.height; ++r) {
         const Index line = node * p.height + r;
         double step = 0.0;
-        for (int c = 0; c < p.height; ++c) step += inverse_diagonal[line * p.height + c] * column[c];
+        for (int c = 0; c < p.height; ++c)
+          step += inverse_diagonal[line * p.height + c] * column[c];
         block[r * p.width + j] = (is_own ? product.q[line * p.width + j] : 0.0) - omega * step;
       }
     }

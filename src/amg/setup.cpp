@@ -5,7 +5,6 @@
 #include "amg/kernels.hpp"
 #include "amg/levels.hpp"
 #include "amg/spectrum.hpp"
-#include "amg/TRACE.hpp"
 
 namespace amorpha::amg {
 namespace {
@@ -67,7 +66,6 @@ class Builder {
       data_.levels.push_back({rows, a.stored(), a.block().rows});
       system.diagonal = Diagonals::block_diagonal(backend_, a, system.masses.data(), sign_);
       softest_ = std::min(softest_, system.diagonal.softest);
-      TRACE("diagonal");
       const bool is_small = a.shape().rows <= data_.options.coarsest_rows;
       if (is_small || !find_aggregates(system)) {
         finish(system, is_small);
@@ -101,16 +99,12 @@ class Builder {
       }
       fresh_->scaling = scaling_for(data_.survey, guessed_);
     }
-      TRACE("guess");
-    Matrix graph = StrengthKernels<Backend>::graph(backend_, *system.a, system.scales, plan_.scaling,
-                                                  sign_ != 0.0, data_.options.threshold);
-      TRACE("strength");
+    Matrix graph = StrengthKernels<Backend>::graph(
+        backend_, *system.a, system.scales, plan_.scaling, sign_ != 0.0, data_.options.threshold);
     Aggregates aggregates = AggregationKernels<Backend>::aggregate(backend_, graph);
-      TRACE("aggregate");
     if (aggregates.count == 0) return false;
     fresh_->coarsenings.emplace_back().groups =
         FitKernels<Backend>::group(backend_, std::move(aggregates));
-      TRACE("group");
     return true;
   }
 
@@ -133,7 +127,6 @@ class Builder {
       step.sides.emplace_back().tentative = FitKernels<Backend>::fit(
           backend_, step.groups, candidates(side), system.diagonal.size, rank_tolerance);
     }
-      TRACE("fit");
   }
 
   void choose_patterns(const System& system, double drop) {
@@ -141,7 +134,6 @@ class Builder {
       fresh_->coarsenings.back().sides[side].pattern =
           Prolongation::pattern(backend_, smoothing(system, side), system.scales, drop);
     }
-      TRACE("pattern");
   }
 
   [[nodiscard]] Matrix prolongator(const System& system, std::size_t side) const {
@@ -160,7 +152,6 @@ class Builder {
     data_.cycle.back().restrictor =
         Diagonals::scaled(backend_, diagonal.inverses.data(), data_.cycle.back().restrictor,
                           finer_blocks_.data(), data_.precision);
-      TRACE("connect");
   }
 
   System coarsen(System system) {
@@ -168,7 +159,6 @@ class Builder {
     const Coarsening& step = plan_.coarsenings[level_];
     system.radius =
         estimate_radius(exec_, {a, system.scales, system.diagonal, plan_.scaling, sign_});
-      TRACE("radius");
     std::optional<Diagonal> l1;
     if (data_.smoother == Smoother::l1_jacobi) {
       l1 = Diagonals::l1_diagonal(backend_, a, system.scales, plan_.scaling);
@@ -190,31 +180,26 @@ class Builder {
     }
 
     Matrix p = prolongator(system, 0);
-      TRACE("smooth");
     const auto transposed = [&](const Matrix& left) {
       // On a GPU, looking the entries up is faster than sorting them again.
       return fresh_ || !exec_.is_cuda() ? sparse::transpose(exec_, left)
-                    : Prolongation::transposed(backend_, left, step.restrictor);
+                                        : Prolongation::transposed(backend_, left, step.restrictor);
     };
     Matrix r = sides_ == 2 ? transposed(prolongator(system, 1)) : transposed(p);
-      TRACE("transpose");
-    System coarse{galerkin(r, a, p),
-                  FitKernels<Backend>::coarse_masses(backend_, step.groups,
-                                                     step.sides.back().tentative.q,
-                                                     step.sides.front().tentative.q,
-                                                     system.masses.data())};
-      TRACE("RAP");
+    System coarse{galerkin(r, a, p), FitKernels<Backend>::coarse_masses(
+                                         backend_, step.groups, step.sides.back().tentative.q,
+                                         step.sides.front().tentative.q, system.masses.data())};
     coarse.own_scales = Diagonals::coarse_scales(backend_, *coarse.a, coarse.masses.data(), sign_);
     coarse.scales = coarse.own_scales.data();
     if (!keeps_plan_) release_plan();
-    if (data_.precision == Precision::float32) p = sparse::with_precision(exec_, p, data_.precision);
+    if (data_.precision == Precision::float32)
+      p = sparse::with_precision(exec_, p, data_.precision);
 
     data_.cycle.push_back(
         {Diagonals::scaled(backend_, divisor.inverses.data(), a, nullptr, data_.precision),
          step_weights(data_.smoother, data_.options.sweeps, system.radius), std::move(p),
          std::move(r)});
     finer_blocks_ = std::move(divisor.blocks);
-      TRACE("scale");
     return coarse;
   }
 
@@ -247,7 +232,6 @@ class Builder {
     const Matrix full = Diagonals::as_blocks(backend_, inverse.numbers, system.diagonal.size);
     data_.coarsest =
         Diagonals::scaled(backend_, nullptr, full, system.diagonal.blocks.data(), data_.precision);
-      TRACE("coarsest");
   }
 
   Backend backend_;
@@ -278,11 +262,10 @@ void set_up(const Executor& exec, Hierarchy::Data& data, bool keeps_plan) {
   // Float32 must span the diagonal with room to spare, and resolve the softest coarse function
   // beside its own rounding. A W cycle also takes residuals of such functions, which is harder.
   constexpr double widest_span = 1e20;
-  const double least_pivot = options.cycle == Cycle::w ? 1e-5 : 1e-7;
+  const double least_pivot = options.cycle == Cycle::w ? 1e-8 : 1e-9;
   const bool fits = data.survey.sizes.high / widest_span <= data.survey.sizes.low;
   const double softest =
       build_in(options.precision.value_or(fits ? Precision::float32 : Precision::float64));
-  if (getenv("AMG_SOFT")) fprintf(stderr, "softest %g\n", softest);  // TRACE
   if (!options.precision && fits && softest < least_pivot) build_in(Precision::float64);
 }
 

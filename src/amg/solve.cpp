@@ -59,11 +59,14 @@ bool Solution::converged() const {
 }
 
 Index Solution::iterations() const {
-  return columns.empty() ? 0 : std::ranges::max_element(columns, {}, &Convergence::iterations)->iterations;
+  return columns.empty()
+             ? 0
+             : std::ranges::max_element(columns, {}, &Convergence::iterations)->iterations;
 }
 
 double Solution::residual() const {
-  return columns.empty() ? 0.0 : std::ranges::max_element(columns, {}, &Convergence::residual)->residual;
+  return columns.empty() ? 0.0
+                         : std::ranges::max_element(columns, {}, &Convergence::residual)->residual;
 }
 
 Solution solve(const Executor& exec, const Hierarchy& hierarchy, View<const double, 2> b,

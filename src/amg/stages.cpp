@@ -13,11 +13,12 @@ struct Finest {
       : backend(where),
         a(in_nodes(backend.exec, borrowed(given), block_size, operation)),
         survey(SurveyKernels<Backend>::survey(backend, *a, operation)),
-        scaling(scaling_for(survey, survey.sign == 0.0 ? best_guess(backend.exec, *a, survey)
-                                                       : Guessed{})) {}
+        scaling(scaling_for(
+            survey, survey.sign == 0.0 ? best_guess(backend.exec, *a, survey) : Guessed{})) {}
 
   [[nodiscard]] Diagonal diagonal() const {
-    const Array<double, 1> masses = DiagonalKernels<Backend>::finest_masses(backend, survey.diagonal);
+    const Array<double, 1> masses =
+        DiagonalKernels<Backend>::finest_masses(backend, survey.diagonal);
     return DiagonalKernels<Backend>::block_diagonal(backend, *a, masses.data(), survey.sign);
   }
 
@@ -113,8 +114,8 @@ Matrix smooth_prolongator(const Executor& exec, const Matrix& a, const Matrix& q
           " rows, but q has ", q.shape().rows);
   const sparse::Shape needed{q.shape().columns, q.block().columns};
   require(needed.columns <= max_candidates && needed == sparse::Shape{r.extent(0), r.extent(1)},
-          "smooth_prolongator: r is ", sparse::shape_text({r.extent(0), r.extent(1)}), " and q is a ",
-          sparse::describe(q), ", but they must be as fit_candidates gives them");
+          "smooth_prolongator: r is ", sparse::shape_text({r.extent(0), r.extent(1)}),
+          " and q is a ", sparse::describe(q), ", but they must be as fit_candidates gives them");
   require_on_device(exec, r, operation, "the numbers of r");
   const SharedMatrix tentative_q = in_float64(exec, borrowed(q), operation);
   std::optional<Matrix> plain;  // Nodes are those of q, whatever blocks the matrix has.
@@ -156,8 +157,8 @@ Array<double, 2> coarsest_inverse(const Executor& exec, const Matrix& a) {
   const SharedMatrix square = in_nodes(exec, borrowed(a), 1, "coarsest_inverse");
   return dispatch(exec, [&]<class Backend>(Backend backend) {
     using Kernels = DiagonalKernels<Backend>;
-    const Array<double, 1> masses =
-        Kernels::finest_masses(backend, SurveyKernels<Backend>::coarsest_diagonal(backend, *square));
+    const Array<double, 1> masses = Kernels::finest_masses(
+        backend, SurveyKernels<Backend>::coarsest_diagonal(backend, *square));
     return std::move(Kernels::dense_inverse(backend, *square, masses.data(), 0.0).numbers);
   });
 }

@@ -101,8 +101,8 @@ bool is_symmetric(Backend backend, const Matrix& matrix, const double* scales) {
         for (int c = 0; c < a.width; ++c) {
           const double gap = a.block(entry)[r * a.width + c] -
                              (mirror < 0 ? 0.0 : a.block(mirror)[c * a.width + r]);
-          found |= std::abs(gap) * scales[node * a.height + r] * scales[other * a.width + c] >
-                   tolerance;
+          found |=
+              std::abs(gap) * scales[node * a.height + r] * scales[other * a.width + c] > tolerance;
         }
       }
     }

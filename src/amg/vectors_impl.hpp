@@ -108,8 +108,7 @@ void VectorKernels<Backend>::satisfy_dirichlet(Backend backend, const Survey& su
 
 template <class Backend>
 double VectorKernels<Backend>::largest(Backend backend, Index n, const double* x) {
-  return -reduce(
-      backend, n, 0.0, [=] AMORPHA_HD(Index i) { return -std::abs(x[i]); }, Least{});
+  return -reduce(backend, n, 0.0, [=] AMORPHA_HD(Index i) { return -std::abs(x[i]); }, Least{});
 }
 
 template <class Backend>
@@ -121,8 +120,7 @@ double VectorKernels<Backend>::largest_product(Backend backend, Index n, const d
 
 template <class Backend>
 double VectorKernels<Backend>::dot(Backend backend, Index n, const double* x, const double* y) {
-  return reduce(
-      backend, n, 0.0, [=] AMORPHA_HD(Index i) { return x[i] * y[i]; }, Sum{});
+  return reduce(backend, n, 0.0, [=] AMORPHA_HD(Index i) { return x[i] * y[i]; }, Sum{});
 }
 
 template <class Backend>

@@ -60,12 +60,12 @@ Shape in_entries(Shape shape, Shape block, std::string_view operation) {
               std::max(block.rows, block.columns) <= max_block_side,
           operation, ": the blocks are ", shape_text(block), ", but must have 1 to ",
           max_block_side, " rows and columns");
-  require(shape.rows % block.rows == 0 && shape.columns % block.columns == 0,
-          operation, ": blocks of ", shape_text(block), " do not divide the shape ",
-          shape_text(shape), ", which counts numbers and not blocks");
+  require(shape.rows % block.rows == 0 && shape.columns % block.columns == 0, operation,
+          ": blocks of ", shape_text(block), " do not divide the shape ", shape_text(shape),
+          ", which counts numbers and not blocks");
   constexpr int most_key_bits = 62;
-  require(bits_below(shape.rows) + bits_below(shape.columns) <= most_key_bits,
-          operation, ": the shape is ", shape_text(shape),
+  require(bits_below(shape.rows) + bits_below(shape.columns) <= most_key_bits, operation,
+          ": the shape is ", shape_text(shape),
           ", but a row and a column together may take at most ", most_key_bits, " bits");
   return {shape.rows / block.rows, shape.columns / block.columns};
 }

@@ -90,7 +90,8 @@ auto with_csr(const Matrix& a, const Run& run) {
 template <class T>
 [[nodiscard]] Matrix unfilled(const Executor& exec, const std::shared_ptr<const Pattern>& pattern,
                               Shape block) {
-  const Index entries = std::visit([](const auto& array) { return array.size(); }, pattern->columns);
+  const Index entries =
+      std::visit([](const auto& array) { return array.size(); }, pattern->columns);
   return {pattern, block, Array<T, 1>(exec, {entries * block.rows * block.columns})};
 }
 

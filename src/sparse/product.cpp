@@ -75,9 +75,10 @@ std::optional<Matrix> multiply_rows(Cpu backend, std::span<const Csr<T, I>> fact
     std::copy_n(chunk.columns.begin(), size, columns.data() + offsets(begin));
     std::copy_n(chunk.values.begin(), size * area, values.data() + offsets(begin) * area);
   });
-  return Matrix(make_pattern(backend.exec, shape,
-                             converted<I>(backend, offsets.data(), shape.rows + 1), std::move(columns)),
-                block, std::move(values));
+  return Matrix(
+      make_pattern(backend.exec, shape, converted<I>(backend, offsets.data(), shape.rows + 1),
+                   std::move(columns)),
+      block, std::move(values));
 }
 
 }  // namespace

@@ -7,8 +7,8 @@ namespace {
 /// different columns of one row of B, so they never meet.
 template <class Threads, class T, class I>
 __global__ void __launch_bounds__(Threads::block_size)
-    add_products(Csr<T, I> a, Csr<T, I> b, RowList list, Index fewest, Index most,
-                 const I* offsets, const I* all_columns, T* all_sums) {
+    add_products(Csr<T, I> a, Csr<T, I> b, RowList list, Index fewest, Index most, const I* offsets,
+                 const I* all_columns, T* all_sums) {
   struct Scratch {
     T sums[Threads::most_columns];
     I columns[Threads::most_columns];

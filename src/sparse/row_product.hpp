@@ -131,7 +131,8 @@ class RowProduct {
   static void add_block(const T* __restrict left, const T* __restrict right, T* __restrict sum) {
     for (int i = 0; i < Height; ++i) {
       for (int k = 0; k < Inner; ++k) {
-        for (int j = 0; j < Width; ++j) sum[i * Width + j] += left[i * Inner + k] * right[k * Width + j];
+        for (int j = 0; j < Width; ++j)
+          sum[i * Width + j] += left[i * Inner + k] * right[k * Width + j];
       }
     }
   }

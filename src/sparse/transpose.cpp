@@ -45,7 +45,8 @@ Matrix transpose_by_counting(Cpu backend, Csr<T, I> a) {
         columns[place] = static_cast<I>(row);
         for (int r = 0; r < from.height; ++r) {
           for (int c = 0; c < from.width; ++c) {
-            values[place * from.area() + c * from.height + r] = from.block(entry)[r * from.width + c];
+            values[place * from.area() + c * from.height + r] =
+                from.block(entry)[r * from.width + c];
           }
         }
       }

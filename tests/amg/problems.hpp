@@ -68,7 +68,9 @@ inline Problem diffusion(Point sides, const Medium& medium = {}) {
         next[3 - std::abs(step)] += step < 0 ? -1 : 1;
         if (sides[3 - std::abs(step)] == 1) continue;
       }
-      const double link = step == 0 ? 0.0 : medium.conductance ? medium.conductance(point, next) : 1;
+      const double link = step == 0            ? 0.0
+                          : medium.conductance ? medium.conductance(point, next)
+                                               : 1;
       const int column = number_of(next, sides);
       if (column >= 0 || !medium.is_insulated) own += link;
       if (column < 0) continue;
@@ -118,11 +120,15 @@ inline Problem elasticity(Point sides, bool is_free = false) {
   for_each_point({}, sides, [&](Point point) {
     std::array<std::array<double, 9>, 27> sums{};
     for (int pair = 0; pair < 64; ++pair) {
-      const Point cell{point[0] - (pair >> 5), point[1] - (pair >> 4 & 1), point[2] - (pair >> 3 & 1)};
+      const Point cell{point[0] - (pair >> 5), point[1] - (pair >> 4 & 1),
+                       point[2] - (pair >> 3 & 1)};
       const int wall = is_free ? 0 : 1;
-      if (number_of({cell[0] + wall, cell[1], cell[2]}, {sides[0] - 1 + wall, sides[1] - 1, sides[2] - 1}) < 0) continue;
+      if (number_of({cell[0] + wall, cell[1], cell[2]},
+                    {sides[0] - 1 + wall, sides[1] - 1, sides[2] - 1}) < 0)
+        continue;
       const Point offset{cell[0] + (pair >> 2 & 1) - point[0] + 1,
-                         cell[1] + (pair >> 1 & 1) - point[1] + 1, cell[2] + (pair & 1) - point[2] + 1};
+                         cell[1] + (pair >> 1 & 1) - point[1] + 1,
+                         cell[2] + (pair & 1) - point[2] + 1};
       for (int k = 0; k < 9; ++k) sums[number_of(offset, {3, 3, 3})][k] += element[pair][k];
     }
     for (int near = 0; near < 27; ++near) {

@@ -17,7 +17,8 @@ std::vector<double> applied(const Problem& a, const std::vector<double>& x) {
   for (Index line = 0; line < a.rows(); ++line) {
     for (Index entry = a.offsets[line / size]; entry < a.offsets[line / size + 1]; ++entry) {
       for (Index c = 0; c < size; ++c) {
-        y[line] += a.values[(entry * size + line % size) * size + c] * x[a.columns[entry] * size + c];
+        y[line] +=
+            a.values[(entry * size + line % size) * size + c] * x[a.columns[entry] * size + c];
       }
     }
   }
@@ -44,7 +45,8 @@ Problem network(Index nodes, const std::vector<std::pair<int, int>>& links) {
 
 /// Upwind transport along the last axis.
 Problem convection(Point sides) {
-  return diffusion(sides, {.conductance = [](Point a, Point b) { return b[2] < a[2] ? 9.0 : 1.0; }});
+  return diffusion(sides,
+                   {.conductance = [](Point a, Point b) { return b[2] < a[2] ? 9.0 : 1.0; }});
 }
 
 class Multigrid : public SparseTest {
@@ -94,8 +96,12 @@ TEST_P(Multigrid, EverySmootherCycleAndPrecisionConverges) {
     for (const auto cycle : {amg::Cycle::v, amg::Cycle::w}) {
       for (const auto precision : {sparse::Precision::float32, sparse::Precision::float64}) {
         const int sweeps = std::array{1, 2, 8}[turn++ % 3];
-        solved(a, sweeps == 8 ? 9 : 20, {.smoother = smoother, .sweeps = sweeps, .cycle = cycle,
-                   .precision = precision, .coarsest_rows = 10});
+        solved(a, sweeps == 8 ? 9 : 20,
+               {.smoother = smoother,
+                .sweeps = sweeps,
+                .cycle = cycle,
+                .precision = precision,
+                .coarsest_rows = 10});
       }
     }
   }
@@ -184,7 +190,8 @@ TEST_P(Multigrid, SaysWhyItDidNotConverge) {
     return solution.columns[0].status;
   };
   EXPECT_EQ(status({.max_iterations = 2}), Status::max_iterations);
-  EXPECT_EQ(status({.callback = [](const auto& step) { return step.number == 2; }}), Status::stopped);
+  EXPECT_EQ(status({.callback = [](const auto& step) { return step.number == 2; }}),
+            Status::stopped);
   EXPECT_EQ(status({.rtol = 0.0}), Status::stagnated);
   b[0] += 1.0;
   EXPECT_EQ(status({}), Status::stagnated);

@@ -16,7 +16,8 @@ class Stages : public SparseTest {
   }
 
   Array<double, 2> table(const Numbers& numbers, Index columns) {
-    return to_device(exec, View<const double, 2>(numbers.data(), {std::ssize(numbers) / columns, columns}));
+    return to_device(
+        exec, View<const double, 2>(numbers.data(), {std::ssize(numbers) / columns, columns}));
   }
 
   Numbers times(const sparse::Matrix& a, const Array<double, 2>& x) {
@@ -31,8 +32,8 @@ auto near_to(const Numbers& expected, double tolerance) {
 }
 
 TEST_P(Stages, StrengthFollowsTheAnisotropyAndLeavesOutDirichletRows) {
-  Problem problem =
-      diffusion({1, 6, 6}, {.conductance = [](Point a, Point b) { return a[1] == b[1] ? 1 : 0.01; }});
+  Problem problem = diffusion(
+      {1, 6, 6}, {.conductance = [](Point a, Point b) { return a[1] == b[1] ? 1 : 0.01; }});
   for (int entry = 1; entry < problem.offsets[1]; ++entry) problem.values[entry] = 0.0;
   const Entries strong = entries_of(exec, amg::strength(exec, problem.on(exec)));
   EXPECT_EQ(strong.size(), 2 * (6 * 5 - 1));
@@ -65,7 +66,8 @@ TEST_P(Stages, AggregatesAreStarsOfRadiusTwoAndTheSameOnEachDevice) {
   for (const std::set<Index>& group : members) {
     const auto is_root = [&](Index root) {
       std::set<Index> reach = neighbors[root];
-      for (const Index next : neighbors[root]) reach.insert(neighbors[next].begin(), neighbors[next].end());
+      for (const Index next : neighbors[root])
+        reach.insert(neighbors[next].begin(), neighbors[next].end());
       return std::ranges::includes(group, neighbors[root]) && std::ranges::includes(reach, group);
     };
     EXPECT_TRUE(std::ranges::any_of(group, is_root));
@@ -107,7 +109,8 @@ TEST_P(Stages, SmoothingKeepsRigidBodyModesWhateverItDrops) {
   for (const double drop : {0.0, 0.7, 1.0}) {
     const sparse::Matrix p = amg::smooth_prolongator(exec, a, q, r.view(), {.drop = drop});
     EXPECT_THAT(times(p, r), near_to(download(exec, modes), 1e-12));
-    EXPECT_THAT(times(amg::galerkin_product(exec, a, p), r), near_to(Numbers(r.size(), 0.0), 1e-12));
+    EXPECT_THAT(times(amg::galerkin_product(exec, a, p), r),
+                near_to(Numbers(r.size(), 0.0), 1e-12));
     EXPECT_LT(p.entries(), entries);
     entries = p.entries();
   }
@@ -141,7 +144,8 @@ TEST_P(Stages, BlocksRegroupTheSameNumbers) {
   EXPECT_EQ(blocks.block(), (sparse::Shape{2, 3}));
   EXPECT_EQ(dense(blocks), dense(a));
   std::set<std::pair<Index, Index>> touched;
-  for (const auto& [place, value] : entries_of(exec, a)) touched.emplace(place.first / 3, place.second / 2);
+  for (const auto& [place, value] : entries_of(exec, a))
+    touched.emplace(place.first / 3, place.second / 2);
   EXPECT_EQ(with_blocks(exec, a, {3, 2}).entries(), std::ssize(touched));
   EXPECT_REFUSED(with_blocks(exec, a, {5, 2}), InvalidArgument, "do not divide");
 }

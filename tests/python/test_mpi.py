@@ -175,3 +175,13 @@ def test_only_the_first_rank_solves(folder):
     messages = launch("-n", 2, "amorpha", "solve", "A.mtx", "--device", "cpu", "-o", "x.mtx")
     assert messages.count("wrote x.mtx") == 1
     np.testing.assert_allclose(amorpha.sparse.read_matrix_market("x.mtx"), [[0.5], [0.25]])
+
+
+@pytest.mark.parametrize(
+    "job", [("structure-factor", "--qmax", 8, "--partial"), ("correlate", "--field", "x")]
+)
+def test_ranks_give_the_same_averages(trajectory, folder, job):
+    command = ["amorpha", *job, trajectory, "--digits", 17, "--device", "cpu", "--threads", 1]
+    subprocess.run([*map(str, command), "-q", "-o", "alone.csv"], check=True, timeout=120)
+    assert "3 ranks" in launch("-n", 3, *command, "-o", "ranks.csv")
+    assert (folder / "ranks.csv").read_bytes() == (folder / "alone.csv").read_bytes()

@@ -16,8 +16,10 @@ USES = {
     "particles": {"core"},
     "sparse": {"core"},
     "amg": {"core", "sparse"},
+    "fft": {"core"},
+    "glass": {"core", "particles", "fft"},
     "io": {"core", "particles", "sparse"},
-    "workflow": {"core", "particles", "sparse", "amg", "io"},
+    "workflow": {"core", "particles", "sparse", "amg", "fft", "glass", "io"},
 }
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 FENCE = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)

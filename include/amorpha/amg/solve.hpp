@@ -33,7 +33,7 @@ struct SolveOptions {
   Index max_iterations = 500;  ///< For each column.
   /// By default CG for a symmetric matrix, and GMRES for another or once CG finds it indefinite.
   std::optional<Method> method = std::nullopt;
-  Index restart = 30;               ///< GMRES keeps twice this many vectors.
+  Index restart = 30;                ///< GMRES keeps twice this many vectors.
   View<const double, 2> guess = {};  ///< As b; zero by default.
   /// Called after each iteration. Returning true stops this column and leaves the later ones at
   /// their guess.
@@ -45,8 +45,9 @@ struct Convergence {
   Status status = Status::converged;
   Method method = Method::cg;  ///< The one that ran last.
   Index iterations = 0;
-  double residual = 0.0;        ///< |b − A x| / |b|, recomputed from the returned x; 0 if b is.
-  std::vector<double> history;  ///< The residual at the start, and its estimate after each iteration.
+  double residual = 0.0;  ///< |b − A x| / |b|, recomputed from the returned x; 0 if b is.
+  std::vector<double>
+      history;  ///< The residual at the start, and its estimate after each iteration.
 };
 
 struct Solution {

@@ -64,7 +64,8 @@ struct Fit {
                                         View<const float, 2> candidates, Index block_size = 1);
 
 /// Estimates the spectral radius of D⁻¹ A, for the nodes' diagonal blocks D, from above: a tenth
-/// more than ten steps of Lanczos or of the power method find, or Gershgorin's bound if it is close.
+/// more than ten steps of Lanczos or of the power method find, or Gershgorin's bound if it is
+/// close.
 [[nodiscard]] double spectral_radius(const Executor& exec, const sparse::Matrix& a,
                                      Index block_size = 1);
 
