@@ -6,8 +6,6 @@ target_link_libraries(amorpha_command PRIVATE amorpha::amorpha CLI11::CLI11
                                               nlohmann_json::nlohmann_json)
 set_target_properties(amorpha_command PROPERTIES
   OUTPUT_NAME amorpha
-  UNITY_BUILD ON  # CLI11 is compiled once instead of in every file.
-  UNITY_BUILD_BATCH_SIZE 0
   RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin"
   INSTALL_RPATH_USE_LINK_PATH ON)
 

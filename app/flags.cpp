@@ -4,16 +4,6 @@
 
 namespace amorpha::app {
 
-std::vector<std::string> split(const std::string& list, char separator) {
-  std::vector<std::string> items;
-  std::istringstream stream(list);
-  for (std::string item; std::getline(stream >> std::ws, item, separator);) {
-    item.erase(item.find_last_not_of(' ') + 1);
-    if (!item.empty()) items.push_back(item);
-  }
-  return items;
-}
-
 double parse_length(std::string_view flag, const std::string& text) {
   const double length = parse_number<double>(text).value_or(0.0);
   if (length > 0.0 && std::isfinite(length)) return length;

@@ -1,7 +1,9 @@
-# Compiler settings for the project's own targets.
+# Compiler settings for the project's own targets. Most of a file's compile time goes to the standard
+# headers, hence the unity build; file-local names must differ within a folder.
 function(amorpha_configure target)
   set_target_properties(${target} PROPERTIES CXX_STANDARD 20 CXX_STANDARD_REQUIRED ON
-                                             CUDA_STANDARD 20 CUDA_STANDARD_REQUIRED ON)
+                                             CUDA_STANDARD 20 CUDA_STANDARD_REQUIRED ON
+                                             UNITY_BUILD ${AMORPHA_UNITY} UNITY_BUILD_BATCH_SIZE 0)
   target_compile_definitions(${target} PRIVATE AMORPHA_HAS_CUDA=$<BOOL:${AMORPHA_HAS_CUDA}>)
 
   # Without contraction, every device rounds the same way; the code writes fma where it wants one.
@@ -10,6 +12,9 @@ function(amorpha_configure target)
            -Xcompiler=-ffp-contract=off,-Wall,-Wextra)
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
     list(APPEND host -Wno-restrict)  # It misfires on "text" + std::string.
+  endif()
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND AMORPHA_UNITY)
+    list(APPEND host -Wno-subobject-linkage)  # It takes the included .cpp files for headers.
   endif()
   if(AMORPHA_WERROR)
     list(APPEND host -Werror)

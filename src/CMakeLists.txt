@@ -9,8 +9,14 @@ set_target_properties(amorpha PROPERTIES INTERFACE_COMPILE_FEATURES cxx_std_20)
 target_link_libraries(amorpha PRIVATE Threads::Threads OpenMP::OpenMP_CXX ZLIB::ZLIB Zstandard::zstd
                                       $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
-# Adds sources; the .cu files only to a CUDA build.
+set_target_properties(amorpha PROPERTIES UNITY_BUILD_MODE GROUP)
+
+# Adds sources; the .cu files only to a CUDA build. A folder's C++ files are one unity group.
 function(amorpha_sources)
+  set(together ${ARGN})
+  list(FILTER together INCLUDE REGEX "\\.cpp$")
+  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME folder)
+  set_property(SOURCE ${together} TARGET_DIRECTORY amorpha PROPERTY UNITY_GROUP ${folder})
   if(NOT AMORPHA_HAS_CUDA)
     list(FILTER ARGN EXCLUDE REGEX "\\.cu$")
   endif()

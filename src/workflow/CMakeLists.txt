@@ -1,9 +1,8 @@
 amorpha_sources(
-  checkpoint.cpp frame_exchange.cpp frame_pairs.cpp frame_results.cpp input_frame.cpp
-  output_set.cpp pipeline.cpp ranks.cpp selection.cpp strain_columns.cpp strain_job.cpp
-  strain_options.cpp strain_processor.cpp strain_tables.cpp survey.cpp)
-amorpha_sources(
-  correlation_job.cpp frame_average.cpp frame_checks.cpp frame_sharing.cpp structure_factor_job.cpp)
+  checkpoint.cpp correlation_job.cpp frame_average.cpp frame_checks.cpp frame_exchange.cpp
+  frame_pairs.cpp frame_results.cpp frame_sharing.cpp input_frame.cpp output_set.cpp pipeline.cpp
+  ranks.cpp selection.cpp strain_columns.cpp strain_job.cpp strain_options.cpp strain_processor.cpp
+  strain_tables.cpp structure_factor_job.cpp survey.cpp)
 
 if(AMORPHA_HAS_MPI)
   amorpha_sources(ranks_mpi.cpp)
