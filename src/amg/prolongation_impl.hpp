@@ -7,7 +7,8 @@
 
 namespace amorpha::amg {
 
-/// Beyond this a row is lumped, or a node with many neighbours would make the coarse level dense.
+/// A row that reaches this many aggregates keeps only its own, or a hub would couple each of them
+/// to all the others.
 inline constexpr int longest_prolongator_row = 64;
 
 /// The inputs of one prolongator. All are on the device.
@@ -115,7 +116,7 @@ void list_aggregates(Backend backend, const Smoothing& input, const double* scal
       found[places.count()] = aggregate;
       places.enter(places.count(), is_new & (aggregate >= 0) & (pull(entry) > drop * hardest));
     }
-    const int count = places.count();
+    const int count = places.count() < longest_prolongator_row ? places.count() : 1;
     for (int i = 0; i < count; ++i) {
       int rank = 0;
       for (int j = 0; j < count; ++j) rank += found[j] < found[i] ? 1 : 0;

@@ -131,6 +131,15 @@ TEST_P(Multigrid, TheSizeOfTheNumbersDoesNotMatter) {
   }
 }
 
+TEST_P(Multigrid, AFunctionTooSoftForFloat32RaisesThePrecision) {
+  for (const double shift : {1e-4, 1e-12}) {
+    Problem a = diffusion({1, 40, 40}, {true});
+    for (double& value : a.values) value += value > 0 ? shift : 0.0;
+    EXPECT_EQ(solved(a, 16).precision(),
+              shift > 1e-9 ? sparse::Precision::float32 : sparse::Precision::float64);
+  }
+}
+
 TEST_P(Multigrid, HubsAndRandomGraphsDoNotFillTheLevels) {
   constexpr int nodes = 5000;  // The hub's row is a long one.
   std::vector<std::pair<int, int>> wheel;
