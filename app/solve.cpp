@@ -196,7 +196,7 @@ std::string why_unconverged(const amg::Solution& solution) {
     advice =
         "It stagnated: the system has no solution, or rounding keeps it from --rtol. For a "
         "singular matrix, the right-hand side must be orthogonal to the null space of its "
-        "transpose";
+        "transpose. For GMRES, a larger --restart may help";
   } else if (column.status == amg::Status::indefinite) {
     advice = "CG found the matrix indefinite: try --method gmres";
   }

@@ -24,6 +24,12 @@ using Blocks = sparse::Csr<double, Node>;
 
 AMORPHA_HD inline double larger(double a, double b) { return a < b ? b : a; }
 
+/// To the power 0, 1 or 2, where 0 stays 0.
+AMORPHA_HD inline double raised(double scale, int power) {
+  if (power == 0) return scale > 0.0 ? 1.0 : 0.0;
+  return power == 1 ? scale : scale * scale;
+}
+
 /// A bijection of the 31-bit numbers that looks random, and keeps only 0 at 0.
 AMORPHA_HD inline Node scrambled(Index number) {
   constexpr std::uint32_t low_bits = 0x7FFFFFFFU;

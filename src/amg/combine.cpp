@@ -116,8 +116,8 @@ void combine(Cpu backend, const Matrix& a, const T* x, Combination<T> combinatio
   };
   for_each_vector_chunk(backend, nodes_of(a), chunk, [&](Index begin, Index end) {
     multiply(begin, end);
-    const Combination<T> local =
-        combination;  // This loop is vectorized, and finds all in the cache.
+    // This loop is vectorized, and finds all in the cache.
+    const Combination<T> local = combination;
     for (Index line = begin * pass.a.height; line < end * pass.a.height; ++line) {
       out[line] = local(line, out[line], x);
     }

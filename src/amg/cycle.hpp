@@ -1,12 +1,8 @@
 #pragma once
 
-#include "amg/kernels.hpp"
-#include "amg/levels.hpp"
+#include "amg/iteration.hpp"
 
 namespace amorpha::amg {
-
-/// A size by which numbers of at most `largest` can be divided.
-[[nodiscard]] inline double unit_for(double largest) { return std::clamp(largest, 1e-300, 1e300); }
 
 /// Runs a hierarchy's cycle in the precision T, and owns the vectors that it needs.
 template <class Backend, class T>

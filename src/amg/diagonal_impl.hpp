@@ -10,9 +10,14 @@ namespace amorpha::amg {
 
 /// How the numbers of a row are compared with each other.
 enum class Scaling : std::uint8_t {
-  both_sides,  ///< As in |D|^−½ A |D|^−½, which is blind to the units of the unknowns.
-  rows,        ///< As in |D|⁻¹ A, which is blind to those of the equations.
+  columns,     ///< As in A |D|⁻¹, which is blind to the units of the unknowns.
+  both_sides,  ///< As in |D|^−½ A |D|^−½, which keeps symmetry.
+  rows,        ///< As in |D|⁻¹ A, which is blind to the units of the equations.
 };
+
+/// The powers of |D|^−½ on the left and on the right.
+AMORPHA_HD inline int row_power(Scaling scaling) { return static_cast<int>(scaling); }
+AMORPHA_HD inline int column_power(Scaling scaling) { return 2 - row_power(scaling); }
 
 /// (nodes, size, size) each, flat.
 struct Diagonal {
@@ -39,6 +44,8 @@ struct DiagonalKernels {
   /// The absolute sums of the rows, with the signs of the diagonal.
   static Diagonal l1_diagonal(Backend backend, const Matrix& a, const double* scales,
                               Scaling scaling);
+  /// The one that leaves the least beside the diagonal, and so undoes a scaling by the user.
+  static Scaling best_scaling(Backend backend, const Matrix& a, const double* scales, double sign);
   /// Of the spectral radius of diag(A)⁻¹ A.
   static double gershgorin_bound(Backend backend, const Matrix& a, const double* scales,
                                  Scaling scaling);
@@ -65,11 +72,10 @@ AMORPHA_HD inline double absolute_sum(const Blocks& a, Index node, int r, const 
   for (Node entry = a.rows.begin(node); entry < a.rows.end(node); ++entry) {
     for (int c = 0; c < a.width; ++c) {
       const double scale = scales[Index{a.rows.columns[entry]} * a.width + c];
-      const double weight = scaling == Scaling::rows && scale > 0.0 ? 1.0 : scale;
-      sum += std::abs(a.block(entry)[r * a.width + c]) * weight;
+      sum += std::abs(a.block(entry)[r * a.width + c]) * raised(scale, column_power(scaling));
     }
   }
-  return scaling == Scaling::rows ? sum : sum / scales[node * a.height + r];
+  return sum / raised(scales[node * a.height + r], column_power(scaling));
 }
 
 template <class T, class Backend>
@@ -171,6 +177,29 @@ Diagonal DiagonalKernels<Backend>::l1_diagonal(Backend backend, const Matrix& ma
 }
 
 template <class Backend>
+Scaling DiagonalKernels<Backend>::best_scaling(Backend backend, const Matrix& matrix,
+                                               const double* scales, double sign) {
+  if (sign != 0.0) return Scaling::both_sides;
+  const Blocks a = blocks_of(matrix);
+  Scaling best = Scaling::rows;
+  double least = std::numeric_limits<double>::infinity();
+  for (const Scaling scaling : {Scaling::rows, Scaling::both_sides, Scaling::columns}) {
+    const auto disc = [=] AMORPHA_HD(Index line) {
+      const double scale = scales[line];
+      if (scale == 0.0) return 0.0;
+      const auto r = static_cast<int>(line % a.height);
+      return dividing::absolute_sum(a, line / a.height, r, scales, scaling) * scale * scale;
+    };
+    const double sum = ordered_reduce(backend, matrix.shape().rows, 0.0, disc, Sum{});
+    constexpr double clear_gain = 0.999;
+    if (!(sum < clear_gain * least)) continue;
+    least = sum;
+    best = scaling;
+  }
+  return best;
+}
+
+template <class Backend>
 double DiagonalKernels<Backend>::gershgorin_bound(Backend backend, const Matrix& matrix,
                                                   const double* scales, Scaling scaling) {
   const Rows rows = blocks_of(matrix).rows;
@@ -192,7 +221,7 @@ DenseInverse DiagonalKernels<Backend>::dense_inverse(Backend backend, const Matr
   DenseInverse result{to_device(
       backend.exec, View<const double, 2>(dense.data(), {n, n}, {8 * n, 8}, dense.device()))};
   Array<double, 1> scratch(backend.exec, {3 * n});
-  result.softest = eliminate(
+  result.softest = pseudoinvert(
       backend, {static_cast<int>(n), result.numbers.data(), masses, sign, scratch.data(), nullptr});
   return result;
 }

@@ -11,10 +11,12 @@
 
 namespace amorpha::amg {
 
+inline constexpr double null_share = 0x1p-46;
+
 /// `sign` is that of a definite matrix, or 0. Against it, a pivot is taken for the rounding of a
 /// matrix that was once stored in float32.
 AMORPHA_HD inline bool is_negligible(double pivot, double mass, double sign) {
-  return std::abs(pivot) <= (pivot * sign < 0.0 ? 1e-6 : 0x1p-46) * mass;
+  return std::abs(pivot) <= (pivot * sign < 0.0 ? 1e-6 : null_share) * mass;
 }
 
 /// A team of one thread.
@@ -33,25 +35,28 @@ struct Elimination {
   double* original;  ///< If not null, a copy of the matrix, which gets the springs too.
 };
 
+/// Scores of the unknowns that have been eliminated.
+inline constexpr double eliminated = -1.0;
+inline constexpr double null_unknown = -2.0;
+
 /// Gauss–Jordan elimination that takes the largest diagonal by mass first, so that null vectors
 /// come last. Gives the smallest ratio of a kept pivot to its mass, near 1 / condition number.
 template <class Team>
 AMORPHA_HD double eliminate(const Elimination& task) {
-  constexpr double done = -1.0;
   const int n = task.size;
   double* const a = task.matrix;
   double* const scores = task.scratch;
   double* const row = scores + n;
   double* const column = row + n;
   for (int i = Team::lane(); i < n; i += Team::lanes) {
-    scores[i] = task.masses[i] > 0.0 ? std::abs(a[i * n + i]) / task.masses[i] : done;
+    scores[i] = task.masses[i] > 0.0 ? std::abs(a[i * n + i]) / task.masses[i] : eliminated;
   }
   double softest = 1.0;
   for (int step = 0; step < n; ++step) {
     Team::sync();
     int k = 0;
     for (int i = 1; i < n; ++i) k = scores[i] > scores[k] ? i : k;
-    if (scores[k] == done) break;
+    if (scores[k] < 0.0) break;
     for (int i = Team::lane(); i < n; i += Team::lanes) {
       row[i] = a[k * n + i];
       column[i] = a[i * n + k];
@@ -59,10 +64,16 @@ AMORPHA_HD double eliminate(const Elimination& task) {
     Team::sync();
     // By now the basis function includes those already eliminated, with these coefficients.
     double mass = task.masses[k];
+    double coupling = 0.0;  // With the unknowns that remain.
     for (int i = 0; i < n; ++i) {
-      if (scores[i] == done) mass += std::abs(row[i] * column[i]) * task.masses[i];
+      if (scores[i] < 0.0) {
+        mass += std::abs(row[i] * column[i]) * task.masses[i];
+      } else {
+        coupling = larger(coupling, std::abs(row[i] / task.masses[i] * column[i]));
+      }
     }
     double pivot = row[k];
+    const bool is_null = std::abs(pivot) <= null_share * mass && coupling <= null_share * mass;
     if (is_negligible(pivot, mass, task.sign)) {
       const double spring = task.sign < 0.0 ? -task.masses[k] : task.masses[k];
       if (task.original != nullptr && Team::lane() == 0) task.original[k * n + k] += spring - pivot;
@@ -78,8 +89,9 @@ AMORPHA_HD double eliminate(const Elimination& task) {
       for (int j = Team::lane() % across; j < n; j += across) {
         const double value = j == k ? factor : (i == k ? 0.0 : a[i * n + j]) + factor * row[j];
         a[i * n + j] = value;
-        if (i == j && scores[i] != done) {
-          scores[i] = i == k ? done : std::abs(value) / task.masses[i];
+        if (i == j && scores[i] >= 0.0) {
+          const double mark = is_null ? null_unknown : eliminated;
+          scores[i] = i == k ? mark : std::abs(value) / task.masses[i];
         }
       }
     }
@@ -87,10 +99,51 @@ AMORPHA_HD double eliminate(const Elimination& task) {
   return softest;
 }
 
-/// The same for one matrix, by all the threads that pay.
-[[nodiscard]] inline double eliminate(Cpu /*backend*/, const Elimination& task) {
-  return eliminate<Alone>(task);
+/// Projects the vector v out of each column of X, whose numbers lie `down` apart, and which lie
+/// `along` apart from each other.
+template <class Team>
+AMORPHA_HD void project_out(int n, const double* v, double* x, int down, int along) {
+  double largest = 0.0;
+  for (int i = 0; i < n; ++i) largest = larger(largest, std::abs(v[i]));
+  const double shrink = 1.0 / largest;
+  for (int j = Team::lane(); j < n; j += Team::lanes) {
+    double overlap = 0.0;
+    double squares = 0.0;
+    for (int i = 0; i < n; ++i) {
+      overlap += v[i] * shrink * x[i * down + j * along];
+      squares += v[i] * shrink * (v[i] * shrink);
+    }
+    for (int i = 0; i < n; ++i) x[i * down + j * along] -= v[i] * shrink * (overlap / squares);
+  }
+  Team::sync();
 }
-[[nodiscard]] double eliminate(Cuda backend, const Elimination& task);
+
+/// Eliminates, and makes the result the pseudoinverse. A spring would take up all of what a
+/// right-hand side has along a null vector, and so leave a far larger residual than it must.
+template <class Team>
+AMORPHA_HD double pseudoinvert(const Elimination& task) {
+  const double softest = eliminate<Team>(task);
+  const int n = task.size;
+  double* const left = task.scratch + n;
+  double* const right = left + n;
+  Team::sync();
+  for (int k = 0; k < n; ++k) {
+    if (task.scratch[k] != null_unknown) continue;
+    for (int i = Team::lane(); i < n; i += Team::lanes) {
+      left[i] = task.matrix[k * n + i];
+      right[i] = task.matrix[i * n + k];
+    }
+    Team::sync();
+    project_out<Team>(n, right, task.matrix, n, 1);
+    project_out<Team>(n, left, task.matrix, 1, n);
+  }
+  return softest;
+}
+
+/// The same by all the threads that pay.
+[[nodiscard]] inline double pseudoinvert(Cpu /*backend*/, const Elimination& task) {
+  return pseudoinvert<Alone>(task);
+}
+[[nodiscard]] double pseudoinvert(Cuda backend, const Elimination& task);
 
 }  // namespace amorpha::amg

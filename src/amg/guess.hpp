@@ -18,10 +18,4 @@ struct Guessed {
                                                   const Survey& survey, Guessed guessed,
                                                   const Diagonal& diagonal, double radius);
 
-/// The scaling under which a matrix with this right guess looks like a plain discretization.
-[[nodiscard]] inline Scaling scaling_for(const Survey& survey, Guessed guessed) {
-  return survey.sign != 0.0 || guessed.guess == Guess::inverse_root ? Scaling::both_sides
-                                                                    : Scaling::rows;
-}
-
 }  // namespace amorpha::amg

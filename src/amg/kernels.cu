@@ -11,16 +11,17 @@ struct ThreadBlock {
 };
 
 __global__ void __launch_bounds__(ThreadBlock::lanes)
-    eliminate_kernel(Elimination task, double* softest) {
-  const double ratio = eliminate<ThreadBlock>(task);
+    pseudoinvert_kernel(Elimination task, double* softest) {
+  const double ratio = pseudoinvert<ThreadBlock>(task);
   if (threadIdx.x == 0) *softest = ratio;
 }
 
 }  // namespace
 
-double eliminate(Cuda backend, const Elimination& task) {
+double pseudoinvert(Cuda backend, const Elimination& task) {
   Array<double, 1> softest(backend.exec, {1});
-  launch(backend, eliminate_kernel, ThreadBlock::lanes, ThreadBlock::lanes, task, softest.data());
+  launch(backend, pseudoinvert_kernel, ThreadBlock::lanes, ThreadBlock::lanes, task,
+         softest.data());
   return fetch(backend.exec, softest.data());
 }
 

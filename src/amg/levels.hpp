@@ -40,7 +40,6 @@ struct Coarsening {
 
 /// What a refresh keeps.
 struct Plan {
-  Scaling scaling = Scaling::both_sides;
   std::vector<Array<double, 2>> candidates;  ///< On the finest level, for each side.
   std::vector<Coarsening> coarsenings;
 };
@@ -52,6 +51,7 @@ struct Hierarchy::Data {
   Survey survey;
   std::shared_ptr<Plan> plan;  ///< Unchanged once made, and null if there will be no refresh.
 
+  Scaling scaling = Scaling::both_sides;  ///< Of the finest level.
   Smoother smoother = Smoother::chebyshev;
   sparse::Precision precision = sparse::Precision::float64;
   std::vector<Level> levels;

@@ -11,12 +11,11 @@ namespace {
 
 using sparse::Precision;
 
-/// On a mesh, a node's neighbours share a few aggregates. On a graph without geometry nearly each
-/// has its own, and smoothing P would make every level denser than the last.
-bool would_fill_in(const Matrix& a, const sparse::Pattern& p) {
-  const Index entries = std::get<Array<Node, 1>>(p.columns).size();
-  return entries > 4 * nodes_of(a) && 10 * entries > 7 * a.entries();
-}
+/// A level's restrictor and prolongator, and the coarse matrix R A P.
+struct Transfer {
+  Matrix r, p;
+  SharedMatrix coarse;
+};
 
 /// One level's matrix while it is being coarsened.
 struct System {
@@ -25,6 +24,7 @@ struct System {
   const double* scales = nullptr;
   Array<double, 1> own_scales = {};
   Diagonal diagonal = {};
+  Scaling scaling = Scaling::both_sides;
   double radius = 1.0;
   /// The transposes of the matrix and the diagonal, if they differ.
   std::optional<Matrix> transpose = std::nullopt;
@@ -66,6 +66,8 @@ class Builder {
       data_.levels.push_back({rows, a.stored(), a.block().rows});
       system.diagonal = Diagonals::block_diagonal(backend_, a, system.masses.data(), sign_);
       softest_ = std::min(softest_, system.diagonal.softest);
+      system.scaling = Diagonals::best_scaling(backend_, a, system.scales, sign_);
+      if (level_ == 0) data_.scaling = system.scaling;
       const bool is_small = a.shape().rows <= data_.options.coarsest_rows;
       if (is_small || !find_aggregates(system)) {
         finish(system, is_small);
@@ -92,15 +94,8 @@ class Builder {
   /// False if no nodes are coupled.
   bool find_aggregates(const System& system) {
     if (!fresh_) return level_ < plan_.coarsenings.size();
-    if (level_ == 0) {
-      // With the user's candidates, only a nonsymmetric matrix needs the guess, for its scaling.
-      if (data_.near_null == nullptr || sign_ == 0.0) {
-        guessed_ = best_guess(exec_, *system.a, data_.survey);
-      }
-      fresh_->scaling = scaling_for(data_.survey, guessed_);
-    }
     Matrix graph = StrengthKernels<Backend>::graph(
-        backend_, *system.a, system.scales, plan_.scaling, sign_ != 0.0, data_.options.threshold);
+        backend_, *system.a, system.scales, system.scaling, sign_ != 0.0, data_.options.threshold);
     Aggregates aggregates = AggregationKernels<Backend>::aggregate(backend_, graph);
     if (aggregates.count == 0) return false;
     fresh_->coarsenings.emplace_back().groups =
@@ -115,8 +110,7 @@ class Builder {
       return given;
     }
     const Matrix& a = system.matrix(side);
-    return guessed_candidates(exec_, a, data_.survey,
-                              side == 0 ? guessed_ : best_guess(exec_, a, data_.survey),
+    return guessed_candidates(exec_, a, data_.survey, best_guess(exec_, a, data_.survey),
                               system.blocks(side), system.radius);
   }
 
@@ -158,10 +152,10 @@ class Builder {
     const Matrix& a = *system.a;
     const Coarsening& step = plan_.coarsenings[level_];
     system.radius =
-        estimate_radius(exec_, {a, system.scales, system.diagonal, plan_.scaling, sign_});
+        estimate_radius(exec_, {a, system.scales, system.diagonal, system.scaling, sign_});
     std::optional<Diagonal> l1;
     if (data_.smoother == Smoother::l1_jacobi) {
-      l1 = Diagonals::l1_diagonal(backend_, a, system.scales, plan_.scaling);
+      l1 = Diagonals::l1_diagonal(backend_, a, system.scales, system.scaling);
     }
     Diagonal& divisor = l1 ? *l1 : system.diagonal;
     connect(divisor);
@@ -173,22 +167,17 @@ class Builder {
     if (fresh_) {
       fit_sides(system);
       choose_patterns(system, SmoothingOptions{}.drop);
-      if (would_fill_in(a, *step.sides.front().pattern)) {
-        fresh_->coarsenings.back().is_smoothed = false;
-        choose_patterns(system, 1.0);
-      }
     }
-
-    Matrix p = prolongator(system, 0);
-    const auto transposed = [&](const Matrix& left) {
-      // On a GPU, looking the entries up is faster than sorting them again.
-      return fresh_ || !exec_.is_cuda() ? sparse::transpose(exec_, left)
-                                        : Prolongation::transposed(backend_, left, step.restrictor);
-    };
-    Matrix r = sides_ == 2 ? transposed(prolongator(system, 1)) : transposed(p);
-    System coarse{galerkin(r, a, p), FitKernels<Backend>::coarse_masses(
-                                         backend_, step.groups, step.sides.back().tentative.q,
-                                         step.sides.front().tentative.q, system.masses.data())};
+    std::optional<Transfer> found = transfer(system);
+    if (!found) {
+      fresh_->coarsenings.back().is_smoothed = false;
+      choose_patterns(system, 1.0);
+      found = transfer(system);
+    }
+    auto& [r, p, product] = found.value();
+    System coarse{std::move(product), FitKernels<Backend>::coarse_masses(
+                                          backend_, step.groups, step.sides.back().tentative.q,
+                                          step.sides.front().tentative.q, system.masses.data())};
     coarse.own_scales = Diagonals::coarse_scales(backend_, *coarse.a, coarse.masses.data(), sign_);
     coarse.scales = coarse.own_scales.data();
     if (!keeps_plan_) release_plan();
@@ -203,16 +192,28 @@ class Builder {
     return coarse;
   }
 
-  SharedMatrix galerkin(const Matrix& r, const Matrix& a, const Matrix& p) {
-    sparse::TriplePatterns patterns = plan_.coarsenings[level_].products;
-    std::optional<Matrix> coarse = sparse::multiply_three(backend_, r, a, p, patterns);
-    require(coarse.has_value(), "multigrid: the product for level ", level_ + 1,
-            " has more than the limit of ", sparse::narrow_limit(), " entries");
+  /// Gives nothing if the coarse matrix would have far more entries than this one. On a mesh it has
+  /// fewer, but on a graph without geometry a smoothed P makes each level denser than the last.
+  std::optional<Transfer> transfer(const System& system) {
+    const Coarsening& step = plan_.coarsenings[level_];
+    const auto transposed = [&](const Matrix& left) {
+      // On a GPU, looking the entries up is faster than sorting them again.
+      return fresh_ || !exec_.is_cuda() ? sparse::transpose(exec_, left)
+                                        : Prolongation::transposed(backend_, left, step.restrictor);
+    };
+    Matrix p = prolongator(system, 0);
+    Matrix r = sides_ == 2 ? transposed(prolongator(system, 1)) : transposed(p);
+    constexpr Index always_allowed = 4096;
+    const Index most = always_allowed + 3 * system.a->entries() / 2;
+    sparse::TriplePatterns patterns = step.products;
+    std::optional<Matrix> coarse =
+        sparse::multiply_three(backend_, r, *system.a, p, most, patterns);
+    if (!coarse) return std::nullopt;
     if (fresh_ && keeps_plan_) {
       fresh_->coarsenings.back().products = patterns;
       fresh_->coarsenings.back().restrictor = r.pattern();
     }
-    return std::make_shared<Matrix>(std::move(*coarse));
+    return Transfer{std::move(r), std::move(p), std::make_shared<Matrix>(std::move(*coarse))};
   }
 
   /// Frees what only a refresh would read again.
@@ -243,7 +244,6 @@ class Builder {
   const Plan& plan_;
   bool keeps_plan_;
   std::size_t level_ = 0;
-  Guessed guessed_;
   Array<double, 1> finer_blocks_;
   double softest_ = 1.0;
 };

@@ -1,4 +1,5 @@
-#include "amg/krylov.hpp"
+#include "amg/conjugate_gradients.hpp"
+#include "amg/gmres.hpp"
 
 namespace amorpha::amg {
 namespace {
@@ -20,8 +21,62 @@ void check_system(const Executor& exec, const Matrix& a, View<const double, 2> b
   check_vectors(exec, a, b, "solve", "the right-hand sides");
   if (!has_guess(options)) return;
   check_vectors(exec, a, options.guess, "solve", "the guesses");
-  require(options.guess.extent(1) == b.extent(1), "solve: there are ", b.extent(1),
-          " right-hand sides, but ", options.guess.extent(1), " guesses");
+  require(options.guess.extent(1) == b.extent(1),
+          "solve: each right-hand side needs one guess, but their columns number ", b.extent(1),
+          " and ", options.guess.extent(1));
+}
+
+/// The methods are flexible, as a cycle in float32 is linear only to its rounding. Each runs until
+/// its own estimate of the residual is small enough, and again from the true one if that is not.
+template <class Backend, class T>
+Status iterate(Iterate<Backend>& it, Cycler<Backend, T>& cycler, std::optional<Status> end) {
+  while (!it.is_done(it.sizes) && !end) {
+    const bool is_cg = it.result.method == Method::cg;
+    end = is_cg ? conjugate_gradients(it, cycler) : GmresRun(it, cycler).run();
+    // GMRES also gets nearer than CG to the least residual of a system that is nearly consistent.
+    constexpr double within_reach = 1e3;
+    const bool is_near = !it.meets_tolerance(it.sizes) &&
+                         it.meets_tolerance({.plain = it.sizes.plain / within_reach});
+    if (is_cg && !it.options.method &&
+        (end == Status::indefinite || (end == Status::stagnated && is_near))) {
+      it.result.method = Method::gmres;
+      end = it.exhaustion();
+    }
+  }
+  // The balanced test only asks to go on for as long as that helps.
+  const bool is_at_floor = end == Status::stagnated && it.meets_tolerance(it.sizes);
+  return it.is_done(it.sizes) || is_at_floor ? Status::converged : *end;
+}
+
+struct Column {
+  Index number;
+  const double* b;
+  double* x;
+  bool was_stopped;  ///< In an earlier column, so that x stays the guess.
+};
+
+template <class Backend, class T>
+Convergence solve_column(Backend backend, const Hierarchy::Data& data, Cycler<Backend, T>& cycler,
+                         const SolveOptions& options, const Column& column) {
+  using Vectors = VectorKernels<Backend>;
+  const Index n = data.a->shape().rows;
+  const Method method =
+      options.method.value_or(data.survey.sign != 0.0 ? Method::cg : Method::gmres);
+  const double largest = Vectors::largest(backend, n, column.b);
+  if (largest == 0.0) {
+    Vectors::clear(backend, n, column.x);
+    return {.method = method, .history = {0.0}};
+  }
+  // Then no residual has a part there, and CG sees only the symmetric rest of the matrix.
+  if (data.survey.dirichlet_rows > 0 && !column.was_stopped) {
+    Vectors::satisfy_dirichlet(backend, data.survey, column.b, column.x);
+  }
+  Iterate it(backend, data, options, column.number, column.b, largest, column.x);
+  it.sizes = it.true_residual(column.x);
+  it.result = {.method = method, .history = {it.relative(it.sizes)}};
+  it.result.status = iterate(it, cycler, column.was_stopped ? Status::stopped : it.exhaustion());
+  it.result.residual = it.relative(it.sizes);
+  return std::move(it.result);
 }
 
 Solution solve_columns(const Executor& exec, const Hierarchy::Data& data, View<const double, 2> b,
@@ -42,8 +97,8 @@ Solution solve_columns(const Executor& exec, const Hierarchy::Data& data, View<c
       } else {
         Vectors::clear(backend, n, column_x);
       }
-      Krylov<Backend, T> krylov(backend, data, cycler, options, column, column_b, column_x);
-      solution.columns.push_back(krylov.run(was_stopped));
+      solution.columns.push_back(
+          solve_column(backend, data, cycler, options, {column, column_b, column_x, was_stopped}));
       was_stopped |= solution.columns.back().status == Status::stopped;
       if (!is_in_place) Vectors::scatter(backend, column_x, solution.x.view(), column);
     }

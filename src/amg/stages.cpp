@@ -1,4 +1,3 @@
-#include "amg/guess.hpp"
 #include "amg/input.hpp"
 #include "amg/kernels.hpp"
 #include "amg/spectrum.hpp"
@@ -13,8 +12,8 @@ struct Finest {
       : backend(where),
         a(in_nodes(backend.exec, borrowed(given), block_size, operation)),
         survey(SurveyKernels<Backend>::survey(backend, *a, operation)),
-        scaling(scaling_for(
-            survey, survey.sign == 0.0 ? best_guess(backend.exec, *a, survey) : Guessed{})) {}
+        scaling(DiagonalKernels<Backend>::best_scaling(backend, *a, survey.scales.data(),
+                                                       survey.sign)) {}
 
   [[nodiscard]] Diagonal diagonal() const {
     const Array<double, 1> masses =
@@ -31,6 +30,24 @@ struct Finest {
   Survey survey;
   Scaling scaling;
 };
+
+/// Whether A X b is b, for one b = A v with a noisy v.
+template <class Backend>
+bool inverts(Backend backend, const Matrix& a, const Array<double, 2>& inverse,
+             const Array<double, 1>& masses) {
+  using Vectors = VectorKernels<Backend>;
+  constexpr double tolerance = 1e-4;
+  const Index n = masses.size();
+  Array<double, 2> storage(backend.exec, {3, n});
+  double* v = storage.data();
+  double* b = v + n;
+  double* rest = b + n;
+  Vectors::write_noise(backend, n, masses.data(), v);
+  combine<double>(backend, a, v, {}, b);
+  combine<double>(backend, DiagonalKernels<Backend>::as_blocks(backend, inverse, 1), b, {}, v);
+  combine<double>(backend, a, v, {-1.0, 0.0, 1.0, b}, rest);
+  return Vectors::norm(backend, n, rest, 1.0) <= tolerance * Vectors::norm(backend, n, b, 1.0);
+}
 
 template <class T>
 Fit<double> fit_in_float64(const Executor& exec, View<const Node, 1> aggregates,
@@ -159,7 +176,12 @@ Array<double, 2> coarsest_inverse(const Executor& exec, const Matrix& a) {
     using Kernels = DiagonalKernels<Backend>;
     const Array<double, 1> masses = Kernels::finest_masses(
         backend, SurveyKernels<Backend>::coarsest_diagonal(backend, *square));
-    return std::move(Kernels::dense_inverse(backend, *square, masses.data(), 0.0).numbers);
+    Array<double, 2> inverse =
+        std::move(Kernels::dense_inverse(backend, *square, masses.data(), 0.0).numbers);
+    require(rows == 0 || inverts(backend, *square, inverse, masses),
+            "coarsest_inverse: pivots on the diagonal do not invert the matrix; it must be "
+            "semidefinite or diagonally dominant");
+    return inverse;
   });
 }
 

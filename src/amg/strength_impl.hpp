@@ -42,7 +42,7 @@ Matrix couplings(Backend backend, const Matrix& matrix, const double* scales, Sc
       for (int c = 0; c < a.width; ++c) {
         const double theirs = scales[other * a.width + c];
         value = a.block(entry)[r * a.width + c] *
-                (own * (scaling == Scaling::rows && theirs > 0.0 ? own : theirs));
+                (raised(own, row_power(scaling)) * raised(theirs, column_power(scaling)));
         squares += value * value;
       }
     }
@@ -50,6 +50,27 @@ Matrix couplings(Backend backend, const Matrix& matrix, const double* scales, Sc
     sizes[entry] = other == node ? 0.0F : narrowed(size);
   };
   for_each_entry(backend, matrix, specialized(matrix, measure));
+  return result;
+}
+
+/// The geometric mean of a coupling and its mirror image, which no scaling changes. Transport
+/// couples one way only, so a share of their sum counts at the least.
+template <class Backend>
+Matrix both_ways(Backend backend, const Matrix& graph) {
+  constexpr float share_of_sum = 0.1F;
+  Matrix result = plus_transpose(backend.exec, graph);
+  const sparse::Csr<float, Node> one_way = sparse::csr_of<float, Node>(graph);
+  const Node* columns = result.columns().data();
+  float* sizes = result.values<float>().data();
+  for_each_entry(backend, result, [=] AMORPHA_HD(Index node, Index entry) {
+    const auto root_at = [&](Index row, Index column) {
+      const Index found = one_way.rows.find(row, column);
+      return found < 0 ? 0.0F : std::sqrt(one_way.values[found]);
+    };
+    const float mean = root_at(node, columns[entry]) * root_at(columns[entry], node);
+    const float least = share_of_sum * sizes[entry];
+    sizes[entry] = mean < least ? least : mean;
+  });
   return result;
 }
 
@@ -79,7 +100,7 @@ template <class Backend>
 Matrix StrengthKernels<Backend>::graph(Backend backend, const Matrix& a, const double* scales,
                                        Scaling scaling, bool is_symmetric, double threshold) {
   Matrix result = coupling::couplings(backend, a, scales, scaling);
-  if (!is_symmetric) result = coupling::plus_transpose(backend.exec, result);
+  if (!is_symmetric) result = coupling::both_ways(backend, result);
   coupling::mark_weak(backend, result, static_cast<float>(threshold));
   return result;
 }

@@ -15,6 +15,28 @@ struct DotPair {
   }
 };
 
+/// |r| and |D⁻¹ r|
+struct Sizes {
+  double plain = 0.0;
+  double balanced = 0.0;
+};
+
+/// Measures Sizes, with factors that keep the squares within range.
+struct Gauge {
+  double shrink = 1.0;
+  double balanced_shrink = 1.0;
+  const double* diagonal = nullptr;  ///< Without it, the balanced size is 0.
+
+  [[nodiscard]] AMORPHA_HD DotPair squares(Index i, double number) const {
+    const double plain = number * shrink;
+    const double balanced = diagonal == nullptr ? 0.0 : number / diagonal[i] * balanced_shrink;
+    return {plain * plain, balanced * balanced};
+  }
+  [[nodiscard]] Sizes roots(DotPair sums) const {
+    return {std::sqrt(sums.first) / shrink, std::sqrt(sums.second) / balanced_shrink};
+  }
+};
+
 template <class Backend>
 struct VectorKernels {
   /// Copies a column out of a matrix, or into one.
@@ -31,6 +53,7 @@ struct VectorKernels {
 
   static double largest(Backend backend, Index n, const double* x);
   static double largest_product(Backend backend, Index n, const double* x, const double* y);
+  static double largest_quotient(Backend backend, Index n, const double* x, const double* y);
   static double dot(Backend backend, Index n, const double* x, const double* y);
   /// Σ |weightᵢ| xᵢ²
   static double weighted_squares(Backend backend, Index n, const double* weights, const double* x);
@@ -42,9 +65,13 @@ struct VectorKernels {
   /// y −= a x, and then y · z.
   static double subtract_and_dot(Backend backend, Index n, double a, const double* x, double* y,
                                  const double* z);
-  /// x += α p and r −= α q, and then |r|.
-  static double advance(Backend backend, Index n, double alpha, const double* p, const double* q,
-                        double* x, double* r, double unit);
+  /// x += α p and r −= α q, and then r's sizes.
+  static Sizes advance(Backend backend, Index n, double alpha, const double* p, const double* q,
+                       double* x, double* r, Gauge gauge);
+  static Sizes sizes(Backend backend, Index n, const double* r, Gauge gauge);
+  /// x times (`typical` / |D|) to half the power, which is −2 to 2, and 0 on the Dirichlet rows.
+  static void weigh(Backend backend, const Survey& survey, int power, double typical,
+                    const double* x, double* out);
 };
 
 /// Those that meet a cycle's vectors, which are of type T.
@@ -155,17 +182,40 @@ double VectorKernels<Backend>::subtract_and_dot(Backend backend, Index n, double
 }
 
 template <class Backend>
-double VectorKernels<Backend>::advance(Backend backend, Index n, double alpha, const double* p,
-                                       const double* q, double* x, double* r, double unit) {
-  const double shrink = 1.0 / unit;
+Sizes VectorKernels<Backend>::advance(Backend backend, Index n, double alpha, const double* p,
+                                      const double* q, double* x, double* r, Gauge gauge) {
   const auto step = [=] AMORPHA_HD(Index i) {
     const double rest = r[i] - alpha * q[i];
     const double moved = x[i] + alpha * p[i];
     x[i] = moved;
     r[i] = rest;
-    return (rest * shrink) * (rest * shrink);
+    return gauge.squares(i, rest);
   };
-  return unit * std::sqrt(reduce(backend, n, 0.0, step, Sum{}));
+  return gauge.roots(reduce(backend, n, DotPair{}, step, Merge{}));
+}
+
+template <class Backend>
+Sizes VectorKernels<Backend>::sizes(Backend backend, Index n, const double* r, Gauge gauge) {
+  const auto squares = [=] AMORPHA_HD(Index i) { return gauge.squares(i, r[i]); };
+  return gauge.roots(reduce(backend, n, DotPair{}, squares, Merge{}));
+}
+
+template <class Backend>
+void VectorKernels<Backend>::weigh(Backend backend, const Survey& survey, int power, double typical,
+                                   const double* x, double* out) {
+  const double* scales = survey.scales.data();
+  const double root = std::sqrt(typical);
+  for_each(backend, survey.scales.size(), [=] AMORPHA_HD(Index i) {
+    const double weight = raised(scales[i] * root, std::abs(power));
+    out[i] = weight == 0.0 ? 0.0 : (power < 0 ? x[i] / weight : x[i] * weight);
+  });
+}
+
+template <class Backend>
+double VectorKernels<Backend>::largest_quotient(Backend backend, Index n, const double* x,
+                                                const double* y) {
+  return -reduce(
+      backend, n, 0.0, [=] AMORPHA_HD(Index i) { return -std::abs(x[i] / y[i]); }, Least{});
 }
 
 template <class Backend, class T>

@@ -1,6 +1,8 @@
 // One pass: each chunk of rows is multiplied into a buffer of its own, and the buffers are joined.
 
 #include <amorpha/sparse/algebra.hpp>
+#include <atomic>
+#include <numeric>
 #include <span>
 
 #include "core/cpu_backend.hpp"
@@ -50,7 +52,8 @@ Chunk<T, I> multiply_chunk(std::span<const Csr<T, I>> factors, Index begin, Inde
 }
 
 template <class T, class I>
-std::optional<Matrix> multiply_rows(Cpu backend, std::span<const Csr<T, I>> factors) {
+std::optional<Matrix> multiply_rows(Cpu backend, std::span<const Csr<T, I>> factors,
+                                    Index most = std::numeric_limits<Index>::max()) {
   Index each = Index{1} << 18;  // A thread takes rows of about this many products at a time.
   for (const Csr<T, I>& factor : factors) {
     each = 1 + each / (1 + factor.rows.begin(factor.rows.count) / (factor.rows.count + 1));
@@ -59,9 +62,13 @@ std::optional<Matrix> multiply_rows(Cpu backend, std::span<const Csr<T, I>> fact
   const Shape shape{factors.front().rows.count, factors.back().rows.width};
   Array<Index, 1> offsets(backend.exec, {shape.rows + 1});
   std::vector<Chunk<T, I>> chunks(static_cast<std::size_t>((shape.rows + each - 1) / each));
+  std::atomic<Index> so_far = 0;
   for_each_vector_chunk(backend, shape.rows, each, [&](Index begin, Index end) {
+    if (so_far > most) return;
     chunks[begin / each] = multiply_chunk(factors, begin, end, offsets.data());
+    so_far += std::reduce(offsets.data() + begin, offsets.data() + end);
   });
+  if (so_far > most) return std::nullopt;
   const Index entries = scan_lengths(backend, offsets);
   if (!fits<I>(entries)) return std::nullopt;
 
@@ -90,9 +97,9 @@ std::optional<Matrix> multiply_matrices(Cpu backend, const Matrix& a, const Matr
 }
 
 std::optional<Matrix> multiply_three(Cpu backend, const Matrix& r, const Matrix& a, const Matrix& p,
-                                     TriplePatterns& /*patterns*/) {
+                                     Index most, TriplePatterns& /*patterns*/) {
   const auto csr = csr_of<double, std::int32_t>;
-  return multiply_rows<double, std::int32_t>(backend, std::array{csr(r), csr(a), csr(p)});
+  return multiply_rows<double, std::int32_t>(backend, std::array{csr(r), csr(a), csr(p)}, most);
 }
 
 Matrix multiply(const Executor& exec, const Matrix& a, const Matrix& b) {

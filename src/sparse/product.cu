@@ -107,7 +107,8 @@ void use_bitmaps(Cuda backend, Rows<I> a, Rows<I> b, RowList list, ColumnOutput<
 }
 
 template <class T, class I>
-std::optional<Matrix> multiply_rows(Cuda backend, Csr<T, I> a, Csr<T, I> b) {
+std::optional<Matrix> multiply_rows(Cuda backend, Csr<T, I> a, Csr<T, I> b,
+                                    Index most = std::numeric_limits<Index>::max()) {
   const Index rows = a.rows.count;
   Array<Index, 1> offsets(backend.exec, {rows + 1});
   Array<Index, 1> large_rows;
@@ -119,7 +120,7 @@ std::optional<Matrix> multiply_rows(Cuda backend, Csr<T, I> a, Csr<T, I> b) {
       count_by_hashing<LargeTeam>(backend, a.rows, b.rows, large, offsets.data(), huge_rows);
   use_bitmaps<I>(backend, a.rows, b.rows, huge, {offsets.data(), nullptr, nullptr});
   const Index entries = scan_lengths(backend, offsets);
-  if (!fits<I>(entries)) return std::nullopt;
+  if (entries > most || !fits<I>(entries)) return std::nullopt;
 
   Array<I, 1> columns(backend.exec, {entries});
   const ColumnOutput<I> output{offsets.data(), columns.data(), nullptr};
@@ -145,13 +146,13 @@ std::optional<Matrix> multiply_matrices(Cuda backend, const Matrix& a, const Mat
 }
 
 std::optional<Matrix> multiply_three(Cuda backend, const Matrix& r, const Matrix& a,
-                                     const Matrix& p, TriplePatterns& patterns) {
-  const auto multiply = [&](const Matrix& left, const Matrix& right,
+                                     const Matrix& p, Index most, TriplePatterns& patterns) {
+  const auto multiply = [&](const Matrix& left, const Matrix& right, Index limit,
                             std::shared_ptr<const Pattern>& pattern) {
     const auto csr = csr_of<double, std::int32_t>;
     std::optional<Matrix> product;
     if (pattern == nullptr) {
-      product = multiply_rows(backend, csr(left), csr(right));
+      product = multiply_rows(backend, csr(left), csr(right), limit);
       if (product) pattern = product->pattern();
       return product;
     }
@@ -161,8 +162,8 @@ std::optional<Matrix> multiply_three(Cuda backend, const Matrix& r, const Matrix
     fill_values(backend, csr(left), csr(right), large, *product);
     return product;
   };
-  const std::optional<Matrix> inner = multiply(a, p, patterns.inner);
-  return inner ? multiply(r, *inner, patterns.outer) : std::nullopt;
+  const std::optional<Matrix> inner = multiply(a, p, 4 * most, patterns.inner);
+  return inner ? multiply(r, *inner, most, patterns.outer) : std::nullopt;
 }
 
 }  // namespace amorpha::sparse

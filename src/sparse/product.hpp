@@ -1,7 +1,7 @@
 #pragma once
 
-// C = A B, row by row. A
-// number of C takes its terms in order of A's column on both devices, so the bits are the same.
+// C = A B, row by row. A number of C takes its terms in order of A's column on both devices, so the
+// bits are the same.
 
 #include "sparse/csr.hpp"
 
@@ -19,12 +19,15 @@ struct TriplePatterns {
   std::shared_ptr<const Pattern> outer;
 };
 
-/// R A P, for float64 matrices with 32-bit indices and blocks that fit. It gives nothing if it
-/// needs wider indices. The devices multiply in different orders.
+/// R A P, for float64 matrices with 32-bit indices and blocks that fit. It gives up, within a
+/// few times their memory, if there are over `most` entries. The devices multiply in different
+/// orders.
 [[nodiscard]] std::optional<Matrix> multiply_three(Cpu backend, const Matrix& r, const Matrix& a,
-                                                   const Matrix& p, TriplePatterns& patterns);
+                                                   const Matrix& p, Index most,
+                                                   TriplePatterns& patterns);
 [[nodiscard]] std::optional<Matrix> multiply_three(Cuda backend, const Matrix& r, const Matrix& a,
-                                                   const Matrix& p, TriplePatterns& patterns);
+                                                   const Matrix& p, Index most,
+                                                   TriplePatterns& patterns);
 
 /// Adds the product of an entry of each matrix to a block of the result.
 template <class T, class I>

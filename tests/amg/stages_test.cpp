@@ -40,7 +40,7 @@ TEST_P(Stages, StrengthFollowsTheAnisotropyAndLeavesOutDirichletRows) {
   for (const auto& [place, value] : strong) {
     EXPECT_EQ(std::abs(place.first - place.second), 1);
     EXPECT_NE(place.first, 0);
-    EXPECT_NEAR(value, 2 / 2.02, 1e-6);
+    EXPECT_NEAR(value, 1 / 2.02, 1e-6);
   }
 }
 

@@ -112,7 +112,7 @@ def test_each_option_reaches_the_solver(device, options):
         ({"b": B.reshape(1600, 1, 1)}, "one or two axes"),
         ({"b": A}, "b is a sparse matrix"),
         ({"near_null": np.ones((2, 1600))}, r"near_null has the shape \(2, 1600\)"),
-        ({"x0": np.ones((1600, 2))}, "2 guesses"),
+        ({"x0": np.ones((1600, 2))}, "needs one guess"),
         ({"block_size": 3}, "does not divide"),
         ({"block_size": 2.0}, "block_size is 2.0, but must be an integer"),
         ({"sweeps": 2**40}, "sweeps is 1099511627776"),
@@ -215,6 +215,13 @@ def test_scipys_solvers_take_it_as_a_preconditioner(device, solver, a):
         x, failure = solver(a, B, M=preconditioner, rtol=1e-9, maxiter=30)
         assert failure == 0
         assert true_residual(a, x, B) <= 1e-8
+
+
+def test_bicg_gets_the_transposed_cycle(device):
+    x, _ = linalg.bicg(A, B, M=amg.Hierarchy(A, device=device).as_preconditioner(), rtol=1e-9)
+    assert true_residual(A, x, B) <= 1e-8
+    with pytest.raises(ValueError, match="no transpose"):
+        amg.Hierarchy(convection(40), device=device).rmatvec(B)
 
 
 def test_a_cycle_is_symmetric_and_takes_columns(device):

@@ -101,8 +101,17 @@ def test_the_stages_make_a_coarse_level(device):
 
 
 def test_coarsest_inverse_tolerates_singularity(device):
-    a = diffusion((5, 5), neumann=True).toarray()
-    assert_allclose(a @ amg.coarsest_inverse(a, device=device) @ a, a, atol=1e-11)
+    pieces = [diffusion((5, 5), neumann=True), np.zeros((1, 1)), diffusion((7,), neumann=True)]
+    a = sparse.block_diag(pieces).toarray()
+    for matrix in (a, a * np.arange(1, 34), 1e-200 * a):
+        wanted = np.linalg.pinv(matrix, rcond=1e-12)
+        found = amg.coarsest_inverse(matrix, device=device)
+        assert_allclose(found, wanted, atol=1e-11 * abs(wanted).max())
+
+
+def test_coarsest_inverse_refuses_what_it_cannot_invert(device):
+    with pytest.raises(ValueError, match="semidefinite"):
+        amg.coarsest_inverse([[1.0, 1, 1], [1, 1, -1], [1, -1, 1]], device=device)
 
 
 @pytest.mark.parametrize(("dimension", "count"), [(1, 1), (2, 3), (3, 6)])

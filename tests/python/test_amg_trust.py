@@ -3,7 +3,16 @@
 import numpy as np
 import pytest
 from scipy import sparse
-from systems import convection, diffusion, example, noise, solve_and_check, true_residual
+from scipy.sparse import csgraph
+from systems import (
+    check_solved,
+    convection,
+    diffusion,
+    example,
+    noise,
+    solve_and_check,
+    true_residual,
+)
 
 from amorpha import amg
 
@@ -106,12 +115,70 @@ def test_coefficient_jumps(device, shape, side):
     solve_and_check(a, noise(a.shape[0]), 40, device=device)
 
 
-@pytest.mark.parametrize("sides", ["both", "rows"])
+@pytest.mark.parametrize("seed", range(3))
+def test_pure_neumann_with_jumps(device, seed):
+    random = np.random.default_rng(seed)
+    a = diffusion((64, 64), np.where(random.random((64, 64)) < 0.2, 1e6, 1.0), neumann=True)
+    b = random.standard_normal(4096)
+    solve_and_check(a, b - b.mean(), device=device)
+
+
+def test_a_nearly_consistent_system_reaches_what_it_can(device):
+    a, b = neumann("square")
+    solve_and_check(a, b + 5e-9, 60, device=device)
+
+
+def test_jumps_survive_a_little_convection(device):
+    a = diffusion((64, 64), np.where(sum(np.indices((64, 64)) // 8) % 2, 1e6, 1.0))
+    assert solve_and_check(a + 1e-3 * convection(64), noise(4096), device=device).method == "gmres"
+
+
+@pytest.mark.parametrize("drift", [0.0, 0.05])
+@pytest.mark.parametrize("penalty", [None, 1e12, 1e30])
+def test_boundary_rows_do_not_hide_the_interior(device, penalty, drift):
+    """Both operators annihilate x. Without a penalty, the rows have a permeability in SI units."""
+    x = (1 + sum(np.indices((50, 50))).ravel()) / 99
+    is_edge = 1 - np.pad(np.ones((48, 48)), 1).ravel()
+    across = sparse.diags_array([1.0, -1, -1, 1], offsets=[-50, -1, 50, 1], shape=(2500, 2500))
+    inner = sparse.diags_array(1 - is_edge)
+    a = diffusion((50, 50), neumann=True) + drift * inner @ across
+    edge = is_edge * (penalty or 1)
+    a = (a if penalty else 1e-9 * inner @ a) + sparse.diags_array(edge)
+    assert solve_and_check(a, edge * x, device=device).x == pytest.approx(x, abs=1e-5)
+
+
+@pytest.mark.parametrize("name", ["airfoil", "recirc_flow", "local_disc_galerkin_diffusion"])
+def test_rows_or_columns_of_real_matrices_scaled(device, name):
+    a = example(name)["A"]
+    scales = sparse.diags_array(10 ** np.random.default_rng(1).uniform(0, 8, a.shape[0]))
+    for scaled in (scales @ a, a @ scales):
+        solve_and_check(scaled, scaled @ noise(a.shape[0]), 60, device=device)
+
+
+def test_a_power_law_graph_keeps_its_levels_sparse(device):
+    later = np.repeat(np.arange(1, 10_000), 3)
+    earlier = (np.random.default_rng(1).random(len(later)) ** 3 * later).astype(int)
+    links = sparse.coo_array((np.ones(len(later)), (later, earlier)), shape=(10_000, 10_000))
+    a = csgraph.laplacian(links + links.T) + 1e-3 * sparse.eye_array(10_000)
+    hierarchy = amg.Hierarchy(a, device=device)
+    assert hierarchy.operator_complexity < 2
+    hierarchy.refresh(2 * a)
+    check_solved(2 * a, noise(10_000), hierarchy.solve(noise(10_000)))
+
+
+def test_a_right_hand_side_too_large_to_measure_is_refused(device):
+    with pytest.raises(ValueError, match="must be below 1e290"):
+        amg.solve(diffusion((15, 15)), np.full(225, 1e308), device=device)
+
+
+@pytest.mark.parametrize("sides", ["both", "rows", "columns"])
 def test_diagonals_scaled_over_eight_decades(device, sides):
     a = diffusion((60, 60))
     scales = sparse.diags_array(10 ** np.random.default_rng(1).uniform(-2, 2, 3600))
-    a = (scales @ a @ scales if sides == "both" else scales @ scales @ a).tocsr()
-    b = noise(3600) if sides == "both" else a @ noise(3600)
+    a = {"both": scales @ a @ scales, "rows": scales @ scales @ a, "columns": a @ scales @ scales}[
+        sides
+    ]
+    b = noise(3600)
     solve_and_check(a, b, 150, device=device)
 
 

@@ -191,10 +191,15 @@ def test_the_plot_draws_each_history(folder):
         ("{\n?", "run.json:2: it is not what amorpha solve --json prints"),
         ("{}", "there is no 'columns'"),
         ("[1]", "another form"),
-        ('{"columns": []}', "no residual above zero"),
+        ('{"columns": []}', "no right-hand side"),
     ],
 )
 def test_the_plot_refuses_other_files(capsys, text, message):
     Path("run.json").write_text(text)
     assert plot_main(["convergence", "run.json", "-o", "run.png"]) == 1
     assert message in capsys.readouterr().err
+
+
+def test_a_solve_without_iterations_is_drawn():
+    figure = plot.convergence(amg.solve(np.eye(3), np.ones(3)))
+    assert figure.axes[0].get_title("left") == "CG: converged in 0 iterations"

@@ -13,7 +13,7 @@ enum class Method : std::uint8_t {
 enum class Status : std::uint8_t {
   converged,
   max_iterations,
-  stagnated,   ///< The system is inconsistent, or the tolerance is below what rounding allows.
+  stagnated,   ///< There is no solution, rounding is in the way, or GMRES restarts too early.
   indefinite,  ///< CG was asked for, and met negative curvature.
   stopped,     ///< By the callback.
 };
@@ -27,11 +27,13 @@ struct Iteration {
 inline constexpr Index max_restart = 1000;
 
 struct SolveOptions {
-  /// A column has converged once |b − A x| ≤ max(rtol |b|, atol), in the Euclidean norm.
+  /// A column has converged once |b − A x| ≤ max(rtol |b|, atol), in the Euclidean norm. For as
+  /// long as it helps, the iteration goes on until also |D⁻¹(b − A x)| ≤ 10 rtol |D⁻¹ b|.
   double rtol = 1e-8;
   double atol = 0.0;
   Index max_iterations = 500;  ///< For each column.
-  /// By default CG for a symmetric matrix, and GMRES for another or once CG finds it indefinite.
+  /// By default CG for a symmetric matrix, and GMRES for another or once CG finds it indefinite
+  /// or stalls near the tolerance.
   std::optional<Method> method = std::nullopt;
   Index restart = 30;                ///< GMRES keeps twice this many vectors.
   View<const double, 2> guess = {};  ///< As b; zero by default.
@@ -46,8 +48,8 @@ struct Convergence {
   Method method = Method::cg;  ///< The one that ran last.
   Index iterations = 0;
   double residual = 0.0;  ///< |b − A x| / |b|, recomputed from the returned x; 0 if b is.
-  std::vector<double>
-      history;  ///< The residual at the start, and its estimate after each iteration.
+  /// The residual at the start, and its estimate after each iteration.
+  std::vector<double> history;
 };
 
 struct Solution {

@@ -27,9 +27,8 @@ struct StrengthOptions {
 
 /// The strong connections between nodes, as a symmetric float32 matrix without a diagonal.
 ///
-/// The coupling cᵢⱼ is the sum of the Frobenius norms of the blocks (i, j) and (j, i) of
-/// |D|^−½ A |D|^−½, where D is the diagonal. A nonsymmetric matrix takes |D|⁻¹ A instead, unless it
-/// shows signs of having been scaled on both sides. A coupling is strong if
+/// The coupling cᵢⱼ is the geometric mean of the Frobenius norms of the blocks (i, j) and (j, i),
+/// once the diagonal is scaled to 1, or a tenth of their sum if that is more. It is strong if
 /// cᵢⱼ ≥ θ √(maxₖ cᵢₖ · maxₖ cⱼₖ). Dirichlet rows, which hold only their diagonal, have none.
 [[nodiscard]] sparse::Matrix strength(const Executor& exec, const sparse::Matrix& a,
                                       const StrengthOptions& options = {});
@@ -86,8 +85,10 @@ struct SmoothingOptions {
 [[nodiscard]] sparse::Matrix galerkin_product(const Executor& exec, const sparse::Matrix& a,
                                               const sparse::Matrix& p);
 
-/// A dense X for which X b solves A x = b whenever that has a solution, also if a semidefinite A
-/// is singular. Zero rows and columns are allowed, and stay zero.
+/// The dense pseudoinverse of a semidefinite or diagonally dominant matrix, which may be singular.
+/// Zero rows and columns are allowed.
+///
+/// @throws InvalidArgument if pivots on the diagonal do not give it.
 [[nodiscard]] Array<double, 2> coarsest_inverse(const Executor& exec, const sparse::Matrix& a);
 
 /// The translations, and then the rotations about the centroid, of n points in d = 1 to 3

@@ -146,6 +146,12 @@ class Hierarchy:
 
     __matmul__ = matvec
 
+    def rmatvec(self, r: Array) -> Array:
+        """The cycle's transpose, which BiCG and QMR ask for. It needs a symmetric matrix."""
+        if not self.is_symmetric:
+            raise ValueError("the cycle of a nonsymmetric matrix has no transpose; use GMRES")
+        return self.matvec(r)
+
     def as_preconditioner(self, library: Literal["scipy", "cupy"] | None = None) -> Any:
         """`matvec` as a ``LinearOperator``: CuPy's if the matrix was CuPy data, or else SciPy's.
 
@@ -154,7 +160,7 @@ class Hierarchy:
         library = library or ("cupy" if self._home.library == "cupy" else "scipy")
         linalg = import_module(_LINALG_MODULES[choice("library", library, list(_LINALG_MODULES))])
         return linalg.LinearOperator(
-            self.shape, matvec=self.matvec, matmat=self.matvec, dtype=self.dtype
+            self.shape, self.matvec, self.rmatvec, self.matvec, dtype=self.dtype
         )
 
     def __reduce__(self) -> tuple[Any, ...]:

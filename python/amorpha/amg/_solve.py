@@ -43,11 +43,12 @@ def solve(
         near_null: Vectors that A nearly annihilates, as columns, such as `rigid_body_modes`. By
             default there is one for each row of a node.
         block_size: The rows of a node; 1 stands for the matrix's own square blocks.
-        rtol, atol: A column has converged once |b − A x| ≤ max(rtol |b|, atol).
+        rtol, atol: A column has converged once |b − A x| ≤ max(rtol |b|, atol). Where a few
+            rows make up most of |b|, the iteration goes on until the others are solved too.
         x0: A first guess for each column; zero by default.
         max_iterations: For each column.
         method: "cg" or "gmres". By default CG for a symmetric matrix, and GMRES for another or
-            once CG finds it indefinite.
+            once CG finds it indefinite or stalls near the tolerance.
         restart: GMRES starts again after this many iterations, and keeps twice as many vectors.
         callback: Gets an `Iteration` after each. Returning True stops the solve.
         smoother: "chebyshev", "l1-jacobi" or "block-jacobi"; by default chosen from the matrix.
@@ -79,7 +80,9 @@ def solve(
     b = as_vectors(b, "b")
     matrix = placed_matrix(a, device, threads, b)
     placement = Placement(b, matrix.device, threads)
-    rows = matrix.shape[0]
+    rows, columns = matrix.shape
+    if rows != columns:
+        raise ValueError(f"solve: the matrix is {rows} × {columns}, but must be square")
     solved = core.solve(
         placement.executor,
         matrix._matrix,

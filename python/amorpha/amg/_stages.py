@@ -8,7 +8,6 @@ from .._arrays import Array, Home, Placement, dtype_name
 from .._core import amg as core
 from ..sparse import Matrix, as_matrix
 from ..sparse._assembly import _leader
-from ..sparse._views import as_numbers
 from ._operands import as_vectors, placed_columns, placed_matrix
 from ._options import SETUP, SMOOTHING, real, whole
 
@@ -73,11 +72,10 @@ def fit_candidates(
     Raises:
         ValueError: For a number below −1 or a candidate that is not finite.
     """
-    aggregates = as_numbers(aggregates, "aggregates")
+    aggregates = as_vectors(aggregates, "aggregates")
     if aggregates.ndim != 1:
         raise ValueError(
-            f"aggregates has the shape {tuple(aggregates.shape)}, but must be a dense array with "
-            "one number for each node"
+            f"aggregates has the shape {tuple(aggregates.shape)}, but needs a number for each node"
         )
     candidates = as_vectors(candidates, "candidates")
     leader = _leader(candidates, aggregates)
@@ -142,9 +140,10 @@ def galerkin_product(
 
 
 def coarsest_inverse(a: Any, *, device: object = None, threads: int | None = None) -> Array:
-    """A dense X for which X b solves A x = b whenever that has a solution.
+    """The dense pseudoinverse of a semidefinite or diagonally dominant matrix.
 
-    A semidefinite A may be singular. Zero rows and columns are allowed, and stay zero.
+    Raises:
+        ValueError: If pivots on the diagonal do not give it.
     """
     matrix, placement = _placed(a, device, threads)
     return placement.give(core.coarsest_inverse(placement.executor, matrix._matrix))

@@ -71,7 +71,7 @@ def convergence(
         ax: Axes to draw on, in place of a new figure.
 
     Raises:
-        ValueError: If the source is none of these, or every residual is zero.
+        ValueError: If the source is none of these.
     """
     if isinstance(source, Solution):
         place, columns = "the solution", list(source.columns)
@@ -80,15 +80,16 @@ def convergence(
         columns = _columns_of(_read_report(source), place)
     else:
         place, columns = "the source", _columns_of(source, "the source")
-    if not any((column.history > 0).any() for column in columns):
-        raise ValueError(f"{place}: there is no residual above zero to draw")
+    if not columns:
+        raise ValueError(f"{place}: there is no right-hand side to draw")
 
     ax = ax or charts(1, 1, (5.6, 3.8))[0]
     numbers = list(range(1, len(columns) + 1))
     # Following on from earlier curves lets calls share one `ax`.
     colors = curve_colors(numbers) if len(columns) > 1 else [f"C{len(ax.lines)}"]
     marker = "o" if max(len(column.history) for column in columns) <= _MOST_MARKERS else ""
-    ax.set_yscale("log")
+    if any((column.history > 0).any() for column in columns):
+        ax.set_yscale("log")
     for column, color in zip(columns, colors, strict=True):
         ax.plot(column.history, color=color, marker=marker, markersize=3)
         ax.scatter(column.iterations, column.residual, s=70, facecolor="none", edgecolor=color)

@@ -28,10 +28,14 @@ def as_matrix(matrix: Any, *, device: object = None, threads: int | None = None)
     """
     if isinstance(matrix, Matrix):
         return matrix if device is None else matrix.to(device)
+    kind = type(matrix).__name__
     if not hasattr(matrix, "tocoo"):
         matrix = as_numbers(matrix, "matrix")
     if len(matrix.shape) != 2:
-        raise ValueError(f"a matrix needs two axes, but the shape is {tuple(matrix.shape)}")
+        raise ValueError(
+            f"a matrix needs stored numbers on two axes, but this {kind} gives an array of the "
+            f"shape {tuple(matrix.shape)}"
+        )
     where: dict[str, Any] = {"device": device, "threads": threads}
     if library_of(matrix) == "torch":
         return _from_torch(matrix, **where)

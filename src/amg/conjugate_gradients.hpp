@@ -1,0 +1,59 @@
+#pragma once
+
+#include "amg/cycle.hpp"
+
+namespace amorpha::amg {
+
+/// One run from the true residual, with each direction conjugate to the last (Notay, SIAM J. Sci.
+/// Comput. 22, 1444, 2000). On an inconsistent system the directions turn into null vectors while
+/// the residual grows; x then goes back to where that was least. Gives a reason not to run again.
+template <class Backend, class T>
+std::optional<Status> conjugate_gradients(Iterate<Backend>& it, Cycler<Backend, T>& cycler) {
+  using Vectors = VectorKernels<Backend>;
+  using Mixed = MixedKernels<Backend, T>;
+  const Backend backend = it.backend;
+  const Survey& survey = it.data.survey;
+  Array<double, 1> p = it.new_vector();
+  Array<double, 1> q = it.new_vector();
+  Array<double, 1> best_x;
+  double* r = it.r.data();
+  const double start = it.error(it.sizes);
+  Sizes estimate = it.sizes;
+  double least = start;
+  bool x_is_best = true;
+  double curvature = 0.0;
+  std::optional<Status> end;
+  for (bool is_first = true; !it.is_done(estimate) && least > epsilon * start && !end;
+       is_first = false) {
+    const T* z = cycler.apply(r, estimate.plain);
+    const DotPair dots = Mixed::dots(backend, it.n, z, r, is_first ? r : q.data());
+    Mixed::blend(backend, it.n, 1.0, z, is_first ? 0.0 : -dots.second / curvature, p.data());
+    combine<double>(backend, *it.data.a, p.data(), {}, q.data());
+    curvature = Vectors::dot(backend, it.n, p.data(), q.data());
+    const bool is_upward = curvature * (survey.sign < 0.0 ? -1.0 : 1.0) > 0.0;
+    if (!is_upward || !x_is_best) {
+      const double mass =
+          Vectors::weighted_squares(backend, it.n, survey.diagonal.data(), p.data());
+      if (!is_upward) end = Status::indefinite;
+      if (!(std::abs(curvature) > 2.0 * epsilon * mass)) end = Status::stagnated;
+      if (end) break;
+    }
+    const double alpha = dots.first / curvature;
+    estimate = Vectors::advance(backend, it.n, alpha, p.data(), q.data(), it.x, r, it.gauge);
+    const bool improves = it.error(estimate) < least || it.is_done(estimate);
+    if (x_is_best && !improves) {
+      if (best_x.empty()) best_x = it.new_vector();
+      Vectors::add(backend, it.n, 1.0, it.x, -alpha, p.data(), best_x.data());
+    }
+    x_is_best = improves;
+    least = std::min(least, it.error(estimate));
+    end = it.count(estimate);
+  }
+  if (!x_is_best && end != Status::max_iterations && end != Status::stopped) it.copy_to_x(best_x);
+  it.sizes = it.true_residual(it.x);
+  // A whole run that does not halve the error has met rounding.
+  if (!end && !(it.error(it.sizes) < 0.5 * start)) return Status::stagnated;
+  return end;
+}
+
+}  // namespace amorpha::amg
