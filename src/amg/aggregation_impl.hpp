@@ -24,7 +24,7 @@ using Graph = sparse::Csr<float, Node>;
 AMORPHA_HD inline Node greatest_around(const Graph& graph, const Node* values, Index node) {
   Node greatest = values[node];
   for (Node entry = graph.rows.begin(node); entry < graph.rows.end(node); ++entry) {
-    const Node value = graph.values[entry] > 0.0F ? values[graph.rows.columns[entry]] : 0;
+    const Node value = values[graph.rows.columns[entry]] & -Node{graph.values[entry] > 0.0F};
     greatest = greatest < value ? value : greatest;
   }
   return greatest;
@@ -66,7 +66,8 @@ Array<Node, 1> find_roots(Backend backend, Graph graph) {
         const Node neighbor = rows.columns[step];
         atomic_store(keys + neighbor, 0);
         for (Node entry = rows.begin(neighbor), end = rows.end(neighbor); entry < end; ++entry) {
-          if (graph.values[entry] > 0.0F) atomic_store(keys + rows.columns[entry], 0);
+          const Node other = rows.columns[entry];
+          atomic_store(keys + (graph.values[entry] > 0.0F ? other : neighbor), 0);
         }
       }
     });

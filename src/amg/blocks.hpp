@@ -68,9 +68,10 @@ template <class Body>
 /// Calls `body(node, entry)` for every entry.
 template <class Backend, class Body>
 void for_each_entry(Backend backend, const Matrix& a, Body body) {
-  const int bits = std::is_same_v<Backend, Cuda> ? lane_bits(a, 2) : 0;
+  const int lanes = std::is_same_v<Backend, Cuda> ? lane_bits(a, 2) : 0;
   const Node* offsets = a.offsets().data();
-  for_each(backend, nodes_of(a) << bits, [=] AMORPHA_HD(Index item) {
+  for_each(backend, nodes_of(a) << lanes, [=] AMORPHA_HD(Index item) {
+    const int bits = std::is_same_v<Backend, Cuda> ? lanes : 0;  // A constant on the CPU.
     const Index node = item >> bits;
     const Index end = offsets[node + 1];
     for (Index entry = offsets[node] + (item - (node << bits)); entry < end; entry += 1 << bits) {

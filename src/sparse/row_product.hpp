@@ -3,8 +3,10 @@
 // A sparse row times a matrix, on the CPU.
 
 #include <bit>
+#include <cstring>
 #include <utility>
 
+#include "core/algorithms.hpp"
 #include "sparse/product.hpp"
 #include "sparse/ranks.hpp"
 
@@ -21,7 +23,11 @@ class RowProduct {
     width_ = b.width;
     Index most = 0;
     for (I left = a.rows.begin(row); left < a.rows.end(row); ++left) {
-      most += b.rows.length(a.rows.columns[left]);
+      const I inner = a.rows.columns[left];
+      most += b.rows.length(inner);
+      prefetch(b.rows.columns + b.rows.begin(inner));
+      prefetch(b.block(b.rows.begin(inner)));
+      prefetch(b.block(b.rows.end(inner)));
     }
     reserve(std::min(most, b.rows.width));
 
@@ -44,6 +50,9 @@ class RowProduct {
   }
 
  private:
+  static constexpr Index step = 8;
+  static constexpr Index most_listed = 512;
+
   struct Slot {
     I column = -1;
     I place = 0;  ///< Of a block in `sums_`.
@@ -71,30 +80,62 @@ class RowProduct {
     return slots + slot;
   }
 
-  /// The sums stay in the table, so that no address waits for a load from it.
+  /// First lists the terms, eight at a time whatever a row's length, and then adds them up. Neither
+  /// loop has a branch that the lengths decide, so loads from far-off rows of `b` overlap.
   void add_numbers(Csr<T, I> a, Index row, Csr<T, I> b) {
-    Slot* const slots = slots_.data();
+    const Index last_whole = Index{b.rows.begin(b.rows.count)} - step;
     Slot** used = used_.data();
-    const int bits = bits_;
+    Index listed = 0;
     for (Index left = a.rows.begin(row), a_end = a.rows.end(row); left < a_end; ++left) {
       const I inner = a.rows.columns[left];
       const T factor = a.values[left];
-      for (Index right = b.rows.begin(inner), b_end = b.rows.end(inner); right < b_end; ++right) {
-        const I column = b.rows.columns[right];
-        Slot* slot = find(slots, bits, column);
-        const bool is_new = slot->column < 0;
-        slot->sum += factor * b.values[right];
-        slot->column = column;
-        *used = slot;
-        used += is_new ? 1 : 0;
+      const Index b_end = b.rows.end(inner);
+      for (Index right = b.rows.begin(inner); right < b_end; right += step) {
+        if (right <= last_whole) [[likely]] {
+          list_terms(b.rows.columns + right, b.values + right, step, factor, listed);
+        } else {
+          list_terms(b.rows.columns + right, b.values + right, b_end - right, factor, listed);
+        }
+        listed += std::min(step, b_end - right);
+        if (listed >= most_listed) used = add_terms(std::exchange(listed, 0), used);
       }
     }
+    used = add_terms(listed, used);
     offsets_[1] = static_cast<I>(used - used_.data());
     for (Index k = 0, count = offsets_[1]; k < count; ++k) {
       const Slot slot = std::exchange(*used_[k], {});
       columns_[k] = slot.column;
       sums_[k] = slot.sum;
     }
+  }
+
+  void list_terms(const I* columns, const T* values, Index count, T factor, Index place) {
+    constexpr Index half = step / 2;
+    using Lanes [[gnu::vector_size(half * sizeof(T))]] = T;
+    for (Index first = 0; first < count; first += half) {
+      Lanes terms{};
+      std::memcpy(&terms, values + first, std::min(half, count - first) * sizeof(T));
+      terms *= factor;
+      std::memcpy(terms_.data() + place + first, &terms, sizeof terms);
+    }
+    std::memcpy(term_columns_.data() + place, columns, count * sizeof(I));
+  }
+
+  /// The sums stay in the table, so that no address waits for a load from it. Lists new slots at
+  /// `used`, and gives the end of that list.
+  Slot** add_terms(Index count, Slot** used) {
+    Slot* const slots = slots_.data();
+    const int bits = bits_;
+    for (Index k = 0; k < count; ++k) {
+      const I column = term_columns_[k];
+      Slot* slot = find(slots, bits, column);
+      const bool is_new = slot->column < 0;
+      slot->sum += terms_[k];
+      slot->column = column;
+      *used = slot;
+      used += is_new ? 1 : 0;
+    }
+    return used;
   }
 
   /// Sizes of 0 stand for any.
@@ -141,6 +182,8 @@ class RowProduct {
   int height_ = 1;
   int width_ = 1;
   std::array<I, 2> offsets_{};
+  std::array<I, most_listed + step> term_columns_{};
+  std::array<T, most_listed + step> terms_{};
   std::vector<Slot> slots_;
   std::vector<Slot*> used_;
   std::vector<I> columns_;
