@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "fft/layout.hpp"
+#include "fft/plan_cache.hpp"
 
 namespace amorpha::fft {
 namespace {
@@ -46,6 +47,12 @@ LinePlan::LinePlan(const FftwKey& key)
   } else {
     chirp_ = make_chirp<double>();
   }
+}
+
+std::shared_ptr<LinePlan> LinePlan::cached(const FftwKey& key) {
+  // FFTW does not tell a plan's size. Twiddles and a chirp take up to about three complex lines.
+  const Element element = key.is_single ? Element::complex64 : Element::complex128;
+  return cached_plan<LinePlan>(key, 3 * key.n * size_of(element));
 }
 
 Index LinePlan::work_bytes() const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <complex>
+#include <memory>
 #include <variant>
 #include <vector>
 
@@ -16,6 +17,9 @@ namespace amorpha::fft {
 class LinePlan {
  public:
   explicit LinePlan(const FftwKey& key);
+
+  /// From the process's cache.
+  [[nodiscard]] static std::shared_ptr<LinePlan> cached(const FftwKey& key);
 
   /// The room that run() needs at `work`, which is aligned as the lines are.
   [[nodiscard]] Index work_bytes() const;

@@ -11,7 +11,6 @@
 #include "core/cpu_backend.hpp"
 #include "fft/layout.hpp"
 #include "fft/line_plan.hpp"
-#include "fft/plan_cache.hpp"
 
 namespace amorpha::fft {
 namespace {
@@ -143,7 +142,7 @@ class LineWorker {
         written_(to, pass.axis),
         read_length_(pass.kernel == Kernel::c2r ? half_length(pass.n) : pass.n),
         native_(native_direction(pass)),
-        plan_(cached_plan<LinePlan>(FftwKey{pass.kernel, native_, is_single(to.element), pass.n})),
+        plan_(LinePlan::cached({pass.kernel, native_, is_single(to.element), pass.n})),
         twiddles_(pass.twiddle_length, pass.direction),
         lines_(count_of(to.shape) / written_.length) {
     read_.is_direct &= read_.length == read_length_ && pass.kernel != Kernel::c2r;
@@ -252,8 +251,9 @@ class LineWorker {
     if (pass_.kernel == Kernel::c2r) weigh_line(pass_, conjugates, reinterpret_cast<Real*>(source));
     plan_->run(source, result, work);
     if (pass_.kernel != Kernel::c2r) weigh_line(pass_, conjugates, reinterpret_cast<Real*>(result));
-    if (pass_.twiddle_length > 0)
+    if (pass_.twiddle_length > 0) {
       twiddles_.apply(twiddle, pass_.n, reinterpret_cast<Real*>(result));
+    }
   }
 
   const Executor& exec_;

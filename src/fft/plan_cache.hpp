@@ -4,32 +4,42 @@
 #include <amorpha/fft/transform.hpp>
 #include <memory>
 #include <mutex>
-#include <utility>
 #include <vector>
 
 namespace amorpha::fft {
 
-/// The plan for a key, made by `Plan(key)` unless it is among those used last. A plan that is
-/// dropped from the cache lives until its users are done.
+/// The plan for a key, made by `Plan(key)` unless it is among those used last. It counts as `bytes`
+/// toward the cache's size. A plan that is dropped from the cache lives until its users are done.
 template <class Plan, class Key>
-[[nodiscard]] std::shared_ptr<Plan> cached_plan(const Key& key) {
-  using Entry = std::pair<Key, std::shared_ptr<Plan>>;
+[[nodiscard]] std::shared_ptr<Plan> cached_plan(const Key& key, Index bytes = 0) {
+  struct Entry {
+    Key key;
+    Index bytes;
+    std::shared_ptr<Plan> plan;
+  };
   struct Cache {
     std::mutex mutex;
     std::vector<Entry> entries;  ///< The most recent first.
+    Index bytes = 0;
   };
   // Never destroyed: at exit the CUDA driver may be gone, and other threads may still be at work.
   static Cache& cache = *new Cache;
   const std::scoped_lock lock(cache.mutex);
   std::vector<Entry>& entries = cache.entries;
-  auto found = std::ranges::find(entries, key, &Entry::first);
+  auto found = std::ranges::find(entries, key, &Entry::key);
   if (found == entries.end()) {
-    if (std::ssize(entries) == max_cached_plans) entries.pop_back();
-    entries.emplace_back(key, std::make_shared<Plan>(key));
+    while (std::ssize(entries) == max_cached_plans ||
+           (std::ssize(entries) >= least_cached_plans &&
+            cache.bytes + bytes > max_cached_plan_bytes)) {
+      cache.bytes -= entries.back().bytes;
+      entries.pop_back();
+    }
+    entries.push_back({key, bytes, std::make_shared<Plan>(key)});
+    cache.bytes += bytes;
     found = entries.end() - 1;
   }
   std::rotate(entries.begin(), found, found + 1);
-  return entries.front().second;
+  return entries.front().plan;
 }
 
 }  // namespace amorpha::fft

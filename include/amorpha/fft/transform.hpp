@@ -27,7 +27,8 @@ enum class Norm : std::uint8_t { backward, ortho, forward };
 /// The arguments of SciPy's `fftn`.
 struct Options {
   /// The length of the transform on each axis; the input is cropped or padded with zeros to fit.
-  /// −1 stands for the input's length. Empty takes the input's, but 2(m − 1) on L for c2r.
+  /// −1 stands for the input's length. Empty takes the input's, but on L for c2r it takes
+  /// 2(m − 1), or 1 if m is 1.
   Shape s = {};
   Axes axes = {};  ///< Empty for the last `s.size()` axes, or for all if `s` is empty too.
   Norm norm = Norm::backward;
@@ -69,5 +70,8 @@ class Transform {
 
 /// Each of FFTW and cuFFT keeps the plans that were used last, up to this many.
 inline constexpr int max_cached_plans = 256;
+/// FFTW's are also dropped beyond about this size in all, but never the last few.
+inline constexpr Index max_cached_plan_bytes = Index{64} << 20;
+inline constexpr int least_cached_plans = 4;
 
 }  // namespace amorpha::fft
