@@ -21,7 +21,7 @@ Symmetry symmetry_of(std::string_view operation, const Shape& half, Index n, con
   const int last = checked_axes(operation, axes, half).back();
   Symmetry symmetry = symmetry_of(operation, with_extent(half, last, n), axes);
   require(half[last] == half_length(n), operation, ": the half spectrum has ", half[last],
-          " bins on axis ", last, ", but n = ", n, " has ", half_length(n));
+          half[last] == 1 ? " bin" : " bins", " on axis ", last, ", but n = ", n, " has ", half_length(n));
   return symmetry;
 }
 
@@ -33,11 +33,11 @@ Shape half_shape_of(const Symmetry& symmetry) {
 }  // namespace
 
 Shape half_shape(const Shape& shape, const Axes& axes) {
-  return half_shape_of(symmetry_of("fft", shape, axes));
+  return half_shape_of(symmetry_of("hermitian_fill_adjoint", shape, axes));
 }
 
 Shape full_shape(const Shape& shape, Index n, const Axes& axes) {
-  return symmetry_of("fft", shape, n, axes).shape;
+  return symmetry_of("hermitian_fill", shape, n, axes).shape;
 }
 
 void hermitian_fill(const Executor& exec, const Input& half, const Output& full, const Axes& axes) {

@@ -52,6 +52,7 @@ void check_operand(const Executor& exec, std::string_view operation, const Input
   }
   check_shape(operation, array.shape);
   if (count_of(array.shape) == 0) return;
+  if (array.data == nullptr) refuse(" has elements, but its address is null");
   if (array.device != exec.device()) {
     refuse(" is on ", array.device.name(), ", but the executor runs on ", exec.device().name());
   }

@@ -90,7 +90,7 @@ struct Expected {
   bool is_complex;
 };
 
-/// Refuses a wrong shape, type, precision, device or alignment, an output whose elements share
+/// Refuses a wrong shape, type, precision, device or address, an output whose elements share
 /// memory, and arrays that overlap, unless they are the same and `may_be_same`.
 void check_operands(const Executor& exec, std::string_view operation, const Input& input,
                     const Expected& as_input, const Output& output, const Expected& as_output,

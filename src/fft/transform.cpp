@@ -25,9 +25,7 @@ Shape transform_shape(Kernel kernel, Shape shape, const Axes& axes, const Shape&
   for (std::size_t k = 0; k < axes.size(); ++k) {
     Index& length = shape[axes[k]];
     if (s.empty() && kernel == Kernel::c2r && k + 1 == axes.size()) {
-      require(length >= 2, "fft: the half spectrum has ", length, " bins on axis ", axes[k],
-              ", which implies no length; give one");
-      length = 2 * (length - 1);
+      if (length > 1) length = 2 * (length - 1);  // Only n = 1 has one bin.
     } else if (!s.empty() && s[k] != -1) {
       length = s[k];
     }

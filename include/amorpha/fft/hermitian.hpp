@@ -15,10 +15,10 @@
 
 namespace amorpha::fft {
 
-/// `shape` with m in place of n on L.
+/// What hermitian_fill_adjoint gives: `shape` with m in place of n on L.
 [[nodiscard]] Shape half_shape(const Shape& shape, const Axes& axes);
 
-/// `shape` with n in place of m on L.
+/// What hermitian_fill gives: `shape` with n in place of m on L.
 /// @throws InvalidArgument if m is not ⌊n/2⌋ + 1.
 [[nodiscard]] Shape full_shape(const Shape& shape, Index n, const Axes& axes);
 
