@@ -21,7 +21,8 @@ Symmetry symmetry_of(std::string_view operation, const Shape& half, Index n, con
   const int last = checked_axes(operation, axes, half).back();
   Symmetry symmetry = symmetry_of(operation, with_extent(half, last, n), axes);
   require(half[last] == half_length(n), operation, ": the half spectrum has ", half[last],
-          half[last] == 1 ? " bin" : " bins", " on axis ", last, ", but n = ", n, " has ", half_length(n));
+          half[last] == 1 ? " bin" : " bins", " on axis ", last, ", but n = ", n, " has ",
+          half_length(n));
   return symmetry;
 }
 
