@@ -43,7 +43,7 @@ void add_correlate(CLI::App& app, Context& context) {
   Group group(*command, "The correlation");
   group.option("--field", flags->field, "COLUMN", "Such as d2min or Fxy from amorpha strain")
       ->required();
-  group.option("--rmax", flags->rmax, "R", "The longest distance (default: half the cell's width)");
+  group.option("--rmax", flags->rmax, "R", "The longest distance (default: half the least width)");
   group.option("--smoothing", flags->smoothing, "SIGMA",
                "The Gaussian that pairs are blurred by (default: half a particle spacing)");
   group.option("--bins", flags->bins, "N", "Steps from 0 to R (default: half the smoothing each)")

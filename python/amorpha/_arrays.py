@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import operator
 import sys
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from . import _core
+from ._integers import integer
 
 #: A NumPy, PyTorch or CuPy array; as an argument, also anything that NumPy can convert.
 Array: TypeAlias = Any
@@ -41,6 +41,8 @@ def as_array(array: Array, name: str) -> Array:
         return array
     if gpu_of(array) != HOST:
         raise ValueError(f"{name} is on a GPU, but is neither a PyTorch nor a CuPy array")
+    if hasattr(array, "mask") and np.ma.is_masked(array):
+        raise ValueError(f"{name} has masked entries; fill them or leave them out")
     try:
         return np.asarray(array)
     except (TypeError, ValueError) as error:
@@ -77,7 +79,7 @@ def _packed(array: Array) -> Array:
 
 def thread_count(threads: int | None) -> int:
     """For the C++ side, where 0 means all."""
-    if threads is not None and not 1 <= operator.index(threads) <= 1024:
+    if threads is not None and not 1 <= integer(threads, "threads") <= 1024:
         raise ValueError(f"threads is {threads}, but must be 1 to 1024")
     return threads or 0
 

@@ -26,7 +26,7 @@ _MAX_DIMENSION = 4
 
 
 def choice(name: str, value: str, allowed: Sequence[str]) -> str:
-    if value not in allowed:
+    if not isinstance(value, str) or value not in allowed:
         raise ValueError(f"{name} is {value!r}, but must be {' or '.join(map(repr, allowed))}")
     return value
 

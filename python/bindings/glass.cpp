@@ -1,5 +1,6 @@
 #include <nanobind/stl/complex.h>
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
 
 #include <amorpha/glass/correlation.hpp>
 #include <amorpha/glass/structure_factor.hpp>
@@ -58,7 +59,7 @@ void bind_correlation(nb::module_& module) {
       .def("result", [](const Average& self, const Executor& exec) {
         glass::Correlation found = run_released(exec, [&] { return self.result(exec); });
         return nb::make_tuple(results_of(found.r, found.radial, found.cos4, found.axis, found.map),
-                              found.length);
+                              found.length, found.warning);
       });
 }
 

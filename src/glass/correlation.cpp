@@ -1,12 +1,9 @@
-// The sums are: the density's power at q = 0; the moments by |q|; the moments in the plane; and
-// for a map, the pair sums of the field and of the density at each pixel.
-
 #include <amorpha/glass/correlation.hpp>
 
 #include "core/cpu_backend.hpp"
-#include "core/small_factorizations.hpp"
 #include "glass/correlation_impl.hpp"
-#include "particles/lattice.hpp"
+#include "glass/sample.hpp"
+#include "glass/share.hpp"
 
 namespace amorpha::glass {
 
@@ -26,65 +23,49 @@ double longest_wavevector(const CorrelationOptions& options) {
 }
 
 /// On a panel, a wave of frequency r is a polynomial to within 2 (r · width / 4)ⁿ / n!.
-Panels panels_for(const CorrelationOptions& options) {
+Panels panels_for(const CorrelationOptions& options, double range) {
   constexpr double order = panel_order;
   const double widest = 4.0 *
                         std::pow(options.tolerance / 20.0 * std::tgamma(order + 1.0), 1.0 / order) /
-                        options.rmax;
+                        std::min(options.rmax, range);
   const double count = std::ceil(longest_wavevector(options) / widest);
   return {static_cast<Index>(count), longest_wavevector(options) / count};
 }
 
-Pixels map_pixels(const CorrelationOptions& options) {
-  return {options.plane, options.pixels, options.rmax / options.pixels};
-}
+/// The blocks of a frame's share, or of their total.
+template <class Number>
+struct CorrelationSums {
+  Number& at_zero;                           ///< The density's power at q = 0.
+  std::span<Number> moments, plane_moments;  ///< As CorrelationKernels::moments gives them.
+  std::span<Number> field_map, density_map;  ///< The pair sums at each pixel.
+};
 
-/// The selected particles of a frame, and the cell that they fill.
-struct Sample {
-  SampleTotals totals;
-  particles::CellMatrix vectors;  ///< Short ones for periodic axes, and unit normals for open ones.
+struct CorrelationLayout {
+  Panels panels;
+  Pixels pixels;
+  std::size_t moments, map_points;
 
-  Sample(const Executor& exec, const particles::Frame& frame, const Weights& weights) {
-    check_sample(exec, frame, correlate_name);
-    check_weights(exec, weights, frame.positions.size(), correlate_name, "value");
-    vectors = particles::binning_vectors(particles::completed(frame.cell));
-    totals = dispatch(exec, [&]<class Backend>(Backend backend) {
-      return CorrelationKernels<Backend>::total(backend, frame.positions, weights,
-                                                frame.cell.dimension, particles::head<3>(vectors));
-    });
-  }
+  CorrelationLayout(const CorrelationOptions& options, double range)
+      : panels(panels_for(options, range)),
+        pixels{options.plane, options.pixels, options.rmax / options.pixels},
+        moments(2 * panel_order * panels.count),
+        map_points(options.map ? pixels.side() * pixels.side() : 0) {}
 
-  /// Along an open axis.
-  [[nodiscard]] double extent(int axis) const {
-    return totals.extents[axis].high - totals.extents[axis].low;
-  }
+  [[nodiscard]] std::size_t size() const { return 1 + 2 * moments + 2 * map_points; }
 
-  /// A periodic cell in which the images along open axes lie `gap` apart.
-  [[nodiscard]] particles::Cell padded(const particles::Cell& cell, double gap) const {
-    particles::Cell result{.dimension = cell.dimension, .vectors = vectors};
-    for (int a = 0; a < cell.dimension; ++a) {
-      if (!cell.periodic[a]) result.vectors[a] = (extent(a) + gap) * vectors[a];
-    }
-    return result;
+  template <class Number>
+  [[nodiscard]] CorrelationSums<Number> blocks(std::span<Number> all) const {
+    return {take_block(all, 1)[0], take_block(all, moments), take_block(all, moments),
+            take_block(all, map_points), take_block(all, map_points)};
   }
 };
 
-void choose_lengths(const Sample& sample, const particles::Cell& cell,
-                    CorrelationOptions& options) {
-  const particles::CellMatrix normals = particles::reciprocal(sample.vectors);
-  double volume = std::abs(invert(sample.vectors).determinant);
-  double least_width = std::numeric_limits<double>::infinity();
-  for (int a = 0; a < cell.dimension; ++a) {
-    const double width = cell.periodic[a] ? 1.0 / norm(normals[a]) : sample.extent(a);
-    require(width > 0.0, correlate_name, ": the particles have no extent along the open ", "xyz"[a],
-            " axis; give both rmax and the smoothing");
-    volume *= cell.periodic[a] ? 1.0 : width;
-    least_width = std::min(least_width, width);
-  }
-  const double spacing =
-      std::pow(volume / static_cast<double>(sample.totals.count), 1.0 / cell.dimension);
-  if (options.rmax == 0.0) options.rmax = 0.5 * least_width;
-  if (options.smoothing == 0.0) options.smoothing = 0.5 * spacing;
+void choose_lengths(const Executor& exec, const Sample& sample, CorrelationOptions& options) {
+  const SampleScales scales = sample.totals().count > 0 ? sample.scales(exec) : SampleScales{};
+  require(scales.spacing > 0.0, correlate_name, ": the first frame has no two particles apart to ",
+          "take the defaults from; give both rmax and the smoothing");
+  if (options.rmax == 0.0) options.rmax = 0.5 * scales.width;
+  if (options.smoothing == 0.0) options.smoothing = 0.5 * scales.spacing;
 }
 
 void check_correlation_options(const CorrelationOptions& options) {
@@ -103,47 +84,64 @@ void check_correlation_options(const CorrelationOptions& options) {
 template <class Backend>
 std::vector<double> correlation_sums(Backend backend, const particles::Frame& frame,
                                      const Sample& sample, Weights field,
-                                     const CorrelationOptions& options) {
+                                     const CorrelationOptions& options, double range) {
   using Kernels = CorrelationKernels<Backend>;
-  const auto count = static_cast<double>(sample.totals.count);
-  field.offset = sample.totals.sum / count;
-  // The corners of the map lie beyond rmax.
-  const double gap = (options.map ? std::numbers::sqrt2 : 1.0) * options.rmax +
-                     gaussian_reach(options) * options.smoothing;
-  const Spectrum spectrum(
-      backend.exec, choose_mesh(correlate_name, sample.padded(frame.cell, gap), sample.totals.count,
-                                {longest_wavevector(options), options.tolerance}));
-  const auto power_of = [&](const Weights& weights) {
-    return Kernels::smoothed_power(
-        backend, spectrum, spectrum.amplitudes(frame.positions, weights).view(), options.smoothing);
-  };
-  const Array<double, 1> of_field = power_of(field);
-  const Array<double, 1> of_density = power_of({.selected = field.selected});
-  const double at_zero = count * count / spectrum.mesh().volume;
+  const particles::Cell cell =
+      sample.fitted_cell(range + gaussian_reach(options) * options.smoothing);
+  const auto count = static_cast<double>(sample.totals().count);
+  field.offset = sample.totals().sum / count;
+  std::string spans = concat(sample.extent(0));
+  for (int a = 1; a < cell.dimension; ++a) spans += concat(" by ", sample.extent(a));
+  const std::string advice =
+      concat("the particles span ", spans, " and the smoothing is ", options.smoothing,
+             "; raise it, lower rmax, or leave out stray particles");
+  const ModeOptions modes{longest_wavevector(options), options.tolerance};
+  const Mesh mesh = choose_mesh(correlate_name, cell, sample.totals().count, modes, advice);
+  return with_spectrum(backend.exec, correlate_name, mesh, advice, [&](const Spectrum& spectrum) {
+    const auto power_of = [&](const Weights& weights) {
+      return Kernels::smoothed_power(backend, spectrum,
+                                     spectrum.amplitudes(frame.positions, weights).view(),
+                                     options.smoothing);
+    };
+    const Array<double, 1> of_field = power_of(field);
+    const Array<double, 1> of_density = power_of({.selected = field.selected});
 
-  std::vector<double> sums{at_zero};
-  for (const bool in_plane : {false, true}) {
-    const std::vector<double> moments =
-        Kernels::moments(backend, spectrum, of_field.view(), of_density.view(), panels_for(options),
-                         options.plane, in_plane);
-    sums.insert(sums.end(), moments.begin(), moments.end());
-  }
-  if (!options.map) return sums;
-  for (const auto& [power, zero] : {std::pair(&of_field, 0.0), std::pair(&of_density, at_zero)}) {
-    const Array<double, 1> map =
-        to_host(backend.exec, spectrum.cosine_sums(power->view(), zero, map_pixels(options)));
-    sums.insert(sums.end(), map.data(), map.data() + map.size());
-  }
-  return sums;
+    const CorrelationLayout layout(options, range);
+    std::vector<double> share(layout.size());
+    const CorrelationSums<double> sums = layout.blocks<double>(share);
+    sums.at_zero = count * count / mesh.volume;
+    for (const bool in_plane : {false, true}) {
+      std::ranges::copy(Kernels::moments(backend, spectrum, of_field.view(), of_density.view(),
+                                         layout.panels, options.plane, in_plane),
+                        (in_plane ? sums.plane_moments : sums.moments).begin());
+    }
+    if (!options.map) return share;
+    const auto sum_map = [&](const Array<double, 1>& power, double at_zero, std::span<double> to) {
+      const Array<double, 1> map =
+          to_host(backend.exec, spectrum.cosine_sums(power.view(), at_zero, layout.pixels));
+      std::copy_n(map.data(), map.size(), to.begin());
+    };
+    sum_map(of_field, 0.0, sums.field_map);
+    sum_map(of_density, sums.at_zero, sums.density_map);
+    return share;
+  });
+}
+
+struct PairMoments {
+  std::span<const double> field, density;
+};
+
+PairMoments take_panel(std::span<const double>& moments) {
+  return {take_block(moments, panel_order), take_block(moments, panel_order)};
 }
 
 /// Weights at the Chebyshev nodes that have the same moments as the modes.
-std::vector<PanelNode> nodes_from_moments(const double* moments, Panels panels) {
+std::vector<PanelNode> nodes_from_moments(CorrelationSums<const double> sums, Panels panels) {
   constexpr Index order = panel_order;
   std::vector<PanelNode> nodes;
   for (Index panel = 0; panel < panels.count; ++panel) {
-    const double* all = moments + 2 * order * panel;
-    const double* in_plane = all + 2 * order * panels.count;
+    const PairMoments all = take_panel(sums.moments);
+    const PairMoments in_plane = take_panel(sums.plane_moments);
     for (Index i = 0; i < order; ++i) {
       const double angle = std::numbers::pi * (static_cast<double>(i) + 0.5) / order;
       const double q = (static_cast<double>(panel) + 0.5 + 0.5 * std::cos(angle)) * panels.width;
@@ -151,23 +149,92 @@ std::vector<PanelNode> nodes_from_moments(const double* moments, Panels panels) 
       for (Index m = 0; m < order; ++m) {
         const double weight =
             (m == 0 ? 1.0 : 2.0) / order * std::cos(static_cast<double>(m) * angle);
-        node.all.field += weight * all[m];
-        node.all.density += weight * all[order + m];
-        node.in_plane.field += weight * in_plane[m];
-        node.in_plane.density += weight * in_plane[order + m];
+        node.all.field += weight * all.field[m];
+        node.all.density += weight * all.density[m];
+        node.in_plane.field += weight * in_plane.field[m];
+        node.in_plane.density += weight * in_plane.density[m];
       }
     }
   }
   return nodes;
 }
 
-double decay_length(const Array<double, 1>& r, const Array<double, 1>& radial) {
-  const double level = radial(0) / std::numbers::e;
-  for (Index k = 1; k < r.size(); ++k) {
-    if (!(radial(k) <= level)) continue;
-    return std::lerp(r(k), r(k - 1), (level - radial(k)) / (radial(k - 1) - radial(k)));
+/// The correlation on circles or spheres of any radius.
+class RingMeans {
+ public:
+  struct Ring {
+    double radial, cos4;
+  };
+
+  RingMeans(const Executor& exec, const std::vector<PanelNode>& nodes, double at_zero,
+            int dimension, double tolerance, double range)
+      : exec_(exec),
+        nodes_(to_device(exec, View<const PanelNode, 1>(nodes.data(), {std::ssize(nodes)}))),
+        at_zero_(at_zero),
+        dimension_(dimension),
+        range_(range) {
+    double pairs = at_zero;
+    for (const PanelNode& node : nodes) pairs += node.all.density;
+    fewest_pairs_ = std::min(100.0 * tolerance, 0.1) * pairs;
+  }
+
+  /// It is unknown where the sum over pairs is little more than its error.
+  [[nodiscard]] double mean(double r, PairPowers sums) const {
+    const bool is_known = r <= range_ * (1.0 + 1e-12) && sums.density > fewest_pairs_;
+    return is_known ? sums.field / sums.density : std::numeric_limits<double>::quiet_NaN();
+  }
+
+  [[nodiscard]] std::vector<Ring> at(Radii radii) const {
+    const std::vector<double> sums = dispatch(exec_, [&]<class Backend>(Backend backend) {
+      return CorrelationKernels<Backend>::ring_sums(backend, nodes_.view(), radii, dimension_);
+    });
+    std::span<const double> rest = sums;
+    const auto next_mean = [&](double r) {
+      const std::span<const double> pair = take_block(rest, 2);
+      return mean(r, {.field = pair[0], .density = pair[1] + at_zero_});
+    };
+    std::vector<Ring> rings(radii.count);
+    for (Index k = 0; k < radii.count; ++k) rings[k] = {next_mean(radii(k)), next_mean(radii(k))};
+    return rings;
+  }
+
+ private:
+  const Executor& exec_;
+  Array<PanelNode, 1> nodes_;
+  double at_zero_;
+  int dimension_;
+  double range_;
+  double fewest_pairs_;
+};
+
+/// Where the radial mean first falls to `level`. Nothing in it is narrower than the smoothing, so
+/// steps of a quarter of that find the place; the step that holds it is then cut up in turn.
+double decay_length(const RingMeans& means, double level, double smoothing, double rmax) {
+  constexpr Index steps = 64;
+  const auto first_below = [&](const std::vector<RingMeans::Ring>& rings) {
+    const auto is_below = [&](const RingMeans::Ring& ring) { return ring.radial <= level; };
+    return std::find_if(rings.begin() + 1, rings.end(), is_below) - rings.begin();
+  };
+  const double stretch = steps * 0.25 * smoothing;
+  for (Index pass = 0; static_cast<double>(pass) * stretch < rmax; ++pass) {
+    const double start = static_cast<double>(pass) * stretch;
+    const Radii coarse{steps + 1, start, std::min(stretch, rmax - start) / steps};
+    const Index past = first_below(means.at(coarse));
+    if (past > steps) continue;
+    const Radii fine{steps + 1, coarse(past - 1), coarse.step / steps};
+    const std::vector<RingMeans::Ring> rings = means.at(fine);
+    const Index k = std::min(first_below(rings), steps);
+    const double share = (level - rings[k].radial) / (rings[k - 1].radial - rings[k].radial);
+    return std::lerp(fine(k), fine(k - 1), share);
   }
   return std::numeric_limits<double>::quiet_NaN();
+}
+
+std::string length_warning(double length, double smoothing) {
+  if (!(length < least_length_over_smoothing * smoothing)) return {};
+  return concat("the correlation length is only ", std::round(100.0 * length / smoothing) / 100.0,
+                " times the smoothing, and uncorrelated values give about 1.45; it shows the ",
+                "smoothing more than the field");
 }
 
 }  // namespace
@@ -179,18 +246,22 @@ CorrelationAverage::CorrelationAverage(const Executor& exec, const particles::Fr
   check_correlation_options(options);
   check_dimension(correlate_name, first.cell);
   check_plane(correlate_name, options.plane, dimension_);
+  const Sample whole(exec, first, {}, correlate_name);
   if (options.rmax == 0.0 || options.smoothing == 0.0) {
-    const Sample sample(exec, first, {.selected = selected});
-    require(sample.totals.count > 0, correlate_name, ": no particle is selected");
-    choose_lengths(sample, first.cell, options_);
+    const Sample chosen(exec, first, {.selected = selected}, correlate_name);
+    choose_lengths(exec, chosen.totals().count > 1 ? chosen : whole, options_);
   }
-  const double range = options_.rmax / options_.smoothing;
-  require(range <= max_range_over_smoothing, correlate_name, ": rmax is ", range,
+  const double steps = options_.rmax / options_.smoothing;
+  require(steps <= max_range_over_smoothing, correlate_name, ": rmax is ", steps,
           " times the smoothing, but the limit is ", max_range_over_smoothing);
-  if (options.bins == 0) options_.bins = static_cast<int>(std::min(std::ceil(2.0 * range), 1000.0));
-  if (options.pixels == 0) options_.pixels = static_cast<int>(std::min(std::ceil(range), 100.0));
-  const Index side = options.map ? map_pixels(options_).side() : 0;
-  sums_.resize(1 + 4 * panel_order * panels_for(options_).count + 2 * side * side);
+  if (options.bins == 0) options_.bins = static_cast<int>(std::min(std::ceil(2.0 * steps), 1000.0));
+  if (options.pixels == 0) options_.pixels = static_cast<int>(std::min(std::ceil(steps), 100.0));
+  // The corners of the map lie beyond rmax. Past the sample's diagonal there is nothing to pad for.
+  range_ = (options.map ? std::numbers::sqrt2 : 1.0) * options_.rmax;
+  if (whole.totals().count > 0) {
+    range_ = std::min(range_, whole.diagonal() + gaussian_reach(options_) * options_.smoothing);
+  }
+  sums_.resize(CorrelationLayout(options_, range_).size());
 }
 
 std::vector<double> CorrelationAverage::measure(const Executor& exec, const particles::Frame& frame,
@@ -201,10 +272,10 @@ std::vector<double> CorrelationAverage::measure(const Executor& exec, const part
   require(values.size() == frame.positions.size(), correlate_name, ": there are ",
           frame.positions.size(), " particles, but ", values.size(), " values");
   const Weights field{.values = values, .selected = selected};
-  const Sample sample(exec, frame, field);
-  if (sample.totals.values.high <= sample.totals.values.low) return {};
+  const Sample sample(exec, frame, field, correlate_name);
+  if (sample.totals().values.high <= sample.totals().values.low) return {};
   return dispatch(exec, [&](auto backend) {
-    return correlation_sums(backend, frame, sample, field, options_);
+    return correlation_sums(backend, frame, sample, field, options_, range_);
   });
 }
 
@@ -215,39 +286,38 @@ void CorrelationAverage::add(std::span<const double> share) {
 }
 
 Correlation CorrelationAverage::result(const Executor& exec) const {
-  const double at_zero = sums_[0];
-  require(at_zero > 0.0, correlate_name, ": the field is the same for all particles of each ",
-          "frame, so it has no correlation");
-  const Panels panels = panels_for(options_);
-  const std::vector<PanelNode> nodes = nodes_from_moments(&sums_[1], panels);
-  const auto placed = to_device(exec, View<const PanelNode, 1>(nodes.data(), {std::ssize(nodes)}));
-  const Index radii = options_.bins + 1;
-  const double step = options_.rmax / options_.bins;
-  const std::vector<double> rings = dispatch(exec, [&]<class Backend>(Backend backend) {
-    return CorrelationKernels<Backend>::ring_sums(backend, placed.view(), radii, step, dimension_);
-  });
+  const CorrelationLayout layout(options_, range_);
+  const CorrelationSums<const double> sums = layout.blocks<const double>(sums_);
+  require(sums.at_zero > 0.0, correlate_name, ": in each frame, the field is the same for all ",
+          "particles or no particle is selected, so there is no correlation");
+  const RingMeans means(exec, nodes_from_moments(sums, layout.panels), sums.at_zero, dimension_,
+                        options_.tolerance, range_);
+  const Radii radii{options_.bins + 1, 0.0, options_.rmax / options_.bins};
+  const std::vector<RingMeans::Ring> rings = means.at(radii);
+  require(rings[0].radial > 0.0, correlate_name,
+          ": nothing of the field is left at a smoothing of ", options_.smoothing,
+          "; make it much less than the cell's width, or scale up values ", "below 1e-150");
 
-  // Where the sum over pairs is little more than its error, their mean is unknown.
-  const double fewest_pairs = std::min(100.0 * options_.tolerance, 0.1) * (rings[1] + at_zero);
-  const auto mean = [&](double sum, double pairs) {
-    return pairs > fewest_pairs ? sum / pairs : std::numeric_limits<double>::quiet_NaN();
-  };
   const Executor host = exec.host();
-  const Pixels pixels = map_pixels(options_);
-  const Index side = options_.map ? pixels.side() : 0;
-  Correlation result{Array<double, 1>(host, {radii}), Array<double, 1>(host, {radii}),
-                     Array<double, 1>(host, {radii}), Array<double, 1>(host, {side}),
+  const Index side = options_.map ? layout.pixels.side() : 0;
+  Correlation result{Array<double, 1>(host, {radii.count}), Array<double, 1>(host, {radii.count}),
+                     Array<double, 1>(host, {radii.count}), Array<double, 1>(host, {side}),
                      Array<double, 2>(host, {side, side})};
-  for (Index k = 0; k < radii; ++k) {
-    result.r(k) = static_cast<double>(k) * step;
-    result.radial(k) = mean(rings[4 * k], rings[4 * k + 1] + at_zero);
-    result.cos4(k) = mean(rings[4 * k + 2], rings[4 * k + 3] + at_zero);
+  for (Index k = 0; k < radii.count; ++k) {
+    result.r(k) = radii(k);
+    result.radial(k) = rings[k].radial;
+    result.cos4(k) = rings[k].cos4;
   }
-  result.length = decay_length(result.r, result.radial);
-  const double* map = sums_.data() + 1 + 4 * panel_order * panels.count;
-  for (Index i = 0; i < side; ++i)
-    result.axis(i) = static_cast<double>(i - pixels.half) * pixels.step;
-  for (Index k = 0; k < side * side; ++k) result.map.data()[k] = mean(map[k], map[side * side + k]);
+  for (Index i = 0; i < side; ++i) {
+    result.axis(i) = static_cast<double>(i - layout.pixels.half) * layout.pixels.step;
+  }
+  for (Index k = 0; k < side * side; ++k) {
+    const double r = std::hypot(result.axis(k / side), result.axis(k % side));
+    result.map.data()[k] = means.mean(r, {sums.field_map[k], sums.density_map[k]});
+  }
+  result.length = decay_length(means, rings[0].radial / std::numbers::e, options_.smoothing,
+                               std::min(options_.rmax, range_));
+  result.warning = length_warning(result.length, options_.smoothing);
   return result;
 }
 

@@ -29,36 +29,27 @@ struct PanelNode {
   PairPowers in_plane;  ///< The field's is with cos 4θ.
 };
 
-/// Of the selected particles.
-struct SampleTotals {
-  Index count = 0;
-  double sum = 0.0;
-  Range<double> values = {};
-  std::array<Range<double>, 3> extents = {};
+/// The distances first + k · step, for k < count.
+struct Radii {
+  Index count;
+  double first, step;
 
-  [[nodiscard]] AMORPHA_HD SampleTotals merged(const SampleTotals& other) const {
-    SampleTotals both{count + other.count, sum + other.sum, Merge{}(values, other.values)};
-    for (int a = 0; a < 3; ++a) both.extents[a] = Merge{}(extents[a], other.extents[a]);
-    return both;
-  }
+  AMORPHA_HD double operator()(Index k) const { return first + static_cast<double>(k) * step; }
 };
 
 template <class Backend>
 struct CorrelationKernels {
   using Powers = View<const double, 1>;
 
-  /// Extents are along `directions`.
-  static SampleTotals total(Backend backend, particles::Positions positions, Weights weights,
-                            int dimension, Matrix<3> directions);
   /// |f(q)|² exp(−σ²q²/2) / V.
   static Array<double, 1> smoothed_power(Backend backend, const Spectrum& spectrum,
                                          View<const Amplitude, 1> amplitudes, double smoothing);
   /// For each panel, the field's moments and then the density's, over both signs of q.
   static std::vector<double> moments(Backend backend, const Spectrum& spectrum, Powers field,
                                      Powers density, Panels panels, Plane plane, bool in_plane);
-  /// For each r = k · step, the four sums in the order of PanelNode.
-  static std::vector<double> ring_sums(Backend backend, View<const PanelNode, 1> nodes, Index radii,
-                                       double step, int dimension);
+  /// For each radius, the four sums in the order of PanelNode.
+  static std::vector<double> ring_sums(Backend backend, View<const PanelNode, 1> nodes, Radii radii,
+                                       int dimension);
 };
 
 /// J₄ by its series, and from J₀ and J₁ where the upward recurrence is stable. CUDA's jn gives NaN
@@ -72,23 +63,6 @@ AMORPHA_HD inline double bessel_4(double x, double bessel_0) {
   }
   const double inverse = 1.0 / (x * x);
   return (1.0 - 24.0 * inverse) * bessel_0 + (48.0 * inverse - 8.0) / x * j1(x);
-}
-
-template <class Backend>
-SampleTotals CorrelationKernels<Backend>::total(Backend backend, particles::Positions positions,
-                                                Weights weights, int dimension,
-                                                Matrix<3> directions) {
-  const auto term = [=] AMORPHA_HD(Index row) -> SampleTotals {
-    if (!weights.selected.empty() && !weights.selected(row)) return {};
-    const double value = weights(row);
-    SampleTotals one{1, value, {value, value}};
-    for (int a = 0; a < 3; ++a) {
-      const double along = dot(position_in_space(positions, row, dimension), directions[a]);
-      one.extents[a] = {along, along};
-    }
-    return one;
-  };
-  return ordered_reduce(backend, positions.size(), SampleTotals{}, term, Merge{});
 }
 
 template <class Backend>
@@ -157,17 +131,16 @@ std::vector<double> CorrelationKernels<Backend>::moments(Backend backend, const 
 template <class Backend>
 std::vector<double> CorrelationKernels<Backend>::ring_sums(Backend backend,
                                                            View<const PanelNode, 1> nodes,
-                                                           Index radii, double step,
-                                                           int dimension) {
+                                                           Radii radii, int dimension) {
   constexpr Index parts = 64;
-  Array<std::array<double, 4>, 2> partial(backend.exec, {radii, parts});
+  Array<std::array<double, 4>, 2> partial(backend.exec, {radii.count, parts});
   std::array<double, 4>* result = partial.data();
   const auto sum_part = [=] AMORPHA_HD(Index k) {
-    const Index ring = k / parts;
+    const double r = radii(k / parts);
     std::array<double, 4> sums{};
     for (Index i = k % parts; i < nodes.size(); i += parts) {
       const PanelNode node = nodes(i);
-      const double x = node.q * static_cast<double>(ring) * step;
+      const double x = node.q * r;
       const double circle = j0(x);
       const double all = dimension == 2 || x == 0.0 ? circle : std::sin(x) / x;
       sums[0] += node.all.field * all;

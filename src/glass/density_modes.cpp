@@ -10,8 +10,10 @@ DensityModes density_modes(const Executor& exec, const particles::Frame& frame,
   check_periodic(operation, frame.cell);
   const Index n = frame.positions.size();
   check_weights(exec, {.values = weights}, n, operation, "weight");
-  const Spectrum spectrum(exec, choose_mesh(operation, frame.cell, n, options));
-  return spectrum.unfolded(spectrum.amplitudes(frame.positions, {.values = weights}));
+  const Mesh mesh = choose_mesh(operation, frame.cell, n, options, lower_qmax);
+  return with_spectrum(exec, operation, mesh, lower_qmax, [&](const Spectrum& spectrum) {
+    return spectrum.unfolded(spectrum.amplitudes(frame.positions, {.values = weights}));
+  });
 }
 
 }  // namespace amorpha::glass

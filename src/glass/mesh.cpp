@@ -72,7 +72,7 @@ GridChoice grid_for(const Vector<3>& reach, int dimension, double oversampling, 
 }  // namespace
 
 Mesh choose_mesh(std::string_view operation, const particles::Cell& cell, Index particles,
-                 const ModeOptions& options) {
+                 const ModeOptions& options, std::string_view advice) {
   // A lattice has the same modes in any basis, and the shortest basis needs the smallest grid.
   const particles::CellMatrix vectors = particles::binning_vectors(particles::completed(cell));
   const particles::CellMatrix normals = particles::reciprocal(vectors);
@@ -106,10 +106,9 @@ Mesh choose_mesh(std::string_view operation, const particles::Cell& cell, Index 
       return mesh;
     }
   }
-  throw InvalidArgument(concat(operation, ": wavevectors up to ", options.qmax,
-                               " in this cell need a grid of ", least_size,
-                               " points or more, but the limit is ", max_grid_points,
-                               "; ask for less detail, or for a looser tolerance"));
+  throw InvalidArgument(
+      concat(operation, ": wavevectors up to ", options.qmax, " in this cell need a grid of ",
+             least_size, " points or more, but the limit is ", max_grid_points, "; ", advice));
 }
 
 void check_dimension(std::string_view operation, const particles::Cell& cell) {

@@ -1,7 +1,5 @@
-// The sums are: each row's count and Σ|q| side by side, then a block of rows for each pair of types
-// a ≤ b. They hold one of q and −q; result() adds the other.
-
 #include "core/cpu_backend.hpp"
+#include "glass/share.hpp"
 #include "glass/structure_factor_impl.hpp"
 #include "particles/lattice.hpp"
 
@@ -28,6 +26,34 @@ WavevectorBins wavevector_bins(const StructureFactorOptions& options) {
           {options.plane.value_or(Plane::xy), options.bins, options.qmax / options.bins}};
 }
 
+/// The blocks of a frame's share, or of their total. They hold one of q and −q.
+template <class Number>
+struct StructureSums {
+  struct Pair {
+    Index a, b;                 ///< Types, with a ≤ b.
+    std::span<Number> overlap;  ///< Σ Re(fₐ conj f_b)/N for each row.
+  };
+
+  std::span<Number> modes;    ///< For each row.
+  std::span<Number> lengths;  ///< Σ|q|.
+  std::vector<Pair> pairs;
+
+  StructureSums(std::span<Number> all, const StructureFactorOptions& options) {
+    const Index rows = wavevector_bins(options).count();
+    modes = take_block(all, rows);
+    lengths = take_block(all, rows);
+    const Index types = std::max(options.types, 1);
+    for (Index a = 0; a < types; ++a) {
+      for (Index b = a; b < types; ++b) pairs.push_back({a, b, take_block(all, rows)});
+    }
+  }
+
+  static Index size(const StructureFactorOptions& options) {
+    const Index types = std::max(options.types, 1);
+    return wavevector_bins(options).count() * (2 + types * (types + 1) / 2);
+  }
+};
+
 template <class Backend>
 std::vector<double> structure_sums(Backend backend, const particles::Frame& frame,
                                    const StructureFactorOptions& options) {
@@ -41,22 +67,29 @@ std::vector<double> structure_sums(Backend backend, const particles::Frame& fram
     require(bad == n, structure_name, ": the type in row ", bad, " is not one of 0 to ",
             options.types - 1);
   }
-  const Spectrum spectrum(
-      backend.exec, choose_mesh(structure_name, frame.cell, n, {options.qmax, options.tolerance}));
-  std::vector<Array<Amplitude, 1>> amplitudes(std::max(options.types, 1));
-  for (std::int32_t type = 0; type < std::ssize(amplitudes); ++type) {
-    amplitudes[type] = spectrum.amplitudes(frame.positions, {.types = types, .type = type});
-  }
-  const Bins bins = Kernels::sort_modes(backend, spectrum, wavevector_bins(options));
-  std::vector<double> sums = Kernels::count_modes(backend, spectrum, bins);
-  for (auto a = amplitudes.begin(); a != amplitudes.end(); ++a) {
-    for (auto b = a; b != amplitudes.end(); ++b) {
-      for (const double sum : Kernels::sum_overlaps(backend, bins, a->view(), b->view())) {
-        sums.push_back(sum / static_cast<double>(n));
-      }
-    }
-  }
-  return sums;
+  const Mesh mesh =
+      choose_mesh(structure_name, frame.cell, n, {options.qmax, options.tolerance}, lower_qmax);
+  return with_spectrum(
+      backend.exec, structure_name, mesh, lower_qmax, [&](const Spectrum& spectrum) {
+        std::vector<Array<Amplitude, 1>> amplitudes(std::max(options.types, 1));
+        for (std::int32_t type = 0; type < std::ssize(amplitudes); ++type) {
+          amplitudes[type] = spectrum.amplitudes(frame.positions, {.types = types, .type = type});
+        }
+        const Bins bins = Kernels::sort_modes(backend, spectrum, wavevector_bins(options));
+        std::vector<double> share(StructureSums<double>::size(options));
+        const StructureSums<double> sums(share, options);
+        const std::vector<double> counted = Kernels::count_modes(backend, spectrum, bins);
+        for (std::size_t row = 0; row < sums.modes.size(); ++row) {
+          sums.modes[row] = counted[2 * row];
+          sums.lengths[row] = counted[2 * row + 1];
+        }
+        for (const auto& [a, b, overlap] : sums.pairs) {
+          std::ranges::transform(
+              Kernels::sum_overlaps(backend, bins, amplitudes[a].view(), amplitudes[b].view()),
+              overlap.begin(), [&](double sum) { return sum / static_cast<double>(n); });
+        }
+        return share;
+      });
 }
 
 }  // namespace
@@ -75,8 +108,7 @@ StructureFactorAverage::StructureFactorAverage(const particles::Cell& first,
           options.types, " types, but partial structure factors take at most ", max_partial_types);
   if (options.bins == 0) options_.bins = finest_bins(first, options);
   rows_ = wavevector_bins(options_).count();
-  const int types = std::max(options.types, 1);
-  sums_.resize(rows_ * (2 + types * (types + 1) / 2));
+  sums_.resize(StructureSums<double>::size(options_));
 }
 
 std::vector<double> StructureFactorAverage::measure(const Executor& exec,
@@ -98,30 +130,28 @@ StructureFactor StructureFactorAverage::result() const {
   const Executor host = Executor::cpu(1);
   const auto [is_plane, pixels] = wavevector_bins(options_);
   const Index types = options_.types;
+  const StructureSums<const double> sums(sums_, options_);
   StructureFactor result{Array<double, 2>(host, {rows_, is_plane ? 2 : 1}),
                          Array<Index, 1>(host, {rows_}), Array<double, 1>(host, {rows_}),
                          Array<double, 3>(host, {types, types, rows_})};
   for (Index row = 0; row < rows_; ++row) {
     const Index opposite = is_plane ? rows_ - 1 - row : row;
-    const double count = sums_[2 * row] + sums_[2 * opposite];
+    const double count = sums.modes[row] + sums.modes[opposite];
     result.modes(row) = static_cast<Index>(count);
     if (is_plane) {
       const Index line = row / pixels.side();
       result.q(row, 0) = static_cast<double>(line - pixels.half) * pixels.step;
       result.q(row, 1) = static_cast<double>(row % pixels.side() - pixels.half) * pixels.step;
     } else {
-      result.q(row, 0) = count > 0 ? sums_[2 * row + 1] / sums_[2 * row]
+      result.q(row, 0) = count > 0 ? sums.lengths[row] / sums.modes[row]
                                    : (static_cast<double>(row) + 0.5) * pixels.step;
     }
-    const double* block = sums_.data() + 2 * rows_;
     result.total(row) = 0.0;
-    for (Index a = 0; a < std::max<Index>(types, 1); ++a) {
-      for (Index b = a; b < std::max<Index>(types, 1); ++b, block += rows_) {
-        const double mean = count > 0 ? (block[row] + block[opposite]) / count
-                                      : std::numeric_limits<double>::quiet_NaN();
-        result.total(row) += a == b ? mean : 2.0 * mean;
-        if (types > 0) result.partial(a, b, row) = result.partial(b, a, row) = mean;
-      }
+    for (const auto& [a, b, overlap] : sums.pairs) {
+      const double mean = count > 0 ? (overlap[row] + overlap[opposite]) / count
+                                    : std::numeric_limits<double>::quiet_NaN();
+      result.total(row) += a == b ? mean : 2.0 * mean;
+      if (types > 0) result.partial(a, b, row) = result.partial(b, a, row) = mean;
     }
   }
   return result;

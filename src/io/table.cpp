@@ -243,7 +243,8 @@ class TableReader {
     if (cells[column] == frame_label_) return;
     lines_.fail(excerpt(layout_.columns[column].name), " changes from ", excerpt(frame_label_),
                 " to ", excerpt(cells[column]),
-                ", but a table is one frame; save each frame as a file of its own");
+                ", but a table is one frame; save each frame as a file of its own, or all "
+                "as .dump or .xyz, which amorpha strain also writes");
   }
 
   void check_cells(std::string_view line, const Cells& cells) const {

@@ -57,6 +57,10 @@ struct PlacedField {
         values(exec, host_values.view()),
         selected(exec, host_selected.view()),
         frame{.positions = positions.view, .cell = snapshot.header.cell} {}
+
+  [[nodiscard]] bool counts(Index row) const {
+    return host_selected.size() == 0 || host_selected(row);
+  }
 };
 
 Array<double, 1> divided(const double* values, Index count, double divisor) {
@@ -93,18 +97,40 @@ void write_map(FrameAverage& frames, const glass::Correlation& found, glass::Pla
                                {"normalized", normalized.view()}}});
 }
 
-void report_correlation(const FrameAverage& frames, const std::string& field, double length) {
-  const Reporter& reporter = frames.reporter();
-  if (frames.skipped() > 0) {
-    reporter.note(concat("left out ", frames.skipped(),
-                         frames.skipped() == 1 ? " frame" : " frames", " in which ", field,
-                         " does not vary"));
+/// The library would name a row, which says little once types are left out.
+void check_values(const PlacedField& placed, const io::Snapshot& frame, const std::string& field) {
+  for (Index row = 0; row < frame.size(); ++row) {
+    const double value = placed.host_values(row);
+    if (std::abs(value) < 1e100 || !placed.counts(row)) continue;
+    throw InvalidArgument(concat("in this frame, the column ", io::excerpt(field), " is ",
+                                 io::format_real(value, 4), " for the particle with id ",
+                                 frame.ids(row), ", but must be a number within 1e100; to leave ",
+                                 "the particle out, give it 0 in a column 'valid'"));
   }
-  if (std::isnan(length)) {
-    reporter.warn("the correlation stays above 1/e of its start up to --rmax, so it has no length");
+}
+
+FrameAverage::Share measure_field(const Executor& exec, const glass::CorrelationAverage& average,
+                                  const io::Snapshot& frame, const std::string& field) {
+  const PlacedField placed(exec, frame);
+  check_values(placed, frame, field);
+  std::vector<double> sums =
+      average.measure(exec, placed.frame, placed.values.view, placed.selected.view);
+  if (!sums.empty()) return {.sums = std::move(sums)};
+  for (Index row = 0; row < frame.size(); ++row) {
+    if (placed.counts(row)) return {.left_out = field + " does not vary"};
+  }
+  return {.left_out = frame.size() > 0 ? "no particle is valid" : "there is no particle"};
+}
+
+void report_length(const Reporter& reporter, const glass::Correlation& found) {
+  if (std::isnan(found.length)) {
+    reporter.warn(
+        "the correlation is not seen to fall to 1/e of its start up to --rmax, so it has "
+        "no length");
   } else {
-    reporter.note(concat("the correlation length is ", io::format_real(length, 4)));
+    reporter.note(concat("the correlation length is ", io::format_real(found.length, 4)));
   }
+  if (!found.warning.empty()) reporter.warn(found.warning);
 }
 
 }  // namespace
@@ -125,14 +151,13 @@ AverageJobResult run_correlation(const Executor& exec, const CorrelationJob& job
                                 " with a smoothing of ", io::format_real(options.smoothing, 4)));
 
   const auto measure = [&](const Executor& lane, const io::Snapshot& frame) {
-    const PlacedField placed(lane, frame);
-    return average.measure(lane, placed.frame, placed.values.view, placed.selected.view);
+    return measure_field(lane, average, frame, job.field);
   };
   const auto finish = [&] {
     const glass::Correlation found = average.result(exec);
     write_curves(frames, found);
     write_map(frames, found, options.plane);
-    report_correlation(frames, job.field, found.length);
+    report_length(frames.reporter(), found);
   };
   return frames.run(
       concat("correlation ", job.field, " ", io::format_real(options.rmax, 0), " ",

@@ -1,6 +1,7 @@
 #include "workflow/frame_average.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "workflow/frame_checks.hpp"
 #include "workflow/frame_sharing.hpp"
@@ -28,12 +29,16 @@ StrainJob reading_job(const FrameInput& input, const std::vector<std::filesystem
   return job;
 }
 
-/// Sums travel between threads and ranks as the bytes of a chunk.
-FrameOutput packed_share(const std::vector<double>& share, double fraction_done) {
-  FrameOutput output{.files = {}, .warning = {}, .fraction_done = fraction_done};
-  const auto* bytes = reinterpret_cast<const char*>(share.data());
-  output.files.emplace_back().emplace_back().bytes.assign(bytes,
-                                                          bytes + share.size() * sizeof(double));
+/// Between threads and ranks, the sums travel as one file's bytes and the frame's name as
+/// another's.
+FrameOutput packed_share(const FrameAverage::Share& share, const io::FrameHeader& header,
+                         double fraction_done) {
+  FrameOutput output{.files = {}, .warning = share.left_out, .fraction_done = fraction_done};
+  const auto* bytes = reinterpret_cast<const char*>(share.sums.data());
+  output.files.emplace_back().emplace_back().bytes.assign(
+      bytes, bytes + share.sums.size() * sizeof(double));
+  output.files.emplace_back().emplace_back().bytes =
+      concat("frame ", header.index, header.step ? concat(" (timestep ", *header.step, ")") : "");
   return output;
 }
 
@@ -78,7 +83,7 @@ AverageJobResult FrameAverage::run(const std::string& options, const Measure& me
   job.options["average"] = options;
   const auto process = [&](const Executor& lane, const FramePair& pair) {
     const io::Snapshot& frame = pair.current->parsed(lane, reading_, parse_).snapshot;
-    return packed_share(at_place(frame.header, [&] { return measure(lane, frame); }),
+    return packed_share(at_place(frame.header, [&] { return measure(lane, frame); }), frame.header,
                         pair.fraction_done);
   };
   if (!ranks_.is_first()) {
@@ -90,12 +95,28 @@ AverageJobResult FrameAverage::run(const std::string& options, const Measure& me
   for (const std::filesystem::path& path : outputs_) {  // Now, so that a bad name wastes no work.
     files_.push_back(path.empty() ? std::nullopt : std::optional(io::OutputFile(path)));
   }
+  Index taken = 0;
+  std::map<std::string, Index> left_out;
+  std::string first_used;
+  std::string last_used;
   take_frames(exec_, ranks_, 0, pairs_, process, [&](const FrameOutput& frame) {
-    const std::vector<double> share = unpacked_share(frame);
-    ++(share.empty() ? skipped_ : result.frames);
-    add(share);
-    reporter_.progress({.frames = result.frames + skipped_, .fraction = frame.fraction_done});
+    if (frame.warning.empty()) {
+      add(unpacked_share(frame));
+      last_used = frame.files.at(1).at(0).bytes;
+      if (++result.frames == 1) first_used = last_used;
+    } else {
+      ++left_out[frame.warning];
+    }
+    reporter_.progress({.frames = ++taken, .fraction = frame.fraction_done});
   });
+  for (const auto& [cause, count] : left_out) {
+    reporter_.note(
+        concat("left out ", count, count == 1 ? " frame" : " frames", " in which ", cause));
+  }
+  if (result.frames > 0) {
+    reporter_.note(
+        concat("used the input's ", first_used, result.frames > 1 ? " to its " + last_used : ""));
+  }
   finish();
   for (std::optional<io::OutputFile>& file : files_) {
     if (file) file->finish(exec_);

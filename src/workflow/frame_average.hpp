@@ -11,8 +11,14 @@ namespace amorpha::workflow {
 
 class FrameAverage {
  public:
-  /// A frame's share of the sums, or none. Several threads call it at once.
-  using Measure = std::function<std::vector<double>(const Executor&, const io::Snapshot&)>;
+  /// A frame's share of the sums.
+  struct Share {
+    std::vector<double> sums = {};
+    std::string left_out = {};  ///< If there are none, this ends "left out 2 frames in which".
+  };
+
+  /// Several threads call it at once.
+  using Measure = std::function<Share(const Executor&, const io::Snapshot&)>;
   using Add = std::function<void(std::span<const double>)>;
   using Finish = std::function<void()>;
 
@@ -36,9 +42,6 @@ class FrameAverage {
 
   void write(std::size_t output, const io::Table& table);
 
-  /// The frames that had no share.
-  [[nodiscard]] Index skipped() const { return skipped_; }
-
  private:
   const Executor& exec_;
   const Ranks& ranks_;
@@ -49,7 +52,6 @@ class FrameAverage {
   std::shared_ptr<InputFrame> first_;
   io::ParseOptions parse_;
   std::vector<std::optional<io::OutputFile>> files_;
-  Index skipped_ = 0;
 };
 
 /// Host data where the executor can reach them; on the CPU they are only borrowed.

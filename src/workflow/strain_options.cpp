@@ -84,6 +84,11 @@ io::TableFormat side_table_format(const fs::path& path) {
   constexpr std::array trajectories{".dump", ".lammpstrj", ".xyz", ".extxyz", ".gsd", ".data"};
   require(std::ranges::count(trajectories, extension) == 0, "'", path.string(),
           "' is named like a trajectory, but would be a table; end the name with .csv or .txt");
+  const bool is_stream = io::OutputFile::partial_path(path).empty();
+  constexpr std::array pictures{".png", ".svg", ".pdf", ".jpg", ".jpeg"};
+  require(is_stream || extension == ".csv" || extension == ".txt", "'", path.string(),
+          "' would be a table; end the name with .csv or .txt, then .gz or .zst if wanted",
+          std::ranges::count(pictures, extension) > 0 ? ", and draw it with 'amorpha plot'" : "");
   return extension == ".txt" ? io::TableFormat::text : io::TableFormat::csv;
 }
 
@@ -153,8 +158,9 @@ std::map<std::string, std::string> options_by_flag(const StrainJob& job) {
   const FrameSlice& frames = job.frames;
   set("--frames", frames.start || frames.stop || frames.step != 1, bound(frames.start), ":",
       bound(frames.stop), ":", frames.step);
-  if (const Index* index = std::get_if<Index>(&job.reference))
+  if (const Index* index = std::get_if<Index>(&job.reference)) {
     set("--reference", *index != 0, *index);
+  }
   if (const Lag* lag = std::get_if<Lag>(&job.reference)) set("--lag", true, lag->frames);
   set("--reference", std::holds_alternative<fs::path>(job.reference), "a file");
   set("--dimension", job.dimension != 0, job.dimension);
@@ -178,8 +184,9 @@ std::map<std::string, std::string> options_by_flag(const StrainJob& job) {
   set("--neighbors-from", strain.neighbors_from == particles::NeighborsFrom::current, "current");
   set("--remove-cell-strain", strain.remove_cell_strain, "on");
   set("--clusters", job.cluster_threshold.has_value(), exact(job.cluster_threshold.value_or(0.0)));
-  if (job.profile)
+  if (job.profile) {
     set("--profile", true, "axis ", job.profile->axis, " in ", job.profile->bins, " bins");
+  }
 
   set("--report-types", !job.report_types.empty(), io::joined(job.report_types, ","));
   set("--columns", !job.columns.empty(), io::joined(job.columns, ","));

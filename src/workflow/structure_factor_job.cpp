@@ -72,8 +72,9 @@ AverageJobResult run_structure_factor(const Executor& exec, const StructureFacto
     const Array<std::int32_t, 1> codes = partial_codes(lane, frame, types);
     const OnDevice positions(lane, frame.positions.view());
     const OnDevice placed_codes(lane, codes.view());
-    return average.measure(
-        lane, {.positions = positions.view, .cell = frame.header.cell, .types = placed_codes.view});
+    return FrameAverage::Share{average.measure(
+        lane,
+        {.positions = positions.view, .cell = frame.header.cell, .types = placed_codes.view})};
   };
   const auto finish = [&] {
     const glass::StructureFactor found = average.result();

@@ -334,6 +334,13 @@ TEST_P(Fourier, ScratchIsAtMostOneHalfSpectrum) {
     transform.apply_adjoint(two, spectrum.view(), shaped<3>(real, {64, 64, 64}));
     EXPECT_LE(take_memory_use().peak - before, half_bytes + own);
   }
+  Array<Number, 3> half(exec, {64, 64, 33});
+  const Transform back(Kernel::c2r, Direction::inverse, {64, 64, 33});
+  const std::size_t before = take_memory_use().current;
+  back.apply_adjoint(two, shaped<3>(real, {64, 64, 64}), half.view());
+  EXPECT_LE(take_memory_use().peak - before, own);
+  back.apply(two, half.view(), shaped<3>(real, {64, 64, 64}));
+  EXPECT_LE(take_memory_use().peak - before, half_bytes + own);
 }
 
 TEST_P(Fourier, RefusesArraysThatDoNotFit) {
@@ -351,6 +358,8 @@ TEST_P(Fourier, RefusesArraysThatDoNotFit) {
   EXPECT_REFUSED(transform.apply(exec, inside, half.view()), InvalidArgument, "overlaps the input");
   const Input elsewhere(real.data(), Element::float64, {8}, {8}, Device(5));
   EXPECT_REFUSED(transform.apply(exec, elsewhere, half.view()), InvalidArgument, "is on cuda:5");
+  const Input nowhere(nullptr, Element::float64, {8}, {8}, exec.device());
+  EXPECT_REFUSED(transform.apply(exec, nowhere, half.view()), InvalidArgument, "address is null");
   const Input askew(real.data(), Element::float64, {8}, {4}, exec.device());
   EXPECT_REFUSED(transform.apply(exec, askew, half.view()), InvalidArgument, "not aligned");
   EXPECT_REFUSED(hermitian_fill(exec, half.view(), 10, {0}), InvalidArgument,

@@ -59,8 +59,9 @@ TEST_P(Glass, ModesMatchTheDirectSumAndRepeat) {
       std::complex<double> sum;
       for (std::size_t j = 0; j < sample.values.size(); ++j) {
         double phase = 0.0;
-        for (int a = 0; a < dimension; ++a)
+        for (int a = 0; a < dimension; ++a) {
           phase += q[k * dimension + a] * sample.x[j * dimension + a];
+        }
         sum += sample.values[j] * std::polar(1.0, -phase);
       }
       ASSERT_LT(std::abs(amplitudes[k] - sum), 25 * options.tolerance) << k;  // √Σf² is about 25.

@@ -3,6 +3,8 @@
 import inspect
 import itertools
 import pickle
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -153,6 +155,18 @@ def test_a_cached_plan_repeats_bit_for_bit_with_any_threads(device):
     np.testing.assert_array_equal(fft.irfftn(half, x.shape, device=device, workers=-1), back)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+def test_long_plans_do_not_pile_up():
+    program = """
+import resource, numpy, amorpha
+def pages(): return int(open("/proc/self/statm").read().split()[1])
+before = pages()
+for n in range(100_000, 100_080): amorpha.fft.rfft(numpy.ones(n), threads=1)
+print((pages() - before) * resource.getpagesize() >> 20)
+"""
+    assert int(subprocess.check_output([sys.executable, "-c", program], timeout=120)) < 80
+
+
 def test_a_bad_line_does_not_spoil_its_neighbours(device):
     x = noise((4, 9))
     x[1, 3] = np.nan
@@ -185,7 +199,20 @@ def test_lengths_name_the_last_axes_and_no_axes_copy():
         (lambda x: fft.fftn(x, (3, 3, 3)), "one length for each"),
         (lambda x: fft.rfftn(x, axes=()), "axes is empty"),
         (lambda x: fft.rfft(x[0, 0]), "has no axes"),
-        (lambda x: fft.irfft(x[:, :1]), "1 bins on axis 1"),
+        (lambda x: fft.hermitian_fill(x[:, :1], 2), "^hermitian_fill: .* 1 bin on axis 1"),
+        (lambda x: fft.hermitian_fill_adjoint(x, 2), "^hermitian_fill_adjoint: there is no axis"),
+        (lambda x: fft.fft(x, True), "n is True"),
+        (lambda x: fft.fft(x, threads=1.5), "threads is 1.5"),
+        (lambda x: fft.fft(x, threads="2"), "threads is '2'"),
+        (lambda x: fft.fft(x, norm=x), "norm is"),
+        (lambda x: fft.fft(np.ma.array(x, mask=x > 0)), "x has masked entries"),
+        (lambda x: fft.fftn(x, axes=(), norm="unit"), "norm is 'unit'"),
+        (lambda x: fft.fftn(x, axes=(), device="tpu"), "tpu"),
+        (lambda x: fft.Transform("c2c", "forward", 5), "input_shape is 5"),
+        (lambda x: fft.fftfreq(4, "a"), "d is 'a'"),
+        (lambda x: fft.fftfreq(4, 1j), "d is 1j"),
+        (lambda x: fft.fftfreq(4, x), "d is array"),
+        (lambda x: fft.fftfreq(4, xp="torch"), "xp is 'torch'"),
         (lambda x: fft.rfft(x + 0j), "must be real"),
         (lambda x: fft.fft(x.astype(str)), "must hold numbers"),
         (lambda x: fft.fft(x.astype(np.longdouble)), "at most double precision"),
@@ -249,9 +276,10 @@ def test_results_go_into_the_callers_array():
         fft.hermitian_fill(half, 8, out=full)
 
 
-@pytest.mark.parametrize("n", [1, 2, 5, 8])
+@pytest.mark.parametrize("n", [1, 2, 5, 8, np.uint8(200), np.uint64(5)])
 def test_frequencies_and_shifts_equal_scipys(n):
-    np.testing.assert_array_equal(fft.fftfreq(n, 0.3), scipy.fft.fftfreq(n, 0.3))
+    np.testing.assert_array_equal(fft.fftfreq(n, 0.3), scipy.fft.fftfreq(int(n), 0.3))
+    n = int(n)
     np.testing.assert_array_equal(fft.rfftfreq(n, 0.3), scipy.fft.rfftfreq(n, 0.3))
     x = np.arange(3 * n).reshape(3, n)
     for name, axes in itertools.product(("fftshift", "ifftshift"), (None, -1, (1, 0))):
@@ -268,6 +296,7 @@ def test_scipy_hands_over_its_transforms_and_keeps_the_rest():
             assert_close(getattr(scipy.fft, name)(x), wanted[name])
         assert_close(scipy.fft.rfft(x, None, -1, None, False, 2), wanted["rfft"])
         assert_close(scipy.fft.rfft(x=x, workers=-1), wanted["rfft"])
+        assert_close(scipy.fft.irfft2(scipy.fft.rfft2(x[:, :1])), x[:, :1])
         with pytest.raises(NotImplementedError):
             scipy.fft.dct(x)
     with scipy.fft.set_backend(fft):

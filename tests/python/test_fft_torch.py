@@ -75,6 +75,47 @@ def test_function_transforms_and_lazy_views(device):
     )
 
 
+def test_gradients_that_are_zero_without_memory(device):
+    z = leaf(9, torch.complex128, device)
+    (of_sign,) = torch.autograd.grad(torch.sgn(fft.irfft(z)).sum(), z)
+    assert not of_sign.any()
+
+    def second(module):
+        loss = module.irfft(z * z).abs().sum()
+        (first,) = torch.autograd.grad(loss, z, create_graph=True)
+        return torch.autograd.grad(first.abs().square().sum(), z)[0]
+
+    torch.testing.assert_close(second(fft), second(torch.fft))
+
+
+def test_batched_gradients(device):
+    x = leaf((3, 6), torch.float64, device)
+    g = leaf((5, 3, 4), torch.complex128, device).detach()
+    torch.testing.assert_close(
+        torch.autograd.grad(fft.rfft2(x), x, g, is_grads_batched=True)[0],
+        torch.stack([torch.autograd.grad(torch.fft.rfft2(x), x, one)[0] for one in g]),
+    )
+
+    def hessian(module, vectorize):
+        return torch.autograd.functional.hessian(
+            lambda x: module.fft2(x).abs().pow(3).sum(), x, vectorize=vectorize
+        )
+
+    torch.testing.assert_close(hessian(fft, True), hessian(torch.fft, False))
+
+
+def test_compiled_functions(device):
+    def loss(module, x):
+        return (module.irfft2(module.rfft2(x.sin()) ** 2) * x).sum()
+
+    x = leaf((3, 6), torch.float64, device)
+    found, wanted = torch.compile(loss, backend="aot_eager")(fft, x), loss(torch.fft, x)
+    torch.testing.assert_close(found, wanted)
+    torch.testing.assert_close(torch.autograd.grad(found, x), torch.autograd.grad(wanted, x))
+    filled = torch.compile(lambda x: fft.hermitian_fill(fft.rfft2(x), 6), backend="aot_eager")
+    torch.testing.assert_close(filled(x), torch.fft.fft2(x))
+
+
 def test_tensors_without_an_address_are_refused():
     for x in (torch.empty(4, device="meta"), torch.eye(3).to_sparse()):
         with pytest.raises(ValueError, match="dense tensor"):

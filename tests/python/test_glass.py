@@ -10,6 +10,9 @@ from support import DATA
 import amorpha
 from amorpha import glass
 
+# Most of the values here are uncorrelated.
+pytestmark = pytest.mark.filterwarnings("ignore:the correlation length is only")
+
 FRAME = amorpha.read(DATA / "glass2d.gsd")[0]
 CELLS = {
     2: np.array([[9.0, 1.0], [-3.0, 7.0]]),
@@ -234,6 +237,26 @@ def test_distances_without_pairs_have_no_value(device):
     assert np.isnan(found.map[0, 0])
 
 
+@pytest.mark.parametrize("periodic", [False, True])
+def test_empty_space_is_not_padded(periodic, device):
+    """Either would need far more than the largest grid."""
+    positions, _, values = sample(3, 40)
+    positions /= 3
+    options = {"smoothing": 0.6, "pixels": 1, "tolerance": 1e-9, "device": device}
+    options |= {"rmax": 3.0, "bins": 3} if periodic else {"rmax": 3000.0, "bins": 3000}
+    found = glass.correlate(positions, values, cell=1e4, periodic=periodic, **options)
+    assert np.isnan(found.radial[found.r > 20]).all()
+    middle = slice(None) if periodic else slice(1, 2)
+    near = found._replace(
+        r=found.r[:4],
+        radial=found.radial[:4],
+        cos4=found.cos4[:4],
+        axis=found.axis[middle],
+        map=found.map[middle, middle],
+    )
+    assert_pair_sums(near, *pairs_of(positions, np.eye(3), (0, 0, 0), values, 9.0), 3, 1e-8)
+
+
 def test_results_repeat_with_any_threads(device):
     positions, cell, values = sample(3, 3000)
 
@@ -292,7 +315,15 @@ def test_gpu_arrays_stay_on_the_gpu(library):
         (lambda x, f: glass.correlate(x, f * np.nan, cell=5), "value in row 0"),
         (lambda x, f: glass.correlate(x, f, cell=5, selected=f > 99), "no particle is selected"),
         (lambda x, f: glass.correlate(x, f, cell=5, smoothing=1e-9), "times the smoothing"),
-        (lambda x, f: glass.correlate(x * [1, 0], f, periodic=False), "no extent along the open y"),
+        (lambda x, f: glass.correlate(0 * x, f, periodic=False), "no two particles apart"),
+        (lambda x, f: glass.correlate(x, f, cell=5, smoothing=100), "left at a smoothing of 100"),
+        (lambda x, f: glass.correlate(x, f, cell=5, selected=np.arange(60)), "booleans, or 0 and"),
+        (lambda x, f: glass.correlate([FRAME], 1.0), "one array for each"),
+        (lambda x, f: glass.correlate(np.r_[x[1:], [[1e6, 1e6]]], f, periodic=False), "stray"),
+        (lambda x, f: glass.structure_factor(x, qmax=3), "a cell is needed, as the wavevectors"),
+        (lambda x, f: glass.structure_factor([x, x], qmax=3, cell=5), "must have 2 or 3 columns"),
+        (lambda x, f: glass.structure_factor("a.dump", qmax=3), "open it with amorpha.read"),
+        (lambda x, f: glass.density_modes(x, 5, 3, weights=np.ma.array(f, mask=f > 2)), "masked"),
         (lambda x, f: glass.correlate(x, "d2min", cell=5), "no column 'd2min'"),
         (lambda x, f: glass.correlate([FRAME], []), "one array for each"),
         (lambda x, f: glass.correlate([FRAME], [FRAME.ids] * 2), "one array for each"),

@@ -11,6 +11,8 @@ import amorpha
 from amorpha import glass, plot
 from amorpha.plot._command import main as plot_command
 
+pytestmark = pytest.mark.filterwarnings("ignore:the correlation length is only")
+
 GLASS = DATA / "glass2d.main.dump"
 
 
@@ -110,6 +112,10 @@ def test_an_open_axis_is_padded_or_refused(tmp_path):
         (["correlate", "--field", "d2min", "--tolerance", 2], 2, "tolerance is 2"),
         (["correlate", "--field", "d2min", "--map", "out.csv"], 2, "both be written"),
         (["correlate", "--field", "d2min", "--map", "map.dump"], 2, "named like a trajectory"),
+        (["correlate", "--field", "d2min", "--map", "map.png"], 2, "draw it with 'amorpha plot'"),
+        (["correlate", "--field", "d2min", "--map", "map.json"], 2, "end the name with .csv or"),
+        (["strain", "--cutoff", 1, "--summary", "a.pdf.gz"], 2, "draw it with 'amorpha plot'"),
+        (["correlate", "--field", "d2min", "--smoothing", 100], 1, "left at a smoothing of 100"),
         (["correlate", "--field", "d2min", "--map", "no/map.csv"], 1, "no/map.csv"),
     ],
 )
@@ -117,6 +123,34 @@ def test_a_refusal_leaves_the_old_output(strain, tmp_path, arguments, status, me
     (tmp_path / "out.csv").write_text("old")
     assert message in run(*arguments, strain, "-o", "out.csv", status=status, cwd=tmp_path).stderr
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("out.csv", "old")]
+
+
+def test_the_frames_that_are_used_or_left_out_are_named(tmp_path):
+    random = np.random.default_rng(0)
+    positions, values = 6 * random.random((200, 3)), random.normal(size=200)
+    spoiled = np.where(np.arange(200) == 16, np.nan, values)
+    frames = [(values, 0), (0 * values, 1), (values, 1), (values, 1), (values, 0), (spoiled, 1)]
+    path = tmp_path / "run.dump"
+    path.write_text(
+        "".join(
+            dump_frame(positions, 6 * np.eye(3), step=100 * k, f=f, valid=[valid] * 200)
+            for k, (f, valid) in enumerate(frames)
+        )
+    )
+    command = ["correlate", path, "--field", "f", "-o", "-"]
+    result = run(*command, "--frames", ":5")
+    assert result.stdout == run(*command, "--frames", "2:4").stdout
+    assert "left out 2 frames in which no particle is valid" in result.stderr
+    assert "left out 1 frame in which f does not vary" in result.stderr
+    assert "frame 2 (timestep 200) to its frame 3 (timestep 300)" in result.stderr
+    assert "warning: the correlation length is only" in result.stderr
+    assert "the column 'f' is nan for the particle with id 17" in run(*command, status=1).stderr
+
+
+def test_a_table_of_several_frames_is_refused_with_the_way_out(tmp_path):
+    run("strain", GLASS, "--cutoff", 1.5, "-o", tmp_path / "strain.csv")
+    refusal = run("correlate", tmp_path / "strain.csv", "--field", "Fxy", "-o", "-", status=1)
+    assert ".dump or .xyz" in refusal.stderr
 
 
 def test_labels_stay_text_and_a_new_type_is_refused(tmp_path):

@@ -9,12 +9,17 @@
 
 #include <amorpha/glass/density_modes.hpp>
 #include <span>
+#include <string>
 #include <vector>
 
 namespace amorpha::glass {
 
 /// rmax may be this many times the smoothing.
 inline constexpr double max_range_over_smoothing = 1e5;
+
+/// Uncorrelated values have a length of about 1.45 times the smoothing. Below this many times, a
+/// length says more about the smoothing than about the field.
+inline constexpr double least_length_over_smoothing = 2.0;
 
 /// Each 0 is replaced by a choice that suits the first frame.
 struct CorrelationOptions {
@@ -27,7 +32,8 @@ struct CorrelationOptions {
   double tolerance = default_tolerance;  ///< Of each sum, relative to its value at r = 0.
 };
 
-/// On the host. Values are NaN at distances that no pair has.
+/// On the host. Values are NaN at distances that no pair has and, if all axes are open, beyond the
+/// diagonal of the first frame.
 struct Correlation {
   Array<double, 1> r;       ///< (bins + 1), from 0 to rmax.
   Array<double, 1> radial;  ///< With both sums averaged over a circle or sphere.
@@ -37,12 +43,14 @@ struct Correlation {
   Array<double, 1> axis;  ///< (2 pixels + 1), from −rmax to rmax; empty without a map.
   Array<double, 2> map;   ///< C at (axis(i), axis(j)) in the plane.
   double length = 0.0;    ///< Where `radial` first falls to 1/e of its start; NaN if it does not.
+  std::string warning = {};  ///< Set if the length is below least_length_over_smoothing.
 };
 
 /// Averages over frames, whose cells may differ. Empty `selected` stands for all particles; the
 /// values of the others are not read.
 class CorrelationAverage {
  public:
+  /// If no particle of the first frame is selected, the choices suit all of them.
   /// @throws InvalidArgument
   CorrelationAverage(const Executor& exec, const particles::Frame& first,
                      View<const bool, 1> selected, const CorrelationOptions& options);
@@ -50,20 +58,21 @@ class CorrelationAverage {
   /// With every 0 replaced.
   [[nodiscard]] const CorrelationOptions& options() const { return options_; }
 
-  /// One frame's share of the sums, for add(). It is empty if the field does not vary there, as in
-  /// a reference frame. Several threads may call it at once.
+  /// One frame's share of the sums, for add(). It is empty if no particle is selected, or if the
+  /// field does not vary, as in a reference frame. Several threads may call it at once.
   /// @throws InvalidArgument if a position or selected value is not finite.
   [[nodiscard]] std::vector<double> measure(const Executor& exec, const particles::Frame& frame,
                                             View<const double, 1> values,
                                             View<const bool, 1> selected) const;
   void add(std::span<const double> share);
 
-  /// @throws InvalidArgument if the field varied in no frame.
+  /// @throws InvalidArgument if no frame had a share, or the smoothing leaves nothing of the field.
   [[nodiscard]] Correlation result(const Executor& exec) const;
 
  private:
   CorrelationOptions options_;
   int dimension_;
+  double range_;  ///< The longest distance at which the sums are valid.
   std::vector<double> sums_;
 };
 

@@ -5,27 +5,37 @@ from __future__ import annotations
 import math
 import sys
 from collections.abc import Sized
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from .._arrays import Array, as_array, library_of
-from ._operands import Integers, axis_list, integer
+from .._integers import integer
+from ._operands import Integers, axis_list
+
+
+def _step(d: Any) -> float:
+    with suppress(TypeError, ValueError, OverflowError):
+        if math.isfinite(d) and d != 0:
+            return float(d)
+    raise ValueError(f"d is {d!r}, but must be one finite real number, and not 0")
 
 
 def _frequencies(n: int, d: float, xp: Any, device: object, is_half: bool) -> Array:
-    if integer(n, "n") < 1:
+    n = integer(n, "n")
+    if n < 1:
         raise ValueError(f"n is {n}, but must be at least 1")
-    if d == 0 or not math.isfinite(d):
-        raise ValueError(f"d is {d}, but must be finite and not 0")
     cycles = np.arange(n // 2 + 1 if is_half else n)
     if not is_half:
         cycles[n - n // 2 :] -= n
-    frequencies = cycles * (1.0 / (n * float(d)))
+    frequencies = cycles * (1.0 / (n * _step(d)))
     if xp is None or xp is np:
         if device not in (None, "cpu"):
             raise ValueError(f"device is {device!r}, but NumPy has only 'cpu'; pass xp as well")
         return frequencies
+    if not hasattr(xp, "asarray"):
+        raise ValueError(f"xp is {xp!r}, but must be an array library, such as the module torch")
     return xp.asarray(frequencies) if device is None else xp.asarray(frequencies, device=device)
 
 

@@ -6,9 +6,10 @@ import os
 from collections.abc import Sized
 from typing import Any, NamedTuple, Protocol
 
-from .._arrays import Array, library_of
-from ._operands import Integers, array_of, integer, is_complex
-from ._transform import Direction, Kernel, Norm, Transform
+from .._arrays import Array, Placement, library_of
+from .._integers import integer
+from ._operands import Integers, array_of, is_complex
+from ._transform import Direction, Kernel, Norm, Transform, norm_of
 
 _ARGUMENTS = """
     x: A NumPy, PyTorch or CuPy array. Single and half precision give single; all else double.
@@ -55,7 +56,7 @@ class Family(NamedTuple):
         return function
 
 
-_HALF = "By default, m bins on the last axis give 2(m − 1) points."
+_HALF = "By default, m bins on the last axis give 2(m − 1) points, and one bin gives one."
 FFT = Family("fft", "c2c", "forward", "The full spectrum of real or complex data.")
 IFFT = Family("ifft", "c2c", "inverse", "The inverse of the full spectrum.")
 RFFT = Family("rfft", "r2c", "forward", "The half spectrum of real data.")
@@ -77,7 +78,8 @@ def _thread_count(workers: int | None, threads: int | None) -> int | None:
     if threads is not None:
         raise ValueError("workers and threads mean the same; give only one")
     cores = os.cpu_count() or 1
-    if integer(workers, "workers") == 0 or workers < -cores:
+    workers = integer(workers, "workers")
+    if workers == 0 or workers < -cores:
         raise ValueError(f"workers is {workers}, but must be positive, or from -1 to -{cores}")
     return min(workers if workers > 0 else workers + 1 + cores, 1024)
 
@@ -129,12 +131,14 @@ def _many_axes(family: Family, default_axes: tuple[int, ...] | None) -> ManyAxes
     ) -> Array:
         if plan is not None:
             raise ValueError("plan must be None; plans are made and cached for you")
-        x = array_of(x, "x")
+        x, threads = array_of(x, "x"), _thread_count(workers, threads)
         if family.is_identity(x.ndim, s, axes):
+            # Nothing is computed, but bad arguments are refused all the same.
+            is_complex(x), norm_of(norm), Placement(x, device, threads)
             return x.clone() if library_of(x) == "torch" else x.copy()
         kernel = family.kernel_for(is_complex(x))
         transform = Transform(kernel, family.direction, x.shape, s, axes, norm)
-        return transform.apply(x, device=device, threads=_thread_count(workers, threads))
+        return transform.apply(x, device=device, threads=threads)
 
     details = "Args:" + _ARGUMENTS.format(_MANY_AXES)
     family.named(function, "2" if default_axes else "n", "amorpha.fft", details)

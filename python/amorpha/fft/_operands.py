@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import operator
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
@@ -13,6 +12,7 @@ import numpy as np
 from .. import _core
 from .._arrays import Array, Home, Placement, as_array, device_name, library_of
 from .._core import fft as native
+from .._integers import integer
 
 Integers: TypeAlias = int | Iterable[int]
 Operand: TypeAlias = tuple[int, native.Element, Sequence[int], Sequence[int], int]
@@ -22,16 +22,6 @@ _SIZES = {"float32": 4, "float64": 8, "complex64": 8, "complex128": 16}
 _ELEMENTS = dict(native.Element.__members__)
 _REAL = {"complex64": "float32", "complex128": "float64"}
 _COMPLEX = {real: name for name, real in _REAL.items()}
-
-
-def integer(value: Any, name: str, bits: int = 62) -> int:
-    try:
-        number = operator.index(value)
-    except TypeError:
-        raise ValueError(f"{name} is {value!r}, but must be an integer") from None
-    if abs(number) >> bits:
-        raise ValueError(f"{name} is {number}, which is out of range")
-    return number
 
 
 def integers(values: Any, name: str, bits: int = 62) -> list[int]:
@@ -77,6 +67,8 @@ def _with_kind(element: str, complex_wanted: bool) -> str:
 
 def _converted(x: Array, library: str, element: str) -> Array:
     if library == "torch":
+        if x._is_zerotensor():  # Autograd's zeros have no memory.
+            x = sys.modules["torch"].zeros(x.shape, dtype=x.dtype, device=x.device)
         return x.resolve_conj().resolve_neg().to(getattr(sys.modules["torch"], element))
     x = x.astype(element, copy=False)
     return x if library == "cupy" or x.flags.aligned else x.copy()

@@ -8,7 +8,8 @@ from typing import Literal, TypeAlias
 from .._arrays import Array
 from .._core import fft as native
 from .._inputs import choice
-from ._operands import Integers, array_of, axis_list, compute, integer, integers
+from .._integers import integer
+from ._operands import Integers, array_of, axis_list, compute, integers
 
 Kernel: TypeAlias = Literal["c2c", "r2c", "r2c_full", "c2r"]
 Direction: TypeAlias = Literal["forward", "inverse"]
@@ -17,6 +18,10 @@ Norm: TypeAlias = Literal["backward", "ortho", "forward"] | None
 _KERNELS = dict(native.Kernel.__members__)
 _DIRECTIONS = dict(native.Direction.__members__)
 _NORMS = dict(native.Norm.__members__)
+
+
+def norm_of(norm: Norm) -> native.Norm:
+    return _NORMS[choice("norm", "backward" if norm is None else norm, tuple(_NORMS))]
 
 
 class Transform:
@@ -39,6 +44,8 @@ class Transform:
         axes: Integers | None = None,
         norm: Norm = "backward",
     ) -> None:
+        if not isinstance(input_shape, Iterable):
+            raise ValueError(f"input_shape is {input_shape!r}, but must be a tuple of integers")
         self.input_shape = tuple(integer(extent, "an extent") for extent in input_shape)
         self._native = native.Transform(
             _KERNELS[choice("kernel", kernel, tuple(_KERNELS))],
@@ -46,7 +53,7 @@ class Transform:
             self.input_shape,
             integers(s, "s"),
             axis_list(axes),
-            _NORMS[choice("norm", "backward" if norm is None else norm, tuple(_NORMS))],
+            norm_of(norm),
         )
         self.output_shape = tuple(self._native.output_shape)
         self._takes_complex = kernel in ("c2c", "c2r")

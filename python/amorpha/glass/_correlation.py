@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from itertools import zip_longest
+import warnings
 from typing import Any, NamedTuple
 
 from .._arrays import Array, Placement
 from .._core import glass as native
-from .._inputs import Periodic, particles
-from .._trajectory import Frame
-from ._arguments import Plane, Source, count_or_zero, frames_of, per_particle, plane_of, positive
+from .._errors import InputWarning
+from .._inputs import Periodic
+from ._arguments import Plane, Source, count_or_zero, per_particle, plane_of, positive, sample_of
+from ._fields import fields_of
 
 
 class Correlation(NamedTuple):
@@ -26,38 +26,13 @@ class Correlation(NamedTuple):
     plane: Plane
 
 
-def _fields(source: Source, values: Any, selected: Any) -> Iterator[tuple[Any, Array, Array]]:
-    """Each configuration, with its values and selection."""
-    is_series, frames = frames_of(source)
-
-    def paired(items: Iterator[Any], arrays: Any, name: str) -> Iterator[tuple[Any, Any]]:
-        if not is_series or arrays is None or isinstance(arrays, str):
-            yield from ((item, arrays) for item in items)
-            return
-        for item, array in zip_longest(items, arrays):
-            if item is None or array is None:
-                raise ValueError(f"{name} must have one array for each frame")
-            yield item, array
-
-    for (frame, field), chosen in paired(paired(frames, values, "values"), selected, "selected"):
-        if not isinstance(values, str):
-            yield frame, field, chosen
-            continue
-        columns = frame.columns if isinstance(frame, Frame) else {}
-        if values not in columns:
-            raise ValueError(f"there is no column {values!r}; there are {list(columns)}")
-        if chosen is None and values != "valid" and "valid" in columns:
-            chosen = columns["valid"] != 0
-        yield frame, columns[values], chosen
-
-
 def correlate(
     positions: Source,
     values: Array | str,
     *,
     cell: Any = None,
     periodic: Periodic | None = None,
-    selected: Array = None,
+    selected: Array | str = None,
     rmax: float | None = None,
     smoothing: float | None = None,
     bins: int | None = None,
@@ -73,15 +48,19 @@ def correlate(
 
     Args:
         positions: (n, 2) or (n, 3), a frame, or frames to average over. Those in which the field
-            does not vary are left out.
+            does not vary, or no particle is selected, are left out.
         values: (n,), one such array for each frame, or the name of a column. With a name, a
-            column ``valid`` is the default of `selected`.
-        selected: The particles that count, such as `LocalStrain.valid`; likewise for each frame.
+            column ``valid`` is the default of `selected`. Masked values are left out.
+        selected: The particles that count, such as `LocalStrain.valid`: booleans or 0 and 1,
+            given in any of those ways.
         rmax: By default, half the first frame's least width.
         smoothing: The standard deviation of the Gaussian G; by default half a particle spacing.
         bins, pixels: The steps from 0 to `rmax` of the curves and of the map.
         plane: Of the map and of θ.
         tolerance: Of each sum, relative to its value at r = 0.
+
+    Warns:
+        InputWarning: If the length is under twice the smoothing, near that of uncorrelated values.
     """
     options = native.CorrelationOptions(
         0.0 if rmax is None else positive(rmax, "rmax"),
@@ -95,8 +74,8 @@ def correlate(
     if values is None:
         raise ValueError("values is None, but must be an array or the name of a column")
     placement = average = None
-    for source, field, chosen in _fields(positions, values, selected):
-        given = particles(source, "positions", cell=cell, periodic=periodic)
+    for source, field, chosen in fields_of(positions, values, selected):
+        given = sample_of(source, cell, periodic)
         placement = placement or Placement(given.positions, device, threads)
         frame = given.placed(placement)
         chosen = per_particle(placement, given, chosen, "bool", "selected")
@@ -105,6 +84,8 @@ def correlate(
         average.add(placement.executor, frame, field, chosen)
     assert placement is not None
     assert average is not None
-    results, length = average.result(placement.executor)
+    results, length, warning = average.result(placement.executor)
+    if warning:
+        warnings.warn(warning, InputWarning, stacklevel=2)
     r, radial, cos4, axis, pixel_values = map(placement.give, results)
     return Correlation(r, radial, cos4, axis, pixel_values, length, average.smoothing, plane)

@@ -6,9 +6,8 @@ from typing import Any, NamedTuple
 
 from .._arrays import Array, Placement
 from .._core import glass as native
-from .._inputs import particles
 from .._trajectory import Frame
-from ._arguments import per_particle, positive
+from ._arguments import per_particle, periodic_sample_of, positive
 
 
 class DensityModes(NamedTuple):
@@ -35,7 +34,7 @@ def density_modes(
         tolerance: Of each phase factor, from 1e-13 to 0.1. In a disordered sample, an amplitude
             is then off by about tolerance · √Σfⱼ² or less.
     """
-    given = particles(positions, "positions", cell=cell, periodic=None)
+    given = periodic_sample_of(positions, cell, None)
     placement = Placement(given.positions, device, threads)
     results = native.density_modes(
         placement.executor,

@@ -10,8 +10,16 @@ import numpy as np
 
 from .._arrays import Array, Placement, as_array, library_of
 from .._core import glass as native
-from .._inputs import Particles, Periodic, particles
-from ._arguments import Plane, Source, count_or_zero, frames_of, plane_of, positive
+from .._inputs import Particles, Periodic
+from ._arguments import (
+    Plane,
+    Source,
+    count_or_zero,
+    frames_of,
+    periodic_sample_of,
+    plane_of,
+    positive,
+)
 
 
 class StructureFactor(NamedTuple):
@@ -70,8 +78,7 @@ def structure_factor(
         tolerance: As for `density_modes`.
     """
     samples = (
-        particles(frame, "positions", cell=cell, periodic=periodic, types=types)
-        for frame in frames_of(positions)[1]
+        periodic_sample_of(frame, cell, periodic, types) for frame in frames_of(positions)[1]
     )
     first = next(samples)
     placement = Placement(first.positions, device, threads)

@@ -32,8 +32,11 @@ def _columns_of(result: Correlation, as_map: bool) -> Columns:
     return dict(zip(_CURVES, curves, strict=True), correlation_length=np.array([result.length]))
 
 
-def _fits(names: Sequence[str]) -> bool:
-    return set(_CURVES) <= set(names) or ("normalized" in names and bool(plane_columns(names, "")))
+def _needed(names: Sequence[str]) -> list[str]:
+    if set(_CURVES) <= set(names):
+        return [name for name in (*_CURVES, "correlation_length") if name in names]
+    plane = plane_columns(names, "")
+    return [*plane, "normalized"] if plane and "normalized" in names else []
 
 
 def _draw_curves(ax: Axes, columns: Columns, is_log: bool) -> None:
@@ -78,7 +81,7 @@ def correlation(
     choice("scale", scale, ("linear", "log"))
     as_map = choice("show", show, ("map", "curves")) == "map"
     given = _columns_of(source, as_map) if isinstance(source, Correlation) else source
-    place, columns = table_columns(given, "correlate", _fits)
+    place, columns = table_columns(given, "correlate", _needed)
     values = columns["normalized"]
     if not np.isfinite(values).any():
         raise ValueError(f"{place}: the correlation has no value to draw")

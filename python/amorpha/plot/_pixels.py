@@ -15,19 +15,19 @@ from matplotlib.figure import Figure
 
 from .._trajectory import Reals
 from ._figure import figure_of
-from ._tables import Columns, Table
+from ._tables import Columns, Table, wrong_table
 
 _NO_VALUE_COLOR = "0.85"
 
 
 def table_columns(
-    source: Any, command: str, fits: Callable[[Sequence[str]], bool]
+    source: Any, command: str, needed: Callable[[Sequence[str]], list[str]]
 ) -> tuple[str, Columns]:
-    """A name for messages, and all the columns of a file or a mapping."""
+    """A name for messages, and the columns of a file or a mapping that `needed` picks."""
     table = Table(source) if isinstance(source, str | os.PathLike) else None
-    place, names = (table.path, table.names) if table else (command, list(source))
-    if not fits(names):
-        raise ValueError(f"{place}: this is not a table that amorpha {command} writes")
+    place, present = (table.path, table.names) if table else (command, list(source))
+    if not (names := list(dict.fromkeys(needed(present)))):
+        raise wrong_table(place, command, present)
     if table:
         return place, table.columns(names)
     return place, {name: np.asarray(source[name], dtype=float) for name in names}

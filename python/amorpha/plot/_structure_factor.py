@@ -30,8 +30,13 @@ def _columns_of(result: StructureFactor) -> Columns:
     return columns
 
 
-def _fits(names: Sequence[str]) -> bool:
-    return "S" in names and ("q" in names or bool(plane_columns(names, "q")))
+def _needed(names: Sequence[str], field: str | None) -> list[str]:
+    place = plane_columns(names, "q") or (["q"] if "q" in names else [])
+    if not place or "S" not in names:
+        return []
+    return place + [
+        name for name in names if name in ("S", "modes", field) or name.startswith("S_")
+    ]
 
 
 def _name(column: str) -> str:
@@ -58,7 +63,7 @@ def structure_factor(
     """
     choice("scale", scale, ("linear", "log"))
     given = _columns_of(source) if isinstance(source, StructureFactor) else source
-    place, columns = table_columns(given, "structure-factor", _fits)
+    place, columns = table_columns(given, "structure-factor", lambda names: _needed(names, field))
     require_column(place, field or "S", columns)
     values = columns[field or "S"]
     shown = values[values > 0 if scale == "log" else np.isfinite(values)]

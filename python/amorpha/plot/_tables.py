@@ -28,6 +28,13 @@ def require_column(place: str, name: str, names: Collection[str]) -> None:
         raise ValueError(f"{place}: there is no column {name!r}; there are {', '.join(names)}")
 
 
+def wrong_table(place: str, command: str, names: Collection[str]) -> ValueError:
+    return ValueError(
+        f"{place}: this is not a table that amorpha {command} writes; "
+        f"its columns are {', '.join(names)}"
+    )
+
+
 class _Decompressed(io.RawIOBase):
     def __init__(self, path: Path) -> None:
         self._read = _core.open_input(path)
@@ -45,26 +52,57 @@ def _lines(path: Path) -> Iterator[str]:
         yield from lines
 
 
+def _is_number(cell: str) -> bool:
+    try:
+        float(cell)
+    except ValueError:
+        return False
+    return cell.isascii() and "_" not in cell
+
+
 class Table:
-    """A header row, then data; separated by commas or by spaces, plain or compressed."""
+    """A header row, then data; plain or compressed.
+
+    Cells are separated by commas, semicolons, tabs or spaces. Only the columns asked for are read.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = os.fspath(path)
-        header = next(_lines(path), "").lstrip("# ").strip()
-        if not header or not header.isprintable():
+        header = next(_lines(path), "").lstrip("# ").rstrip()
+        if not header or not header.expandtabs().isprintable():
             raise FormatError(f"{self.path}:1: the file does not start with a row of column names")
-        self._delimiter = "," if "," in header else None
-        self.names = next(csv.reader([header])) if self._delimiter else header.split()
-        self._line = 1
+        unquoted = "".join(header.split('"')[::2])
+        self._delimiter = next((mark for mark in "\t;," if mark in unquoted), None)
+        self.names = self._cells(header)
+        self._line, self._row = 1, header
+        self._check_first_row()
+
+    def _cells(self, row: str) -> list[str]:
+        """Without the empty ones at the end."""
+        if self._delimiter is None:
+            return [cell.strip('"') for cell in row.split()]
+        row = row.rstrip(self._delimiter + " \n")
+        reader = csv.reader([row], delimiter=self._delimiter, skipinitialspace=True)
+        return [cell.strip() for cell in next(reader)]
+
+    def _check_first_row(self) -> None:
+        """A title, row labels or decimal commas would put values under the wrong names."""
+        row = next(self._rows())
+        if len(self._cells(row)) > len(self.names) or not any(map(str.isdigit, row)):
+            raise FormatError(
+                f"{self.path}:{self._line}: the row {row.strip()[:40]!r} does not fit the "
+                f"{len(self.names)} names in line 1; a table is one row of column names, then "
+                "rows of numbers with decimal points"
+            )
 
     def _rows(self) -> Iterator[str]:
         lines = _lines(self.path)
         next(lines)
         is_empty = True
-        for self._line, row in enumerate(lines, start=2):
-            if not row.isspace():
+        for self._line, self._row in enumerate(lines, start=2):
+            if self._row.lstrip(',;" \t\n'):
                 is_empty = False
-                yield row
+                yield self._row
         if is_empty:
             raise FormatError(f"{self.path}: the table has no rows")
 
@@ -82,24 +120,38 @@ class Table:
         except FormatError:
             raise
         except ValueError:
-            raise self._bad_row(names) from None
+            raise self._bad_row(names, maybe_text) from None
         columns = {name: parts[name] for name in names}
         if maybe_text:
             with suppress(ValueError):
                 columns[maybe_text] = parts[maybe_text].astype(float)
         return columns
 
-    def _bad_row(self, names: Sequence[str]) -> FormatError:
-        return FormatError(f"{self.path}:{self._line}: expected numbers for {', '.join(names)}")
+    def _bad_row(self, names: Sequence[str], maybe_text: str = "") -> FormatError:
+        cells = dict(zip(self.names, self._cells(self._row), strict=False))
+        place = f"{self.path}:{self._line}: expected numbers"
+        for name in names:
+            cell = cells.get(name, "")
+            if not cell:
+                return FormatError(f"{place}, but {name} has no value; write nan if it is unknown")
+            if name != maybe_text and not _is_number(cell):
+                advice = "; write decimals with a point" if "," in cell else ""
+                return FormatError(f"{place}, but {name} is {cell[:40]!r}{advice}")
+        return FormatError(f"{place} for {', '.join(names)}")
 
     def _frames(self) -> Iterator[tuple[int, Iterator[str]]]:
         at = self.names.index("frame") if "frame" in self.names else None
 
         def number(row: str) -> int:
+            if at is None:
+                return 0
             try:
-                return 0 if at is None else int(row.split(self._delimiter, at + 1)[at])
+                cells = self._cells(row) if '"' in row else row.split(self._delimiter, at + 1)
+                if (value := float(cells[at])).is_integer():
+                    return int(value)
             except (ValueError, IndexError):
-                raise self._bad_row(["frame"]) from None
+                pass
+            raise self._bad_row(["frame"])
 
         return groupby(self._rows(), number)
 
@@ -136,7 +188,7 @@ def statistics(
     table = Table(source) if isinstance(source, str | os.PathLike) else None
     place, present = (table.path, table.names) if table else (kind, list(source))
     if "mean_d2min" not in present or ("max_d2min" in present) != (kind == "summary"):
-        raise ValueError(f"{place}: this is not a table that amorpha strain --{kind} writes")
+        raise wrong_table(place, f"strain --{kind}", present)
     for name in required:
         require_column(place, name, present)
     names = [name for name in dict.fromkeys([*required, *optional]) if name in present]

@@ -3,11 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeAlias
+from functools import wraps
+from typing import Any, NamedTuple, ParamSpec, TypeAlias
 
 import torch
 
 Tensor: TypeAlias = Any
+Arguments = ParamSpec("Arguments")
+
+
+def uncompiled(function: Callable[Arguments, Tensor]) -> Callable[Arguments, Tensor]:
+    """`torch.compiler.disable`, which takes seconds to load, but only once something compiles."""
+
+    @wraps(function)
+    def call(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Tensor:
+        chosen = torch.compiler.disable(function) if torch.compiler.is_compiling() else function
+        return chosen(*arguments, **keywords)
+
+    return call
 
 
 class LinearMap(NamedTuple):
@@ -17,6 +30,12 @@ class LinearMap(NamedTuple):
     adjoint: Callable[[Tensor], Tensor]
 
     def __call__(self, x: Tensor) -> Tensor:
+        # `is_grads_batched` and `jacobian(vectorize=True)` use an older vmap, which has no rules.
+        if torch._C._functorch.is_legacy_batchedtensor(x):
+            return torch._add_batch_dim(self._applied(torch._remove_batch_dim(x, 1, 1, 0)), 0, 1)
+        return self._applied(x)
+
+    def _applied(self, x: Tensor) -> Tensor:
         # Most backward passes record nothing, and `apply` would double their time on the host.
         if (
             (torch.is_grad_enabled() and x.requires_grad)

@@ -12,10 +12,11 @@ import torch
 from torch.fft import fftfreq, fftshift, ifftshift, rfftfreq
 
 from .. import fft as plain
+from .._integers import integer
 from ..fft._functions import FFT, HFFT, IFFT, IHFFT, IRFFT, RFFT, Family, one_length
-from ..fft._operands import Integers, axis_list, integer, integers
-from ..fft._transform import Norm
-from ._linear import LinearMap, Tensor
+from ..fft._operands import Integers, axis_list, integers
+from ..fft._transform import Norm, norm_of
+from ._linear import LinearMap, Tensor, uncompiled
 
 __all__ = [
     "double_interior",
@@ -59,18 +60,20 @@ def _from_end(axes: Sequence[int], rank: int) -> list[int]:
     return [axis - rank if 0 <= axis < rank else axis for axis in axes]
 
 
+@uncompiled
 def _transformed(
     family: Family, x: Tensor, s: Integers | None, dim: Integers | None, norm: Norm
 ) -> Tensor:
     x = _promoted(x, family.kernel == "c2r")
     if family.is_identity(x.ndim, s, dim):
+        norm_of(norm)
         return _promoted(x, True).clone()
     kernel, shape = family.kernel_for(x.is_complex()), tuple(x.shape)
     transform = plain.Transform(kernel, family.direction, shape, s, dim, norm)
     axes = _from_end(transform.axes, x.ndim)
     lengths = integers(s, "s")
     if kernel == "c2r" and lengths[-1:] == [-1]:  # SciPy reads this as the number of bins.
-        lengths[-1] = 2 * (shape[axes[-1]] - 1)
+        lengths[-1] = max(2 * (shape[axes[-1]] - 1), 1)
         transform = plain.Transform(kernel, family.direction, shape, lengths, axes, norm)
 
     def transform_for(tensor: Tensor) -> plain.Transform:
@@ -151,6 +154,7 @@ def _bound(operation: Callable[..., Tensor], *arguments: object) -> Callable[[Te
     return lambda x: operation(x, *arguments, threads=torch.get_num_threads())
 
 
+@uncompiled
 def hermitian_fill(half: Tensor, n: int, axes: Integers | None = None) -> Tensor:
     """See `amorpha.fft.hermitian_fill`."""
     half, axes = _spectrum(half, axes)
@@ -161,6 +165,7 @@ def hermitian_fill(half: Tensor, n: int, axes: Integers | None = None) -> Tensor
     return LinearMap(fill, adjoint)(half)
 
 
+@uncompiled
 def hermitian_fill_adjoint(full: Tensor, axes: Integers | None = None) -> Tensor:
     """See `amorpha.fft.hermitian_fill_adjoint`."""
     full, axes = _spectrum(full, axes)
@@ -168,6 +173,7 @@ def hermitian_fill_adjoint(full: Tensor, axes: Integers | None = None) -> Tensor
     return LinearMap(_bound(plain.hermitian_fill_adjoint, axes), fill)(full)
 
 
+@uncompiled
 def double_interior(half: Tensor, n: int, axes: Integers | None = None) -> Tensor:
     """See `amorpha.fft.double_interior`."""
     half, axes = _spectrum(half, axes)
