@@ -37,6 +37,11 @@ if(AMORPHA_HAS_CUDA)
 endif()
 amorpha_find_or_fetch(nlohmann_json 3.10 https://github.com/nlohmann/json.git v3.11.3
                       nlohmann-json3-dev nlohmann_json nlohmann-json)
+amorpha_find_or_fetch(Random123 "" https://github.com/DEShawResearch/random123.git v1.14.0
+                      librandom123-dev random123 random123)
+add_library(amorpha_random123 INTERFACE IMPORTED)
+target_include_directories(amorpha_random123 INTERFACE
+  "$<IF:$<BOOL:${Random123_FOUND}>,${Random123_INCLUDE_DIR},${random123_SOURCE_DIR}/include>")
 if(AMORPHA_COMMAND)
   amorpha_find_or_fetch(CLI11 2.1 https://github.com/CLIUtils/CLI11.git v2.4.2
                         libcli11-dev cli11 cli11)

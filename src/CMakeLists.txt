@@ -7,7 +7,8 @@ target_include_directories(amorpha
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 set_target_properties(amorpha PROPERTIES INTERFACE_COMPILE_FEATURES cxx_std_20)
 target_link_libraries(amorpha PRIVATE Threads::Threads OpenMP::OpenMP_CXX ZLIB::ZLIB Zstandard::zstd
-                                      $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+                                      $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>
+                                      $<BUILD_INTERFACE:amorpha_random123>)
 
 set_target_properties(amorpha PROPERTIES UNITY_BUILD_MODE GROUP)
 
@@ -29,5 +30,7 @@ add_subdirectory(sparse)
 add_subdirectory(amg)
 add_subdirectory(fft)
 add_subdirectory(glass)
+add_subdirectory(random)
+add_subdirectory(evolve)
 add_subdirectory(io)
 add_subdirectory(workflow)

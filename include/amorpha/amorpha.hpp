@@ -7,6 +7,8 @@
 #include <amorpha/amg/stages.hpp>
 #include <amorpha/core/array.hpp>
 #include <amorpha/core/version.hpp>
+#include <amorpha/evolve/evaluate.hpp>
+#include <amorpha/evolve/population.hpp>
 #include <amorpha/fft/functions.hpp>
 #include <amorpha/glass/correlation.hpp>
 #include <amorpha/glass/structure_factor.hpp>
@@ -19,6 +21,7 @@
 #include <amorpha/particles/neighbors.hpp>
 #include <amorpha/particles/statistics.hpp>
 #include <amorpha/particles/strain.hpp>
+#include <amorpha/random/streams.hpp>
 #include <amorpha/sparse/algebra.hpp>
 #include <amorpha/sparse/assembly.hpp>
 #include <amorpha/workflow/glass_jobs.hpp>

@@ -18,8 +18,10 @@ USES = {
     "amg": {"core", "sparse"},
     "fft": {"core"},
     "glass": {"core", "particles", "fft"},
-    "io": {"core", "particles", "sparse"},
-    "workflow": {"core", "particles", "sparse", "amg", "fft", "glass", "io"},
+    "random": {"core"},
+    "evolve": {"core", "random"},
+    "io": {"core", "particles", "sparse", "random", "evolve"},
+    "workflow": {"core", "particles", "sparse", "amg", "fft", "glass", "random", "evolve", "io"},
 }
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 FENCE = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)

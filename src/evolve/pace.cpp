@@ -1,0 +1,43 @@
+// The constants are fitted to the machines of docs/benchmarks.md.
+
+#include "evolve/pace.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace amorpha::evolve {
+namespace {
+
+/// The work of a birth, over that of one without mutations: copies, flips and new scores.
+double relative_work(const Parameters& parameters) {
+  const auto bits = static_cast<double>(parameters.genome_size);
+  const double flips = bits * parameters.mutation_rate;
+  return 1.0 + std::min(flips, 1.0) * (10.0 + bits / 1000) + 10.0 * flips +
+         std::min(0.02 * flips, 1.0) * (100.0 + bits / 15);
+}
+
+}  // namespace
+
+double cpu_generation_seconds(const Parameters& parameters, Index replicates, int threads) {
+  const Index cells = parameters.width * parameters.height;
+  // Threads that share a grid wait for each other twice a generation.
+  const Index busy = std::min<Index>(threads, std::max(replicates, cells / 4096));
+  return 8e-9 * relative_work(parameters) * static_cast<double>(cells * replicates) /
+         static_cast<double>(busy);
+}
+
+double gpu_generation_seconds(const Parameters& parameters, Index replicates) {
+  const auto organisms = static_cast<double>(parameters.width * parameters.height * replicates);
+  return relative_work(parameters) * (1.5e-5 + 5e-11 * organisms);
+}
+
+bool gpu_is_faster(const Parameters& parameters, Index replicates, Index generations, int threads) {
+  validate(parameters, replicates);
+  require(threads > 0, "gpu_is_faster: threads is ", threads, ", but must be positive");
+  constexpr double gpu_start_seconds = 0.5;
+  const double saved = cpu_generation_seconds(parameters, replicates, threads) -
+                       gpu_generation_seconds(parameters, replicates);
+  return saved * static_cast<double>(generations) > gpu_start_seconds;
+}
+
+}  // namespace amorpha::evolve

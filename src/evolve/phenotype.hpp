@@ -1,0 +1,84 @@
+#pragma once
+
+#include "evolve/genes.hpp"
+#include "evolve/team.hpp"
+
+namespace amorpha::evolve {
+
+/// A sum of triangles at 300 samples, in a team's scratch. Each sample belongs to one lane.
+class SampledPhenotype {
+ public:
+  AMORPHA_HD explicit SampledPhenotype(Team team) : team_(team) {
+    for (int i = team.lane(); i < samples; i += Team::size) {
+      team.scratch().activation[i] = 0.0;
+      team.scratch().inhibition[i] = 0.0;
+    }
+  }
+
+  AMORPHA_HD void add(const Protein& protein, const RuleSet& rules) {
+    double* curve =
+        (protein.h > 0 ? team_.scratch().activation : team_.scratch().inhibition).data();
+    const double height = protein.h * protein.concentration;
+    const auto left = static_cast<int>((protein.m - protein.w) * samples);
+    const auto apex = static_cast<int>(protein.m * samples);
+    const auto right = static_cast<int>((protein.m + protein.w) * samples);
+    if (!rules.clamps_corners) {
+      add_side(curve, left, apex, left, apex, height);
+      add_side(curve, apex, right, right, apex, height);
+    } else if (protein.w >= 1e-15 && (protein.h >= 1e-15 || protein.h <= -1e-15)) {
+      add_squeezed(curve, on_axis(left), on_axis(apex), on_axis(right), height);
+    }
+  }
+
+  /// Gives the metabolic error, and leaves the phenotype in the scratch's `activation`.
+  AMORPHA_HD double finish(const double* target, const RuleSet& rules) {
+    double* phenotype = team_.scratch().activation.data();
+    double* terms = team_.scratch().inhibition.data();
+    for (int i = team_.lane(); i < samples; i += Team::size) {
+      const double sum = (phenotype[i] < 1 ? phenotype[i] : 1) + (terms[i] > -1 ? terms[i] : -1);
+      phenotype[i] = sum < 0 ? 0 : (sum > 1 ? 1 : sum);
+    }
+    team_.sync();
+    const auto gap = [=](int i) { return std::abs(phenotype[i] - target[i]); };
+    const int count = rules.sums_trapezoids ? samples - 1 : samples;
+    if (rules.sums_trapezoids) {
+      for (int i = team_.lane(); i < count; i += Team::size) {
+        terms[i] = (gap(i) + gap(i + 1)) / (2 * samples);
+      }
+    } else {
+      for (int i = team_.lane(); i < count; i += Team::size) terms[i] = gap(i) / samples;
+    }
+    team_.sync();
+    double error = 0.0;
+    for (int i = 0; i < count; ++i) error += terms[i];
+    team_.sync();
+    return error;
+  }
+
+ private:
+  AMORPHA_HD static int on_axis(int i) { return i < 0 ? 0 : (i < samples ? i : samples - 1); }
+
+  /// Over [begin, end), the line that is 0 at `foot` and `height` at `apex`.
+  AMORPHA_HD void add_side(double* curve, int begin, int end, int foot, int apex, double height) {
+    if (begin == end) return;
+    const double slope = height / (apex - foot);
+    const int last = end < samples ? end : samples;
+    for (int i = team_.first_own(begin > 0 ? begin : 0); i < last; i += Team::size) {
+      curve[i] += slope * i + (-foot * slope);
+    }
+  }
+
+  AMORPHA_HD void add_squeezed(double* curve, int left, int apex, int right, double height) {
+    for (int i = team_.first_own(left + 1); i < apex; i += Team::size) {
+      curve[i] += (height / (apex - left)) * (i - left);
+    }
+    if (team_.first_own(apex) == apex) curve[apex] += height;
+    for (int i = team_.first_own(apex + 1); i < right; i += Team::size) {
+      curve[i] += height - (height / (right - apex)) * (i - apex);
+    }
+  }
+
+  Team team_;
+};
+
+}  // namespace amorpha::evolve

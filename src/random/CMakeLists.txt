@@ -1,0 +1,1 @@
+amorpha_sources(streams.cpp streams.cu threefry.cpp)

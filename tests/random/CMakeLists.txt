@@ -1,0 +1,1 @@
+amorpha_test(random_tests random_test.cpp)

@@ -1,0 +1,95 @@
+// The distributions are tested against SciPy's, in tests/python/test_random.py.
+
+#include <amorpha/random/streams.hpp>
+#include <numbers>
+#include <random>
+
+#include "core/simd.hpp"
+#include "support.hpp"
+
+namespace amorpha::random {
+namespace {
+
+TEST(Threefry, GivesRandom123sKnownAnswers) {
+  using Block = Threefry::ctr_type;
+  constexpr std::uint64_t ones = ~std::uint64_t{0};
+  EXPECT_EQ(Threefry{}({0, 0}, {0, 0}), (Block{0xc2b6e3a8c2c69865, 0x6f81ed42f350084d}));
+  EXPECT_EQ(Threefry{}({ones, ones}, {ones, ones}),
+            (Block{0xe02cb7c4d95d277a, 0xd06633d0893b8b68}));
+  EXPECT_EQ(Threefry{}({0x243f6a8885a308d3, 0x13198a2e03707344},
+                       {0xa4093822299f31d0, 0x082efa98ec4e6c89}),
+            (Block{0x263c7d30bb0f0af1, 0x56be8361d3311526}));
+}
+
+TEST(Elementary, IsWithinFourUnitsInTheLastPlace) {
+  std::mt19937_64 engine(1);
+  const auto close = [](double found, long double exact) {
+    return std::abs(found - exact) <= std::ldexp(4.0L, std::ilogb(exact) - 52) + 5e-324L;
+  };
+  for (int trial = 0; trial < 50'000; ++trial) {
+    const double u = uniform(engine);
+    const double small = std::ldexp(u - 0.5, -(trial % 60));
+    const double wide = std::ldexp(1.0 + u, trial % 2000 - 1000);
+    ASSERT_TRUE(close(exp(1454 * u - 745), expl(1454 * u - 745))) << u;
+    ASSERT_TRUE(close(exp(small), expl(small))) << small;
+    ASSERT_TRUE(close(log(wide), logl(wide))) << wide;
+    ASSERT_TRUE(close(log(1 + small), logl(1 + small))) << small;
+    ASSERT_TRUE(close(log1p(small), log1pl(small))) << small;
+    ASSERT_TRUE(close(tan_pi(u), -1 / tanl(std::numbers::pi_v<long double> * (u - 0.5L))) ||
+                close(tan_pi(u), tanl(std::numbers::pi_v<long double> * (u - std::round(u)))))
+        << u;
+  }
+  EXPECT_EQ(exp(0.0), 1.0);
+  EXPECT_EQ(exp(-1e300), 0.0);
+}
+
+TEST(Samplers, StayInRangeAtTheExtremeDraws) {
+  constexpr std::uint64_t ones = ~std::uint64_t{0};
+  const std::array sums{0.0, 0.1, 0.3, 0.3};
+  const auto lowest = [] { return std::uint64_t{0}; };
+  const auto highest = [] { return ones; };
+  EXPECT_EQ(roulette(lowest, sums.data(), 4), 2);
+  EXPECT_EQ(roulette(highest, sums.data(), 4), 1);
+  EXPECT_LT(uniform(highest), 1.0);
+  EXPECT_EQ(below(highest, 2), 1U);
+  std::uint64_t next = ones;
+  auto descending = [&] { return next--; };
+  EXPECT_EQ(below(descending, 10), 9U);  // 2⁶⁴ mod 10 = 6 values are passed over.
+  EXPECT_EQ(ones - next, 7U);
+}
+
+class Bulk : public testing::OnEachDevice {};
+AMORPHA_ON_EACH_DEVICE(Bulk);
+
+TEST_P(Bulk, EqualsTheHostsStreams) {
+  constexpr Index items = 37;
+  const std::vector weights{0.5, 0.0, 1.0, 0.25};
+  const std::array sums{0.5, 0.5, 1.5, 1.75};
+  for (const Simd level : {Simd::portable, Simd::avx2, Simd::avx512}) {
+    limit_simd(level);
+    Streams streams = make_streams(exec, items, 99, 2);
+    std::vector<Stream<>> single;
+    for (Index item = 0; item < items; ++item)
+      single.push_back({99, stream_number(item, 2, items)});
+    const auto expect = [&](const auto& found, auto sample) {
+      const auto values = testing::download(exec, found);
+      for (Index i = 0; i < found.size(); ++i) {
+        ASSERT_EQ(values[i], sample(single[i / found.extent(1)])) << i;
+      }
+    };
+    expect(bits(exec, streams, 1), [](Stream<>& s) { return s(); });
+    expect(normal(exec, streams, 50), [](Stream<>& s) { return normal(s); });
+    expect(uniform(exec, streams, 501), [](Stream<>& s) { return uniform(s); });
+    expect(integers(exec, streams, 9, 1000), [](Stream<>& s) { return Index(below(s, 1000)); });
+    expect(roulette(exec, streams, 20, weights),
+           [&](Stream<>& s) { return roulette(s, sums.data(), 4); });
+    for (const double p : {0.001, 0.3, 0.999}) {
+      expect(binomial(exec, streams, 30, 5000, p),
+             [=](Stream<>& s) { return binomial(s, 5000, p); });
+    }
+    EXPECT_EQ(testing::download(exec, streams.counts).back(), single.back().count);
+  }
+}
+
+}  // namespace
+}  // namespace amorpha::random
