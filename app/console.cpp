@@ -76,8 +76,8 @@ void Console::progress(const workflow::Progress& progress) {
   const auto filled = static_cast<std::size_t>(fraction * width);
   std::string line =
       concat(clear_line, "[", std::string(filled, '#'), std::string(width - filled, '.'), "] ",
-             static_cast<int>(100 * fraction), "%  ", progress.frames,
-             progress.frames == 1 ? " frame" : " frames");
+             static_cast<int>(100 * fraction), "%  ", progress.frames, " ", progress.unit,
+             progress.frames == 1 ? "" : "s");
   if (progress.fraction > first_fraction_) {
     const double pace =
         (elapsed_seconds() - first_seconds_) / (progress.fraction - first_fraction_);

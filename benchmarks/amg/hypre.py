@@ -18,7 +18,9 @@ class Hypre:
     def __init__(self) -> None:
         path = ctypes.util.find_library("HYPRE")
         if path is None:
-            raise SystemExit("hypre was not found; install libhypre-dev, or leave it out of --peers")
+            raise SystemExit(
+                "hypre was not found; install libhypre-dev, or leave it out of --peers"
+            )
         self.library = ctypes.CDLL(path, ctypes.RTLD_GLOBAL)
         self.library.MPI_Init(None, None)
         self.library.HYPRE_Init()

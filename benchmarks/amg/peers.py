@@ -79,7 +79,9 @@ def main() -> None:
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=problems, default=list(problems))
-    parser.add_argument("--peers", nargs="*", choices=("pyamg", "hypre"), default=["pyamg", "hypre"])
+    parser.add_argument(
+        "--peers", nargs="*", choices=("pyamg", "hypre"), default=["pyamg", "hypre"]
+    )
     parser.add_argument("--threads", type=int, nargs="+", default=[1, 2])
     parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()

@@ -12,6 +12,7 @@
 #include <amorpha/fft/functions.hpp>
 #include <amorpha/glass/correlation.hpp>
 #include <amorpha/glass/structure_factor.hpp>
+#include <amorpha/io/evolution_checkpoint.hpp>
 #include <amorpha/io/input_file.hpp>
 #include <amorpha/io/matrix_market.hpp>
 #include <amorpha/io/table_writer.hpp>
@@ -24,6 +25,7 @@
 #include <amorpha/random/streams.hpp>
 #include <amorpha/sparse/algebra.hpp>
 #include <amorpha/sparse/assembly.hpp>
+#include <amorpha/workflow/evolution_job.hpp>
 #include <amorpha/workflow/glass_jobs.hpp>
 #include <amorpha/workflow/strain_job.hpp>
 #include <amorpha/workflow/survey.hpp>

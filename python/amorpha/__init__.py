@@ -5,7 +5,7 @@ computing call takes ``device`` (None: where the data live; "cuda" moves host da
 and ``threads``.
 """
 
-from . import amg, fft, glass, sparse
+from . import amg, evolve, fft, glass, random, sparse
 from ._core import build_info
 from ._core import version as __version__
 from ._errors import FormatError, InputWarning
@@ -27,12 +27,14 @@ __all__ = [
     "__version__",
     "amg",
     "build_info",
+    "evolve",
     "fft",
     "find_clusters",
     "glass",
     "local_strain",
     "neighbor_list",
     "profile",
+    "random",
     "read",
     "sparse",
     "suggest_cutoff",

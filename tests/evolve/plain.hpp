@@ -35,9 +35,14 @@ class PlainModel {
     const int size = static_cast<int>(genome.size());
     const std::string g = genome + genome + genome + genome;
     evolve::Evaluation result;
+    std::vector<char> distances(size);
+    for (int i = 0; i < 22; ++i) {  // In this order it vectorizes, as befits a baseline.
+      const char wanted = "0101011001110010010110"[i];
+      std::transform(distances.begin(), distances.end(), &g[i], distances.begin(),
+                     [=](char sum, char bit) { return static_cast<char>(sum + (bit ^ wanted)); });
+    }
     for (int p = 0; p < size; ++p) {
-      int mismatches = 0;
-      for (int i = 0; i < 22; ++i) mismatches += g[p + i] != "0101011001110010010110"[i] ? 1 : 0;
+      const char mismatches = distances[p];
       if (mismatches > 4) continue;
       const char* b = &g[p + 22];
       int j = 0;

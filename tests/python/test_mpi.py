@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 
+import evolution
 import numpy as np
 import pytest
 from jobs import arguments_of, contents, disk_full_at, started, strain, wait_for_size
@@ -185,3 +186,33 @@ def test_ranks_give_the_same_averages(trajectory, folder, job):
     subprocess.run([*map(str, command), "-q", "-o", "alone.csv"], check=True, timeout=120)
     assert "3 ranks" in launch("-n", 3, *command, "-o", "ranks.csv")
     assert (folder / "ranks.csv").read_bytes() == (folder / "alone.csv").read_bytes()
+
+
+@pytest.mark.parametrize(("ranks", "replicates"), [(2, 5), (3, 2)])
+def test_ranks_share_replicates(ranks, replicates, folder):
+    flags = (*evolution.FIRST_RUN, "--replicates", replicates, "-n", 50, "-b", 20)
+    evolution.evolve("alone", *flags, "--final-genomes", "alone/genomes")
+    words = evolution.command("shared", *flags, "--final-genomes", "shared/genomes")
+    assert ("will be idle" in launch("-n", ranks, "amorpha", *words)) == (ranks > replicates)
+    assert evolution.files(folder / "shared") == evolution.files(folder / "alone")
+
+    (damaged := folder / f"shared/replicate_{replicates - 1}/backup/backup_50.ckpt").write_text("")
+    words = evolution.command("shared", "-r", "last", "--until", 50)
+    assert f"{damaged.relative_to(folder)}: the file is damaged" in launch(
+        "-n", 2, "amorpha", *words
+    )
+    assert evolution.files(folder / "shared") == evolution.files(folder / "alone")
+
+
+def test_every_rank_saves_its_replicates_at_sigterm(folder, monkeypatch):
+    monkeypatch.setenv("OMPI_MCA_odls_base_sigkill_timeout", "2")
+    words = evolution.command("run", *evolution.FIRST_RUN, "--replicates", 2, "-b", 0, "-n", 10**9)
+    with started([*MPIRUN, "-n", "2", "amorpha", *words], stdin=subprocess.DEVNULL) as process:
+        assert wait_for_size(
+            process, folder / "run/replicate_1/stats/stats_simd_best.csv.partial", 999
+        )
+        process.terminate()
+        process.communicate(timeout=60)
+    saved = [evolution.files(folder / f"run/replicate_{r}/backup").keys() for r in range(2)]
+    assert saved[0] == saved[1]
+    assert len(saved[0]) == 2

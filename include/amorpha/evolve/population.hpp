@@ -95,6 +95,7 @@ class Population {
 
   /// (replicates, width, height), on the host.
   [[nodiscard]] Array<double, 3> metabolic_errors() const;
+  /// Several threads may call this at once.
   [[nodiscard]] State state(Index replicate = 0) const;
 
  private:

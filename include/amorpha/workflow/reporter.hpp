@@ -14,8 +14,9 @@ class UsageError : public InvalidArgument {
 };
 
 struct Progress {
-  Index frames = 0;       ///< Written so far.
-  double fraction = 0.0;  ///< Of the whole job; estimated from the bytes read.
+  Index frames = 0;            ///< Written so far.
+  double fraction = 0.0;       ///< Of the whole job; estimated from the bytes read.
+  const char* unit = "frame";  ///< What `frames` counts.
 };
 
 /// Where a job's messages go. They come from the first rank only, but from any of its threads.

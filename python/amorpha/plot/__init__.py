@@ -10,8 +10,11 @@ from typing import TYPE_CHECKING
 __all__ = [
     "convergence",
     "correlation",
+    "error",
+    "grid",
     "histogram",
     "map",
+    "phenotype",
     "profile",
     "save",
     "structure_factor",
@@ -21,8 +24,11 @@ __all__ = [
 if TYPE_CHECKING:
     from ._convergence import convergence
     from ._correlation import correlation
+    from ._error import error
+    from ._grid import grid
     from ._histogram import histogram
     from ._map import map  # noqa: A004
+    from ._phenotype import phenotype
     from ._profile import profile
     from ._save import save
     from ._structure_factor import structure_factor

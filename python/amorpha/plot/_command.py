@@ -25,6 +25,9 @@ _KINDS = {
     "convergence": ("The residual of a linear solve against its iterations", "solve --json"),
     "structure-factor": ("S(q) and its partials, by shell or in a plane", "structure-factor -o"),
     "correlation": ("A correlation's curves or its map", "correlate -o or --map"),
+    "error": ("The metabolic error of an evolving population against time", "evolve run -o"),
+    "phenotype": ("The best organism's phenotype against the target", "evolve run -o"),
+    "grid": ("The metabolic error in each cell of the grid", "evolve run -o"),
 }
 
 
@@ -107,6 +110,17 @@ def _add_curve_or_map_options(add: Callable[..., object], kind: str) -> None:
     add("--cmap", type=_colormap, metavar="NAME", help="A matplotlib color map")
 
 
+def _add_evolution_options(add: Callable[..., object], kind: str) -> None:
+    default = "all" if kind == "error" else "the first"
+    add("--replicate", type=_count(0, 10**9), metavar="R", help=f"Default: {default}")
+    if kind == "error":
+        add("--scale", choices=("linear", "log"), help="Of the vertical axis")
+    if kind == "grid":
+        add("--vmin", type=_number, metavar="V", help="The low end of the color bar")
+        add("--vmax", type=_number, metavar="V", help="Its high end")
+        add("--cmap", type=_colormap, metavar="NAME", help="A matplotlib color map")
+
+
 def _parser() -> _Parser:
     parser = _Parser(
         prog="amorpha plot",
@@ -139,6 +153,8 @@ def _parser() -> _Parser:
             add("--against", metavar="COLUMN", help="Default: total_strain, or step if that is 0")
         elif kind == "profile":
             add("--scale", choices=("linear", "log"), help="Of the vertical axes")
+        elif kind in ("error", "phenotype", "grid"):
+            _add_evolution_options(add, kind)
         else:
             _add_curve_or_map_options(add, kind)
         add("--title", metavar="TEXT", help="The words above the picture")

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <amorpha/evolve/population.hpp>
+#include <filesystem>
+
+namespace amorpha::io {
+
+struct EvolutionCheckpoint {
+  evolve::State state;
+  Index backup_step = 1000;  ///< Generations between a job's checkpoints; 0 for none.
+};
+
+/// Writes the format of docs/evolution.md. The file appears only when whole.
+/// @throws FileError; InvalidArgument if the state is not valid.
+void write_checkpoint(const std::filesystem::path& path, const EvolutionCheckpoint& checkpoint);
+
+/// Reads that format or, if the name ends in `.zae`, that of the original mini2021 program.
+/// @throws FileError; FormatError, with the file's name, if it is damaged.
+[[nodiscard]] EvolutionCheckpoint read_checkpoint(const std::filesystem::path& path);
+
+}  // namespace amorpha::io

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <amorpha/evolve/population.hpp>
+#include <amorpha/workflow/ranks.hpp>
+#include <amorpha/workflow/reporter.hpp>
+#include <filesystem>
+#include <optional>
+
+namespace amorpha::workflow {
+
+/// Each has a folder.
+inline constexpr Index max_job_replicates = 100'000;
+
+/// For EvolutionJob::resume: the latest generation at which every replicate has a sound checkpoint.
+inline constexpr Index last_checkpoint = -1;
+
+struct EvolutionJob {
+  std::filesystem::path folder;  ///< Required. See docs/evolution.md for its layout.
+
+  // A resumed job takes these from its checkpoints; rules that are set must then be theirs.
+  evolve::Parameters parameters{};
+  std::uint32_t seed = evolve::default_seed;
+  Index replicates = 1;
+  Index backup_step = 1000;  ///< With 0, only the start and the end are saved.
+  bool overwrite = false;    ///< Whether a run that is already in the folder may be replaced.
+
+  std::optional<Index> resume{};  ///< The generation to continue from.
+  Index generations = 1000;
+  std::optional<Index> until{};  ///< The last generation, in place of `generations`.
+
+  std::filesystem::path final_genomes{};  ///< If set, gets a line for each replicate and cell.
+  bool takes_gpu_if_faster = false;       ///< In place of the executor's CPU threads.
+};
+
+struct EvolutionJobResult {
+  Index first_generation = 0;
+  Index last_generation = 0;
+  Index replicates = 0;
+};
+
+/// Evolves populations, and writes their statistics and checkpoints. Ranks share the replicates,
+/// and must all see the folder.
+///
+/// @throws UsageError for bad options; Interrupted once the first rank's stop check has fired and
+///   a checkpoint is written.
+EvolutionJobResult run_evolution(const Executor& exec, const EvolutionJob& job,
+                                 const Reporter& reporter = {}, const Ranks& ranks = {});
+
+}  // namespace amorpha::workflow

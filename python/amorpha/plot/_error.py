@@ -1,0 +1,98 @@
+"""The metabolic error of an evolving population against time."""
+
+from __future__ import annotations
+
+import pathlib
+from collections.abc import Iterator
+from typing import Any, TypeAlias
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from numpy.typing import NDArray
+
+from .._trajectory import Path
+from ..evolve import Statistics
+from ._figure import charts, figure_of, plain
+from ._runs import replicate_folders, statistics_file
+from ._tables import Table, require_column
+
+_Curve: TypeAlias = tuple[str, NDArray[Any], NDArray[Any]]
+_COLORS = {"mean": "C1", "best": "C0", "error": "C0"}
+_MOST_POINTS = 4000
+
+
+def _read(path: pathlib.Path, name: str) -> _Curve:
+    table = Table(path)
+    wanted = ["generation", "metabolic_error"]
+    table.names = [column.strip().lower() for column in table.names]
+    for column in wanted:
+        require_column(table.path, column, table.names)
+    columns = table.columns(wanted)
+    return name, columns["generation"], columns["metabolic_error"]
+
+
+def _curves(source: Path | Statistics, replicate: int | None) -> Iterator[_Curve]:
+    if isinstance(source, Statistics):
+        count = source.best.shape[1]
+        if replicate is not None and not 0 <= replicate < count:
+            raise ValueError(f"there is no replicate {replicate}; the last is {count - 1}")
+        for r in range(count) if replicate is None else [replicate]:
+            yield "mean", source.generation, source.mean.metabolic_error[:, r]
+            yield "best", source.generation, source.best.metabolic_error[:, r]
+    elif (path := pathlib.Path(source)).is_dir():
+        for folder in replicate_folders(path, replicate):
+            for which in ("mean", "best"):
+                yield _read(statistics_file(folder, which), which)
+    elif replicate:
+        raise ValueError(f"{path}: a table holds one replicate; name the run's folder instead")
+    else:
+        yield _read(path, "error")
+
+
+def _outline(values: NDArray[Any]) -> NDArray[np.intp]:
+    """The places of the extremes in each of many stretches, which draw as all of them would."""
+    size = -(-len(values) // _MOST_POINTS)
+    if size <= 1:
+        return np.arange(len(values))
+    stretches = np.pad(values, (0, -len(values) % size), "edge").reshape(-1, size)
+    starts = np.arange(0, len(values), size)
+    extremes = [starts + stretches.argmin(axis=1), starts + stretches.argmax(axis=1)]
+    return np.unique(np.concatenate([[0, len(values) - 1], *extremes]))
+
+
+def error(
+    source: Path | Statistics,
+    *,
+    replicate: int | None = None,
+    scale: str = "linear",
+    title: str | None = None,
+    ax: Axes | None = None,
+) -> Figure:
+    """Draws the best and the mean organism's error in each generation.
+
+    Args:
+        source: A folder of ``amorpha evolve run``, one of its tables, or what a step returned.
+        replicate: Default: all.
+        scale: "linear" or "log".
+        ax: Axes to draw on, in place of a new figure.
+    """
+    ax = ax or charts(1, 1, (5.6, 3.8))[0]
+    lines = []
+    for name, generations, errors in _curves(source, replicate):
+        shown = _outline(errors)
+        marker = "o" if len(shown) == 1 else ""
+        lines += ax.plot(
+            generations[shown], errors[shown], color=_COLORS[name], label=name, marker=marker
+        )
+    for line in lines:
+        line.set_alpha(min(1.0, max(0.05, 3 / np.sqrt(len(lines)))))
+    if len(lines) > 1:
+        for key in ax.legend(handles=lines[1::-1], frameon=False, loc="upper right").get_lines():
+            key.set_alpha(1.0)
+    ax.set_yscale(scale)
+    ax.set_xlabel("generation", fontsize="large")
+    ax.set_ylabel("metabolic error", fontsize="large")
+    default = f"{len(lines) // 2} replicates" if len(lines) > 2 else ""
+    ax.set_title(plain(default if title is None else title), loc="left")
+    return figure_of(ax)

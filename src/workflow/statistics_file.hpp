@@ -1,0 +1,33 @@
+#pragma once
+
+#include <amorpha/evolve/population.hpp>
+#include <amorpha/io/output_file.hpp>
+
+namespace amorpha::workflow {
+
+/// A table of the best or the mean organism, with a row for each generation. It is a partial file
+/// until commit(), and is open only during a call, as a job may have thousands.
+class StatisticsFile {
+ public:
+  /// Keeps an earlier run's rows up to `generation`.
+  /// @throws FormatError if those are not as this class or the original program wrote them.
+  StatisticsFile(std::filesystem::path path, Index generation);
+
+  /// The generation of the last row; 0 if there is none.
+  [[nodiscard]] Index last_generation() const { return last_generation_; }
+
+  /// The first row is that of `generation`.
+  void append(Index generation, View<const evolve::Traits, 1> rows);
+  void sync();
+  void commit();
+
+ private:
+  [[nodiscard]] io::OutputFile open() const;
+  void write(io::OutputFile& file, std::string text);
+
+  std::filesystem::path path_;
+  io::OutputMark mark_;
+  Index last_generation_ = 0;
+};
+
+}  // namespace amorpha::workflow
