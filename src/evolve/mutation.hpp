@@ -14,15 +14,21 @@ AMORPHA_HD inline bool flip_and_rescan(Word* words, int length, const RuleSet& r
   const Strand strand{words, length};
   const int behind = terminator_behind(strand, position - terminator_size);
   const int count = behind + terminator_size + promoter_size;
-  bool is_known = behind >= 0 && count <= length;
-  for (int sign = -1; sign <= 1; sign += 2) {
-    is_known = is_known && all_promoters(strand, position - count + 1, count, [&](int promoter) {
-                 const Transcript rna = transcribe(strand, rules, promoter);
-                 if (rna.length > 0) score.non_coding_rnas += sign;
-                 return !is_coding(strand, rna);
-               });
-    if (sign < 0) flip(words, length, position);
-  }
+  const auto recount = [&](int place) {  // Before the flip and after it, which it then undoes.
+    bool is_silent = true;
+    for (int sign = -1; sign <= 1; sign += 2) {
+      if (mismatches(strand, place) <= most_mismatches) {
+        const Transcript rna = transcribe(strand, rules, place);
+        if (rna.length > 0) score.non_coding_rnas += sign;
+        is_silent = is_silent && !is_coding(strand, rna);
+      }
+      flip(words, length, position);
+    }
+    return is_silent;
+  };
+  const bool is_known = behind >= 0 && count <= length &&
+                        all_promoters<true>(strand, position - count + 1, count, recount);
+  flip(words, length, position);
   return is_known;
 }
 
@@ -82,15 +88,20 @@ AMORPHA_HD inline void mutate_tile(Team team, const World& world, int replicate,
     const int i = round + team.lane();
     const bool is_mutant = i < cells && flips[i] == undecided;
     const Word lanes = team.vote(is_mutant);
-    if (is_mutant) mutants[count + count_bits(first_bits(lanes, team.lane()))] = std::int16_t(i);
+    const int place = count + count_bits(first_bits(lanes, team.lane()));
+    // A lone thread spares the branch: its next write covers a wrong one.
+    if (is_mutant || Team::size == 1) mutants[place] = static_cast<std::int16_t>(i);
     count += count_bits(lanes);
   }
   team.sync();
-  // Lanes start apart. A lone thread fills the lowest slots, which stay in its cache.
-  int next_slot = 2 * (world.organism(replicate, first) + team.lane() * cells / Team::size);
+  int next_slot = 2 * world.organism(replicate, first);
   for (int round = 0; round < count; round += Team::size) {
-    const int i = round + team.lane();
-    const int unscored = i < count ? mutate(world, replicate, first + mutants[i], next_slot) : -1;
+    int unscored = -1;
+    if (const int i = round + team.lane(); i < count) {
+      // A lone thread fills the lowest slots, which stay in its cache. Lanes keep apart.
+      if (Team::size > 1) next_slot = 2 * world.organism(replicate, first + mutants[i]);
+      unscored = mutate(world, replicate, first + mutants[i], next_slot);
+    }
     team.sync();
     for (Word lanes = team.vote(unscored >= 0); lanes != 0; lanes &= lanes - 1) {
       const int slot = team.value_in(lowest_bit(lanes), unscored);

@@ -35,8 +35,11 @@ class SampledPhenotype {
     double* phenotype = team_.scratch().activation.data();
     double* terms = team_.scratch().inhibition.data();
     for (int i = team_.lane(); i < samples; i += Team::size) {
-      const double sum = (phenotype[i] < 1 ? phenotype[i] : 1) + (terms[i] > -1 ? terms[i] : -1);
-      phenotype[i] = sum < 0 ? 0 : (sum > 1 ? 1 : sum);
+      const double activation = phenotype[i] < 1.0 ? phenotype[i] : 1.0;
+      const double inhibition = terms[i] > -1.0 ? terms[i] : -1.0;
+      const double sum = activation + inhibition;
+      const double raised = sum > 0.0 ? sum : 0.0;
+      phenotype[i] = raised < 1.0 ? raised : 1.0;
     }
     team_.sync();
     const auto gap = [=](int i) { return std::abs(phenotype[i] - target[i]); };

@@ -28,42 +28,55 @@ struct alignas(16) Score {
   int non_functional_genes = 0;
 };
 
-/// Evaluates a whole genome. The lanes each transcribe the promoters of one word; then all go
-/// through the coding RNAs together, since the order of the proteins decides the rounding.
+/// Adds to a score and a phenotype the RNAs of some promoters; each lane has those of one word,
+/// and lane 0's starts at `first`. All lanes go through the coding RNAs together, since the order
+/// of the proteins decides the rounding. Each counts only its own non-coding RNAs.
+AMORPHA_HD inline void express(Team team, Strand strand, const Scorer& scorer, int first,
+                               Word found, Score& result, SampledPhenotype& phenotype) {
+  Word coding = 0;
+  for (; found != 0; found &= found - 1) {
+    const int promoter = first + 64 * team.lane() + lowest_bit(found);
+    const Transcript rna = transcribe(strand, scorer.rules, promoter);
+    if (is_coding(strand, rna)) {
+      coding |= Word{1} << lowest_bit(found);
+    } else if (rna.length > 0) {
+      ++result.non_coding_rnas;
+    }
+  }
+  for (Word lanes = team.vote(coding != 0); lanes != 0; lanes &= lanes - 1) {
+    const int lane = lowest_bit(lanes);
+    for (Word rest = team.value_in(lane, coding); rest != 0; rest &= rest - 1) {
+      ++result.coding_rnas;
+      const Transcript rna = transcribe(strand, scorer.rules, first + 64 * lane + lowest_bit(rest));
+      for_each_new_protein(strand, scorer.rules, scorer.w_max, rna, [&](const Protein& protein) {
+        if (protein.functional) {
+          ++result.functional_genes;
+          phenotype.add(protein, scorer.rules);
+        } else {
+          ++result.non_functional_genes;
+        }
+      });
+    }
+  }
+}
+
+/// Evaluates a whole genome. Promoters are sought in 32 words at a time, by lanes or by vectors.
 AMORPHA_HD inline Score score(Team team, Strand strand, const Scorer& scorer) {
+  constexpr int own_words = 32 / Team::size;
   Score result;
   SampledPhenotype phenotype(team);
-  for (int round = 0; round < strand.length; round += 64 * Team::size) {
-    const int first = round + 64 * team.lane();
-    Word found = 0;
-    if (first < strand.length) {
-      const Word* near = strand.words + first / 64;
-      found = first_bits(promoters({near[0], near[1]}), strand.length - first);
+  const int words = (strand.length + 63) / 64;
+  for (int round = 0; round < words; round += 32) {
+    const int word = round + team.lane();
+    const int count = words - word < own_words ? words - word : own_words;
+    std::array<Word, own_words> found{};
+    for (int k = 0; k < count; ++k) {
+      found[k] = promoters({strand.words[word + k], strand.words[word + k + 1]});
     }
-    Word coding = 0;
-    for (; found != 0; found &= found - 1) {
-      const Transcript rna = transcribe(strand, scorer.rules, first + lowest_bit(found));
-      if (is_coding(strand, rna)) {
-        coding |= Word{1} << lowest_bit(found);
-      } else if (rna.length > 0) {
-        ++result.non_coding_rnas;
-      }
-    }
-    for (Word lanes = team.vote(coding != 0); lanes != 0; lanes &= lanes - 1) {
-      const int lane = lowest_bit(lanes);
-      for (Word rest = team.value_in(lane, coding); rest != 0; rest &= rest - 1) {
-        ++result.coding_rnas;
-        const Transcript rna =
-            transcribe(strand, scorer.rules, round + 64 * lane + lowest_bit(rest));
-        for_each_new_protein(strand, scorer.rules, scorer.w_max, rna, [&](const Protein& protein) {
-          if (protein.functional) {
-            ++result.functional_genes;
-            phenotype.add(protein, scorer.rules);
-          } else {
-            ++result.non_functional_genes;
-          }
-        });
-      }
+    for (int k = 0; k < own_words && round + k < words; ++k) {
+      const int room = strand.length - 64 * (word + k);
+      express(team, strand, scorer, 64 * (round + k), room > 0 ? first_bits(found[k], room) : 0,
+              result, phenotype);
     }
   }
   result.non_coding_rnas = team.sum(result.non_coding_rnas);

@@ -66,35 +66,44 @@ void draw_row(InlineStream selection, InlineStream mutation, double surely_none_
   }
 }
 
+[[gnu::noinline]] void settle_doubts(const World& world, int replicate, int x, int y, int columns,
+                                     RowDraws& draws) {
+  for (int column = 0; column < columns; ++column) {
+    if (draws.chosen[column] >= 0) continue;
+    draws.chosen[column] = careful_spin(world, replicate, x, y + column, draws.u[column]);
+  }
+}
+
 }  // namespace
 
-void select_patch(const World& shared_world, int replicate, int x, int y) {
-  const World world = shared_world;  // No store can alias a local copy.
+void select_patch(const World& world, int replicate, int x, int y) {
   const int rows = std::min(patch_side, world.width - x);
   const int columns = std::min(patch_side, world.height - y);
   const Halo halo(world, replicate, x, y, rows, columns);
-  std::array<RowDraws, patch_side> draws;
   with_widest_vectors([&] {
+    const World local = world;  // No store can alias a local copy.
     for (int row = 0; row < rows; ++row) {
-      const int first = (x + row) * shared_world.height + y;
-      draw_row(shared_world.stream(replicate, selection_phase, first),
-               shared_world.stream(replicate, mutation_phase, first),
-               shared_world.flip_count.surely_none_below(), columns, &halo.fitness[row * halo_side],
-               &shared_world.count(replicate, selection_phase, first),
-               &shared_world.count(replicate, mutation_phase, first),
-               shared_world.flips + shared_world.organism(replicate, first), &draws[row]);
+      const int first = (x + row) * local.height + y;
+      RowDraws draws;
+      draw_row(local.stream(replicate, selection_phase, first),
+               local.stream(replicate, mutation_phase, first), local.flip_count.surely_none_below(),
+               columns, &halo.fitness[row * halo_side],
+               &local.count(replicate, selection_phase, first),
+               &local.count(replicate, mutation_phase, first),
+               local.flips + local.organism(replicate, first), &draws);
+      Index signs = 0;
+      for (int column = 0; column < columns; ++column) signs |= draws.chosen[column];
+      if (signs < 0) settle_doubts(world, replicate, x + row, y, columns, draws);
+      const std::int32_t* around = &halo.slots[row * halo_side];
+      std::int32_t* children = local.children + local.organism(replicate, first);
+      for (int column = 0, end = columns; column < end; ++column) {
+        const int slot = around[column + Halo::offsets[draws.chosen[column]]];
+        children[column] = slot;
+        local.keep(slot);
+      }
     }
   });
-  for (int row = 0; row < rows; ++row) {
-    for (int column = 0; column < columns; ++column) {
-      Index chosen = draws[row].chosen[column];
-      if (chosen < 0) {
-        chosen = careful_spin(shared_world, replicate, x + row, y + column, draws[row].u[column]);
-      }
-      adopt(world, replicate, (x + row) * world.height + y + column,
-            halo.slots[row * halo_side + column + Halo::offsets[chosen]]);
-    }
-  }
+  if (x == 0 && y == 0) adopt(world, replicate, 0, world.children[world.organism(replicate, 0)]);
 }
 
 }  // namespace amorpha::evolve

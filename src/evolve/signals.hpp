@@ -9,6 +9,7 @@ namespace amorpha::evolve {
 
 inline constexpr int promoter_size = 22;
 inline constexpr Word promoter_motif = 0b0110100100111001101010;  // Its first bit is the lowest.
+inline constexpr int most_mismatches = 4;
 inline constexpr int terminator_size = 11;
 inline constexpr int start_size = 13;
 
@@ -20,7 +21,9 @@ AMORPHA_HD inline Word add_bits(Word& sum, Word a, Word b) {
   return carry;
 }
 
-/// At most four mismatches with the motif, counted in binary with a word for each digit.
+/// At most four mismatches with the motif, counted in binary with a word for each digit; or five,
+/// for the places that one flip could make promoters.
+template <bool OrOneFlipAway = false>
 AMORPHA_HD inline Word promoters(Window window) {
   const auto mismatch = [=](int i) { return window.from(i) ^ (0 - ((promoter_motif >> i) & 1)); };
   Word ones = 0;
@@ -39,7 +42,7 @@ AMORPHA_HD inline Word promoters(Window window) {
   add_four(10);
   add_four(14);
   add_four(18);
-  return ~(eights | (fours & (ones | twos)));
+  return ~(eights | (fours & (OrOneFlipAway ? twos : ones | twos)));
 }
 
 /// Hairpins with a stem of four bits and a loop of three.
@@ -54,9 +57,12 @@ AMORPHA_HD inline Word translation_starts(Window w) {
          ~(w.from(0) | w.from(3) | w.from(10) | w.from(11) | w.from(12));
 }
 
+AMORPHA_HD inline int mismatches(Strand strand, int position) {
+  return count_bits(first_bits(strand.at(position).low ^ promoter_motif, promoter_size));
+}
+
 AMORPHA_HD inline double expression_level(Strand strand, int promoter) {
-  return 1.0 -
-         count_bits(first_bits(strand.at(promoter).low ^ promoter_motif, promoter_size)) / 5.0;
+  return 1.0 - mismatches(strand, promoter) / 5.0;
 }
 
 /// How far after `position` the next terminator starts, from 0; −1 if the strand has none.
@@ -79,10 +85,10 @@ AMORPHA_HD inline int terminator_behind(Strand strand, int position) {
 
 /// Calls `visit(position)` on the promoters among `count` positions from `first`, in order, while
 /// it returns true. Says whether it always did.
-template <class Visit>
+template <bool OrOneFlipAway = false, class Visit>
 AMORPHA_HD bool all_promoters(Strand strand, int first, int count, Visit visit) {
   for (int done = 0; done < count; done += 64) {
-    Word found = first_bits(promoters(strand.at(first + done)), count - done);
+    Word found = first_bits(promoters<OrOneFlipAway>(strand.at(first + done)), count - done);
     for (; found != 0; found &= found - 1) {
       if (!visit(strand.wrapped(first + done + lowest_bit(found)))) return false;
     }

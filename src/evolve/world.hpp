@@ -57,7 +57,10 @@ struct World {
   }
 
   AMORPHA_HD void keep(int slot) const {
-    if (atomic_load(last_used + slot) != now) atomic_store(last_used + slot, now);
+#ifdef __CUDA_ARCH__
+    if (atomic_load(last_used + slot) == now) return;  // A large clone's stores would queue up.
+#endif
+    atomic_store(last_used + slot, now);
   }
 
   /// Takes the replicate's first free slot from `slot` on, once all parents have been kept.
