@@ -14,8 +14,7 @@ constexpr int least_cells_per_thread = 1024;
 template <class Body>
 void for_each_team(Cpu backend, Index n, const Body& body) {
   for_each_chunk(backend, n, 64, [&](Index begin, Index end) {
-    TeamScratch scratch;
-    for (Index i = begin; i < end; ++i) body(Team(scratch), i);
+    for (Index i = begin; i < end; ++i) body(Team{}, i);
   });
 }
 
@@ -37,13 +36,14 @@ void run_replicate(Cpu backend, World world, int replicate, int generations, Til
     }
   };
   const auto breed_tiles = [&](Index begin, Index end) {
-    TeamScratch scratch;
     const World local = world;
-    for (auto tile = static_cast<int>(begin); tile < end; ++tile) {
-      const int first = tile * tile_cells;
-      const int count = std::min(tile_cells, local.cells() - first);
-      mutate_tile(Team(scratch), local, replicate, first, count);
-      tally_tile(Team(scratch), local, replicate, first, count, tallies[tile]);
+    for (auto number = static_cast<int>(begin); number < end; ++number) {
+      const Tile tile = local.tile(replicate, number);
+      mutate_tile(Team{}, local, tile, [&](int slot) {
+        Curves curves;
+        local.slots.scores[slot] = score(Team{}, curves, local.slots.strand(slot), local.scorer);
+      });
+      tally_tile(Team{}, local, tile, tallies[number]);
     }
   };
   const Index shares = 4 * Index{backend.exec.threads()};

@@ -1,3 +1,4 @@
+#include "core/algorithms.hpp"
 #include "core/cuda_backend.cuh"
 #include "evolve/kernels.hpp"
 #include "evolve/mutation.hpp"
@@ -7,11 +8,10 @@ namespace amorpha::evolve {
 
 constexpr int warp = 32;
 
-/// A block is one warp, so that a tile with genomes to score holds up no other.
+/// A block is one warp, so that a slow team holds up no other.
 template <class Body>
 __global__ void __launch_bounds__(warp, 32) team_kernel(const __grid_constant__ Body body) {
-  __shared__ TeamScratch scratch;
-  body(Team(scratch), Index{blockIdx.x});
+  body(Team{}, Index{blockIdx.x});
 }
 
 template <class Body>
@@ -24,20 +24,35 @@ void for_each_word(Cuda backend, Index n, const Body& body) {
   for_each(backend, n, body);
 }
 
-/// Two kernels a generation, over all replicates, and no wait for the host.
+/// Four kernels a generation, over all replicates, and no wait for the host. The few genomes that
+/// need a new score are listed, and then dealt to warps evenly.
 void run_generations(Cuda backend, World world, int generations, TileTally* tallies) {
   const int cells = world.cells();
   const int tiles = world.tiles();
-  for (int generation = 0; generation < generations; ++generation) {
-    for_each(backend, world.replicates * cells, [=] __device__(Index organism) {
+  const int organisms = world.replicates * cells;
+  const int scorers = std::min(1 + organisms / 4, 4096);
+  Array<std::int32_t, 1> list(backend.exec, {organisms});
+  Array<std::int32_t, 1> lengths(backend.exec, {generations});
+  fill(backend, lengths, 0);
+  std::int32_t* unscored = list.data();
+  for (std::int32_t* length = lengths.data(); length < lengths.data() + generations; ++length) {
+    for_each(backend, organisms, [=] __device__(Index organism) {
       select(world, static_cast<int>(organism) / cells, static_cast<int>(organism) % cells);
     });
-    for_each_team(backend, world.replicates * tiles, [=] __device__(Team team, Index tile) {
-      const int replicate = static_cast<int>(tile) / tiles;
-      const int first = static_cast<int>(tile) % tiles * tile_cells;
-      const int count = min(tile_cells, cells - first);
-      mutate_tile(team, world, replicate, first, count);
-      tally_tile(team, world, replicate, first, count, tallies[tile]);
+    for_each_team(backend, world.replicates * tiles, [=] __device__(Team team, Index i) {
+      mutate_tile(team, world, world.tile(static_cast<int>(i) / tiles, static_cast<int>(i) % tiles),
+                  [=](int slot) { unscored[atomicAdd(length, 1)] = slot; });
+    });
+    for_each_team(backend, scorers, [=] __device__(Team team, Index i) {
+      __shared__ Curves curves;
+      for (; i < *length; i += scorers) {
+        const Score found = score(team, curves, world.slots.strand(unscored[i]), world.scorer);
+        if (team.lane() == 0) world.slots.scores[unscored[i]] = found;
+      }
+    });
+    for_each_team(backend, world.replicates * tiles, [=] __device__(Team team, Index i) {
+      tally_tile(team, world, world.tile(static_cast<int>(i) / tiles, static_cast<int>(i) % tiles),
+                 tallies[i]);
     });
     tallies += world.replicates * tiles;
     world.turn();

@@ -1,7 +1,10 @@
 #pragma once
 
-// The including file first defines, for its backend, for_each_team(), for_each_word() and
-// run_generations().
+// The including file first defines these for its backend:
+//
+//   for_each_team(backend, n, body)   calls body(team, i) with a whole team for every i < n
+//   for_each_word(backend, n, body)   calls body(i), which draws many random numbers
+//   run_generations(backend, world, generations, tallies)
 
 #include "evolve/kernels.hpp"
 
@@ -31,11 +34,12 @@ template <class Backend>
 void Kernels<Backend>::score_genomes(Backend backend, const Scorer& scorer, Slots slots,
                                      Index first, Index count, double* phenotype) {
   for_each_team(backend, count, [=] AMORPHA_HD(Team team, Index i) {
-    const Score found = score(team, slots.strand(first + i), scorer);
+    AMORPHA_TEAM_SHARED Curves curves;
+    const Score found = score(team, curves, slots.strand(first + i), scorer);
     if (team.lane() == 0) slots.scores[first + i] = found;
     if (phenotype == nullptr) return;
     for (int sample = team.lane(); sample < samples; sample += Team::size) {
-      phenotype[sample] = team.scratch().activation[sample];
+      phenotype[sample] = curves.activation[sample];
     }
   });
 }

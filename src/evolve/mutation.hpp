@@ -32,84 +32,112 @@ AMORPHA_HD inline bool flip_and_rescan(Word* words, int length, const RuleSet& r
   return is_known;
 }
 
-AMORPHA_HD inline void copy_words(const Word* __restrict from, Word* __restrict to, int count) {
-#ifdef __CUDA_ARCH__
-#pragma unroll 8
-  for (int i = 0; i < count / 2; ++i) {
-    reinterpret_cast<uint4*>(to)[i] = reinterpret_cast<const uint4*>(from)[i];
-  }
-#else
-  std::memcpy(to, from, sizeof(Word) * count);
-#endif
-}
+/// A child on its way from its parent's slot to one of its own.
+struct Mutant {
+  int flips = 0;  ///< With none, the rest means nothing.
+  int parent = 0;
+  int slot = 0;
+  InlineStream positions{};
+};
 
-/// Draws and makes one child's flips. Gives its slot if that must be scored anew, or else −1. The
-/// search for a free slot starts at `next_slot`, and moves it on.
-AMORPHA_HD inline int mutate(const World& world, int replicate, int cell, int& next_slot) {
-  const RuleSet& rules = world.scorer.rules;
-  const Slots& slots = world.slots;
+/// Draws a child's number of flips. The search for its slot starts at `next_slot`, and moves it on.
+AMORPHA_HD inline Mutant conceive(const World& world, int replicate, int cell, int& next_slot) {
   const int organism = world.organism(replicate, cell);
   InlineStream stream = world.stream(replicate, mutation_phase, cell);
   const int drawn = world.flip_count(stream);
   world.count(replicate, mutation_phase, cell) =
-      stream.count + static_cast<std::uint64_t>(drawn) * rules.draws_per_flip;
+      stream.count + static_cast<std::uint64_t>(drawn) * world.scorer.rules.draws_per_flip;
   const int flips = world.is_frozen(cell) ? 0 : drawn;
   world.flips[organism] = flips;
-  if (flips == 0) return -1;
+  if (flips == 0) return {};
+  const Mutant mutant{flips, world.children[organism], world.claim(replicate, next_slot), stream};
+  next_slot = mutant.slot + 1;
+  world.children[organism] = mutant.slot;
+  return mutant;
+}
 
-  const int parent = world.children[organism];
-  const int slot = world.claim(replicate, next_slot);
-  next_slot = slot + 1;
-  world.children[organism] = slot;
-  Word* words = slots.words_of(slot);
-  copy_words(slots.words_of(parent), words, words_for(slots.length));
-  Score score = slots.scores[parent];
+/// Copies the genomes of the first `lanes` lanes' parents.
+AMORPHA_HD inline void copy_parents([[maybe_unused]] Team team, const Slots& slots,
+                                    const Mutant& mutant, [[maybe_unused]] int lanes) {
+#ifdef __CUDA_ARCH__
+  // All lanes share all the copies, so that accesses coalesce, with several loads under way.
+  constexpr int depth = 6;
+  const int pairs = words_for(slots.length) / 2;
+  for (int done = 0; done < lanes * pairs; done += depth * Team::size) {
+    std::array<uint4, depth> values;
+    std::array<uint4*, depth> places;
+#pragma unroll
+    for (int k = 0; k < depth; ++k) {
+      const int i = done + k * Team::size + team.lane();
+      const int owner = i / pairs;
+      const int from = team.value_in(owner, mutant.flips > 0 ? mutant.parent : -1);
+      const int to = team.value_in(owner, mutant.slot);
+      places[k] = nullptr;
+      if (owner >= lanes || from < 0) continue;
+      values[k] = reinterpret_cast<const uint4*>(slots.words_of(from))[i - owner * pairs];
+      places[k] = reinterpret_cast<uint4*>(slots.words_of(to)) + (i - owner * pairs);
+    }
+#pragma unroll
+    for (int k = 0; k < depth; ++k) {
+      if (places[k] != nullptr) *places[k] = values[k];
+    }
+  }
+  team.sync();
+#else
+  if (mutant.flips == 0) return;
+  std::memcpy(slots.words_of(mutant.slot), slots.words_of(mutant.parent),
+              sizeof(Word) * words_for(slots.length));
+#endif
+}
+
+/// Makes a mutant's flips, and says whether its score could be brought up to date.
+AMORPHA_HD inline bool make_flips(const Slots& slots, const RuleSet& rules, Mutant mutant) {
+  Word* words = slots.words_of(mutant.slot);
+  Score score = slots.scores[mutant.parent];
   bool is_known = true;
-  for (int k = 0; k < flips; ++k) {
-    stream.count += rules.draws_per_flip - 1;
-    const int position = draw_below(stream, slots.length);
+  for (int k = 0; k < mutant.flips; ++k) {
+    mutant.positions.count += rules.draws_per_flip - 1;
+    const int position = draw_below(mutant.positions, slots.length);
     if (is_known) {
       is_known = flip_and_rescan(words, slots.length, rules, position, score);
     } else {
       flip(words, slots.length, position);
     }
   }
-  slots.scores[slot] = score;
-  return is_known ? -1 : slot;
+  slots.scores[mutant.slot] = score;
+  return is_known;
 }
 
-/// Each lane makes one mutant at a time, and all lanes score those that need it.
-AMORPHA_HD inline void mutate_tile(Team team, const World& world, int replicate, int first,
-                                   int cells) {
-  const std::int32_t* flips = world.flips + world.organism(replicate, first);
-  std::int16_t* mutants = team.scratch().mutants.data();
+/// Each lane makes one mutant at a time, and calls `rescore(slot)` if it must be scored anew.
+template <class Rescore>
+AMORPHA_HD void mutate_tile(Team team, const World& world, Tile tile, Rescore rescore) {
+  AMORPHA_TEAM_SHARED std::array<std::int16_t, tile_cells> mutants;
+  const int first = world.organism(tile.replicate, tile.first);
   int count = 0;
-  for (int round = 0; round < cells; round += Team::size) {
+  for (int round = 0; round < tile.cells; round += Team::size) {
     const int i = round + team.lane();
-    const bool is_mutant = i < cells && flips[i] == undecided;
+    const bool is_mutant = i < tile.cells && world.flips[first + i] == undecided;
     const Word lanes = team.vote(is_mutant);
     const int place = count + count_bits(first_bits(lanes, team.lane()));
     // A lone thread spares the branch: its next write covers a wrong one.
     if (is_mutant || Team::size == 1) mutants[place] = static_cast<std::int16_t>(i);
-    count += count_bits(lanes);
+    count += Team::size == 1 ? static_cast<int>(lanes) : count_bits(lanes);
   }
   team.sync();
-  int next_slot = 2 * world.organism(replicate, first);
+  int next_slot = 2 * first;
   for (int round = 0; round < count; round += Team::size) {
-    int unscored = -1;
+    Mutant mutant;
     if (const int i = round + team.lane(); i < count) {
       // A lone thread fills the lowest slots, which stay in its cache. Lanes keep apart.
-      if (Team::size > 1) next_slot = 2 * world.organism(replicate, first + mutants[i]);
-      unscored = mutate(world, replicate, first + mutants[i], next_slot);
+      if (Team::size > 1) next_slot = 2 * (first + mutants[i]);
+      mutant = conceive(world, tile.replicate, tile.first + mutants[i], next_slot);
     }
-    team.sync();
-    for (Word lanes = team.vote(unscored >= 0); lanes != 0; lanes &= lanes - 1) {
-      const int slot = team.value_in(lowest_bit(lanes), unscored);
-      const Score found = score(team, world.slots.strand(slot), world.scorer);
-      if (team.lane() == 0) world.slots.scores[slot] = found;
+    copy_parents(team, world.slots, mutant,
+                 count - round < Team::size ? count - round : Team::size);
+    if (mutant.flips > 0 && !make_flips(world.slots, world.scorer.rules, mutant)) {
+      rescore(mutant.slot);
     }
   }
-  team.sync();
 }
 
 }  // namespace amorpha::evolve

@@ -5,19 +5,24 @@
 
 namespace amorpha::evolve {
 
-/// A sum of triangles at 300 samples, in a team's scratch. Each sample belongs to one lane.
+/// Room that a team shares.
+struct Curves {
+  std::array<double, samples> activation;
+  std::array<double, samples> inhibition;
+};
+
+/// A sum of triangles at 300 samples. Each sample belongs to one lane.
 class SampledPhenotype {
  public:
-  AMORPHA_HD explicit SampledPhenotype(Team team) : team_(team) {
+  AMORPHA_HD SampledPhenotype(Team team, Curves& curves) : team_(team), curves_(&curves) {
     for (int i = team.lane(); i < samples; i += Team::size) {
-      team.scratch().activation[i] = 0.0;
-      team.scratch().inhibition[i] = 0.0;
+      curves.activation[i] = 0.0;
+      curves.inhibition[i] = 0.0;
     }
   }
 
   AMORPHA_HD void add(const Protein& protein, const RuleSet& rules) {
-    double* curve =
-        (protein.h > 0 ? team_.scratch().activation : team_.scratch().inhibition).data();
+    double* curve = (protein.h > 0 ? curves_->activation : curves_->inhibition).data();
     const double height = protein.h * protein.concentration;
     const auto left = static_cast<int>((protein.m - protein.w) * samples);
     const auto apex = static_cast<int>(protein.m * samples);
@@ -30,10 +35,10 @@ class SampledPhenotype {
     }
   }
 
-  /// Gives the metabolic error, and leaves the phenotype in the scratch's `activation`.
+  /// Gives the metabolic error, and leaves the phenotype in `activation`.
   AMORPHA_HD double finish(const double* target, const RuleSet& rules) {
-    double* phenotype = team_.scratch().activation.data();
-    double* terms = team_.scratch().inhibition.data();
+    double* phenotype = curves_->activation.data();
+    double* terms = curves_->inhibition.data();
     for (int i = team_.lane(); i < samples; i += Team::size) {
       const double activation = phenotype[i] < 1.0 ? phenotype[i] : 1.0;
       const double inhibition = terms[i] > -1.0 ? terms[i] : -1.0;
@@ -82,6 +87,7 @@ class SampledPhenotype {
   }
 
   Team team_;
+  Curves* curves_;
 };
 
 }  // namespace amorpha::evolve

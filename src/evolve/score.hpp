@@ -61,10 +61,10 @@ AMORPHA_HD inline void express(Team team, Strand strand, const Scorer& scorer, i
 }
 
 /// Evaluates a whole genome. Promoters are sought in 32 words at a time, by lanes or by vectors.
-AMORPHA_HD inline Score score(Team team, Strand strand, const Scorer& scorer) {
+AMORPHA_HD inline Score score(Team team, Curves& curves, Strand strand, const Scorer& scorer) {
   constexpr int own_words = 32 / Team::size;
   Score result;
-  SampledPhenotype phenotype(team);
+  SampledPhenotype phenotype(team, curves);
   const int words = (strand.length + 63) / 64;
   for (int round = 0; round < words; round += 32) {
     const int word = round + team.lane();

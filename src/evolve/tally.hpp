@@ -52,10 +52,10 @@ struct TileTally {
   Sums best;
 };
 
-AMORPHA_HD inline void tally_tile(Team team, const World& world, int replicate, int first,
-                                  int cells, TileTally& tally) {
-  const std::int32_t* children = world.children + world.organism(replicate, first);
-  const std::int32_t* flips = world.flips + world.organism(replicate, first);
+AMORPHA_HD inline void tally_tile(Team team, const World& world, Tile tile, TileTally& tally) {
+  const int first = tile.first;
+  const std::int32_t* children = world.children + world.organism(tile.replicate, first);
+  const std::int32_t* flips = world.flips + world.organism(tile.replicate, first);
   const Score* scores = world.slots.scores;
   const auto child = [=](int i) {
     const Score score = scores[children[i]];
@@ -69,7 +69,7 @@ AMORPHA_HD inline void tally_tile(Team team, const World& world, int replicate, 
                 score.error,
                 first + i};
   };
-  const Sums all = team.fold<Sums>(cells, child);
+  const Sums all = team.fold<Sums>(tile.cells, child);
   if (team.lane() == 0) tally = {all, child(static_cast<int>(all.best_cell) - first)};
 }
 

@@ -1,32 +1,24 @@
 #pragma once
 
 // The threads that work on one genome or one tile of cells: a warp on the GPU, and a single thread
-// on the CPU. All lanes make the same calls. `for_each_team(backend, n, body)` calls
-// `body(team, i)` with a whole team for every i < n.
+// on the CPU. All lanes make the same calls.
 
-#include <amorpha/evolve/model.hpp>
 #include <array>
 #include <cstring>
 
 #include "evolve/strand.hpp"
 
+/// For a local variable that a team's lanes share.
+#ifdef __CUDA_ARCH__
+#define AMORPHA_TEAM_SHARED __shared__
+#else
+#define AMORPHA_TEAM_SHARED
+#endif
+
 namespace amorpha::evolve {
-
-/// Consecutive cells of one replicate, which one team breeds and tallies.
-inline constexpr int tile_cells = 256;
-
-struct TeamScratch {
-  std::array<double, samples> activation;
-  std::array<double, samples> inhibition;
-  std::array<std::int16_t, tile_cells> mutants;
-};
 
 class Team {
  public:
-  AMORPHA_HD explicit Team(TeamScratch& scratch) : scratch_(&scratch) {}
-
-  [[nodiscard]] AMORPHA_HD TeamScratch& scratch() const { return *scratch_; }
-
 #ifdef __CUDA_ARCH__
   static constexpr int size = 32;
   __device__ int lane() const { return static_cast<int>(threadIdx.x % size); }
@@ -85,9 +77,6 @@ class Team {
     }
     return partial[0];
   }
-
- private:
-  TeamScratch* scratch_;
 };
 
 }  // namespace amorpha::evolve

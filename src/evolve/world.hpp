@@ -22,6 +22,15 @@ struct Slots {
   [[nodiscard]] AMORPHA_HD Strand strand(Index slot) const { return {words_of(slot), length}; }
 };
 
+inline constexpr int tile_cells = 256;
+
+/// Consecutive cells of one replicate, which one team mutates and tallies.
+struct Tile {
+  int replicate;
+  int first;
+  int cells;
+};
+
 /// In `flips`, for a child whose mutations are yet to be drawn.
 inline constexpr int undecided = -1;
 
@@ -42,6 +51,10 @@ struct World {
 
   [[nodiscard]] AMORPHA_HD int cells() const { return width * height; }
   [[nodiscard]] AMORPHA_HD int tiles() const { return (cells() + tile_cells - 1) / tile_cells; }
+  [[nodiscard]] AMORPHA_HD Tile tile(int replicate, int number) const {
+    const int rest = cells() - number * tile_cells;
+    return {replicate, number * tile_cells, rest < tile_cells ? rest : tile_cells};
+  }
   [[nodiscard]] AMORPHA_HD int organism(int replicate, int cell) const {
     return replicate * cells() + cell;
   }
