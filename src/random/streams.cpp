@@ -6,19 +6,25 @@
 
 namespace amorpha {
 
-/// Calls `body(row, column)` in loops that vectorize the cipher.
-template <class Body>
-void for_each_entry(Cpu backend, Index rows, Index columns, const Body& body) {
-  for_each_chunk(backend, rows * columns, Index{1} << 14, [&](Index begin, Index end) {
-    with_widest_vectors([=] {
-      const Body local = body;
+/// Sets each element to `entry(row, column)`, in loops that vectorize the cipher.
+template <class T, class Entry>
+void fill_entries(Cpu backend, Array<T, 2>& array, const Entry& entry) {
+  for_each_chunk(backend, array.size(), Index{1} << 14, [&](Index first, Index last) {
+    with_widest_vectors([&] {
+      const Entry local = entry;  // No store can alias local copies.
+      const Index begin = first;
+      const Index end = last;
+      const Index columns = array.extent(1);
+      T* values = array.data();
       if (columns == 1) {
-        for (Index row = begin; row < end; ++row) local(row, 0);
+        for (Index row = begin; row < end; ++row) values[row] = local(row, 0);
         return;
       }
       for (Index row = begin / columns; row * columns < end; ++row) {
-        const Index last = std::min(columns, end - row * columns);
-        for (Index k = std::max(Index{0}, begin - row * columns); k < last; ++k) local(row, k);
+        const Index stop = std::min(end, (row + 1) * columns);
+        for (Index i = std::max(begin, row * columns); i < stop; ++i) {
+          values[i] = local(row, i - row * columns);
+        }
       }
     });
   });

@@ -3,9 +3,12 @@
 
 namespace amorpha {
 
-template <class Body>
-void for_each_entry(Cuda backend, Index rows, Index columns, Body body) {
-  for_each(backend, rows * columns, [=] AMORPHA_HD(Index i) { body(i / columns, i % columns); });
+template <class T, class Entry>
+void fill_entries(Cuda backend, Array<T, 2>& array, Entry entry) {
+  T* values = array.data();
+  const Index columns = array.extent(1);
+  for_each(backend, array.size(),
+           [=] AMORPHA_HD(Index i) { values[i] = entry(i / columns, i % columns); });
 }
 
 template struct random::Draws<Cuda>;

@@ -8,45 +8,67 @@
 
 namespace amorpha::random {
 
+/// Values, and the counts after them. The streams move on only when these are taken, so that an
+/// interrupted call draws nothing.
+template <class T>
+struct Drawn {
+  Array<T, 2> values;
+  Array<std::uint64_t, 1> counts;
+
+  Drawn(const Executor& exec, const Streams& streams, Index draws)
+      : values(exec, {streams.counts.size(), draws}), counts(exec, {streams.counts.size()}) {}
+
+  Array<T, 2> take(Streams& streams) {
+    streams.counts = std::move(counts);
+    return std::move(values);
+  }
+};
+
+/// Streams as kernels see them.
+struct StreamTable {
+  std::uint64_t seed;
+  std::uint64_t first;
+  const std::uint64_t* counts;
+
+  explicit StreamTable(const Streams& streams)
+      : seed(streams.seed),
+        first(stream_number(0, streams.phase, streams.counts.size())),
+        counts(streams.counts.data()) {}
+
+  [[nodiscard]] AMORPHA_HD InlineStream at(Index item, Index skipped = 0) const {
+    return {seed, first + item, counts[item] + skipped};
+  }
+};
+
 /// For a `sample` that takes any number of words: an item's draws follow each other.
 template <class T, class Backend, class Sample>
-Array<T, 2> draw_in_turn(Backend backend, Streams& streams, Index draws, Sample sample) {
-  const Index items = streams.counts.size();
-  Array<T, 2> result(backend.exec, {items, draws});
-  Array<std::uint64_t, 1> advanced(backend.exec, {items});  // An interrupted call draws nothing.
-  const std::uint64_t seed = streams.seed;
-  const std::uint64_t first = stream_number(0, streams.phase, items);
-  const std::uint64_t* before = streams.counts.data();
-  std::uint64_t* after = advanced.data();
-  T* values = result.data();
+Drawn<T> draw_in_turn(Backend backend, const Streams& streams, Index draws, Sample sample) {
+  Drawn<T> drawn(backend.exec, streams, draws);
+  const StreamTable table(streams);
+  std::uint64_t* after = drawn.counts.data();
+  T* values = drawn.values.data();
   const auto draw_row = [=] AMORPHA_HD(Index item) {
-    InlineStream stream{seed, first + item, before[item]};
+    InlineStream stream = table.at(item);
     for (Index k = 0; k < draws; ++k) values[item * draws + k] = sample(stream);
     after[item] = stream.count;
   };
-  for_each(backend, items, draw_row, 1 + 4096 / (draws + 1));
-  streams.counts = std::move(advanced);
-  return result;
+  for_each(backend, drawn.counts.size(), draw_row, 1 + 4096 / (draws + 1));
+  return drawn;
 }
 
-/// For a `sample` that takes one word: every draw knows its count, so all are independent.
-template <class T, class Backend, class Sample>
-Array<T, 2> draw_at_once(Backend backend, Streams& streams, Index draws, Sample sample) {
-  const Index items = streams.counts.size();
-  Array<T, 2> result(backend.exec, {items, draws});
-  Array<std::uint64_t, 1> advanced(backend.exec, {items});
-  const std::uint64_t seed = streams.seed;
-  const std::uint64_t first = stream_number(0, streams.phase, items);
-  const std::uint64_t* before = streams.counts.data();
-  std::uint64_t* after = advanced.data();
-  T* values = result.data();
-  for_each_entry(backend, items, draws, [=] AMORPHA_HD(Index item, Index k) {
-    InlineStream stream{seed, first + item, before[item] + k};
-    values[item * draws + k] = sample(stream);
+/// For one that always takes `Words`: every draw knows its count, so all are independent.
+template <class T, int Words = 1, class Backend, class Sample>
+Drawn<T> draw_at_once(Backend backend, const Streams& streams, Index draws, Sample sample) {
+  Drawn<T> drawn(backend.exec, streams, draws);
+  const StreamTable table(streams);
+  std::uint64_t* after = drawn.counts.data();
+  fill_entries(backend, drawn.values, [=] AMORPHA_HD(Index item, Index k) -> T {
+    InlineStream stream = table.at(item, Words * k);
+    return sample(stream);
   });
-  for_each(backend, items, [=] AMORPHA_HD(Index item) { after[item] = before[item] + draws; });
-  streams.counts = std::move(advanced);
-  return result;
+  for_each(backend, drawn.counts.size(),
+           [=] AMORPHA_HD(Index item) { after[item] = table.at(item, Words * draws).count; });
+  return drawn;
 }
 
 template <class Backend>
@@ -69,46 +91,57 @@ void Draws<Backend>::restart(Backend backend, Streams& streams) {
 
 template <class Backend>
 Array<std::uint64_t, 2> Draws<Backend>::bits(Backend backend, Streams& streams, Index draws) {
-  return draw_at_once<std::uint64_t>(backend, streams, draws,
-                                     [] AMORPHA_HD(InlineStream & stream) { return stream(); });
+  const auto sample = [] AMORPHA_HD(InlineStream & stream) { return stream(); };
+  return draw_at_once<std::uint64_t>(backend, streams, draws, sample).take(streams);
 }
 
 template <class Backend>
 Array<double, 2> Draws<Backend>::uniform(Backend backend, Streams& streams, Index draws) {
-  return draw_at_once<double>(backend, streams, draws, [] AMORPHA_HD(InlineStream & stream) {
-    return random::uniform(stream);
-  });
+  const auto sample = [] AMORPHA_HD(InlineStream & stream) { return random::uniform(stream); };
+  return draw_at_once<double>(backend, streams, draws, sample).take(streams);
 }
 
 template <class Backend>
 Array<double, 2> Draws<Backend>::normal(Backend backend, Streams& streams, Index draws) {
-  return draw_in_turn<double>(backend, streams, draws, [] AMORPHA_HD(InlineStream & stream) {
-    return random::normal(stream);
-  });
+  const auto sample = [] AMORPHA_HD(InlineStream & stream) { return random::normal(stream); };
+  return draw_at_once<double, 2>(backend, streams, draws, sample).take(streams);
 }
 
 template <class Backend>
 Array<Index, 2> Draws<Backend>::integers(Backend backend, Streams& streams, Index draws,
                                          Index bound) {
-  return draw_in_turn<Index>(backend, streams, draws, [=] AMORPHA_HD(InlineStream & stream) {
-    return static_cast<Index>(below(stream, static_cast<std::uint64_t>(bound)));
-  });
+  const auto size = static_cast<std::uint64_t>(bound);
+  {  // Unless the bound is huge, hardly a word is ever rejected, so first try as if none were.
+    const std::uint64_t surplus = (0 - size) % size;
+    const auto first_try = [=] AMORPHA_HD(InlineStream & stream) -> Index {
+      const std::uint64_t word = stream();
+      const auto value = static_cast<Index>(detail::high_product(word, size));
+      return word * size < surplus ? -1 : value;
+    };
+    Drawn<Index> drawn = draw_at_once<Index>(backend, streams, draws, first_try);
+    const Index* values = drawn.values.data();
+    const auto value = [=] AMORPHA_HD(Index i) -> Index { return values[i]; };
+    if (reduce(backend, drawn.values.size(), Index{0}, value, Least{}) == 0) {
+      return drawn.take(streams);
+    }
+  }
+  const auto sample = [=] AMORPHA_HD(InlineStream & stream) { return below(stream, size); };
+  return draw_in_turn<Index>(backend, streams, draws, sample).take(streams);
 }
 
 template <class Backend>
 Array<Index, 2> Draws<Backend>::binomial(Backend backend, Streams& streams, Index draws,
                                          Index trials, double p) {
-  return draw_in_turn<Index>(backend, streams, draws, [=] AMORPHA_HD(InlineStream & stream) {
-    return random::binomial(stream, trials, p);
-  });
+  return draw_in_turn<Index>(backend, streams, draws, Binomial(trials, p)).take(streams);
 }
 
 template <class Backend>
 Array<Index, 2> Draws<Backend>::roulette(Backend backend, Streams& streams, Index draws,
                                          const double* running_sums, Index n) {
-  return draw_at_once<Index>(backend, streams, draws, [=] AMORPHA_HD(InlineStream & stream) {
+  const auto sample = [=] AMORPHA_HD(InlineStream & stream) {
     return random::roulette(stream, running_sums, n);
-  });
+  };
+  return draw_at_once<Index>(backend, streams, draws, sample).take(streams);
 }
 
 extern template struct Draws<Cuda>;

@@ -42,8 +42,10 @@ void ReplicateOutputs::append(Index generation, const Array<evolve::Statistics, 
 
 void ReplicateOutputs::save(const evolve::Population& population, Index backup_step) {
   for_each_chunk(Cpu{exec_}, std::ssize(folders_), 1, [&](Index r, Index) {
-    files_[2 * r]->sync();
-    files_[2 * r + 1]->sync();
+    if (population.generation() > 0) {
+      files_[2 * r]->sync();
+      files_[2 * r + 1]->sync();
+    }
     io::write_checkpoint(folders_[r].checkpoint(population.generation()),
                          {population.state(r), backup_step});
   });

@@ -21,10 +21,10 @@ TEST(Threefry, GivesRandom123sKnownAnswers) {
             (Block{0x263c7d30bb0f0af1, 0x56be8361d3311526}));
 }
 
-TEST(Elementary, IsWithinFourUnitsInTheLastPlace) {
+TEST(Elementary, IsWithinFiveUnitsInTheLastPlace) {
   std::mt19937_64 engine(1);
   const auto close = [](double found, long double exact) {
-    return std::abs(found - exact) <= std::ldexp(4.0L, std::ilogb(exact) - 52) + 5e-324L;
+    return std::abs(found - exact) <= std::ldexp(5.0L, std::ilogb(exact) - 52) + 5e-324L;
   };
   for (int trial = 0; trial < 50'000; ++trial) {
     const double u = uniform(engine);
@@ -52,10 +52,13 @@ TEST(Samplers, StayInRangeAtTheExtremeDraws) {
   EXPECT_EQ(roulette(highest, sums.data(), 4), 1);
   EXPECT_LT(uniform(highest), 1.0);
   EXPECT_EQ(below(highest, 2), 1U);
-  std::uint64_t next = ones;
-  auto descending = [&] { return next--; };
-  EXPECT_EQ(below(descending, 10), 9U);  // 2⁶⁴ mod 10 = 6 values are passed over.
-  EXPECT_EQ(ones - next, 7U);
+  std::uint64_t next = 0;
+  auto ascending = [&] { return next++; };
+  EXPECT_EQ(below(ascending, 10), 0U);
+  EXPECT_EQ(next, 2U);  // The word 0 is one of the 2⁶⁴ mod 10 that are passed over.
+  EXPECT_EQ(detail::high_product(ones, ones), ones - 1);
+  EXPECT_EQ(normal(lowest), 0.0);
+  EXPECT_NEAR(normal(highest), std::sqrt(106 * std::numbers::ln2), 1e-13);
 }
 
 class Bulk : public testing::OnEachDevice {};
@@ -80,12 +83,15 @@ TEST_P(Bulk, EqualsTheHostsStreams) {
     expect(bits(exec, streams, 1), [](Stream<>& s) { return s(); });
     expect(normal(exec, streams, 50), [](Stream<>& s) { return normal(s); });
     expect(uniform(exec, streams, 501), [](Stream<>& s) { return uniform(s); });
-    expect(integers(exec, streams, 9, 1000), [](Stream<>& s) { return Index(below(s, 1000)); });
+    for (const Index bound : {Index{1000}, Index{3} << 61}) {
+      expect(integers(exec, streams, 9, bound),
+             [=](Stream<>& s) { return static_cast<Index>(below(s, bound)); });
+    }
     expect(roulette(exec, streams, 20, weights),
            [&](Stream<>& s) { return roulette(s, sums.data(), 4); });
     for (const double p : {0.001, 0.3, 0.999}) {
       expect(binomial(exec, streams, 30, 5000, p),
-             [=](Stream<>& s) { return binomial(s, 5000, p); });
+             [=](Stream<>& s) { return Binomial(5000, p)(s); });
     }
     EXPECT_EQ(testing::download(exec, streams.counts).back(), single.back().count);
   }

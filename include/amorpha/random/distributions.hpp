@@ -15,25 +15,33 @@ AMORPHA_HD double uniform(Bits& stream) {
   return static_cast<double>(static_cast<std::int64_t>(stream() >> 11)) * 0x1p-53;
 }
 
-/// An integer in [0, bound), without bias. `bound` is positive.
+namespace detail {
+
+/// ⌊a b / 2⁶⁴⌋, from halves, which vectorize.
+AMORPHA_HD inline std::uint64_t high_product(std::uint64_t a, std::uint64_t b) {
+  constexpr std::uint64_t half = 0xFFFFFFFF;
+  const std::uint64_t middle = (a >> 32) * (b & half) + ((a & half) * (b & half) >> 32);
+  return (a >> 32) * (b >> 32) + (middle >> 32) +
+         (((a & half) * (b >> 32) + (middle & half)) >> 32);
+}
+
+}  // namespace detail
+
+/// An integer in [0, bound), without bias, by Lemire's method. `bound` is positive.
 template <class Bits>
 AMORPHA_HD std::uint64_t below(Bits& stream, std::uint64_t bound) {
   for (;;) {
     const std::uint64_t bits = stream();
-    const std::uint64_t rest = bits % bound;
-    if (bits - rest <= 0 - bound) return rest;  // Else 2⁶⁴ cuts this run of values short.
+    const std::uint64_t low = bits * bound;  // Values of it under 2⁶⁴ mod bound are the surplus.
+    if (low >= bound || low >= (0 - bound) % bound) return detail::high_product(bits, bound);
   }
 }
 
-/// A standard normal number, by Marsaglia's polar method.
+/// A standard normal number from two words, by the Box-Muller transform.
 template <class Bits>
 AMORPHA_HD double normal(Bits& stream) {
-  for (;;) {
-    const double x = 2.0 * uniform(stream) - 1.0;
-    const double y = 2.0 * uniform(stream) - 1.0;
-    const double square = x * x + y * y;
-    if (square > 0.0 && square < 1.0) return x * std::sqrt(-2.0 * log(square) / square);
-  }
+  const double radius = std::sqrt(-2.0 * log(1.0 - uniform(stream)));
+  return radius * sin_pi(uniform(stream) - 0.5);
 }
 
 /// An index below n, with a chance in proportion to its weight. `running_sums` are those of the
@@ -66,57 +74,79 @@ AMORPHA_HD inline double stirling_rest(double k) {
   return log(factorial) - (k + 0.5) * log(x) + x - 0.91893853320467274;
 }
 
-/// Walks up the distribution function from 0.
-template <class Bits>
-AMORPHA_HD double binomial_by_inversion(Bits& stream, double n, double p) {
-  const double none = exp(n * log1p(-p));
-  const double odds = p / (1.0 - p);
-  for (;;) {  // Rounding can leave the masses' sum just short of the draw.
-    double rest = uniform(stream);
-    double mass = none;
-    for (int k = 0; mass > 0.0; ++k) {
-      if (rest < mass) return k;
-      rest -= mass;
-      mass *= odds * (n - k) / (k + 1);
-    }
-  }
-}
-
-/// Hörmann's transformed rejection, BTRS (J. Stat. Comput. Simul. 46, 101, 1993), for np ≥ 10.
-template <class Bits>
-AMORPHA_HD double binomial_by_rejection(Bits& stream, double n, double p) {
-  const double deviation = std::sqrt(n * p * (1.0 - p));
-  const double b = 1.15 + 2.53 * deviation;
-  const double a = -0.0873 + 0.0248 * b + 0.01 * p;
-  const double m = std::floor((n + 1.0) * p);
-  for (;;) {
-    const double u = uniform(stream) - 0.5;
-    const double v = 1.0 - uniform(stream);
-    const double margin = 0.5 - std::fabs(u);
-    const double k = m + std::floor((2.0 * a / margin + b) * u + (n * p + 0.5 - m));
-    if (!(k >= 0.0 && k <= n)) continue;
-    if (margin >= 0.07 && v <= 0.92 - 4.2 / b) return k;
-    // ln(P(k) / P(m)), arranged so that no term is much larger than |k − m|.
-    const double log_ratio =
-        (m + 0.5) * log1p((m - k) / (k + 1.0)) + (n - m + 0.5) * log1p((k - m) / (n - k + 1.0)) +
-        (k - m) * log(p * (n - k + 1.0) / ((1.0 - p) * (k + 1.0))) + stirling_rest(m) +
-        stirling_rest(n - m) - stirling_rest(k) - stirling_rest(n - k);
-    if (log(v * (2.83 + 5.1 / b) * deviation / (a / (margin * margin) + b)) <= log_ratio) return k;
-  }
-}
-
 }  // namespace detail
 
 /// The successes in up to `max_trials` trials of probability p. No regime is approximated, and the
-/// expected time is bounded.
-template <class Bits>
-AMORPHA_HD Index binomial(Bits& stream, Index trials, double p) {
-  const auto n = static_cast<double>(trials);
-  const double rarer = p > 0.5 ? 1.0 - p : p;
-  const auto count =
-      static_cast<Index>(n * rarer < 10.0 ? detail::binomial_by_inversion(stream, n, rarer)
-                                          : detail::binomial_by_rejection(stream, n, rarer));
-  return p > 0.5 ? trials - count : count;
-}
+/// expected time is bounded. Keep one for many draws.
+class Binomial {
+ public:
+  AMORPHA_HD Binomial(Index trials, double p)
+      : n_(static_cast<double>(trials)), p_(p > 0.5 ? 1.0 - p : p), counts_failures_(p > 0.5) {
+    if (n_ * p_ < 10.0) {
+      chance_of_none_ = exp(n_ * log1p(-p_));
+      return;
+    }
+    const double deviation = std::sqrt(n_ * p_ * (1.0 - p_));
+    b_ = 1.15 + 2.53 * deviation;
+    a_ = -0.0873 + 0.0248 * b_ + 0.01 * p_;
+    alpha_ = (2.83 + 5.1 / b_) * deviation;
+    surely_below_ = 0.92 - 4.2 / b_;
+    mode_ = std::floor((n_ + 1.0) * p_);
+    rests_at_mode_ = detail::stirling_rest(mode_) + detail::stirling_rest(n_ - mode_);
+  }
+
+  template <class Bits>
+  AMORPHA_HD Index operator()(Bits& stream) const {
+    const double count = chance_of_none_ > 0.0 ? by_inversion(stream) : by_rejection(stream);
+    return static_cast<Index>(counts_failures_ ? n_ - count : count);
+  }
+
+ private:
+  /// Walks up the distribution function from 0.
+  template <class Bits>
+  AMORPHA_HD double by_inversion(Bits& stream) const {
+    for (;;) {  // Rounding can leave the masses' sum just short of the draw.
+      double rest = uniform(stream);
+      double mass = chance_of_none_;
+      for (int k = 0; mass > 0.0; ++k) {
+        if (rest < mass) return k;
+        rest -= mass;
+        mass *= p_ * (n_ - k) / ((1.0 - p_) * (k + 1));
+      }
+    }
+  }
+
+  /// Hörmann's transformed rejection, BTRS (1993), for np ≥ 10.
+  template <class Bits>
+  AMORPHA_HD double by_rejection(Bits& stream) const {
+    const double m = mode_;
+    for (;;) {
+      const double u = uniform(stream) - 0.5;
+      const double v = 1.0 - uniform(stream);
+      const double margin = 0.5 - std::fabs(u);
+      const double k = m + std::floor((2.0 * a_ / margin + b_) * u + (n_ * p_ - m + 0.5));
+      if (!(k >= 0.0 && k <= n_)) continue;
+      if (margin >= 0.07 && v <= surely_below_) return k;
+      // ln(P(k) / P(m)), arranged so that no term is much larger than |k − m|.
+      const double log_ratio = (m + 0.5) * log1p((m - k) / (k + 1.0)) +
+                               (n_ - m + 0.5) * log1p((k - m) / (n_ - k + 1.0)) +
+                               (k - m) * log(p_ * (n_ - k + 1.0) / ((1.0 - p_) * (k + 1.0))) +
+                               rests_at_mode_ - detail::stirling_rest(k) -
+                               detail::stirling_rest(n_ - k);
+      if (log(v * alpha_ / (a_ / (margin * margin) + b_)) <= log_ratio) return k;
+    }
+  }
+
+  double n_;
+  double p_;  ///< At most ½.
+  bool counts_failures_;
+  double chance_of_none_ = 0.0;  ///< For inversion; the rest are for rejection.
+  double a_ = 0.0;
+  double b_ = 0.0;
+  double alpha_ = 0.0;
+  double surely_below_ = 0.0;
+  double mode_ = 0.0;
+  double rests_at_mode_ = 0.0;
+};
 
 }  // namespace amorpha::random

@@ -2,12 +2,13 @@
 
 // Elementary functions with the same bits on every device and under every C library, for values
 // that feed a decision. They use only operations that IEEE 754 rounds correctly, so compile them
-// without contraction (-ffp-contract=off, --fmad=false). Each is within 4 units in the last place.
+// without contraction (-ffp-contract=off, --fmad=false). Each is within 5 units in the last place.
 
 #include <amorpha/core/config.hpp>
 #include <cmath>
 #include <cstdint>
 #include <cstring>
+#include <numbers>
 
 namespace amorpha::random {
 namespace detail {
@@ -55,10 +56,11 @@ AMORPHA_HD inline double exp(double x) {
 /// ln x, for a positive normal x.
 AMORPHA_HD inline double log(double x) {
   // x = 2ᵉ (1 + f) with 1 + f within a factor √2 of 1, and ln(1 + f) = 2 atanh(f / (2 + f)).
-  constexpr std::int64_t root_of_half = 0x3FE6A09E667F3BCD;
-  const auto bits = detail::reinterpreted<std::int64_t>(x);
-  const std::int64_t twos = (bits - root_of_half) >> 52;
-  const double f = detail::reinterpreted<double>(bits - twos * (std::int64_t{1} << 52)) - 1.0;
+  constexpr std::uint64_t root_of_half = 0x3FE6A09E667F3BCD;
+  const auto bits = detail::reinterpreted<std::uint64_t>(x);
+  const std::int32_t twos = static_cast<std::int32_t>((bits - root_of_half) >> 32) >> 20;
+  const double f =
+      detail::reinterpreted<double>(bits - (static_cast<std::uint64_t>(twos) << 52)) - 1.0;
   const double s = f / (2.0 + f);
   const double tail = s * s *
                       detail::polynomial(s * s, 2 / 3.0, 2 / 5.0, 2 / 7.0, 2 / 9.0, 2 / 11.0,
@@ -73,17 +75,19 @@ AMORPHA_HD inline double log1p(double x) {
   return log(sum) + (x - (sum - 1.0)) / sum;
 }
 
-/// tan πx, for x in [0, 1].
+/// sin πx, for |x| ≤ ½.
+AMORPHA_HD inline double sin_pi(double x) {
+  const double r = std::numbers::pi * x;
+  return r - r * (r * r) *
+                 detail::polynomial(-r * r, 1 / 6.0, 1 / 120.0, 1 / 5040.0, 1 / 362880.0,
+                                    1 / 39916800.0, 1 / 6227020800.0, 1 / 1307674368000.0,
+                                    1 / 355687428096000.0, 1 / 121645100408832000.0,
+                                    1 / 51090942171709440000.0);
+}
+
+/// tan πx, for a multiple of 2⁻⁵³ in [0, 1].
 AMORPHA_HD inline double tan_pi(double x) {
-  const double quarter_turns = std::floor(2.0 * x + 0.5);
-  const double r = 0x1.921fb54442d18p+1 * (x - 0.5 * quarter_turns);  // NOLINT(*-std-numbers)
-  const double sine = r * detail::polynomial(-r * r, 1.0, 1 / 6.0, 1 / 120.0, 1 / 5040.0,
-                                             1 / 362880.0, 1 / 39916800.0, 1 / 6227020800.0,
-                                             1 / 1307674368000.0, 1 / 355687428096000.0);
-  const double cosine =
-      detail::polynomial(-r * r, 1.0, 1 / 2.0, 1 / 24.0, 1 / 720.0, 1 / 40320.0, 1 / 3628800.0,
-                         1 / 479001600.0, 1 / 87178291200.0, 1 / 20922789888000.0);
-  return quarter_turns == 1.0 ? -cosine / sine : sine / cosine;
+  return sin_pi(x < 0.5 ? x : 1.0 - x) / sin_pi(0.5 - x);
 }
 
 }  // namespace amorpha::random
