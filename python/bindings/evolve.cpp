@@ -93,8 +93,8 @@ void bind_state(nb::module_& module) {
            })
       .def(
           "save",
-          [](const State& self, const std::filesystem::path& path) {
-            io::write_checkpoint(path, {self});
+          [](const State& self, const Executor& exec, const std::filesystem::path& path) {
+            io::write_checkpoint(exec, path, {self});
           },
           released);
   module.def(

@@ -20,15 +20,22 @@ template <class Work>
 }  // namespace detail
 #endif
 
-/// Calls `work`, compiled for the widest vectors that the processor has. It is compiled three
-/// times, so keep it small.
+/// Calls `work`, compiled for AVX2 if the processor has it.
+template <class Work>
+void with_avx2(const Work& work) {
+#if AMORPHA_X86
+  if (simd_level() >= Simd::avx2) return detail::call_with_avx2(work);
+#endif
+  work();
+}
+
+/// The same up to AVX-512. It is compiled three times, so keep it small.
 template <class Work>
 void with_widest_vectors(const Work& work) {
 #if AMORPHA_X86
   if (simd_level() == Simd::avx512) return detail::call_with_avx512(work);
-  if (simd_level() == Simd::avx2) return detail::call_with_avx2(work);
 #endif
-  work();
+  with_avx2(work);
 }
 
 }  // namespace amorpha

@@ -1,9 +1,13 @@
 #include "evolve/kernels.hpp"
 
+#include <omp.h>
+
+#include <atomic>
+
 #include "core/cpu_backend.hpp"
 #include "core/widest.hpp"
 #include "evolve/mutation.hpp"
-#include "evolve/select_patch.hpp"
+#include "evolve/select_rows.hpp"
 
 namespace amorpha::evolve {
 namespace {
@@ -27,30 +31,47 @@ void for_each_word(Cpu backend, Index n, const Body& body) {
   });
 }
 
-void run_replicate(Cpu backend, World world, int replicate, int generations, TileTally* tallies) {
-  const int across = (world.height + patch_side - 1) / patch_side;
-  const int patches = (world.width + patch_side - 1) / patch_side * across;
-  const auto select_patches = [&](Index begin, Index end) {
-    for (auto patch = static_cast<int>(begin); patch < end; ++patch) {
-      select_patch(world, replicate, patch / across * patch_side, patch % across * patch_side);
-    }
-  };
-  const auto breed_tiles = [&](Index begin, Index end) {
-    const World local = world;
-    for (auto number = static_cast<int>(begin); number < end; ++number) {
-      const Tile tile = local.tile(replicate, number);
-      mutate_tile(Team{}, local, tile, [&](int slot) {
+/// Calls `work(stripe)` for as many stripes as there are threads. A thread takes the same one each
+/// time if it can, so that those cells stay in its cache.
+template <class Work>
+void for_each_stripe(Cpu backend, const Work& work) {
+  const int stripes = backend.exec.threads();
+  if (stripes == 1) return work(0);
+  std::vector<std::atomic_flag> taken(static_cast<std::size_t>(stripes));
+  for_each_chunk(backend, stripes, 1, [&](Index, Index) {
+    int stripe = omp_get_thread_num() % stripes;
+    while (taken[stripe].test_and_set()) stripe = (stripe + 1) % stripes;
+    work(stripe);
+  });
+}
+
+void breed_tiles(const World& shared, int replicate, int begin, int end, TileTally* tallies) {
+  with_avx2([&] {
+    const World world = shared;  // No store can alias a local copy.
+    for (int number = begin; number < end; ++number) {
+      const Tile tile = world.tile(replicate, number);
+      mutate_tile(Team{}, world, tile, [&](int slot) {
         Curves curves;
-        local.slots.scores[slot] = score(Team{}, curves, local.slots.strand(slot), local.scorer);
+        world.slots.scores[slot] = score(Team{}, curves, world.slots.strand(slot), world.scorer);
       });
-      tally_tile(Team{}, local, tile, tallies[number]);
+      tally_tile(Team{}, world, tile, tallies[number]);
     }
+  });
+}
+
+void run_replicate(Cpu backend, World world, int replicate, int generations, TileTally* tallies) {
+  const auto start = [&](int stripe, Index items) {
+    return static_cast<int>(items * stripe / backend.exec.threads());
   };
-  const Index shares = 4 * Index{backend.exec.threads()};
   tallies += replicate * world.tiles();
   for (int generation = 0; generation < generations; ++generation) {
-    for_each_chunk(backend, patches, 1 + patches / shares, select_patches);
-    for_each_vector_chunk(backend, world.tiles(), 4 + world.tiles() / shares, breed_tiles);
+    for_each_stripe(backend, [&](int stripe) {
+      select_rows(world, replicate, start(stripe, world.width), start(stripe + 1, world.width));
+    });
+    for_each_stripe(backend, [&](int stripe) {
+      breed_tiles(world, replicate, start(stripe, world.tiles()), start(stripe + 1, world.tiles()),
+                  tallies);
+    });
     tallies += world.replicates * world.tiles();
     world.turn();
   }

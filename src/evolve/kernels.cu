@@ -10,7 +10,7 @@ constexpr int warp = 32;
 
 /// A block is one warp, so that a slow team holds up no other.
 template <class Body>
-__global__ void __launch_bounds__(warp, 32) team_kernel(const __grid_constant__ Body body) {
+__global__ void __launch_bounds__(warp, 16) team_kernel(const __grid_constant__ Body body) {
   body(Team{}, Index{blockIdx.x});
 }
 

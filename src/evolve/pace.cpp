@@ -12,8 +12,8 @@ namespace {
 double relative_work(const Parameters& parameters) {
   const auto bits = static_cast<double>(parameters.genome_size);
   const double flips = bits * parameters.mutation_rate;
-  return 1.0 + std::min(flips, 1.0) * (10.0 + bits / 1000) + 10.0 * flips +
-         std::min(0.02 * flips, 1.0) * (100.0 + bits / 15);
+  return 1.0 + std::min(flips, 1.0) * (2.0 + bits / 2500) + 3.0 * flips +
+         std::min(0.02 * flips, 1.0) * (50.0 + bits / 15);
 }
 
 }  // namespace
@@ -22,13 +22,13 @@ double cpu_generation_seconds(const Parameters& parameters, Index replicates, in
   const Index cells = parameters.width * parameters.height;
   // Threads that share a grid wait for each other twice a generation.
   const Index busy = std::min<Index>(threads, std::max(replicates, cells / 4096));
-  return 8e-9 * relative_work(parameters) * static_cast<double>(cells * replicates) /
+  return 17e-9 * relative_work(parameters) * static_cast<double>(cells * replicates) /
          static_cast<double>(busy);
 }
 
 double gpu_generation_seconds(const Parameters& parameters, Index replicates) {
   const auto organisms = static_cast<double>(parameters.width * parameters.height * replicates);
-  return relative_work(parameters) * (1.5e-5 + 5e-11 * organisms);
+  return 1e-5 + relative_work(parameters) * (1.2e-5 + 1e-10 * organisms);
 }
 
 bool gpu_is_faster(const Parameters& parameters, Index replicates, Index generations, int threads) {

@@ -8,6 +8,7 @@
 #include <cstring>
 #include <map>
 
+#include "core/cpu_backend.hpp"
 #include "io/file.hpp"
 #include "io/text.hpp"
 #include "io/zae.hpp"
@@ -77,7 +78,8 @@ struct Unpacker {
   }
 };
 
-std::string packed_sections(const EvolutionCheckpoint& checkpoint) {
+/// Genomes are most of a checkpoint, so threads pack and compress them in frames of their own.
+std::string compressed_sections(const Executor& exec, const EvolutionCheckpoint& checkpoint) {
   const evolve::State& state = checkpoint.state;
   const evolve::Parameters& run = state.parameters;
   const evolve::Model model = evolve::completed(run.model);
@@ -91,12 +93,41 @@ std::string packed_sections(const EvolutionCheckpoint& checkpoint) {
   body.put_section("TIME", Packer{}.put(state.generation, checkpoint.backup_step));
   body.put_section("DRAW", Packer{}.put(state.seed).put_list(state.draw_counts));
   body.put_section("CELL", Packer{}.put_list(state.cells));
-  Packer genomes;
+  std::uint64_t genome_bytes = 0;
   for (const evolve::Genome& genome : state.genomes) {
-    genomes.put(genome.size()).put_list(genome.words());
+    genome_bytes += 2 * sizeof(Index) + genome.words().size_bytes();
   }
-  body.put_section("GENO", genomes);
-  return std::move(body.bytes);
+  body.bytes += "GENO";
+  body.put(genome_bytes);
+
+  constexpr Index frame_bits = Index{1} << 24;
+  const Index each = 1 + frame_bits / run.genome_size;
+  std::vector<std::string> frames(2 + state.genomes.size() / each);
+  for_each_chunk(Cpu{exec}, std::ssize(frames), 1, [&](Index frame, Index) {
+    Packer packer = frame == 0 ? std::move(body) : Packer{};
+    const Index end = std::min(frame * each, std::ssize(state.genomes));
+    for (Index i = std::max(frame - 1, Index{0}) * each; i < end; ++i) {
+      packer.put(state.genomes[i].size()).put_list(state.genomes[i].words());
+    }
+    frames[frame] = make_chunk(std::move(packer.bytes), Compression::zstd).bytes;
+  });
+  return joined(frames, "");
+}
+
+std::string decompressed_sections(std::string_view frames) {
+  std::string body;
+  while (!frames.empty()) {
+    const std::size_t taken = ZSTD_findFrameCompressedSize(frames.data(), frames.size());
+    const auto size = ZSTD_getFrameContentSize(frames.data(), frames.size());
+    // A zstd block takes at least 4 bytes, and holds at most 2¹⁷.
+    require(ZSTD_isError(taken) == 0 && size >> 15U <= taken,
+            "its content is not zstd frames of known size");
+    body.resize(body.size() + size);
+    require(ZSTD_decompress(&body[body.size() - size], size, frames.data(), taken) == size,
+            "its content cannot be decompressed");
+    frames.remove_prefix(taken);
+  }
+  return body;
 }
 
 [[noreturn]] void refuse_as_newer(const std::filesystem::path& path, std::string_view feature) {
@@ -164,15 +195,7 @@ EvolutionCheckpoint read_own_checkpoint(const std::filesystem::path& path) {
   summed.take_bytes(checkpoint_magic.size());
   const auto version = summed.take<std::uint32_t>();
   if (version > checkpoint_version) refuse_as_newer(path, concat("version ", version));
-
-  const std::string_view frame = summed.rest;
-  const auto size = ZSTD_getFrameContentSize(frame.data(), frame.size());
-  // A zstd block takes at least 4 bytes, and holds at most 2¹⁷.
-  require(size >> 15U <= frame.size(), "its content is not a zstd frame of known size");
-  std::string body(size, '\0');
-  require(ZSTD_decompress(body.data(), body.size(), frame.data(), frame.size()) == size,
-          "its content cannot be decompressed");
-  return unpacked_sections(path, {body});
+  return unpacked_sections(path, {decompressed_sections(summed.rest)});
 }
 
 void validate_checkpoint(const EvolutionCheckpoint& checkpoint) {
@@ -187,17 +210,18 @@ bool is_zae(const std::filesystem::path& path) {
 
 }  // namespace
 
-void write_checkpoint(const std::filesystem::path& path, const EvolutionCheckpoint& checkpoint) {
+void write_checkpoint(const Executor& exec, const std::filesystem::path& path,
+                      const EvolutionCheckpoint& checkpoint) {
   validate_checkpoint(checkpoint);
   require(compression_of(path) == Compression::none && !is_zae(path), path.string(),
           ": a checkpoint has a format of its own; end its name in .ckpt");
   Packer whole{std::string(checkpoint_magic)};
   whole.put(checkpoint_version);
-  whole.bytes += make_chunk(packed_sections(checkpoint), Compression::zstd).bytes;
+  whole.bytes += compressed_sections(exec.host(), checkpoint);
   whole.put(checksum_of(whole.bytes));
   OutputFile file(path);
   file.append(make_chunk(std::move(whole.bytes), Compression::none));
-  file.finish(Executor::cpu(1));
+  file.finish(exec.host());
   file.commit();
 }
 

@@ -41,12 +41,13 @@ void ReplicateOutputs::append(Index generation, const Array<evolve::Statistics, 
 }
 
 void ReplicateOutputs::save(const evolve::Population& population, Index backup_step) {
+  const Executor each = folders_.size() == 1 ? exec_ : exec_.with_threads(1);
   for_each_chunk(Cpu{exec_}, std::ssize(folders_), 1, [&](Index r, Index) {
     if (population.generation() > 0) {
       files_[2 * r]->sync();
       files_[2 * r + 1]->sync();
     }
-    io::write_checkpoint(folders_[r].checkpoint(population.generation()),
+    io::write_checkpoint(each, folders_[r].checkpoint(population.generation()),
                          {population.state(r), backup_step});
   });
 }

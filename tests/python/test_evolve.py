@@ -161,6 +161,18 @@ def test_a_checkpoint_keeps_the_model(tmp_path):
     assert_array_equal(loaded.step(50).mean[:, 0], population.step(50).mean[:, 1])
 
 
+def test_a_checkpoint_of_many_frames_does_not_depend_on_threads(tmp_path, device):
+    options = {"rules": "mini2021", "width": 120, "height": 120, "mutation_rate": 5e-4, "seed": 3}
+    for name, where in (("a", {"threads": 1}), ("b", {"threads": 3, "device": device})):
+        population = Population(**options, **where)
+        population.step(2)
+        population.save(tmp_path / name)
+    assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
+    genomes = Population.load(tmp_path / "a", device=device).genomes()
+    assert len(set(genomes)) > 13_000
+    assert genomes == population.genomes()
+
+
 @pytest.mark.parametrize("source", [EVOLUTION / "mini2021_backup_30.zae", STORED], ids=["zae", "1"])
 def test_damage_is_refused_by_name(source, tmp_path):
     whole = source.read_bytes()

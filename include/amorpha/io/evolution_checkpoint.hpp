@@ -12,7 +12,8 @@ struct EvolutionCheckpoint {
 
 /// Writes the format of docs/evolution.md. The file appears only when whole.
 /// @throws FileError; InvalidArgument if the state is not valid.
-void write_checkpoint(const std::filesystem::path& path, const EvolutionCheckpoint& checkpoint);
+void write_checkpoint(const Executor& exec, const std::filesystem::path& path,
+                      const EvolutionCheckpoint& checkpoint);
 
 /// Reads that format or, if the name ends in `.zae`, that of the original mini2021 program.
 /// @throws FileError; FormatError, with the file's name, if it is damaged.

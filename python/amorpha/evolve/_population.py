@@ -175,7 +175,7 @@ class Population:
 
     def save(self, path: Path, replicate: int = 0) -> None:
         """Writes one replicate's checkpoint, which appears only when whole."""
-        self._state(replicate).save(path)
+        self._state(replicate).save(self._executor, path)
 
     def _state(self, replicate: int) -> native.State:
         with self._lock:

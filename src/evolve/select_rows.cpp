@@ -1,4 +1,4 @@
-#include "evolve/select_patch.hpp"
+#include "evolve/select_rows.hpp"
 
 #include <algorithm>
 
@@ -8,6 +8,7 @@
 namespace amorpha::evolve {
 namespace {
 
+constexpr int patch_side = 32;
 constexpr int halo_side = patch_side + 2;
 
 /// The parents of a patch and of the ring around it.
@@ -74,10 +75,7 @@ void draw_row(InlineStream selection, InlineStream mutation, double surely_none_
   }
 }
 
-}  // namespace
-
-void select_patch(const World& world, int replicate, int x, int y) {
-  const int rows = std::min(patch_side, world.width - x);
+void select_patch(const World& world, int replicate, int x, int y, int rows) {
   const int columns = std::min(patch_side, world.height - y);
   const Halo halo(world, replicate, x, y, rows, columns);
   with_widest_vectors([&] {
@@ -103,7 +101,18 @@ void select_patch(const World& world, int replicate, int x, int y) {
       }
     }
   });
-  if (x == 0 && y == 0) adopt(world, replicate, 0, world.children[world.organism(replicate, 0)]);
+}
+
+}  // namespace
+
+void select_rows(const World& world, int replicate, int begin, int end) {
+  for (int x = begin; x < end; x += patch_side) {
+    for (int y = 0; y < world.height; y += patch_side) {
+      select_patch(world, replicate, x, y, std::min(patch_side, end - x));
+    }
+  }
+  const bool has_first_cell = begin == 0 && end > 0;  // Which may be frozen.
+  if (has_first_cell) adopt(world, replicate, 0, world.children[world.organism(replicate, 0)]);
 }
 
 }  // namespace amorpha::evolve
