@@ -7,9 +7,12 @@
 #include <amorpha/amg/stages.hpp>
 #include <amorpha/core/array.hpp>
 #include <amorpha/core/version.hpp>
+#include <amorpha/evolve/evaluate.hpp>
+#include <amorpha/evolve/population.hpp>
 #include <amorpha/fft/functions.hpp>
 #include <amorpha/glass/correlation.hpp>
 #include <amorpha/glass/structure_factor.hpp>
+#include <amorpha/io/evolution_checkpoint.hpp>
 #include <amorpha/io/input_file.hpp>
 #include <amorpha/io/matrix_market.hpp>
 #include <amorpha/io/table_writer.hpp>
@@ -19,8 +22,10 @@
 #include <amorpha/particles/neighbors.hpp>
 #include <amorpha/particles/statistics.hpp>
 #include <amorpha/particles/strain.hpp>
+#include <amorpha/random/streams.hpp>
 #include <amorpha/sparse/algebra.hpp>
 #include <amorpha/sparse/assembly.hpp>
+#include <amorpha/workflow/evolution_job.hpp>
 #include <amorpha/workflow/glass_jobs.hpp>
 #include <amorpha/workflow/strain_job.hpp>
 #include <amorpha/workflow/survey.hpp>

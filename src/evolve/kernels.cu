@@ -1,0 +1,66 @@
+#include "core/algorithms.hpp"
+#include "core/cuda_backend.cuh"
+#include "evolve/kernels.hpp"
+#include "evolve/mutation.hpp"
+#include "evolve/selection.hpp"
+
+namespace amorpha::evolve {
+
+constexpr int warp = 32;
+
+/// A block is one warp, so that a slow team holds up no other.
+template <class Body>
+__global__ void __launch_bounds__(warp, 16) team_kernel(const __grid_constant__ Body body) {
+  body(Team{}, Index{blockIdx.x});
+}
+
+template <class Body>
+void for_each_team(Cuda backend, Index n, const Body& body) {
+  launch(backend, team_kernel<Body>, n * warp, warp, body);
+}
+
+template <class Body>
+void for_each_word(Cuda backend, Index n, const Body& body) {
+  for_each(backend, n, body);
+}
+
+/// Four kernels a generation, over all replicates, and no wait for the host. The few genomes that
+/// need a new score are listed, and then dealt to warps evenly.
+void run_generations(Cuda backend, World world, int generations, TileTally* tallies) {
+  const int cells = world.cells();
+  const int tiles = world.tiles();
+  const int organisms = world.replicates * cells;
+  const int scorers = std::min(1 + organisms / 4, 4096);
+  Array<std::int32_t, 1> list(backend.exec, {organisms});
+  Array<std::int32_t, 1> lengths(backend.exec, {generations});
+  fill(backend, lengths, 0);
+  std::int32_t* unscored = list.data();
+  for (std::int32_t* length = lengths.data(); length < lengths.data() + generations; ++length) {
+    for_each(backend, organisms, [=] __device__(Index organism) {
+      select(world, static_cast<int>(organism) / cells, static_cast<int>(organism) % cells);
+    });
+    for_each_team(backend, world.replicates * tiles, [=] __device__(Team team, Index i) {
+      mutate_tile(team, world, world.tile(static_cast<int>(i) / tiles, static_cast<int>(i) % tiles),
+                  [=](int slot) { unscored[atomicAdd(length, 1)] = slot; });
+    });
+    for_each_team(backend, scorers, [=] __device__(Team team, Index i) {
+      __shared__ Curves curves;
+      for (; i < *length; i += scorers) {
+        const Score found = score(team, curves, world.slots.strand(unscored[i]), world.scorer);
+        if (team.lane() == 0) world.slots.scores[unscored[i]] = found;
+      }
+    });
+    for_each_team(backend, world.replicates * tiles, [=] __device__(Team team, Index i) {
+      tally_tile(team, world, world.tile(static_cast<int>(i) / tiles, static_cast<int>(i) % tiles),
+                 tallies[i]);
+    });
+    tallies += world.replicates * tiles;
+    world.turn();
+  }
+}
+
+}  // namespace amorpha::evolve
+
+#include "evolve/kernels_impl.hpp"
+
+template struct amorpha::evolve::Kernels<amorpha::Cuda>;
