@@ -4,27 +4,14 @@
 #include <csignal>
 #include <iostream>
 
-#ifdef __GLIBC__
-#include <malloc.h>
-#endif
-
 #include "command.hpp"
+#include "heap.hpp"
 
 namespace amorpha::app {
 namespace {
 
 constexpr int failed = 1;
 constexpr int bad_usage = 2;
-
-/// Every frame needs the same arrays again. By default glibc returns them to the kernel in
-/// between, and faulting them back in costs as much as parsing.
-void keep_freed_memory() {
-#ifdef __GLIBC__
-  mallopt(M_MMAP_THRESHOLD, 32 << 20);
-  mallopt(M_TRIM_THRESHOLD, 1 << 30);
-  mallopt(M_ARENA_MAX, 1);  // Frames pass between threads; a heap for each would hoard memory.
-#endif
-}
 
 int fail(const Context& context, const std::exception& error, int status = failed) {
   if (!context.ranks.is_first()) context.ranks.report_failure(error);

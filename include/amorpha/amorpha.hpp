@@ -8,7 +8,9 @@
 #include <amorpha/core/array.hpp>
 #include <amorpha/core/version.hpp>
 #include <amorpha/evolve/evaluate.hpp>
+#include <amorpha/evolve/lineage.hpp>
 #include <amorpha/evolve/population.hpp>
+#include <amorpha/evolve/robustness.hpp>
 #include <amorpha/fft/functions.hpp>
 #include <amorpha/glass/correlation.hpp>
 #include <amorpha/glass/structure_factor.hpp>
@@ -26,6 +28,7 @@
 #include <amorpha/sparse/algebra.hpp>
 #include <amorpha/sparse/assembly.hpp>
 #include <amorpha/workflow/evolution_job.hpp>
+#include <amorpha/workflow/evolution_reports.hpp>
 #include <amorpha/workflow/glass_jobs.hpp>
 #include <amorpha/workflow/strain_job.hpp>
 #include <amorpha/workflow/survey.hpp>

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from . import _core
-from ._integers import integer
+from ._scalars import integer
 
 #: A NumPy, PyTorch or CuPy array; as an argument, also anything that NumPy can convert.
 Array: TypeAlias = Any

@@ -6,11 +6,21 @@ import operator
 from typing import Any
 
 
-def whole(value: Any, name: str, least: int = -(2**63), most: int = 2**63 - 1) -> int:
+def integer(value: Any, name: str, bits: int = 62) -> int:
+    """Refuses a boolean too, which is most likely an argument in the wrong place."""
     try:
         number = operator.index(value)
     except TypeError:
-        raise ValueError(f"{name} is {value!r}, but must be an integer") from None
+        number = None
+    if number is None or isinstance(value, bool):
+        raise ValueError(f"{name} is {value!r}, but must be an integer")
+    if abs(number) >> bits:
+        raise ValueError(f"{name} is {number}, which is out of range")
+    return number
+
+
+def integer_in(value: Any, name: str, least: int, most: int) -> int:
+    number = integer(value, name, 65)
     if not least <= number <= most:
         raise ValueError(f"{name} is {number}, but must be {least} to {most}")
     return number

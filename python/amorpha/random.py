@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from . import _core
 from ._arrays import HOST, Array, Home, Placement
 from ._core import random as native
-from ._scalars import real, whole
+from ._scalars import integer, integer_in, real
 
 __all__ = ["Streams"]
 
@@ -41,13 +41,13 @@ class Streams:
         threads: int | None = None,
     ) -> None:
         self._placement = Placement(Home("numpy", HOST) if like is None else like, device, threads)
-        self._items = whole(items, "items")
+        self._items = integer(items, "items")
         self._lock = threading.Lock()
         self._streams = native.Streams(
             self._placement.executor,
             self._items,
-            whole(seed, "seed", 0, 2**64 - 1),
-            whole(phase, "phase"),
+            integer_in(seed, "seed", 0, 2**64 - 1),
+            integer(phase, "phase"),
         )
 
     @property
@@ -80,11 +80,11 @@ class Streams:
 
     def integers(self, bound: int, *, draws: int | None = None) -> Array:
         """In [0, bound), without bias."""
-        return self._draw(self._streams.integers, draws, whole(bound, "bound"))
+        return self._draw(self._streams.integers, draws, integer(bound, "bound", 63))
 
     def binomial(self, trials: int, p: float, *, draws: int | None = None) -> Array:
         """The successes in up to 10¹⁵ trials; exact in every regime."""
-        return self._draw(self._streams.binomial, draws, whole(trials, "trials"), real(p, "p"))
+        return self._draw(self._streams.binomial, draws, integer(trials, "trials"), real(p, "p"))
 
     def roulette(self, weights: Array, *, draws: int | None = None) -> Array:
         """Indices, with chances in proportion to `weights`."""
@@ -96,7 +96,7 @@ class Streams:
         return self._draw(self._streams.roulette, draws, np.ascontiguousarray(on_host))
 
     def _draw(self, sampler: Callable[..., _core.Result], draws: int | None, *rest: Any) -> Array:
-        count = 1 if draws is None else whole(draws, "draws")
+        count = 1 if draws is None else integer(draws, "draws")
         with self._lock:
             values = self._placement.give(sampler(self._placement.executor, count, *rest))
         return values[:, 0] if draws is None else values

@@ -1,18 +1,27 @@
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
+#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
 #include <amorpha/evolve/evaluate.hpp>
-#include <amorpha/io/evolution_checkpoint.hpp>
+#include <amorpha/evolve/lineage.hpp>
+#include <amorpha/evolve/robustness.hpp>
+#include <amorpha/workflow/evolution_setup.hpp>
 
 #include "arrays.hpp"
 
 namespace amorpha::python {
 namespace {
 
+using evolve::Parameters;
 using evolve::Population;
+using evolve::State;
+using workflow::EvolutionChoices;
+using workflow::EvolutionSetup;
+using Released = nb::call_guard<nb::gil_scoped_release>;
 
 template <class T>
 Result copied(const T* values, Index count) {
@@ -24,10 +33,25 @@ Result copied(const std::vector<T>& values) {
   return copied(values.data(), std::ssize(values));
 }
 
-nb::tuple evaluation_fields(const Executor& exec, std::string_view genome,
-                            const evolve::Model& model) {
+/// The numbers in some records, in one row.
+template <class Record>
+Result numbers_of(const Record* records, Index count) {
+  return copied(reinterpret_cast<const double*>(records), count * Index{sizeof(Record) / sizeof(double)});
+}
+
+template <class Record>
+Result numbers_of(Array<Record, 2> records) {
+  const auto owner = std::make_shared<Array<Record, 2>>(std::move(records));
+  return {owner, owner->data(), {owner->size() * sizeof(Record) / sizeof(double)}, nb::dtype<double>(), Device{}};
+}
+
+std::tuple<Result, Result> history_fields(evolve::History history) {
+  return {numbers_of(std::move(history.statistics)), numbers_of(std::move(history.details))};
+}
+
+nb::tuple evaluation_fields(const Executor& exec, std::string_view genome, const Parameters& run) {
   const evolve::Evaluation found =
-      run_released(exec, [&] { return evolve::evaluate(exec, evolve::Genome(genome), model); });
+      run_released(exec, [&] { return evolve::evaluate(exec, evolve::Genome(genome), run.model); });
   nb::list rnas;
   for (const evolve::Rna& r : found.rnas) {
     rnas.append(nb::make_tuple(r.strand, r.promoter, r.length, r.expression, r.coding));
@@ -41,82 +65,133 @@ nb::tuple evaluation_fields(const Executor& exec, std::string_view genome,
                         copied(found.phenotype), copied(found.target));
 }
 
-/// (generations, replicates, best and mean, traits).
-Result stepped(Population& population, Index generations) {
-  const nb::gil_scoped_release released;
-  auto owner = std::make_shared<Array<evolve::Statistics, 2>>(population.step(generations));
-  return {owner,
-          owner->data(),
-          {static_cast<std::size_t>(generations), static_cast<std::size_t>(population.replicates()),
-           2, sizeof(evolve::Traits) / sizeof(double)},
-          nb::dtype<double>(),
-          Device{}};
+using MutationFields = std::tuple<int, std::array<std::int32_t, 5>, std::string>;
+
+std::string mutated_digits(std::string_view genome, const std::vector<MutationFields>& events) {
+  std::vector<evolve::Mutation> mutations;
+  mutations.reserve(events.size());
+  for (const auto& [kind, arguments, bits] : events) {
+    mutations.push_back({static_cast<evolve::MutationKind>(kind), arguments, bits});
+  }
+  return evolve::mutated(evolve::Genome(genome), mutations).digits();
 }
 
-void bind_parameters(nb::module_& module) {
-  using Gaussians = std::optional<std::vector<std::array<double, 3>>>;
-  nb::class_<evolve::Model>(module, "Model")
-      .def(
-          "__init__",
-          [](evolve::Model* self, std::string_view rules, std::optional<double> w_max,
-             std::optional<double> k, const Gaussians& gaussians) {
-            evolve::Model model{evolve::rules_named(rules), w_max, k};
-            if (gaussians) {
-              model.gaussians.clear();
-              for (const auto& g : *gaussians) model.gaussians.push_back({g[0], g[1], g[2]});
-            }
-            new (self) evolve::Model(evolve::completed(std::move(model)));
-          },
-          nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg().none())
-      .def_prop_ro("rules", [](const evolve::Model& self) { return evolve::name_of(self.rules); });
-  nb::class_<evolve::Parameters>(module, "Parameters")
-      .def(nb::init<evolve::Model, Index, Index, Index, double>())
-      .def_ro("model", &evolve::Parameters::model);
-  module.attr("default_seed") = evolve::default_seed;
-  module.def("gpu_is_faster", [](const evolve::Parameters& parameters, Index replicates,
-                                 Index generations, int threads) {
-    return evolve::gpu_is_faster(parameters, replicates, generations,
-                                 Executor::cpu(threads).threads());
+nb::tuple lineage_fields(const Executor& exec, const State& state, Index cell) {
+  const auto lineage = run_released(exec, [&] { return evolve::trace_lineage(exec, state, cell); });
+  nb::list mutations;
+  for (const auto& [generation, event, size, change] : lineage.mutations) {
+    mutations.append(nb::make_tuple(static_cast<int>(event.kind), event.arguments, event.bits,
+                                    generation, size, change));
+  }
+  return nb::make_tuple(lineage.founder.digits(), mutations,
+                        numbers_of(lineage.traits.data(), std::ssize(lineage.traits)),
+                        numbers_of(lineage.details.data(), std::ssize(lineage.details)));
+}
+
+Result robustness_numbers(const Executor& exec, std::string_view genome, const Parameters& run,
+                          Index offspring, std::uint32_t seed) {
+  const auto found = evolve::measure_robustness(exec, evolve::Genome(genome), run, offspring, seed);
+  return numbers_of(&found, 1);
+}
+
+void bind_choices(nb::module_& module) {
+  const auto none = nb::for_setter(nb::arg("value").none());
+  nb::class_<EvolutionChoices>(module, "Choices")
+      .def(nb::init<>())
+      .def("set_rules", [](EvolutionChoices& self, std::string_view name) { self.rules = evolve::rules_named(name); })
+      .def("set_gaussians",
+           [](EvolutionChoices& self, const std::vector<std::array<double, 3>>& terms) {
+             self.gaussians.emplace();
+             for (const auto& term : terms) self.gaussians->push_back({term[0], term[1], term[2]});
+           })
+      .def_rw("params", &EvolutionChoices::params)
+      .def_rw("width", &EvolutionChoices::width, none)
+      .def_rw("height", &EvolutionChoices::height, none)
+      .def_rw("genome_size", &EvolutionChoices::genome_size, none)
+      .def_rw("mutation_rate", &EvolutionChoices::mutation_rate, none)
+      .def_rw("w_max", &EvolutionChoices::w_max, none)
+      .def_rw("k", &EvolutionChoices::k, none)
+      .def_rw("seed", &EvolutionChoices::seed, none)
+      .def_rw("true_area", &EvolutionChoices::true_area, none)
+      .def_rw("record_tree", &EvolutionChoices::record_tree, none)
+      .def_rw("settings", &EvolutionChoices::settings);
+  nb::class_<Parameters>(module, "Parameters")
+      .def_prop_ro("rules", [](const Parameters& self) { return name_of(self.model.rules); })
+      .def("require_gpu", [](const Parameters& self) { require_gpu_rules(self.model.rules); })
+      .def("sampled_as", [](Parameters self, Index sampling, Index flavor) {
+        self.model.sampling = sampling;
+        self.model.fuzzy_flavor = flavor;
+        return self;
+      });
+  nb::class_<EvolutionSetup>(module, "Setup")
+      .def_prop_ro("parameters", [](const EvolutionSetup& self) { return self.settings.parameters; })
+      .def_prop_ro("warnings", [](const EvolutionSetup& self) { return self.settings.warnings; });
+  module.def(
+      "new_setup",
+      [](const EvolutionChoices& choices, std::optional<std::string_view> wild_type) {
+        return new_setup(choices, wild_type ? std::optional(evolve::Genome(*wild_type)) : std::nullopt);
+      },
+      nb::arg(), nb::arg().none());
+  module.def("branch_setup", [](const EvolutionChoices& choices, const State& source) {
+    return workflow::branch_setup(choices, {source});
   });
 }
 
 void bind_state(nb::module_& module) {
-  using evolve::State;
-  const nb::call_guard<nb::gil_scoped_release> released;
   nb::class_<State>(module, "State")
       .def_ro("parameters", &State::parameters)
+      .def("current_parameters",
+           [](const State& self) {
+             Parameters parameters = self.parameters;
+             parameters.model = current_model(self);
+             return parameters;
+           })
       .def("cells", [](const State& self) { return copied(self.cells); })
       .def("draw_counts", [](const State& self) { return copied(self.draw_counts); })
-      .def("genome",
-           [](const State& self, std::size_t clone) {
-             return nb::str(self.genomes.at(clone).digits().c_str());
-           })
+      .def("genome", [](const State& self, std::size_t clone) { return self.genomes.at(clone).digits(); })
       .def(
           "save",
           [](const State& self, const Executor& exec, const std::filesystem::path& path) {
             io::write_checkpoint(exec, path, {self});
           },
-          released);
+          Released());
   module.def(
       "read_state",
-      [](const std::filesystem::path& path) { return io::read_checkpoint(path).state; }, released);
+      [](const std::filesystem::path& path, std::optional<Index> replicate,
+         std::optional<Index> generation) {
+        return io::read_checkpoint(workflow::find_checkpoint(path, replicate, generation)).state;
+      },
+      nb::arg(), nb::arg().none(), nb::arg().none(), Released());
+  module.def("is_checkpoint", io::is_checkpoint);
+  module.def("read_genome", [](const std::filesystem::path& path) { return io::read_genome(path).digits(); });
 }
 
 }  // namespace
 
 void bind_evolve(nb::module_& module) {
-  const nb::call_guard<nb::gil_scoped_release> released;
-  bind_parameters(module);
+  bind_choices(module);
   bind_state(module);
+  module.attr("default_seed") = evolve::default_seed;
+  module.attr("trait_names") = evolve::trait_names;
+  module.attr("detail_names") = evolve::detail_names;
+  module.attr("outcome_names") = evolve::outcome_names;
+  module.attr("mutation_names") = evolve::mutation_names;
+  module.attr("argument_counts") = evolve::argument_counts;
   module.def("evaluate", evaluation_fields);
+  module.def("mutated", mutated_digits, Released());
+  module.def("trace_lineage", lineage_fields);
+  module.def("measure_robustness", robustness_numbers, Released());
+  module.def("gpu_is_faster", [](const Parameters& run, Index replicates, Index generations, int threads) {
+    return evolve::gpu_is_faster(run, replicates, generations, Executor::cpu(threads).threads());
+  });
+  module.def("make_population", workflow::make_population, Released());
   nb::class_<Population>(module, "Population")
-      .def(nb::init<const Executor&, const evolve::Parameters&, std::uint32_t, Index>(), released)
-      .def(nb::init<const Executor&, const std::vector<evolve::State>&>(), released)
+      .def(nb::init<const Executor&, const std::vector<State>&>(), Released())
       .def_prop_ro("parameters", &Population::parameters)
       .def_prop_ro("replicates", &Population::replicates)
       .def_prop_ro("generation", &Population::generation)
-      .def("step", stepped)
-      .def("state", &Population::state, released)
+      .def("step", [](Population& self, Index generations) { return history_fields(self.step(generations)); }, Released())
+      .def("state", &Population::state, Released())
       .def("metabolic_errors",
            [](const Population& self) { return result_of(self.metabolic_errors()); });
 }

@@ -11,10 +11,6 @@ namespace amorpha::evolve {
 
 using random::InlineStream;
 
-inline constexpr int selection_phase = 0;
-inline constexpr int mutation_phase = 1;
-inline constexpr int phases = 2;
-
 /// The low 48 bits over 2⁴⁸. They are put in the mantissa of 1, as AVX2 cannot convert them.
 AMORPHA_HD inline double draw_unit(InlineStream& stream) {
   constexpr std::uint64_t one = std::uint64_t{1023} << 52;

@@ -1,10 +1,13 @@
 #include "evolve/slot_store.hpp"
+#include "evolve/standard/scoring.hpp"
 
 namespace amorpha::evolve {
 
 Evaluation evaluate(const Executor& exec, const Genome& genome, const Model& model) {
   const Model whole = completed(model);
-  require_genome_size(genome.size());
+  require_genome_size(whole.rules, genome.size());
+  if (exec.is_cuda()) require_gpu_rules(whole.rules);
+  if (whole.rules == Rules::aevol5) return standard::describe(genome, whole);
   const Array<double, 1> target = uploaded(exec, whole.target);
   const Scorer scorer = scorer_for(whole, target.data());
   SlotStore store(exec, 1, genome.size());

@@ -19,17 +19,22 @@ double error_without_genes(const Model& model) {
   return sum;
 }
 
-/// With the standard target, a founder turns up every few million bits.
-Index most_attempts(Index length) {
-  return std::clamp<Index>(400'000'000 / length, 100, 1'000'000);
-}
-
 struct Search {
   std::size_t replicate;
   Index attempts = 0;
 };
 
 }  // namespace
+
+Index most_attempts(Index length) {
+  return std::clamp<Index>(400'000'000 / length, 100, 1'000'000);
+}
+
+void give_up_search(std::uint32_t seed, Index length) {
+  throw InvalidArgument(concat(
+      "evolve: with seed ", seed, ", none of ", most_attempts(length), " random genomes of ", length,
+      " bits does better than having no genes; try another genome size, w_max or target"));
+}
 
 // Attempt a takes the draws after a · length, so many attempts can be made at once.
 std::vector<Founder> find_founders(const Executor& exec, const Parameters& parameters,
@@ -70,14 +75,12 @@ std::vector<Founder> find_founders(const Executor& exec, const Parameters& param
     for (const auto [replicate, attempts] : searches) {
       const Index allowed = std::min(batch, most_attempts(length) - attempts);
       Index k = 0;
-      while (k < allowed && std::round((scores[first + k].error - to_beat) * 1e10) >= 0) ++k;
+      while (k < allowed && !beats(scores[first + k].error, to_beat)) ++k;
       if (k < allowed) {
         founders[replicate] = {store.get(exec, {static_cast<std::int32_t>(first + k)}).front(),
                                static_cast<std::uint64_t>((attempts + k + 1) * length)};
       } else {
-        require(attempts + batch < most_attempts(length), "evolve: with seed ", seeds[replicate],
-                ", none of ", most_attempts(length), " random genomes of ", length,
-                " bits does better than having no genes; try another genome size, w_max or target");
+        if (attempts + batch >= most_attempts(length)) give_up_search(seeds[replicate], length);
         unfinished.push_back({replicate, attempts + batch});
       }
       first += batch;

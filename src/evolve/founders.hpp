@@ -1,6 +1,8 @@
 #pragma once
 
-#include <amorpha/evolve/population.hpp>
+#include <amorpha/core/executor.hpp>
+#include <amorpha/evolve/parameters.hpp>
+#include <cmath>
 
 namespace amorpha::evolve {
 
@@ -9,8 +11,16 @@ struct Founder {
   std::uint64_t draws = 0;  ///< Spent from the mutation stream of cell 0.
 };
 
-/// For each seed, the first random genome that does better than having no genes. The model is
-/// completed.
+[[nodiscard]] inline bool beats(double error, double error_without_genes) {
+  return std::round((error - error_without_genes) * 1e10) < 0;
+}
+
+/// With the standard target, a founder turns up every few million bits.
+[[nodiscard]] Index most_attempts(Index length);
+[[noreturn]] void give_up_search(std::uint32_t seed, Index length);
+
+/// For each seed, the first random genome that does better than having no genes, under a reduced
+/// rule set. The model is completed.
 ///
 /// @throws InvalidArgument if a search gives up.
 [[nodiscard]] std::vector<Founder> find_founders(const Executor& exec, const Parameters& parameters,

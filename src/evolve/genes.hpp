@@ -1,12 +1,10 @@
 #pragma once
 
-// Transcription and translation of one strand. Nothing is stored: whatever an RNA or a gene needs
+// The RNAs and genes of one strand. Nothing is stored: whatever an RNA or a gene needs
 // to know lies between the terminators around it.
 
-#include <amorpha/evolve/evaluate.hpp>
-
 #include "evolve/rule_set.hpp"
-#include "evolve/signals.hpp"
+#include "evolve/translation.hpp"
 
 namespace amorpha::evolve {
 
@@ -21,13 +19,9 @@ AMORPHA_HD inline int transcript_length(Strand strand, const RuleSet& rules, int
          rules.transcript_origin;
 }
 
-/// The three bits at a position, the first being the lowest.
-AMORPHA_HD inline int codon_at(Strand strand, int position) {
-  return static_cast<int>(strand.at(position).low & 7);
-}
-
 /// The codons before the first stop codon within `room` bits; 0 if there is none.
-AMORPHA_HD inline int codons_before_stop(Strand strand, int position, int room) {
+template <class AnyStrand>
+AMORPHA_HD int codons_before_stop(AnyStrand strand, int position, int room) {
   constexpr Word every_third = 0x1249249249249249;  // 21 codons.
   for (int offset = 0; offset + 3 <= room; offset += 63) {
     const Window w = strand.at(position + offset);
@@ -48,13 +42,11 @@ AMORPHA_HD inline Transcript transcribe(Strand strand, const RuleSet& rules, int
           transcript_length(strand, rules, terminator_ahead(strand, promoter + promoter_size))};
 }
 
-/// Calls `visit(offset, codons)` on an RNA's genes in order, while it returns true. Says whether
-/// it always did.
-template <class Visit>
-AMORPHA_HD bool all_genes(Strand strand, Transcript rna, Visit visit) {
-  if (rna.length < shortest_translated) return true;
-  const int begin = rna.promoter + promoter_size;
-  const int starts = rna.length - start_size;
+/// Calls `visit(offset, codons)` on the genes within `length` bits from `begin`, in order, while it
+/// returns true. Says whether it always did.
+template <class AnyStrand, class Visit>
+AMORPHA_HD bool all_genes_within(AnyStrand strand, int begin, int length, Visit visit) {
+  const int starts = length - start_size;
   for (int done = 0; done < starts; done += 64) {
     Word found = first_bits(translation_starts(strand.at(begin + done)), starts - done);
     for (; found != 0; found &= found - 1) {
@@ -64,6 +56,12 @@ AMORPHA_HD bool all_genes(Strand strand, Transcript rna, Visit visit) {
     }
   }
   return true;
+}
+
+template <class Visit>
+AMORPHA_HD bool all_genes(Strand strand, Transcript rna, Visit visit) {
+  return rna.length < shortest_translated ||
+         all_genes_within(strand, rna.promoter + promoter_size, rna.length, visit);
 }
 
 AMORPHA_HD inline bool is_coding(Strand strand, Transcript rna) {
@@ -90,48 +88,6 @@ AMORPHA_HD inline double concentration(Strand strand, const RuleSet& rules, Tran
                  all_promoters(strand, first, count - past_origin, add)
              ? sum
              : 0.0;
-}
-
-/// Decodes a Gray code, most significant digit first.
-class GrayNumber {
- public:
-  AMORPHA_HD void append(int digit) {
-    bit_ ^= digit;
-    value_ = 2 * value_ + bit_;
-    range_ *= 2;
-  }
-  [[nodiscard]] AMORPHA_HD bool empty() const { return range_ == 1.0; }
-  [[nodiscard]] AMORPHA_HD double fraction_or(double fallback) const {
-    return empty() ? fallback : value_ / (range_ - 1.0);
-  }
-
- private:
-  int bit_ = 0;
-  double value_ = 0.0;
-  double range_ = 1.0;
-};
-
-AMORPHA_HD inline Protein translate(Strand strand, int position, int codons, double w_max) {
-  GrayNumber m;
-  GrayNumber w;
-  GrayNumber h;
-  for (int k = 0; k < codons; ++k) {
-    const int codon = codon_at(strand, position + start_size + 3 * k);
-    if ((codon & 3) == 1) {  // 10x
-      m.append(codon >> 2);
-    } else if ((codon & 3) == 2) {  // 01x
-      w.append(codon >> 2);
-    } else {  // 11x, and the start codon as H0
-      h.append(codon >> 2);
-    }
-  }
-  Protein protein{.position = position,
-                  .codons = codons,
-                  .m = m.fraction_or(0.5),
-                  .w = w_max * w.fraction_or(0.0),
-                  .h = 2 * h.fraction_or(0.5) - 1};
-  protein.functional = !m.empty() && protein.w != 0.0 && protein.h != 0.0;
-  return protein;
 }
 
 /// Calls `visit(protein)` on the genes of which this RNA is the first carrier.

@@ -32,7 +32,7 @@ double gpu_generation_seconds(const Parameters& parameters, Index replicates) {
 }
 
 bool gpu_is_faster(const Parameters& parameters, Index replicates, Index generations, int threads) {
-  validate(parameters, replicates);
+  if (completed(parameters, replicates).model.rules == Rules::aevol5) return false;
   require(threads > 0, "gpu_is_faster: threads is ", threads, ", but must be positive");
   constexpr double gpu_start_seconds = 0.5;
   const double saved = cpu_generation_seconds(parameters, replicates, threads) -

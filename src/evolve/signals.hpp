@@ -57,7 +57,8 @@ AMORPHA_HD inline Word translation_starts(Window w) {
          ~(w.from(0) | w.from(3) | w.from(10) | w.from(11) | w.from(12));
 }
 
-AMORPHA_HD inline int mismatches(Strand strand, int position) {
+template <class AnyStrand>
+AMORPHA_HD int mismatches(AnyStrand strand, int position) {
   return count_bits(first_bits(strand.at(position).low ^ promoter_motif, promoter_size));
 }
 
@@ -66,7 +67,8 @@ AMORPHA_HD inline double expression_level(Strand strand, int promoter) {
 }
 
 /// How far after `position` the next terminator starts, from 0; −1 if the strand has none.
-AMORPHA_HD inline int terminator_ahead(Strand strand, int position) {
+template <class AnyStrand>
+AMORPHA_HD int terminator_ahead(AnyStrand strand, int position) {
   for (int distance = 0; distance < strand.length; distance += 64) {
     const Word found = terminators(strand.at(position + distance));
     if (found != 0) return distance + lowest_bit(found);
@@ -75,7 +77,8 @@ AMORPHA_HD inline int terminator_ahead(Strand strand, int position) {
 }
 
 /// The same, going backwards.
-AMORPHA_HD inline int terminator_behind(Strand strand, int position) {
+template <class AnyStrand>
+AMORPHA_HD int terminator_behind(AnyStrand strand, int position) {
   for (int distance = 0; distance < strand.length; distance += 64) {
     const Word found = terminators(strand.at(position - distance - 63));
     if (found != 0) return distance + leading_zeros(found);
@@ -85,8 +88,8 @@ AMORPHA_HD inline int terminator_behind(Strand strand, int position) {
 
 /// Calls `visit(position)` on the promoters among `count` positions from `first`, in order, while
 /// it returns true. Says whether it always did.
-template <bool OrOneFlipAway = false, class Visit>
-AMORPHA_HD bool all_promoters(Strand strand, int first, int count, Visit visit) {
+template <bool OrOneFlipAway = false, class AnyStrand, class Visit>
+AMORPHA_HD bool all_promoters(AnyStrand strand, int first, int count, Visit visit) {
   for (int done = 0; done < count; done += 64) {
     Word found = first_bits(promoters<OrOneFlipAway>(strand.at(first + done)), count - done);
     for (; found != 0; found &= found - 1) {

@@ -10,11 +10,6 @@ constexpr Index staged_words = Index{1} << 20;
 
 }  // namespace
 
-void require_genome_size(Index size) {
-  require(size >= promoter_size && size <= max_genome_size, "evolve: the genome size is ", size,
-          ", but must be ", promoter_size, " to ", max_genome_size, " bits");
-}
-
 SlotStore::SlotStore(const Executor& exec, Index count, Index length)
     : words_(exec, {count, words_for(static_cast<int>(length))}),
       scores_(exec, {count}),

@@ -43,7 +43,4 @@ class SlotStore {
   Slots slots_;
 };
 
-/// @throws InvalidArgument unless the reduced rule sets are defined for it.
-void require_genome_size(Index size);
-
 }  // namespace amorpha::evolve

@@ -2,7 +2,7 @@
 
 // Statistics: tiles are summed as they are born, and replicates after a batch of generations.
 
-#include <amorpha/evolve/population.hpp>
+#include <amorpha/evolve/statistics.hpp>
 
 #include "evolve/world.hpp"
 

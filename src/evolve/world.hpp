@@ -6,6 +6,7 @@
 
 #include "core/atomic.hpp"
 #include "evolve/draws.hpp"
+#include "evolve/roulette.hpp"
 #include "evolve/score.hpp"
 
 namespace amorpha::evolve {

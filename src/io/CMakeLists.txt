@@ -4,4 +4,4 @@ amorpha_sources(
   line_reader.cpp matrix_market_entries.cpp matrix_market_header.cpp matrix_market_reader.cpp
   matrix_market_writer.cpp output_file.cpp row_parser.cpp series.cpp snapshot.cpp table.cpp
   table_cells.cpp table_headers.cpp table_writer.cpp text.cpp trajectory.cpp)
-amorpha_sources(evolution_checkpoint.cpp zae.cpp)
+add_subdirectory(evolution)

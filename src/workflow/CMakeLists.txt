@@ -3,8 +3,7 @@ amorpha_sources(
   frame_pairs.cpp frame_results.cpp frame_sharing.cpp input_frame.cpp output_set.cpp pipeline.cpp
   ranks.cpp selection.cpp strain_columns.cpp strain_job.cpp strain_options.cpp strain_processor.cpp
   strain_tables.cpp structure_factor_job.cpp survey.cpp)
-amorpha_sources(evolution_job.cpp evolution_resume.cpp lockstep.cpp replicate_outputs.cpp
-                run_folder.cpp statistics_file.cpp)
+add_subdirectory(evolution)
 
 if(AMORPHA_HAS_MPI)
   amorpha_sources(ranks_mpi.cpp)

@@ -59,7 +59,7 @@ struct PlacedField {
         frame{.positions = positions.view, .cell = snapshot.header.cell} {}
 
   [[nodiscard]] bool counts(Index row) const {
-    return host_selected.size() == 0 || host_selected(row);
+    return host_selected.empty() || host_selected(row);
   }
 };
 

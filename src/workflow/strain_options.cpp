@@ -84,11 +84,9 @@ io::TableFormat side_table_format(const fs::path& path) {
   constexpr std::array trajectories{".dump", ".lammpstrj", ".xyz", ".extxyz", ".gsd", ".data"};
   require(std::ranges::count(trajectories, extension) == 0, "'", path.string(),
           "' is named like a trajectory, but would be a table; end the name with .csv or .txt");
-  const bool is_stream = io::OutputFile::partial_path(path).empty();
-  constexpr std::array pictures{".png", ".svg", ".pdf", ".jpg", ".jpeg"};
-  require(is_stream || extension == ".csv" || extension == ".txt", "'", path.string(),
-          "' would be a table; end the name with .csv or .txt, then .gz or .zst if wanted",
-          std::ranges::count(pictures, extension) > 0 ? ", and draw it with 'amorpha plot'" : "");
+  constexpr std::array others{".png", ".svg", ".pdf", ".jpg", ".jpeg", ".json", ".npy", ".xlsx"};
+  require(std::ranges::count(others, extension) == 0, "'", path.string(),
+          "' would be a table; end the name with .csv or .txt, and draw it with 'amorpha plot'");
   return extension == ".txt" ? io::TableFormat::text : io::TableFormat::csv;
 }
 

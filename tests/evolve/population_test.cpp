@@ -28,7 +28,7 @@ State clones_of(const std::string& genome, const Parameters& parameters, std::ui
 }
 
 std::vector<Statistics> stepped(Population& population, Index generations, Index replicate = 0) {
-  const Array<Statistics, 2> all = population.step(generations);
+  const Array<Statistics, 2> all = population.step(generations).statistics;
   std::vector<Statistics> rows;
   for (Index g = 0; g < generations; ++g) rows.push_back(all(g, replicate));
   return rows;
@@ -105,7 +105,7 @@ TEST_P(Evolution, HasTheSameBitsWithAnyDeviceThreadsAndVectors) {
 TEST_P(Evolution, AReplicateEqualsTheSingleRunWithItsSeed) {
   const Parameters parameters = easy(Rules::mini2018, 17, 19, 800, 5e-4);
   Population together(exec.with_threads(2), parameters, 0xFFFFFFFE, 3);
-  const Array<Statistics, 2> statistics = together.step(20);
+  const Array<Statistics, 2> statistics = together.step(20).statistics;
   for (std::uint32_t r = 0; r < 3; ++r) {
     Population alone(Executor::cpu(1), parameters, 0xFFFFFFFE + r);
     EXPECT_TRUE(stepped(alone, 20).back() == statistics(19, r));
@@ -171,11 +171,10 @@ TEST(States, ThatDoNotFitTogetherAreRefused) {
   states[0].cells[3] = 1;
   EXPECT_REFUSED(Population(exec, states), InvalidArgument, "a cell holds genome 1");
   states = {good};
-  states[0].genomes[0] = Genome("01");
-  EXPECT_REFUSED(Population(exec, states), InvalidArgument, "a genome has 2 bits");
+  states[0].genomes[0] = Genome(std::string(24, '1'));
+  EXPECT_REFUSED(Population(exec, states), InvalidArgument, "a genome has 24 bits");
   states[0].draw_counts.pop_back();
   EXPECT_REFUSED(Population(exec, states), InvalidArgument, "7 draw counts");
-  EXPECT_REFUSED(Population(exec, Parameters{}), InvalidArgument, "the rules must be set");
 }
 
 }  // namespace

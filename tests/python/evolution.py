@@ -13,6 +13,7 @@ def records(name):
 
 
 RUNS = records("runs_mini.jsonl")
+AEVOL_GENOMES = records("golden_aevol5.jsonl")
 #: The run that the stored checkpoints are from.
 FIRST_RUN = ("--rules", "mini2021", "-w", 4, "-h", 4, "-g", 2000, "-m", 1e-4, "-s", 3)
 

@@ -112,7 +112,7 @@ def test_a_genome_as_users_hold_it():
         ("01" * 10, {}, "genome size is 20"),
         (">title\n" + "01" * 20, {}, "character 1 of the genome is '>'"),
         ([0, 2] * 20, {}, "flat array of 0 and 1"),
-        ("01" * 20, {"rules": "mini"}, "must be mini2018 or mini2021"),
+        ("01" * 20, {"rules": "mini"}, "must be aevol5, mini2018 or mini2021"),
         ("01" * 20, {"w_max": 0}, "w_max is 0"),
         ("01" * 20, {"k": np.inf}, "strength k is inf"),
         ("01" * 20, {"gaussians": (1, 0.5, 0.1)}, "list of"),
@@ -200,8 +200,8 @@ def with_more(path, *, version=1, section=b""):
 def test_the_format_can_grow(tmp_path):
     path, content = tmp_path / "a.ckpt", struct.pack("<Q", 2) + b"hi"
     assert Population.load(with_more(path, section=b"note" + content)).generation == 30
-    with pytest.raises(FormatError, match="section 'TREE', which needs a newer amorpha"):
-        Population.load(with_more(path, section=b"TREE" + content))
+    with pytest.raises(FormatError, match="section 'NEXT', which needs a newer amorpha"):
+        Population.load(with_more(path, section=b"NEXT" + content))
     with pytest.raises(FormatError, match="version 2, which needs a newer amorpha"):
         Population.load(with_more(path, version=2))
     with pytest.raises(FormatError, match="a section ends early"):

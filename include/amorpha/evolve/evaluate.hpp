@@ -7,9 +7,9 @@
 namespace amorpha::evolve {
 
 struct Rna {
-  int strand = 0;           ///< The reduced rule sets have only strand 0.
-  int promoter = 0;         ///< Its position; the transcript starts 22 bits later.
-  int length = 0;           ///< Of the transcript, with its terminator.
+  int strand = 0;           ///< Strand 1, the reverse complement, is read towards lower positions.
+  int promoter = 0;         ///< Its position; the transcript starts 22 bits further on.
+  int length = 0;           ///< Of the transcript, with its terminator; −1 if the strand has none.
   double expression = 0.0;  ///< 1 − mismatches / 5.
   bool coding = false;      ///< Whether it carries a gene, functional or not.
 };
@@ -27,9 +27,9 @@ struct Protein {
 };
 
 struct Evaluation {
-  std::vector<Rna> rnas;          ///< By position.
+  std::vector<Rna> rnas;          ///< By strand, and along it.
   std::vector<Protein> proteins;  ///< In order of discovery.
-  std::vector<double> x;          ///< Where the next two are sampled.
+  std::vector<double> x;          ///< Where the next two are given.
   std::vector<double> phenotype;
   std::vector<double> target;
   double metabolic_error = 0.0;
@@ -38,7 +38,7 @@ struct Evaluation {
 
 /// Transcribes, translates and scores one genome, on the executor's device.
 ///
-/// @throws InvalidArgument if the model is invalid or the genome has under 22 bits.
+/// @throws InvalidArgument if the model is invalid, or does not suit the genome or the device.
 [[nodiscard]] Evaluation evaluate(const Executor& exec, const Genome& genome, const Model& model);
 
 }  // namespace amorpha::evolve

@@ -9,7 +9,9 @@
 
 namespace amorpha::evolve {
 
-inline constexpr Index max_genome_size = 10'000'000;
+inline constexpr Index max_genome_size = 500'000'000;
+/// Of a random founder, and so of all genomes under the reduced rule sets.
+inline constexpr Index max_founder_size = 10'000'000;
 
 /// A circular string of bits, on the host.
 class Genome {

@@ -1,68 +1,12 @@
 #pragma once
 
-#include <amorpha/core/array.hpp>
-#include <amorpha/evolve/genome.hpp>
-#include <amorpha/evolve/model.hpp>
+#include <amorpha/evolve/state.hpp>
+#include <amorpha/evolve/statistics.hpp>
 #include <memory>
 
 namespace amorpha::evolve {
 
-/// The most cells in all replicates together.
-inline constexpr Index max_organisms = 1'000'000'000;
-inline constexpr Index max_generation = 1'000'000'000'000'000;
-
-/// All that defines a run but its seed. Cell (x, y) has the index x · height + y.
-struct Parameters {
-  Model model;
-  Index width = 32;
-  Index height = 32;
-  Index genome_size = 5000;     ///< In bits.
-  double mutation_rate = 1e-5;  ///< Flips for each bit and generation.
-
-  friend bool operator==(const Parameters&, const Parameters&) = default;
-};
-
-/// @throws InvalidArgument if a value is out of range.
-void validate(const Parameters& parameters, Index replicates = 1);
-
-/// The original programs' seed.
-inline constexpr std::uint32_t default_seed = 566545665;
-
-/// One replicate between two generations, on the host. It continues alike on any device.
-struct State {
-  Parameters parameters;
-  std::uint32_t seed = default_seed;
-  Index generation = 0;
-  std::vector<Genome> genomes;             ///< One for each clone.
-  std::vector<std::int32_t> cells;         ///< Each cell's index into `genomes`.
-  std::vector<std::uint64_t> draw_counts;  ///< Each cell's for selection, then for mutation.
-
-  friend bool operator==(const State&, const State&) = default;
-};
-
-/// @throws InvalidArgument if its parts do not fit together.
-void validate(const State& state);
-
-/// Of one organism, or their mean over the cells.
-struct Traits {
-  double fitness = 0.0;
-  double metabolic_error = 0.0;
-  double genome_size = 0.0;
-  double coding_rnas = 0.0;
-  double non_coding_rnas = 0.0;
-  double functional_genes = 0.0;
-  double non_functional_genes = 0.0;
-  double mutations = 0.0;  ///< At birth.
-
-  friend bool operator==(const Traits&, const Traits&) = default;
-};
-
-struct Statistics {
-  Traits best;  ///< The first cell of those with the lowest error.
-  Traits mean;
-
-  friend bool operator==(const Statistics&, const Statistics&) = default;
-};
+class Engine;
 
 /// Independent replicates of the Aevol model, resident on one device. In each generation, every
 /// cell of a toroidal grid takes a mutated copy of one of the nine organisms around it. Results
@@ -76,6 +20,9 @@ class Population {
   Population(const Executor& exec, const Parameters& parameters, std::uint32_t seed = default_seed,
              Index replicates = 1);
 
+  /// Replicates that all start as `origin`, with those seeds.
+  Population(const Executor& exec, State origin, std::uint32_t seed, Index replicates);
+
   /// Continues replicates that share their parameters and generation.
   Population(const Executor& exec, std::span<const State> states);
 
@@ -83,12 +30,14 @@ class Population {
   Population& operator=(Population&&) noexcept;
   ~Population();
 
-  /// Runs some generations, and gives their (generations, replicates) statistics on the host.
-  ///
+  /// Runs some generations.
   /// @throws Interrupted, and then stands at a whole generation, from which it can go on.
-  Array<Statistics, 2> step(Index generations = 1);
+  History step(Index generations = 1);
 
-  /// With the model completed.
+  /// The row that aevol5 reports for generation 0; no row at another, or under other rules.
+  [[nodiscard]] History starting_history() const;
+
+  /// Completed.
   [[nodiscard]] const Parameters& parameters() const;
   [[nodiscard]] Index replicates() const;
   [[nodiscard]] Index generation() const;
@@ -99,9 +48,11 @@ class Population {
   [[nodiscard]] State state(Index replicate = 0) const;
 
  private:
-  struct Engine;
   std::unique_ptr<Engine> engine_;
 };
+
+/// The first cell among those with the lowest error.
+[[nodiscard]] Index best_cell(const Executor& exec, const State& state);
 
 /// Estimates whether a GPU, with its start-up, would finish sooner than this many CPU threads.
 [[nodiscard]] bool gpu_is_faster(const Parameters& parameters, Index replicates, Index generations,

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <amorpha/evolve/population.hpp>
+#include <amorpha/core/executor.hpp>
+#include <amorpha/evolve/state.hpp>
 #include <filesystem>
 
 namespace amorpha::io {
@@ -14,6 +15,9 @@ struct EvolutionCheckpoint {
 /// @throws FileError; InvalidArgument if the state is not valid.
 void write_checkpoint(const Executor& exec, const std::filesystem::path& path,
                       const EvolutionCheckpoint& checkpoint);
+
+/// By its name or its first bytes. @throws FileError
+[[nodiscard]] bool is_checkpoint(const std::filesystem::path& path);
 
 /// Reads that format or, if the name ends in `.zae`, that of the original mini2021 program.
 /// @throws FileError; FormatError, with the file's name, if it is damaged.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <amorpha/evolve/population.hpp>
+#include <amorpha/workflow/evolution_setup.hpp>
 #include <amorpha/workflow/ranks.hpp>
 #include <amorpha/workflow/reporter.hpp>
 #include <filesystem>
@@ -17,14 +17,13 @@ inline constexpr Index last_checkpoint = -1;
 struct EvolutionJob {
   std::filesystem::path folder;  ///< Required. See docs/evolution.md for its layout.
 
-  // A resumed job takes these from its checkpoints; rules that are set must then be theirs.
-  evolve::Parameters parameters{};
-  std::uint32_t seed = evolve::default_seed;
+  // A resumed job takes these two from its checkpoints.
+  EvolutionSetup setup{};
   Index replicates = 1;
-  Index backup_step = 1000;  ///< With 0, only the start and the end are saved.
-  bool overwrite = false;    ///< Whether a run that is already in the folder may be replaced.
+  bool overwrite = false;  ///< Whether a run that is already in the folder may be replaced.
 
-  std::optional<Index> resume{};  ///< The generation to continue from.
+  std::optional<Index> resume{};                 ///< The generation to continue from.
+  std::optional<evolve::Rules> resumed_rules{};  ///< If set, those of the checkpoints must be these.
   Index generations = 1000;
   std::optional<Index> until{};  ///< The last generation, in place of `generations`.
 

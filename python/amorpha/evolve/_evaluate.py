@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from .._arrays import Array, as_array, thread_count
 from .._core import evolve as native
-from ._model import Gaussians, model_of
+from .._scalars import integer
+from ._arguments import Gaussians, Genome, choices_of, digits_of, executor_for
 
 
 class Rna(NamedTuple):
-    strand: int  #: The reduced rule sets have only strand 0.
-    promoter: int  #: Its position; the transcript starts 22 bits later.
-    length: int  #: Of the transcript, with its terminator.
+    strand: int  #: Strand 1, the reverse complement, is read towards lower positions.
+    promoter: int  #: Its position; the transcript starts 22 bits further on.
+    length: int  #: Of the transcript, with its terminator; −1 if the strand has none.
     expression: float
     coding: bool  #: Whether it carries a gene, functional or not.
 
@@ -39,62 +39,62 @@ class Protein(NamedTuple):
 class Evaluation:
     metabolic_error: float
     fitness: float
-    rnas: list[Rna]  #: By position.
+    rnas: list[Rna]  #: By strand, and along it.
     proteins: list[Protein]  #: In order of discovery.
-    x: NDArray[np.float64]  #: Where the next two are sampled.
+    x: NDArray[np.float64]  #: Where the next two are given.
     phenotype: NDArray[np.float64]
     target: NDArray[np.float64]
+    genome: str = field(repr=False)
 
 
-def _digits(genome: str | bytes | Array) -> str:
-    if isinstance(genome, bytes):
-        return genome.decode("utf-8-sig", "replace")
-    if isinstance(genome, str):
-        return genome.encode(errors="replace").decode("utf-8-sig")
-    bits = np.asarray(as_array(genome, "the genome").tolist())
-    if bits.ndim != 1 or bits.dtype.kind not in "biuf" or not np.isin(bits, (0, 1)).all():
-        raise ValueError("the genome must be a string of digits, or a flat array of 0 and 1")
-    return (bits.astype(np.uint8) + ord("0")).tobytes().decode()
-
-
-def evaluate_with(executor: _core.Executor, digits: str, model: native.Model) -> Evaluation:
-    error, fitness, rnas, proteins, *curves = native.evaluate(executor, digits, model)
+def evaluate_with(
+    executor: _core.Executor, digits: str, parameters: native.Parameters
+) -> Evaluation:
+    error, fitness, rnas, proteins, x, phenotype, target = native.evaluate(
+        executor, digits, parameters
+    )
     return Evaluation(
         error,
         fitness,
         [Rna(*rna) for rna in rnas],
         [Protein(*protein) for protein in proteins],
-        *(curve.numpy() for curve in curves),
+        x.numpy(),
+        phenotype.numpy(),
+        target.numpy(),
+        "".join(digits.split()),
     )
 
 
 def evaluate(
-    genome: str | bytes | Array,
+    genome: Genome,
     *,
-    rules: str,
+    rules: str = "aevol5",
     w_max: float | None = None,
     k: float | None = None,
     gaussians: Gaussians | None = None,
     sampling: int = 300,
     fuzzy_flavor: int = 0,
+    true_area: bool = False,
     device: object = None,
     threads: int | None = None,
 ) -> Evaluation:
     """Transcribes, translates and scores a circular genome.
 
     Args:
-        genome: The digits 0 and 1, in which white space is skipped, or an array of bits.
-        rules: "mini2018" or "mini2021".
+        genome: The digits 0 and 1, in which white space is skipped; an array of bits; or a
+            `pathlib.Path` to a file of digits.
+        rules: "aevol5", or one of the reduced rule sets "mini2018" and "mini2021".
         w_max: The widest triangle's half-base. Default: the rule set's.
         k: Fitness is exp(−k · error). Default: the rule set's.
         gaussians: The target's terms, each (height, center, width). Default: the standard three.
-        sampling: These rule sets have only 300 samples.
-        fuzzy_flavor: They have one kind of phenotype each, so this must stay 0.
-        device: None and "auto" are the CPU, which is the faster for one genome.
+        sampling: Under aevol5, the target is exact at x = i / sampling, and straight between.
+        fuzzy_flavor: Under aevol5, 0 for a piecewise linear phenotype and 1 for 300 samples.
+        true_area: Under aevol5, the error is the exact area between phenotype and target. Aevol
+            lets the two lobes cancel where they cross between two points.
+        device: None and "auto" are the CPU. A GPU covers only the reduced rule sets.
     """
-    model = model_of(rules, w_max, k, gaussians)
-    for name, value, only in (("sampling", sampling, 300), ("fuzzy_flavor", fuzzy_flavor, 0)):
-        if value != only:
-            raise ValueError(f"{name} is {value!r}, but must be {only} under {model.rules}")
-    name = "cpu" if device in (None, "auto") else str(device)
-    return evaluate_with(_core.Executor(name, thread_count(threads)), _digits(genome), model)
+    choices = choices_of(rules=rules, w_max=w_max, k=k, gaussians=gaussians, true_area=true_area)
+    parameters = native.new_setup(choices, None).parameters.sampled_as(
+        integer(sampling, "sampling"), integer(fuzzy_flavor, "fuzzy_flavor")
+    )
+    return evaluate_with(executor_for(parameters, device, threads), digits_of(genome), parameters)

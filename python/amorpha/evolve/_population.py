@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import pathlib
 import threading
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -11,65 +12,46 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from .._arrays import device_name, thread_count
+from .._arrays import device_name
 from .._core import evolve as native
-from .._scalars import real, whole
+from .._scalars import integer, integer_in
 from .._trajectory import Path
+from ._arguments import Gaussians, Genome, Settings, announced, choices_of, digits_of, executor_for
 from ._evaluate import Evaluation, evaluate_with
-from ._model import Gaussians, model_of
-
-_TRAITS = np.dtype(
-    [
-        (name, np.float64)
-        for name in (
-            "fitness",
-            "metabolic_error",
-            "genome_size",
-            "coding_rnas",
-            "non_coding_rnas",
-            "functional_genes",
-            "non_functional_genes",
-            "mutations",
-        )
-    ]
-)
-# What device="auto" plans for, since it cannot know how long the run will be.
-_TYPICAL_GENERATIONS = 10_000
+from ._lineage import Lineage, lineage_of
+from ._records import Records, records_of
+from ._robustness import Outcomes, robustness_with
 
 
 class Statistics(NamedTuple):
     """`best` and `mean` are (generations, replicates) record arrays.
 
     Their fields are fitness, metabolic_error, genome_size, coding_rnas, non_coding_rnas,
-    functional_genes, non_functional_genes and mutations, which are those at birth.
+    functional_genes, non_functional_genes and mutations, which are those at birth. aevol5 adds
+    those of its statistics files; see `best.dtype.names`.
     """
 
     generation: NDArray[np.int64]
-    best: np.recarray[Any, Any]  #: Of the first cell among those with the lowest error.
-    mean: np.recarray[Any, Any]
-
-
-def _executor(
-    device: object, threads: int | None, parameters: native.Parameters, replicates: int
-) -> _core.Executor:
-    count = thread_count(threads)
-    stays_on_cpu = device is None or (
-        device == "auto"
-        and not native.gpu_is_faster(parameters, replicates, _TYPICAL_GENERATIONS, count)
-    )
-    return _core.Executor("cpu" if stays_on_cpu else str(device), count)
+    best: Records  #: Of the first cell among those with the lowest error.
+    mean: Records
 
 
 class Population:
     """Independent replicates of the Aevol model, resident on one device.
 
-    Results have the same bits on every device. Cell (x, y) has the index x · height + y.
+    Results have the same bits on every device. Cell (x, y) has the index x · height + y. An
+    argument that is given overrides `params`, and `settings` override both. For those that say how
+    a genome is scored, see `evaluate`.
 
     Args:
-        rules: "mini2018" or "mini2021". For this and the other arguments that say how a genome is
-            scored, see `evaluate`.
-        mutation_rate: Flips for each bit and generation.
+        params: Aevol's ``param.in`` file.
+        width: Of the grid; like `height`, 32 by default.
+        genome_size: Of the random founder; 5000 bits by default.
+        wild_type: The founder itself: digits, bits, or the name of a file.
+        mutation_rate: Events of each kind, for each bit and generation; 1e-5 by default.
         seed: Of 32 bits. Replicate r has seed + r.
+        record_tree: Keeps the ancestry, for `lineage`.
+        settings: Keywords of ``param.in``, as in ``{"SELECTION_SCHEME": ("linear_ranking", 2)}``.
         device: None is the CPU, and "auto" the faster device for 10,000 generations of this size.
 
     Raises:
@@ -79,30 +61,50 @@ class Population:
     def __init__(
         self,
         *,
-        rules: str,
-        width: int = 32,
-        height: int = 32,
-        genome_size: int = 5000,
-        mutation_rate: float = 1e-5,
-        seed: int = native.default_seed,
+        rules: str = "aevol5",
+        params: Path | None = None,
+        width: int | None = None,
+        height: int | None = None,
+        genome_size: int | None = None,
+        wild_type: Genome | None = None,
+        mutation_rate: float | None = None,
+        seed: int | None = None,
         replicates: int = 1,
         w_max: float | None = None,
         k: float | None = None,
         gaussians: Gaussians | None = None,
+        true_area: bool | None = None,
+        record_tree: bool | None = None,
+        settings: Settings | None = None,
         device: object = None,
         threads: int | None = None,
     ) -> None:
-        parameters = native.Parameters(
-            model_of(rules, w_max, k, gaussians),
-            whole(width, "width"),
-            whole(height, "height"),
-            whole(genome_size, "genome_size"),
-            real(mutation_rate, "mutation_rate"),
+        choices = choices_of(
+            rules=rules,
+            params=params,
+            width=width,
+            height=height,
+            genome_size=genome_size,
+            mutation_rate=mutation_rate,
+            w_max=w_max,
+            k=k,
+            gaussians=gaussians,
+            seed=seed,
+            true_area=true_area,
+            record_tree=record_tree,
+            settings=settings,
         )
-        seed = whole(seed, "seed", -(2**31), 2**32 - 1) % 2**32
-        replicates = whole(replicates, "replicates")
-        executor = _executor(device, threads, parameters, replicates)
-        self._hold(executor, native.Population(executor, parameters, seed, replicates))
+        if isinstance(wild_type, str) and wild_type.strip("01 \t\r\n\ufeff"):
+            wild_type = pathlib.Path(wild_type)
+        setup = native.new_setup(choices, None if wild_type is None else digits_of(wild_type))
+        self._start(announced(setup), replicates, device, threads)
+
+    def _start(
+        self, setup: native.Setup, replicates: int, device: object, threads: int | None
+    ) -> None:
+        count = integer(replicates, "replicates")
+        executor = executor_for(setup.parameters, device, threads, count)
+        self._hold(executor, native.make_population(executor, setup, 0, count))
 
     def _hold(self, executor: _core.Executor, population: native.Population) -> None:
         self._executor = executor
@@ -111,17 +113,49 @@ class Population:
 
     @classmethod
     def load(
-        cls, path: Path | Sequence[Path], *, device: object = None, threads: int | None = None
+        cls,
+        path: Path | Sequence[Path],
+        *,
+        replicate: int | None = None,
+        generation: int | None = None,
+        device: object = None,
+        threads: int | None = None,
     ) -> Population:
-        """Continues from a checkpoint, or from one for each replicate; ``.zae`` files too."""
+        """Continues from a checkpoint or a ``.zae`` file, or from one for each replicate.
+
+        A folder of ``amorpha evolve run`` stands for the checkpoint of `replicate` (default: the
+        first) at `generation` (default: the last).
+        """
         paths = [path] if isinstance(path, str | os.PathLike) else path
-        states = [native.read_state(each) for each in paths]
+        replicate = None if replicate is None else integer(replicate, "replicate")
+        generation = None if generation is None else integer(generation, "generation")
+        states = [native.read_state(each, replicate, generation) for each in paths]
         if not states:
             raise ValueError("there is no checkpoint to load")
-        executor = _executor(device, threads, states[0].parameters, len(states))
+        executor = executor_for(states[0].parameters, device, threads, len(states))
         loaded = cls.__new__(cls)
         loaded._hold(executor, native.Population(executor, states))
         return loaded
+
+    def branch(
+        self,
+        replicate: int = 0,
+        *,
+        replicates: int = 1,
+        device: object = None,
+        threads: int | None = None,
+        **changes: Any,
+    ) -> Population:
+        """A new population at generation 0, whose replicates all start as one of these.
+
+        Args:
+            changes: Arguments of `Population`, but for the rules, the grid and the founder. The
+                seed is by default a new one, drawn from the source's seed and generation.
+        """
+        setup = native.branch_setup(choices_of(**changes), self._state(replicate))
+        branch = type(self).__new__(type(self))
+        branch._start(announced(setup), replicates, device, threads)
+        return branch
 
     @property
     def generation(self) -> int:
@@ -134,7 +168,7 @@ class Population:
 
     @property
     def rules(self) -> str:
-        return self._population.parameters.model.rules
+        return self._population.parameters.rules
 
     @property
     def device(self) -> str:
@@ -142,11 +176,13 @@ class Population:
 
     def step(self, generations: int = 1) -> Statistics:
         """Runs some generations. After Ctrl-C, it stands at a whole generation and can go on."""
-        count = whole(generations, "generations")
+        count = integer(generations, "generations")
         with self._lock:
             first = self._population.generation + 1
-            traits = self._population.step(count).numpy().view(_TRAITS)[..., 0].view(np.recarray)
-        best, mean = (traits[..., which].view(np.recarray) for which in range(2))
+            traits, details = self._population.step(count)
+        shape = (count, self.replicates, 2)
+        both = records_of(traits, details if self.rules == "aevol5" else None, shape)
+        best, mean = (both[..., which].view(np.recarray) for which in range(2))
         return Statistics(np.arange(first, first + count), best, mean)
 
     def metabolic_errors(self) -> NDArray[np.float64]:
@@ -163,11 +199,25 @@ class Population:
 
     def best(self, replicate: int = 0) -> Evaluation:
         """Evaluates the first organism among those with the lowest error."""
-        with self._lock:
-            state = self._population.state(whole(replicate, "replicate"))
-            cell = self._population.metabolic_errors().numpy()[replicate].argmin()
-        genome = state.genome(int(state.cells().numpy()[cell]))
-        return evaluate_with(self._executor, genome, state.parameters.model)
+        state, _, genome = self._organism(replicate, None)
+        return evaluate_with(self._executor, genome, state.current_parameters())
+
+    def lineage(self, replicate: int = 0, cell: int | None = None) -> Lineage:
+        """The line of descent of an organism, by default the best. It needs `record_tree`."""
+        state, chosen, _ = self._organism(replicate, cell)
+        return lineage_of(self._executor, state, chosen)
+
+    def robustness(
+        self,
+        replicate: int = 0,
+        cell: int | None = None,
+        *,
+        offspring: int = 1000,
+        seed: int = native.default_seed,
+    ) -> dict[str, Outcomes]:
+        """`amorpha.evolve.robustness` of an organism, by default the best, under this model."""
+        state, _, genome = self._organism(replicate, cell)
+        return robustness_with(self._executor, genome, state.current_parameters(), offspring, seed)
 
     def draw_counts(self, replicate: int = 0) -> NDArray[np.uint64]:
         """(2, cells): the random numbers that each cell has spent on selection and on mutation."""
@@ -179,4 +229,11 @@ class Population:
 
     def _state(self, replicate: int) -> native.State:
         with self._lock:
-            return self._population.state(whole(replicate, "replicate"))
+            return self._population.state(integer(replicate, "replicate"))
+
+    def _organism(self, replicate: int, cell: int | None) -> tuple[native.State, int, str]:
+        with self._lock:
+            state = self._population.state(integer(replicate, "replicate"))
+            errors = self._population.metabolic_errors().numpy()[replicate]
+        cell = integer_in(errors.argmin() if cell is None else cell, "cell", 0, errors.size - 1)
+        return state, cell, state.genome(int(state.cells().numpy()[cell]))

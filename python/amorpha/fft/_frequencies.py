@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from .._arrays import Array, as_array, library_of
-from .._integers import integer
+from .._scalars import integer
 from ._operands import Integers, axis_list
 
 

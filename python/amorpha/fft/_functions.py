@@ -7,7 +7,7 @@ from collections.abc import Sized
 from typing import Any, NamedTuple, Protocol
 
 from .._arrays import Array, Placement, library_of
-from .._integers import integer
+from .._scalars import integer
 from ._operands import Integers, array_of, is_complex
 from ._transform import Direction, Kernel, Norm, Transform, norm_of
 

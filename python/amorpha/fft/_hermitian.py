@@ -11,7 +11,7 @@ from functools import partial
 
 from .._arrays import Array, Home, Placement
 from .._core import fft as native
-from .._integers import integer
+from .._scalars import integer
 from ._operands import Integers, array_of, axis_list, compute, writable
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from .. import _core
 from .._arrays import Array, Home, Placement, as_array, device_name, library_of
 from .._core import fft as native
-from .._integers import integer
+from .._scalars import integer
 
 Integers: TypeAlias = int | Iterable[int]
 Operand: TypeAlias = tuple[int, native.Element, Sequence[int], Sequence[int], int]

@@ -8,7 +8,7 @@ from typing import Literal, TypeAlias
 from .._arrays import Array
 from .._core import fft as native
 from .._inputs import choice
-from .._integers import integer
+from .._scalars import integer
 from ._operands import Integers, array_of, axis_list, compute, integers
 
 Kernel: TypeAlias = Literal["c2c", "r2c", "r2c_full", "c2r"]

@@ -11,7 +11,7 @@ from typing import Any, Literal, TypeAlias
 from .._arrays import Array, Placement, as_array
 from .._core import glass as native
 from .._inputs import Particles, Periodic, choice, has_own_cell, particles
-from .._integers import integer
+from .._scalars import integer
 from .._trajectory import Frame
 
 Plane: TypeAlias = Literal["xy", "xz", "yz"]

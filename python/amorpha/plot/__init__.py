@@ -11,8 +11,10 @@ __all__ = [
     "convergence",
     "correlation",
     "error",
+    "genome",
     "grid",
     "histogram",
+    "lineage",
     "map",
     "phenotype",
     "profile",
@@ -25,8 +27,10 @@ if TYPE_CHECKING:
     from ._convergence import convergence
     from ._correlation import correlation
     from ._error import error
+    from ._genome import genome
     from ._grid import grid
     from ._histogram import histogram
+    from ._lineage import lineage
     from ._map import map  # noqa: A004
     from ._phenotype import phenotype
     from ._profile import profile

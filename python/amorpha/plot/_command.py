@@ -28,6 +28,8 @@ _KINDS = {
     "error": ("The metabolic error of an evolving population against time", "evolve run -o"),
     "phenotype": ("The best organism's phenotype against the target", "evolve run -o"),
     "grid": ("The metabolic error in each cell of the grid", "evolve run -o"),
+    "genome": ("A circular map of the best organism's RNAs and genes", "evolve run -o"),
+    "lineage": ("The error and genome of an organism's ancestors", "evolve lineage --ancestors"),
 }
 
 
@@ -153,9 +155,9 @@ def _parser() -> _Parser:
             add("--against", metavar="COLUMN", help="Default: total_strain, or step if that is 0")
         elif kind == "profile":
             add("--scale", choices=("linear", "log"), help="Of the vertical axes")
-        elif kind in ("error", "phenotype", "grid"):
+        elif kind in ("error", "phenotype", "grid", "genome"):
             _add_evolution_options(add, kind)
-        else:
+        elif kind != "lineage":
             _add_curve_or_map_options(add, kind)
         add("--title", metavar="TEXT", help="The words above the picture")
         add("--dpi", type=_count(30, 1200), default=200, metavar="N", help="Default: 200")

@@ -11,6 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
+from .._errors import FormatError
 from .._trajectory import Path
 from ..evolve import Statistics
 from ._figure import charts, figure_of, plain
@@ -22,7 +23,21 @@ _COLORS = {"mean": "C1", "best": "C0", "error": "C0"}
 _MOST_POINTS = 4000
 
 
+def _read_aevols(path: pathlib.Path) -> NDArray[np.float64]:
+    """The generations and errors of a ``stat_fitness`` file, but for a row that is cut off."""
+    rows = path.read_text(encoding="utf-8-sig", errors="replace").split("\n")
+    try:
+        return np.loadtxt(
+            rows[:-1] if path.suffix == ".partial" else rows, usecols=(0, 4), ndmin=2
+        ).T
+    except ValueError as fault:
+        raise FormatError(f"{path}: {fault}") from None
+
+
 def _read(path: pathlib.Path, name: str) -> _Curve:
+    if path.name.startswith("stat_fitness_"):
+        generations, errors = _read_aevols(path)
+        return name, generations, errors
     table = Table(path)
     wanted = ["generation", "metabolic_error"]
     table.names = [column.strip().lower() for column in table.names]
@@ -50,7 +65,7 @@ def _curves(source: Path | Statistics, replicate: int | None) -> Iterator[_Curve
         yield _read(path, "error")
 
 
-def _outline(values: NDArray[Any]) -> NDArray[np.intp]:
+def outline(values: NDArray[Any]) -> NDArray[np.intp]:
     """The places of the extremes in each of many stretches, which draw as all of them would."""
     size = -(-len(values) // _MOST_POINTS)
     if size <= 1:
@@ -80,7 +95,7 @@ def error(
     ax = ax or charts(1, 1, (5.6, 3.8))[0]
     lines = []
     for name, generations, errors in _curves(source, replicate):
-        shown = _outline(errors)
+        shown = outline(errors)
         marker = "o" if len(shown) == 1 else ""
         lines += ax.plot(
             generations[shown], errors[shown], color=_COLORS[name], label=name, marker=marker

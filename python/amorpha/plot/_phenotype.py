@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from .._trajectory import Path
 from ..evolve import Evaluation, Population
 from ._figure import charts, figure_of, plain
-from ._runs import population_of
+from ._runs import organism_of
 
 
 def phenotype(
@@ -21,17 +21,12 @@ def phenotype(
     """Draws the phenotype over the target, and each functional protein's triangle in outline.
 
     Args:
-        source: An evaluation; or, for its best organism, a population, a checkpoint, or a folder
-            of ``amorpha evolve run``.
+        source: An evaluation or a genome file; or, for its best organism, a population, a
+            checkpoint, or a folder of ``amorpha evolve run``.
         replicate: Default: the first.
         ax: Axes to draw on, in place of a new figure.
     """
-    if isinstance(source, Evaluation):
-        organism, words = source, "Error"
-    else:
-        population, chosen = population_of(source, replicate)
-        organism = population.best(chosen)
-        words = f"Best of generation {population.generation}: error"
+    organism, words = organism_of(source, replicate)
     ax = ax or charts(1, 1, (5.6, 3.8))[0]
     ax.fill_between(organism.x, organism.target, color="0.85", label="target")
     ax.plot(organism.x, organism.phenotype, color="C0", label="phenotype", zorder=3)
@@ -46,6 +41,6 @@ def phenotype(
     ax.legend(frameon=False)
     ax.set_xlabel("function", fontsize="large")
     ax.set_ylabel("level", fontsize="large")
-    default = f"{words} {organism.metabolic_error:.4g}"
+    default = f"{words}error {organism.metabolic_error:.4g}"
     ax.set_title(plain(default if title is None else title), loc="left")
     return figure_of(ax)

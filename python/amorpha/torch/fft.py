@@ -12,7 +12,7 @@ import torch
 from torch.fft import fftfreq, fftshift, ifftshift, rfftfreq
 
 from .. import fft as plain
-from .._integers import integer
+from .._scalars import integer
 from ..fft._functions import FFT, HFFT, IFFT, IHFFT, IRFFT, RFFT, Family, one_length
 from ..fft._operands import Integers, axis_list, integers
 from ..fft._transform import Norm, norm_of

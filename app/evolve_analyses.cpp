@@ -1,0 +1,140 @@
+// amorpha evolve lineage, robustness and inspect, each of one organism.
+
+#include <amorpha/io/table_writer.hpp>
+#include <amorpha/workflow/evolution_reports.hpp>
+
+#include "console.hpp"
+#include "evolve.hpp"
+
+namespace amorpha::app {
+namespace {
+
+struct AnalysisFlags {
+  SourceFlags source;
+  ChoiceFlags model;
+  ComputeFlags compute;
+  std::optional<Index> cell;
+  std::string output = "-";
+  std::string ancestors, genome;
+  Index offspring = 1000;
+};
+
+/// The organism that is analysed, in its population.
+struct Subject {
+  evolve::State state;
+  Index cell = 0;
+
+  [[nodiscard]] const evolve::Genome& genome() const { return state.genomes[state.cells[cell]]; }
+};
+
+Subject subject_of(const Executor& exec, const AnalysisFlags& flags, Console& console) {
+  const std::filesystem::path path = flags.source.checkpoint();
+  for (const std::string& output : {flags.output, flags.ancestors, flags.genome}) {
+    for (const std::filesystem::path& input : {path, std::filesystem::path(flags.model.params)}) {
+      std::error_code absent;
+      require(!std::filesystem::equivalent(output, input, absent), output, " is an input");
+    }
+  }
+  Subject subject{workflow::read_organisms(path, flags.model.parsed().rules)};
+  const Index cells = std::ssize(subject.state.cells);
+  subject.cell = flags.cell ? *flags.cell : evolve::best_cell(exec, subject.state);
+  require(subject.cell >= 0 && subject.cell < cells, "--cell is ", subject.cell,
+          ", but must be 0 to ", cells - 1);
+  if (cells > 1) console.note(concat("took cell ", subject.cell, " of ", path.string()));
+  return subject;
+}
+
+/// Those of the subject's generation, with what the flags change.
+evolve::Parameters parameters_for(const Subject& subject, const AnalysisFlags& flags,
+                                  Console& console) {
+  io::EvolutionSettings settings{subject.state.parameters};
+  settings.parameters.model = evolve::current_model(subject.state);
+  const workflow::EvolutionChoices choices = flags.model.parsed();
+  const evolve::Rules rules = settings.parameters.model.rules;
+  require(choices.rules.value_or(rules) == rules, "the run follows the rules ", name_of(rules));
+  settings = workflow::with_choices(std::move(settings), choices);
+  for (const std::string& warning : settings.warnings) console.warn(warning);
+  return settings.parameters;
+}
+
+void trace(const Executor& exec, const AnalysisFlags& flags, const Subject& subject, Console& console) {
+  const evolve::Lineage lineage = evolve::trace_lineage(exec, subject.state, subject.cell);
+  if (!flags.ancestors.empty()) workflow::write_ancestors(exec, flags.ancestors, lineage);
+  if (!flags.genome.empty()) workflow::write_genome(flags.genome, lineage.founder);
+  workflow::write_fixed_mutations(flags.output, lineage);
+  console.note(concat(lineage.mutations.size(), " mutations in ", subject.state.generation,
+                      " generations lead from the founder to this genome"));
+}
+
+void test_robustness(const Executor& exec, const AnalysisFlags& flags, const Subject& subject,
+                     Console& console) {
+  const auto seed = static_cast<std::uint32_t>(flags.model.seed.value_or(evolve::default_seed));
+  workflow::write_robustness(
+      flags.output, evolve::measure_robustness(exec, subject.genome(), parameters_for(subject, flags, console),
+                                               flags.offspring, seed));
+}
+
+void inspect(const Executor& exec, const AnalysisFlags& flags, const Subject& subject, Console& console) {
+  const evolve::Evaluation found =
+      evolve::evaluate(exec, subject.genome(), parameters_for(subject, flags, console).model);
+  if (!flags.genome.empty()) workflow::write_genome(flags.genome, subject.genome());
+  workflow::write_features(flags.output, found);
+  console.note(concat(subject.genome().size(), " bits, ", found.rnas.size(), " RNAs, ",
+                      found.proteins.size(), " genes, metabolic error ",
+                      io::format_real(found.metabolic_error, 7)));
+}
+
+using Analysis = void(const Executor&, const AnalysisFlags&, const Subject&, Console&);
+
+void run(Analysis& analyse, AnalysisFlags flags, Context& context) {
+  Console console(flags.compute.quiet);
+  as_usage([&] {
+    workflow::require_table_name(flags.output);
+    if (!flags.ancestors.empty()) workflow::require_table_name(flags.ancestors);
+    require(flags.output != flags.ancestors && flags.output != flags.genome &&
+                (flags.genome.empty() || flags.genome != flags.ancestors),
+            "two outputs have the same name");
+    require(!flags.compute.device.starts_with("cuda"), "the GPU covers only runs of the reduced ",
+            "rule sets; one organism is analysed on the CPU");
+    if (flags.compute.device == "auto") flags.compute.device = "cpu";
+    const Executor exec = flags.compute.start(context);
+    if (context.ranks.is_first()) analyse(exec, flags, subject_of(exec, flags, console), console);
+  });
+}
+
+}  // namespace
+
+void add_evolve_analyses(CLI::App& evolve, Context& context) {
+  const auto flags = std::make_shared<AnalysisFlags>();
+  const auto add = [&](const std::string& name, const std::string& purpose, Analysis& analyse,
+                       const std::string& example) {
+    CLI::App& command = *evolve.add_subcommand(name, purpose);
+    const bool takes_genomes = &analyse != &trace;
+    flags->source.add_to(command, takes_genomes ? "A run's folder, a checkpoint or a genome file"
+                                                : "A run's folder, or a checkpoint");
+    Group(command, "In a run's folder").option("--cell", flags->cell, "C", "Default: the fittest");
+    if (takes_genomes) flags->model.add_to({command, "The model (default: the source's)"});
+    Group output(command, "Output");
+    output.option("-o,--output", flags->output, "CSV", "The table (default: stdout)");
+    flags->compute.add_to(command);
+    command.get_option("--device")->description("auto or cpu");
+    command.footer(concat("Example: amorpha evolve ", name, " ", example));
+    command.callback([flags, &analyse, &context] { run(analyse, *flags, context); });
+    return output;
+  };
+  Group lineage = add("lineage", "List the mutations that led to an organism", trace,
+                      "run -o fixed.csv --ancestors ancestors.csv");
+  lineage.option("--ancestors", flags->ancestors, "CSV", "Its ancestor in each generation");
+  lineage.option("--founder", flags->genome, "FILE", "The genome that the mutations start from");
+
+  Group robustness = add("robustness", "Count better, neutral and worse offspring, by mutation",
+                         test_robustness, "run --offspring 10000");
+  robustness.option("--offspring", flags->offspring, "N", "For each row (default 1000)");
+  flags->model.add_seed_to(robustness, "Of their mutations (default 566545665)");
+
+  Group features = add("inspect", "List a genome's RNAs and genes", inspect, "run -o genes.csv");
+  features.option("--genome", flags->genome, "FILE", "Its digits, for --wild-type");
+  flags->model.add_rules_to({*evolve.get_subcommand("inspect"), "The model (default: the source's)"});
+}
+
+}  // namespace amorpha::app

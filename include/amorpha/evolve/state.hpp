@@ -1,0 +1,69 @@
+#pragma once
+
+#include <amorpha/evolve/parameters.hpp>
+
+namespace amorpha::evolve {
+
+inline constexpr Index max_generation = 1'000'000'000'000'000;
+
+/// The original reduced programs' seed.
+inline constexpr std::uint32_t default_seed = 566545665;
+
+/// Where a changing target stands.
+struct Drift {
+  std::vector<double> offsets{};  ///< One for each Gaussian; empty before the first step.
+  Index steps = 0;
+
+  friend bool operator==(const Drift&, const Drift&) = default;
+};
+
+/// A founder, or an organism that was born with mutations.
+struct Ancestor {
+  Index parent = -1;  ///< Its latest such ancestor, which is listed earlier; −1 for a founder.
+  Index generation = 0;
+  std::vector<Mutation> mutations{};
+  Genome genome{};  ///< Of a founder only.
+
+  friend bool operator==(const Ancestor&, const Ancestor&) = default;
+};
+
+/// The part of the family tree that leads to the living.
+struct Ancestry {
+  std::vector<Ancestor> ancestors{};
+  std::vector<Index> clones{};  ///< The ancestor that each of State::genomes is a copy of.
+  Drift drift{};                ///< At generation 0.
+
+  friend bool operator==(const Ancestry&, const Ancestry&) = default;
+};
+
+/// One replicate between two generations, on the host. It continues alike on any device.
+struct State {
+  Parameters parameters;
+  std::uint32_t seed = default_seed;
+  Index generation = 0;
+  std::vector<Genome> genomes;             ///< One for each clone.
+  std::vector<std::int32_t> cells;         ///< Each cell's index into `genomes`.
+  std::vector<std::uint64_t> draw_counts;  ///< Each cell's for selection, then for mutation.
+  Drift drift{};
+  Ancestry ancestry{};  ///< Empty without StandardOptions::record_tree.
+
+  friend bool operator==(const State&, const State&) = default;
+};
+
+/// @throws InvalidArgument if its parts do not fit together.
+void validate(const State& state);
+
+/// The model that scores this generation: its Gaussians have their offsets.
+[[nodiscard]] Model current_model(const State& state);
+
+/// Generation 0, with a wild type in every cell. Its size replaces `genome_size`.
+/// @throws InvalidArgument
+[[nodiscard]] State clones_of(Genome wild_type, Parameters parameters, std::uint32_t seed);
+
+/// Generation 0 of a new run, whose founders are the organisms of `origin`. A changing target
+/// goes on from where it stands, unless its Gaussians or what varies in them have changed.
+///
+/// @throws InvalidArgument, also if the rules or the grid differ.
+[[nodiscard]] State branched(State origin, Parameters parameters, std::uint32_t seed);
+
+}  // namespace amorpha::evolve

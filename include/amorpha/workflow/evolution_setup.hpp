@@ -1,0 +1,62 @@
+#pragma once
+
+// How an evolution starts: from what the user chose to a population.
+
+#include <amorpha/evolve/population.hpp>
+#include <amorpha/io/evolution_checkpoint.hpp>
+#include <amorpha/io/evolution_input.hpp>
+
+namespace amorpha::workflow {
+
+/// Each choice that is set overrides `params`, and `settings` override those.
+struct EvolutionChoices {
+  std::optional<evolve::Rules> rules{};
+  std::filesystem::path params{};  ///< A `param.in` file.
+  std::optional<Index> width{};
+  std::optional<Index> height{};
+  std::optional<Index> genome_size{};
+  std::optional<double> mutation_rate{};  ///< Of every kind.
+  std::optional<double> w_max{};
+  std::optional<double> k{};
+  std::optional<std::vector<evolve::Gaussian>> gaussians{};
+  std::optional<std::uint32_t> seed{};
+  std::optional<Index> backup_step{};
+  std::optional<bool> true_area{};
+  std::optional<bool> record_tree{};
+  std::vector<std::string> settings{};  ///< Further lines of such a file.
+};
+
+struct EvolutionSetup {
+  io::EvolutionSettings settings{};
+  std::optional<evolve::State> origin{};  ///< Generation 0, in place of a random founder.
+};
+
+/// These three throw FileError or FormatError for a file, and InvalidArgument for a bad choice.
+[[nodiscard]] io::EvolutionSettings with_choices(io::EvolutionSettings settings,
+                                                 const EvolutionChoices& choices);
+
+[[nodiscard]] EvolutionSetup new_setup(const EvolutionChoices& choices,
+                                       std::optional<evolve::Genome> wild_type = {});
+
+/// What is not chosen stays as in the source, but for the seed: by default, that is drawn from the
+/// source's seed and generation.
+[[nodiscard]] EvolutionSetup branch_setup(const EvolutionChoices& choices,
+                                          io::EvolutionCheckpoint source);
+
+/// The replicates from `first` on. Replicate r has the seed + r.
+[[nodiscard]] evolve::Population make_population(const Executor& exec, const EvolutionSetup& setup,
+                                                 Index first, Index count);
+
+/// A checkpoint file itself or, in a job's folder, one replicate's checkpoint of a generation. The
+/// defaults are the first replicate and its last generation.
+///
+/// @throws FileError or InvalidArgument if there is none.
+[[nodiscard]] std::filesystem::path find_checkpoint(const std::filesystem::path& source,
+                                                    std::optional<Index> replicate = {},
+                                                    std::optional<Index> generation = {});
+
+/// The population of a checkpoint; or a genome file's one organism, with the defaults of `rules`.
+[[nodiscard]] evolve::State read_organisms(const std::filesystem::path& path,
+                                           std::optional<evolve::Rules> rules = {});
+
+}  // namespace amorpha::workflow

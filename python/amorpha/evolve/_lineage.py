@@ -1,0 +1,65 @@
+"""Mutations, and the line of them that led to an organism."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from .. import _core
+from .._core import evolve as native
+from .._inputs import choice
+from .._scalars import integer
+from ._arguments import Genome, digits_of
+from ._records import Records, records_of
+
+
+class Mutation(NamedTuple):
+    """One event; docs/evolution.md gives each kind's arguments."""
+
+    kind: str
+    arguments: Sequence[int | str]
+
+
+class FixedMutation(NamedTuple):
+    kind: str
+    arguments: Sequence[int | str]
+    generation: int
+    genome_size: int  #: Just before it.
+    error_change: float  #: Its own, against the target of its generation.
+
+
+@dataclass(frozen=True, eq=False)
+class Lineage:
+    founder: str
+    mutations: list[FixedMutation]  #: `mutate(founder, mutations)` is the organism's genome.
+    ancestors: Records  #: One for each generation from 0, with the fields of `Statistics`.
+
+
+def _event(mutation: Sequence[Any]) -> tuple[int, list[int], str]:
+    name, arguments = choice("the kind", mutation[0], native.mutation_names), list(mutation[1])
+    kind = native.mutation_names.index(name)
+    count = native.argument_counts[kind]
+    wanted = count + (name == "small_insertion")
+    if len(arguments) != wanted:
+        raise ValueError(f"a {name} has {wanted} arguments, but got {arguments}")
+    numbers = [integer(int(a) if isinstance(a, bool) else a, name, 31) for a in arguments[:count]]
+    return kind, numbers + [0] * (5 - count), "".join(map(str, arguments[count:]))
+
+
+def mutate(genome: Genome, mutations: Iterable[Sequence[Any]]) -> str:
+    """The digits of a genome after these events, each a `Mutation` or a (kind, arguments) pair."""
+    return native.mutated(digits_of(genome), [_event(mutation) for mutation in mutations])
+
+
+def lineage_of(executor: _core.Executor, state: native.State, cell: int) -> Lineage:
+    founder, events, traits, details = native.trace_lineage(executor, state, cell)
+    mutations = [
+        FixedMutation(
+            native.mutation_names[kind],
+            (*numbers[: native.argument_counts[kind]], *([bits] if bits else [])),
+            *rest,
+        )
+        for kind, numbers, bits, *rest in events
+    ]
+    return Lineage(founder, mutations, records_of(traits, details, (-1,)))

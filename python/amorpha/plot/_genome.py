@@ -1,0 +1,94 @@
+"""A circular map of a genome."""
+
+from __future__ import annotations
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+from matplotlib.figure import Figure
+from matplotlib.patches import Circle, Patch
+from matplotlib.ticker import MaxNLocator
+from numpy.typing import NDArray
+
+from .._trajectory import Path
+from ..evolve import Evaluation, Population
+from ._figure import figure_of, plain
+from ._runs import organism_of
+
+_COLORS = {
+    "activator": "C0",
+    "inhibitor": "C3",
+    "non-functional gene": "C8",
+    "coding RNA": "0.35",
+    "non-coding RNA": "0.78",
+}
+# From the chromosome, a circle of radius 1: outwards on strand 0, and inwards on strand 1.
+_RNA_BAND = (0.025, 0.075)
+_GENE_BAND = (0.1, 0.19)
+_PROMOTER_BITS = 22
+_START_AND_STOP_BITS = 16
+
+
+def _clockwise(turns: NDArray[np.float64] | float, radius: float) -> NDArray[np.float64]:
+    angles = 2 * np.pi * turns
+    return np.stack([radius * np.sin(angles), radius * np.cos(angles)], axis=-1)
+
+
+def _arc(
+    size: int, strand: int, position: int, length: int, band: tuple[float, float]
+) -> NDArray[np.float64]:
+    sign = 1 - 2 * strand
+    share = min(length / size, 1.0)
+    turns = (position + strand) / size + sign * np.linspace(0, share, 2 + int(200 * share))
+    near, far = (_clockwise(turns, 1 + sign * distance) for distance in band)
+    return np.concatenate([near, far[::-1]])
+
+
+def _arcs(organism: Evaluation) -> dict[str, list[NDArray[np.float64]]]:
+    size = len(organism.genome)
+    arcs: dict[str, list[NDArray[np.float64]]] = {name: [] for name in _COLORS}
+    for rna in organism.rnas:
+        length = _PROMOTER_BITS + max(rna.length, 0)
+        name = "coding RNA" if rna.coding else "non-coding RNA"
+        arcs[name].append(_arc(size, rna.strand, rna.promoter, length, _RNA_BAND))
+    for gene in organism.proteins:
+        length = _START_AND_STOP_BITS + 3 * gene.codons
+        effect = "activator" if gene.h > 0 else "inhibitor"
+        name = effect if gene.functional else "non-functional gene"
+        arcs[name].append(_arc(size, gene.strand, gene.position, length, _GENE_BAND))
+    return arcs
+
+
+def genome(
+    source: Path | Population | Evaluation,
+    *,
+    replicate: int | None = None,
+    title: str | None = None,
+    ax: Axes | None = None,
+) -> Figure:
+    """Draws RNAs and genes, clockwise from the top: strand 0 outside the circle, strand 1 inside.
+
+    Args:
+        source: An evaluation or a genome file; or, for its best organism, a population, a
+            checkpoint, or a folder of ``amorpha evolve run``.
+        replicate: Default: the first.
+        ax: Axes to draw on, in place of a new figure.
+    """
+    organism, words = organism_of(source, replicate)
+    size = len(organism.genome)
+    ax = ax or Figure(figsize=(5.2, 5.2), layout="constrained").add_subplot()
+    ax.add_patch(Circle((0, 0), 1, fill=False, linewidth=1))
+    for name, arcs in reversed(_arcs(organism).items()):
+        ax.add_collection(PolyCollection(arcs, color=_COLORS[name], linewidth=0.3, label=name))
+    for bit in MaxNLocator(8, steps=[1, 2, 5, 10], integer=True).tick_values(0, size):
+        if 0 <= bit < 0.96 * size:
+            ax.plot(*np.transpose([_clockwise(bit / size, r) for r in (1.21, 1.24)]), color="0.5")
+            x, y = _clockwise(bit / size, 1.36)
+            ax.text(x, y, f"{bit:,.0f}", ha="center", va="center", fontsize="small", color="0.3")
+    keys = [Patch(color=color, label=name) for name, color in _COLORS.items()]
+    ax.legend(handles=keys, loc="center", frameon=False, fontsize="small")
+    ax.set(xlim=(-1.5, 1.5), ylim=(-1.5, 1.5), aspect=1)
+    ax.set_axis_off()
+    default = f"{words}{size:,} bits, {len(organism.proteins)} genes"
+    ax.set_title(plain(default if title is None else title), loc="left")
+    return figure_of(ax)

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <amorpha/evolve/population.hpp>
+
+#include "evolve/founders.hpp"
+
+namespace amorpha::evolve {
+
+/// What is behind a Population, which checks the arguments. The parameters are completed.
+class Engine {
+ public:
+  Engine(const Executor& executor, Parameters chosen, std::vector<std::uint32_t> chosen_seeds)
+      : stoppable(executor),
+        exec(executor.with_stop_check({})),
+        parameters(std::move(chosen)),
+        seeds(std::move(chosen_seeds)) {}
+  virtual ~Engine() = default;
+
+  /// Fills every replicate with clones of a random founder.
+  virtual void found() = 0;
+  virtual void load(Index replicate, const State& state) = 0;
+  /// Fills in all but the parameters, the seed and the generation.
+  virtual void save(Index replicate, State& state) const = 0;
+  virtual History step(Index generations) = 0;
+  [[nodiscard]] virtual History starting_history() const = 0;
+  [[nodiscard]] virtual Array<double, 3> metabolic_errors() const = 0;
+
+  [[nodiscard]] Index replicates() const { return std::ssize(seeds); }
+
+  Executor stoppable;
+  Executor exec;  ///< Without the stop check, for work that must not end half way.
+  Parameters parameters;
+  std::vector<std::uint32_t> seeds;
+  Index cells = parameters.width * parameters.height;
+  Index generation = 0;
+
+ protected:
+  [[nodiscard]] State founded(Index replicate, const Founder& founder) const;
+  [[nodiscard]] History blank_history(Index generations, bool has_details) const;
+};
+
+[[nodiscard]] std::unique_ptr<Engine> reduced_engine(const Executor& exec, Parameters parameters,
+                                                     std::vector<std::uint32_t> seeds);
+[[nodiscard]] std::unique_ptr<Engine> standard_engine(const Executor& exec, Parameters parameters,
+                                                      std::vector<std::uint32_t> seeds);
+
+}  // namespace amorpha::evolve

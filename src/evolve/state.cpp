@@ -1,0 +1,116 @@
+#include <amorpha/core/error.hpp>
+#include <amorpha/evolve/state.hpp>
+#include <numeric>
+
+#include "evolve/roulette.hpp"
+#include "evolve/rule_set.hpp"
+#include "evolve/standard/drift.hpp"
+
+namespace amorpha::evolve {
+namespace {
+
+void check_drift(const Drift& drift, const Parameters& parameters) {
+  const bool varies = parameters.standard.variation.of != Variation::Of::nothing;
+  require(drift.steps >= 0 && drift.steps <= 1000 * max_generation &&
+              (drift.offsets.empty() ||
+               (varies && drift.offsets.size() == parameters.model.gaussians.size())),
+          "evolve: the target has ", drift.offsets.size(), " offsets after ", drift.steps,
+          " steps, which does not fit its Gaussians");
+  for (const double offset : drift.offsets) {
+    require(std::abs(offset) <= 1e5, "evolve: an offset of the target is ", offset);
+  }
+}
+
+void check_ancestry(const State& state) {
+  const auto& [ancestors, clones, drift] = state.ancestry;
+  check_drift(drift, state.parameters);
+  require(clones.size() == (state.parameters.standard.record_tree ? state.genomes.size() : 0),
+          "evolve: the tree has ", clones.size(), " of the ", state.genomes.size(), " genomes");
+  for (const Index clone : clones) {
+    require(clone >= 0 && clone < std::ssize(ancestors), "evolve: the tree has no ancestor ", clone);
+  }
+  for (Index i = 0; i < std::ssize(ancestors); ++i) {
+    const auto& [parent, born, mutations, genome] = ancestors[i];
+    const bool is_founder = parent == -1 && born == 0 && mutations.empty() && genome.size() > 0;
+    require(is_founder || (parent >= 0 && parent < i && born > ancestors[parent].generation &&
+                           born <= state.generation),
+            "evolve: ancestor ", i, " of the tree is neither a founder nor born after its parent");
+  }
+}
+
+/// Each clone becomes a founder.
+void restart_tree(State& state) {
+  state.ancestry = {};
+  if (!state.parameters.standard.record_tree) return;
+  for (const Genome& genome : state.genomes) {
+    state.ancestry.clones.push_back(std::ssize(state.ancestry.ancestors));
+    state.ancestry.ancestors.push_back({.genome = genome});
+  }
+  state.ancestry.drift = state.drift;
+}
+
+}  // namespace
+
+void validate(const State& state) {
+  const Parameters parameters = completed(state.parameters);
+  const Index cells = parameters.width * parameters.height;
+  require(state.generation >= 0 && state.generation <= max_generation, "evolve: the generation is ",
+          state.generation, ", but must be 0 to ", max_generation);
+  require(std::ssize(state.cells) == cells && std::ssize(state.draw_counts) == phases * cells &&
+              std::ssize(state.genomes) <= cells,
+          "evolve: there are ", state.cells.size(), " cells, ", state.genomes.size(),
+          " genomes and ", state.draw_counts.size(), " draw counts, but the grid has ", cells,
+          " cells, each with one genome and ", phases, " counts");
+  for (const std::int32_t genome : state.cells) {
+    require(genome >= 0 && genome < std::ssize(state.genomes), "evolve: a cell holds genome ",
+            genome, ", but there are ", state.genomes.size(), ", numbered from 0");
+  }
+  for (const Genome& genome : state.genomes) {
+    require_genome_size(parameters.model.rules, genome.size());
+    require(parameters.model.rules == Rules::aevol5 || genome.size() == parameters.genome_size,
+            "evolve: a genome has ", genome.size(), " bits, but the genome size is ",
+            parameters.genome_size);
+  }
+  check_drift(state.drift, parameters);
+  check_ancestry(state);
+}
+
+Model current_model(const State& state) {
+  const Parameters parameters = completed(state.parameters);
+  check_drift(state.drift, parameters);
+  return standard::drifted(parameters, state.drift);
+}
+
+State clones_of(Genome wild_type, Parameters parameters, std::uint32_t seed) {
+  const Index size = parameters.genome_size = wild_type.size();
+  State state{completed(std::move(parameters)), seed, 0, {}, {}, {}};
+  const StandardOptions& limits = state.parameters.standard;
+  require(size >= limits.min_length && size <= limits.max_length, "evolve: the founder has ", size,
+          " bits, but the genome length is limited to ", limits.min_length, " to ",
+          limits.max_length);
+  state.genomes.push_back(std::move(wild_type));
+  state.cells.resize(static_cast<std::size_t>(state.parameters.width * state.parameters.height));
+  state.draw_counts.resize(phases * state.cells.size());
+  restart_tree(state);
+  return state;
+}
+
+State branched(State origin, Parameters parameters, std::uint32_t seed) {
+  const Parameters& old = origin.parameters;
+  require(parameters.model.rules == old.model.rules && parameters.width == old.width &&
+              parameters.height == old.height,
+          "evolve: a branch keeps the rules ", name_of(old.model.rules), " and the grid of ",
+          old.width, " by ", old.height, "; for others, start from a wild type");
+  if (parameters.model.gaussians != old.model.gaussians ||
+      parameters.standard.variation.of != old.standard.variation.of) {
+    origin.drift.offsets.clear();
+  }
+  origin.parameters = completed(std::move(parameters));
+  origin.seed = seed;
+  origin.generation = 0;
+  restart_tree(origin);
+  validate(origin);
+  return origin;
+}
+
+}  // namespace amorpha::evolve

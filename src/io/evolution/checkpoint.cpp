@@ -1,0 +1,202 @@
+#include <zlib.h>
+#include <zstd.h>
+
+#include <amorpha/io/evolution_checkpoint.hpp>
+#include <amorpha/io/input_file.hpp>
+#include <amorpha/io/output_file.hpp>
+#include <cctype>
+#include <map>
+
+#include "core/cpu_backend.hpp"
+#include "io/file.hpp"
+#include "io/evolution/standard_sections.hpp"
+#include "io/text.hpp"
+#include "io/evolution/zae.hpp"
+
+namespace amorpha::io {
+namespace {
+
+constexpr std::string_view checkpoint_magic = "amorpha evolve\r\n";
+constexpr std::uint32_t checkpoint_version = 1;
+constexpr std::size_t section_tag_size = 4;
+
+std::uint32_t checksum_of(std::string_view bytes) {
+  return static_cast<std::uint32_t>(
+      crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
+}
+
+/// Genomes are most of a checkpoint, so threads pack and compress them in frames of their own.
+std::string compressed_sections(const Executor& exec, const EvolutionCheckpoint& checkpoint) {
+  const evolve::State& state = checkpoint.state;
+  const evolve::Parameters run = evolve::completed(state.parameters);
+  const evolve::Model& model = run.model;
+  Packer body;
+  body.put_section("MODL", Packer{}
+                               .put_list(evolve::name_of(model.rules))
+                               .put(*model.w_max, *model.k)
+                               .put_list(model.gaussians)
+                               .put_list(model.target));
+  body.put_section("GRID", Packer{}.put(run.width, run.height, run.genome_size, run.mutation_rate));
+  body.put_section("TIME", Packer{}.put(state.generation, checkpoint.backup_step));
+  body.put_section("DRAW", Packer{}.put(state.seed).put_list(state.draw_counts));
+  body.put_section("CELL", Packer{}.put_list(state.cells));
+  if (model.rules == evolve::Rules::aevol5) {
+    body.put_section("STND", packed_standard(state));
+    body.put_section("TREE", packed_tree(state.ancestry));
+  }
+
+  constexpr std::uint64_t frame_bytes = 1 << 21;
+  std::vector<std::size_t> starts{0, 0};  // Of each frame's genomes. The first frame has none.
+  std::uint64_t genome_bytes = 0;
+  for (std::size_t i = 0; i < state.genomes.size(); ++i) {
+    const std::uint64_t before = genome_bytes;
+    genome_bytes += 2 * sizeof(Index) + state.genomes[i].words().size_bytes();
+    if (genome_bytes / frame_bytes > before / frame_bytes || i + 1 == state.genomes.size()) {
+      starts.push_back(i + 1);
+    }
+  }
+  body.bytes += "GENO";
+  body.put(genome_bytes);
+
+  std::vector<std::string> frames(starts.size() - 1);
+  for_each_chunk(Cpu{exec}, std::ssize(frames), 1, [&](Index frame, Index) {
+    Packer packer = frame == 0 ? std::move(body) : Packer{};
+    for (std::size_t i = starts[frame]; i < starts[frame + 1]; ++i) packer.put_genome(state.genomes[i]);
+    frames[frame] = make_chunk(std::move(packer.bytes), Compression::zstd).bytes;
+  });
+  return joined(frames, "");
+}
+
+std::string decompressed_sections(std::string_view frames) {
+  std::string body;
+  while (!frames.empty()) {
+    const std::size_t taken = ZSTD_findFrameCompressedSize(frames.data(), frames.size());
+    const auto size = ZSTD_getFrameContentSize(frames.data(), frames.size());
+    // A zstd block takes at least 4 bytes, and holds at most 2¹⁷.
+    require(ZSTD_isError(taken) == 0 && size >> 15U <= taken,
+            "its content is not zstd frames of known size");
+    body.resize(body.size() + size);
+    require(ZSTD_decompress(&body[body.size() - size], size, frames.data(), taken) == size,
+            "its content cannot be decompressed");
+    frames.remove_prefix(taken);
+  }
+  return body;
+}
+
+[[noreturn]] void refuse_as_newer(const std::filesystem::path& path, std::string_view feature) {
+  throw FormatError(
+      concat(path.string(), ": the checkpoint has ", feature, ", which needs a newer amorpha"));
+}
+
+EvolutionCheckpoint unpacked_sections(const std::filesystem::path& path, Unpacker body) {
+  std::map<std::string_view, Unpacker> sections;
+  while (!body.rest.empty()) {
+    const std::string_view tag = body.take_bytes(section_tag_size);
+    sections[tag] = {body.take_text()};
+  }
+  const auto section = [&](std::string_view tag) {
+    auto found = sections.extract(tag);
+    require(!found.empty(), "there is no section ", tag);
+    return found.mapped();
+  };
+  Unpacker model = section("MODL");
+  Unpacker grid = section("GRID");
+  Unpacker time = section("TIME");
+  Unpacker draws = section("DRAW");
+  Unpacker cells = section("CELL");
+  Unpacker genomes = section("GENO");
+
+  // Braces evaluate in order.
+  EvolutionCheckpoint checkpoint{
+      {.parameters = {{evolve::rules_named(model.take_text()), model.take<double>(),
+                       model.take<double>(), model.take_list<evolve::Gaussian>(),
+                       model.take_list<double>()},
+                      grid.take<Index>(),
+                      grid.take<Index>(),
+                      grid.take<Index>(),
+                      grid.take<double>()},
+       .seed = draws.take<std::uint32_t>(),
+       .generation = time.take<Index>(),
+       .genomes = {},
+       .cells = cells.take_list<std::int32_t>(),
+       .draw_counts = draws.take_list<std::uint64_t>()},
+      time.take<Index>()};
+  evolve::State& state = checkpoint.state;
+  while (!genomes.rest.empty()) state.genomes.push_back(genomes.take_genome());
+  if (state.parameters.model.rules == evolve::Rules::aevol5) {
+    unpack_standard(section("STND"), state);
+    state.ancestry = unpacked_tree(section("TREE"));
+  }
+  for (const auto& [tag, content] : sections) {
+    const bool is_optional = std::islower(static_cast<unsigned char>(tag.front())) != 0;
+    if (!is_optional) refuse_as_newer(path, "the section " + excerpt(tag));
+  }
+  return checkpoint;
+}
+
+EvolutionCheckpoint read_own_checkpoint(const std::filesystem::path& path) {
+  const File file = File::for_reading(path);
+  std::string bytes(checkpoint_magic.size(), '\0');
+  require(file.read_at(0, bytes) == bytes.size() && bytes == checkpoint_magic,
+          "it does not start as one does");
+  bytes.resize(file.size());
+  constexpr std::size_t word = sizeof(std::uint32_t);
+  require(
+      file.read_at(0, bytes) == bytes.size() && bytes.size() > checkpoint_magic.size() + 2 * word,
+      "it ends early");
+  Unpacker whole{bytes};
+  Unpacker summed{whole.take_bytes(bytes.size() - word)};
+  require(checksum_of(summed.rest) == whole.take<std::uint32_t>(), "the checksum is wrong");
+  summed.take_bytes(checkpoint_magic.size());
+  const auto version = summed.take<std::uint32_t>();
+  if (version > checkpoint_version) refuse_as_newer(path, concat("version ", version));
+  return unpacked_sections(path, {decompressed_sections(summed.rest)});
+}
+
+void validate_checkpoint(const EvolutionCheckpoint& checkpoint) {
+  evolve::validate(checkpoint.state);
+  require(checkpoint.backup_step >= 0, "the backup step is ", checkpoint.backup_step,
+          ", but must not be negative");
+}
+
+bool is_zae(const std::filesystem::path& path) {
+  return lower_case(path.extension().string()) == ".zae";
+}
+
+}  // namespace
+
+bool is_checkpoint(const std::filesystem::path& path) {
+  if (is_zae(path) || lower_case(path.extension().string()) == ".ckpt") return true;
+  std::string start(checkpoint_magic.size(), '\0');
+  return open_input(path)(start) == start.size() && start == checkpoint_magic;
+}
+
+void write_checkpoint(const Executor& exec, const std::filesystem::path& path,
+                      const EvolutionCheckpoint& checkpoint) {
+  validate_checkpoint(checkpoint);
+  require(compression_of(path) == Compression::none && !is_zae(path), path.string(),
+          ": a checkpoint has a format of its own; end its name in .ckpt");
+  Packer whole{std::string(checkpoint_magic)};
+  whole.put(checkpoint_version);
+  whole.bytes += compressed_sections(exec.host(), checkpoint);
+  whole.put(checksum_of(whole.bytes));
+  OutputFile file(path);
+  file.append(make_chunk(std::move(whole.bytes), Compression::none));
+  file.finish(exec.host());
+  file.commit();
+}
+
+EvolutionCheckpoint read_checkpoint(const std::filesystem::path& path) {
+  try {
+    EvolutionCheckpoint checkpoint = is_zae(path) ? read_zae(path) : read_own_checkpoint(path);
+    validate_checkpoint(checkpoint);
+    return checkpoint;
+  } catch (const InvalidArgument& fault) {
+    throw FormatError(
+        concat(path.string(), ": the file is damaged, or is not a checkpoint of ",
+               is_zae(path) ? "mini2021 (those of mini2018 hold no seed)" : "amorpha evolve", ": ",
+               fault.what()));
+  }
+}
+
+}  // namespace amorpha::io

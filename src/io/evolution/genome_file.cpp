@@ -1,0 +1,42 @@
+#include <amorpha/io/evolution_input.hpp>
+
+#include "io/text.hpp"
+#include "io/evolution/whole_text.hpp"
+
+namespace amorpha::io {
+
+evolve::Genome read_genome(const std::filesystem::path& path) {
+  // Longer lines are no wrapped sequence, but more likely a genome for each cell.
+  constexpr std::size_t longest_wrapped = 200;
+  std::string digits;
+  bool has_long_line = false;
+  const auto take_line = [&](Index number, std::string_view line) {
+    const auto fail = [&](const auto&... parts) {
+      throw FormatError(concat(path.string(), ":", number, ": ", parts...));
+    };
+    if (trimmed(line).starts_with('#')) return;
+    if (trimmed(line).starts_with('>')) {
+      if (!digits.empty()) fail("a second sequence starts here, but there must be one genome");
+      return;
+    }
+    const std::size_t before = digits.size();
+    for (std::size_t place = 0; place < line.size(); ++place) {
+      const char c = line[place];
+      if (c == '0' || c == '1') {
+        digits += c;
+      } else if (!is_gap(c) && c != ',' && c != ';' && c != '"') {
+        fail("character ", place + 1, " is ", excerpt({&c, 1}), ", but a genome has only 0 and 1",
+             before == 0 ? "; start a title with #" : "");
+      }
+    }
+    if (has_long_line && digits.size() > before) {
+      fail("this may be a second genome; keep only one, and join its lines");
+    }
+    has_long_line = has_long_line || digits.size() - before > longest_wrapped;
+  };
+  for_each_line(whole_text(path, evolve::max_genome_size, "a genome"), take_line);
+  if (digits.empty()) throw FormatError(path.string() + ": the file holds no genome");
+  return evolve::Genome(digits);
+}
+
+}  // namespace amorpha::io

@@ -1,0 +1,95 @@
+#include "workflow/evolution/resume.hpp"
+
+#include <amorpha/io/evolution_checkpoint.hpp>
+#include <cerrno>
+#include <set>
+
+#include "core/cpu_backend.hpp"
+
+namespace amorpha::workflow {
+namespace {
+
+using CheckpointList = std::map<Index, std::filesystem::path>;
+
+SavedReplicates load_generation(const Executor& exec, std::span<const RunFolder> folders,
+                                Index generation) {
+  std::vector<io::EvolutionCheckpoint> loaded(folders.size());
+  std::vector<std::filesystem::path> paths(folders.size());
+  for_each_chunk(Cpu{exec}, std::ssize(folders), 1, [&](Index r, Index) {
+    paths[r] = folders[r].checkpoints().at(generation);
+    loaded[r] = io::read_checkpoint(paths[r]);
+    if (loaded[r].state.generation != generation) {
+      throw FormatError(concat(paths[r].string(), ": the checkpoint is that of generation ",
+                               loaded[r].state.generation, ", and should be named so"));
+    }
+  });
+  SavedReplicates saved{generation, loaded.empty() ? 0 : loaded.front().backup_step, {}};
+  for (std::size_t r = 0; r < loaded.size(); ++r) {
+    saved.states.push_back(std::move(loaded[r].state));
+    if (saved.states[r].parameters != saved.states[0].parameters) {
+      throw Error(concat(paths[r].string(), ": the parameters differ from those in ",
+                         paths[0].string(), "; resume each of these folders on its own"));
+    }
+  }
+  return saved;
+}
+
+/// The generations that every replicate has saved.
+std::set<Index> shared_generations(const EvolutionJob& job, const std::vector<RunFolder>& folders) {
+  std::set<Index> shared;
+  const RunFolder* lacking = nullptr;
+  for (const RunFolder& folder : folders) {
+    const CheckpointList saved = folder.checkpoints();
+    if (&folder == &folders.front()) {
+      for (const auto& entry : saved) shared.insert(entry.first);
+    }
+    std::erase_if(shared, [&](Index generation) { return !saved.contains(generation); });
+    if (shared.empty()) {
+      throw FileError(concat((folder.path / "backup").string(),
+                             ": there is no checkpoint to resume from; start the run anew"),
+                      ENOENT);
+    }
+    if (lacking == nullptr && *job.resume != last_checkpoint && !saved.contains(*job.resume)) {
+      lacking = &folder;
+    }
+  }
+  if (lacking != nullptr) throw lacking->no_checkpoint(*job.resume, *shared.rbegin());
+  return shared;
+}
+
+}  // namespace
+
+SavedReplicates load_replicates(const Executor& exec, const EvolutionJob& job,
+                                const std::vector<RunFolder>& folders, const Lockstep& lockstep,
+                                const Reporter& reporter) {
+  const bool is_first = lockstep.ranks().is_first();
+  std::set<Index> untried = is_first ? shared_generations(job, folders) : std::set<Index>{0};
+  if (*job.resume != last_checkpoint) {
+    untried.erase(untried.upper_bound(*job.resume), untried.end());
+  }
+  for (;;) {
+    const Index generation = lockstep.broadcast(*untried.rbegin());
+    SavedReplicates saved;
+    std::string fault;
+    try {
+      saved = load_generation(exec, lockstep.share_of(folders), generation);
+    } catch (const FormatError& error) {
+      fault = error.what();
+    }
+    const std::vector<std::string> faults = lockstep.gather(fault);
+    if (!faults.empty()) {
+      untried.erase(generation);
+      if (untried.empty()) throw FormatError(faults.front());
+      if (*job.resume != last_checkpoint) {
+        throw FormatError(concat(faults.front(), "; the checkpoint before is that of generation ",
+                                 *untried.rbegin()));
+      }
+      reporter.warn(concat(faults.front(), "; trying generation ", *untried.rbegin()));
+    }
+    if (lockstep.broadcast(std::ssize(faults)) > 0) continue;
+    saved.backup_step = lockstep.broadcast(saved.backup_step);
+    return saved;
+  }
+}
+
+}  // namespace amorpha::workflow

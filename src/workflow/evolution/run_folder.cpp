@@ -1,0 +1,147 @@
+#include "workflow/evolution/run_folder.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <charconv>
+
+#include "workflow/evolution/statistics_layout.hpp"
+
+namespace amorpha::workflow {
+namespace {
+
+namespace fs = std::filesystem;
+
+void check_folder_action(const std::error_code& error, const fs::path& path, const char* action) {
+  if (!error) return;
+  throw FileError(concat(path.string(), ": cannot ", action, ": ", error.message()), error.value());
+}
+
+void make_folder(const fs::path& path) {
+  std::error_code error;
+  fs::create_directories(path, error);
+  check_folder_action(error, path, "create the folder");
+}
+
+/// The entries named <prefix><number><suffix>.
+std::map<Index, fs::path> numbered_entries(const fs::path& folder, std::string_view prefix,
+                                           std::string_view suffix) {
+  std::map<Index, fs::path> found;
+  std::error_code error;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
+    const std::string name = entry.path().filename().string();
+    Index number = -1;
+    if (name.starts_with(prefix)) {
+      std::from_chars(name.data() + prefix.size(), name.data() + name.size(), number);
+    }
+    if (number >= 0 && name == concat(prefix, number, suffix)) found[number] = entry.path();
+  }
+  if (error != std::errc::no_such_file_or_directory) check_folder_action(error, folder, "list");
+  return found;
+}
+
+/// Under any rules, but for the checkpoints.
+std::vector<fs::path> result_files(const RunFolder& folder) {
+  std::vector<fs::path> files{folder.best_genome()};
+  for (const evolve::Rules rules : {evolve::Rules::aevol5, evolve::Rules::mini2021}) {
+    for (const StatisticsLayout& layout : statistics_layouts(rules)) {
+      files.push_back(folder.statistics(layout.name));
+    }
+  }
+  return files;
+}
+
+}  // namespace
+
+fs::path RunFolder::statistics(std::string_view name) const { return path / "stats" / name; }
+fs::path RunFolder::best_genome() const { return path / "best_last_org.txt"; }
+fs::path RunFolder::checkpoint(Index generation) const {
+  return path / "backup" / concat("backup_", generation, ".ckpt");
+}
+
+FileError RunFolder::no_checkpoint(Index generation, Index last) const {
+  return {concat(checkpoint(generation).string(),
+                 ": there is no such checkpoint; the last is that of generation ", last),
+          ENOENT};
+}
+
+std::map<Index, fs::path> RunFolder::checkpoints() const {
+  std::map<Index, fs::path> found = numbered_entries(path / "backup", "backup_", ".ckpt");
+  found.merge(numbered_entries(path / "backup", "backup_", ".zae"));
+  return found;
+}
+
+bool RunFolder::holds_results() const {
+  const auto saved = checkpoints();
+  return saved.upper_bound(0) != saved.end() ||
+         std::ranges::any_of(result_files(*this), [](const fs::path& file) { return fs::exists(file); });
+}
+
+void RunFolder::create() const {
+  make_folder(path / "stats");
+  make_folder(path / "backup");
+}
+
+void RunFolder::clear() const {
+  const auto remove = [](const fs::path& file) {
+    std::error_code error;
+    fs::remove(file, error);
+    check_folder_action(error, file, "remove");
+  };
+  for (const char* suffix : {".ckpt", ".ckpt.partial", ".zae"}) {
+    for (const auto& entry : numbered_entries(path / "backup", "backup_", suffix)) {
+      remove(entry.second);
+    }
+  }
+  for (fs::path file : result_files(*this)) {
+    remove(file);
+    remove(file += ".partial");
+  }
+}
+
+RunFolder replicate_folder(const fs::path& job, Index replicate) {
+  return {job / concat("replicate_", replicate)};
+}
+
+std::vector<RunFolder> folders_for(const fs::path& job, Index replicates) {
+  if (replicates == 1) return {{job}};
+  std::vector<RunFolder> folders;
+  folders.reserve(static_cast<std::size_t>(replicates));
+  for (Index r = 0; r < replicates; ++r) folders.push_back(replicate_folder(job, r));
+  return folders;
+}
+
+std::vector<RunFolder> folders_in(const fs::path& job) {
+  std::vector<RunFolder> folders;
+  for (const auto& entry : numbered_entries(job, "replicate_", "")) {
+    const fs::path backup = entry.second / "backup";
+    if (fs::exists(backup)) folders.push_back({entry.second});
+  }
+  if (folders.empty()) folders.push_back({job});
+  return folders;
+}
+
+void clear_job(const fs::path& job) {
+  RunFolder{job}.clear();
+  for (const auto& [number, folder] : numbered_entries(job, "replicate_", "")) {
+    RunFolder{folder}.clear();
+    for (const fs::path& emptied : {folder / "stats", folder / "backup", folder}) {
+      rmdir(emptied.c_str());  // It stays if the user has put something there.
+    }
+  }
+}
+
+io::File lock_folder(const fs::path& job) {
+  make_folder(job);
+  io::File folder(job, O_RDONLY | O_DIRECTORY);
+  // Some cluster file systems have no locks; only a lock that someone holds is a failure.
+  if (flock(folder.descriptor(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    throw FileError(job.string() + ": another process is running in this folder", EBUSY);
+  }
+  return folder;
+}
+
+}  // namespace amorpha::workflow

@@ -1,0 +1,51 @@
+#pragma once
+
+// Where an evolution job keeps its files. A replicate's folder is a whole run of its own:
+//
+//   [replicate_<r>/]stats/…
+//   [replicate_<r>/]best_last_org.txt
+//   [replicate_<r>/]backup/backup_<generation>.ckpt
+
+#include <amorpha/core/config.hpp>
+#include <amorpha/core/error.hpp>
+#include <filesystem>
+#include <map>
+#include <vector>
+
+#include "io/file.hpp"
+
+namespace amorpha::workflow {
+
+struct RunFolder {
+  std::filesystem::path path;
+
+  [[nodiscard]] std::filesystem::path statistics(std::string_view name) const;
+  [[nodiscard]] std::filesystem::path best_genome() const;
+  [[nodiscard]] std::filesystem::path checkpoint(Index generation) const;
+  [[nodiscard]] FileError no_checkpoint(Index generation, Index last) const;
+
+  /// Those on the disk, by generation; an original `.zae` only where we have none.
+  [[nodiscard]] std::map<Index, std::filesystem::path> checkpoints() const;
+
+  /// Whether there is more here than the start of a run.
+  [[nodiscard]] bool holds_results() const;
+
+  void create() const;
+  /// Removes what a job writes, and nothing else.
+  void clear() const;
+};
+
+[[nodiscard]] RunFolder replicate_folder(const std::filesystem::path& job, Index replicate);
+[[nodiscard]] std::vector<RunFolder> folders_for(const std::filesystem::path& job,
+                                                 Index replicates);
+
+/// The replicates' folders that exist, in order, or else the job's own.
+[[nodiscard]] std::vector<RunFolder> folders_in(const std::filesystem::path& job);
+
+/// Clears the folder and those of all replicates in it.
+void clear_job(const std::filesystem::path& job);
+
+/// Creates the folder if need be, and keeps other jobs out of it while the result lives.
+[[nodiscard]] io::File lock_folder(const std::filesystem::path& job);
+
+}  // namespace amorpha::workflow

@@ -1,0 +1,111 @@
+#include <amorpha/random/stream.hpp>
+#include <amorpha/workflow/evolution_setup.hpp>
+#include <cerrno>
+
+#include "io/text.hpp"
+#include "workflow/evolution/run_folder.hpp"
+
+namespace amorpha::workflow {
+
+io::EvolutionSettings with_choices(io::EvolutionSettings settings, const EvolutionChoices& choices) {
+  const evolve::Rules rules = choices.rules.value_or(settings.parameters.model.rules);
+  require(rules == evolve::Rules::aevol5 || (choices.params.empty() && choices.settings.empty()),
+          "evolve: Aevol's keywords are for aevol5, and not for ", name_of(rules));
+  if (!choices.params.empty()) settings = io::read_parameters(choices.params, std::move(settings));
+  const auto take = [](auto& value, const auto& choice) {
+    if (choice) value = *choice;
+  };
+  evolve::Parameters& parameters = settings.parameters;
+  parameters.model.rules = rules;
+  take(parameters.width, choices.width);
+  take(parameters.height, choices.height);
+  take(parameters.genome_size, choices.genome_size);
+  take(parameters.mutation_rate, choices.mutation_rate);
+  take(parameters.model.w_max, choices.w_max);
+  take(parameters.model.k, choices.k);
+  take(parameters.model.gaussians, choices.gaussians);
+  take(parameters.model.true_area, choices.true_area);
+  take(parameters.standard.record_tree, choices.record_tree);
+  take(settings.seed, choices.seed);
+  take(settings.backup_step, choices.backup_step);
+  if (choices.mutation_rate) parameters.standard.rates = {};
+  if (choices.gaussians) parameters.model.target.clear();
+  if (!choices.settings.empty()) {
+    settings = io::parse_parameters(io::joined(choices.settings, "\n"), "setting", std::move(settings));
+  }
+  parameters = evolve::completed(parameters);
+  require(!parameters.model.gaussians.empty() || !parameters.model.target.empty(),
+          choices.params.empty() ? "evolve" : choices.params.string(),
+          ": there is no target; add a Gaussian, as in ENV_ADD_GAUSSIAN 0.5 0.6 0.05");
+  return settings;
+}
+
+EvolutionSetup new_setup(const EvolutionChoices& choices, std::optional<evolve::Genome> wild_type) {
+  require(!wild_type || !choices.genome_size, "evolve: a wild type sets the genome size; give only one");
+  EvolutionSetup setup{
+      with_choices(choices.params.empty() ? io::EvolutionSettings{} : io::aevol_defaults(), choices)};
+  if (wild_type) {
+    setup.origin = evolve::clones_of(std::move(*wild_type), setup.settings.parameters, setup.settings.seed);
+    setup.settings.parameters = setup.origin->parameters;
+  }
+  return setup;
+}
+
+EvolutionSetup branch_setup(const EvolutionChoices& choices, io::EvolutionCheckpoint source) {
+  evolve::State& state = source.state;
+  random::Stream<> stream{state.seed, UINT64_MAX, static_cast<std::uint64_t>(state.generation)};
+  EvolutionSetup setup{with_choices(
+      {state.parameters, static_cast<std::uint32_t>(stream() >> 33), source.backup_step}, choices)};
+  evolve::Parameters& parameters = setup.settings.parameters;
+  if (parameters.genome_size != state.parameters.genome_size) {
+    setup.settings.warnings.emplace_back("the initial genome size has no effect on a branch");
+    parameters.genome_size = state.parameters.genome_size;
+  }
+  setup.origin = evolve::branched(std::move(state), parameters, setup.settings.seed);
+  return setup;
+}
+
+evolve::Population make_population(const Executor& exec, const EvolutionSetup& setup, Index first,
+                                   Index count) {
+  const auto seed = static_cast<std::uint32_t>(setup.settings.seed + first);
+  return setup.origin ? evolve::Population(exec, *setup.origin, seed, count)
+                      : evolve::Population(exec, setup.settings.parameters, seed, count);
+}
+
+std::filesystem::path find_checkpoint(const std::filesystem::path& source,
+                                      std::optional<Index> replicate,
+                                      std::optional<Index> generation) {
+  if (!std::filesystem::is_directory(source)) {
+    require(replicate.value_or(0) == 0 && !generation, source.string(),
+            ": to choose a replicate or a generation, name the run's folder");
+    return source;
+  }
+  const std::vector<RunFolder> folders = folders_in(source);
+  RunFolder folder = folders.front();
+  if (replicate && (*replicate != 0 || folder.path != source)) {
+    folder = replicate_folder(source, *replicate);
+    require(std::filesystem::is_directory(folder.path), source.string(), ": there is no replicate ",
+            *replicate, "; there are ", folders.size(), ", numbered from 0");
+  }
+  const auto saved = folder.checkpoints();
+  if (saved.empty()) {
+    throw FileError((folder.path / "backup").string() + ": there is no checkpoint", ENOENT);
+  }
+  if (generation && !saved.contains(*generation)) {
+    throw folder.no_checkpoint(*generation, saved.rbegin()->first);
+  }
+  return saved.at(generation.value_or(saved.rbegin()->first));
+}
+
+evolve::State read_organisms(const std::filesystem::path& path, std::optional<evolve::Rules> rules) {
+  if (io::is_checkpoint(path)) return io::read_checkpoint(path).state;
+  evolve::Genome genome = io::read_genome(path);
+  evolve::Parameters alone{{.rules = rules.value_or(evolve::Rules::aevol5)}, 1, 1};
+  if (alone.model.rules == evolve::Rules::aevol5) {
+    alone.standard.min_length = std::min(alone.standard.min_length, genome.size());
+    alone.standard.max_length = std::max(alone.standard.max_length, genome.size());
+  }
+  return evolve::clones_of(std::move(genome), alone, evolve::default_seed);
+}
+
+}  // namespace amorpha::workflow
