@@ -1,7 +1,7 @@
 amorpha_require(benchmark libbenchmark-dev benchmark google-benchmark)
 
-add_executable(amorpha_benchmarks amg/solve.cpp particles/strain.cpp sparse/assembly.cpp)
-target_sources(amorpha_benchmarks PRIVATE evolve/generations.cpp)
+add_executable(amorpha_benchmarks amg/solve.cpp evolve/generations.cpp particles/strain.cpp
+                                  sparse/assembly.cpp)
 amorpha_configure(amorpha_benchmarks)
 target_include_directories(amorpha_benchmarks PRIVATE "${PROJECT_SOURCE_DIR}/tests")
 target_link_libraries(amorpha_benchmarks PRIVATE amorpha::amorpha benchmark::benchmark_main)

@@ -13,7 +13,7 @@ template <class Backend>
 struct AggregationKernels {
   /// See strength_impl.hpp for the graph. A node with only weak couplings joins a neighbour's
   /// aggregate, as it would otherwise pin the coarse functions to zero.
-  static Aggregates aggregate(Backend backend, const Matrix& graph);
+  static Aggregates aggregate(Backend backend, const Matrix& matrix);
 };
 
 namespace aggregating {

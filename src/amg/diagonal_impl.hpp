@@ -39,15 +39,15 @@ struct DiagonalKernels {
   /// 1 / √|aᵢᵢ|, or 0 where that is only rounding.
   static Array<double, 1> coarse_scales(Backend backend, const Matrix& a, const double* masses,
                                         double sign);
-  static Diagonal block_diagonal(Backend backend, const Matrix& a, const double* masses,
+  static Diagonal block_diagonal(Backend backend, const Matrix& matrix, const double* masses,
                                  double sign);
   /// The absolute sums of the rows, with the signs of the diagonal.
-  static Diagonal l1_diagonal(Backend backend, const Matrix& a, const double* scales,
+  static Diagonal l1_diagonal(Backend backend, const Matrix& matrix, const double* scales,
                               Scaling scaling);
   /// The one that leaves the least beside the diagonal, and so undoes a scaling by the user.
-  static Scaling best_scaling(Backend backend, const Matrix& a, const double* scales, double sign);
+  static Scaling best_scaling(Backend backend, const Matrix& matrix, const double* scales, double sign);
   /// Of the spectral radius of diag(A)⁻¹ A.
-  static double gershgorin_bound(Backend backend, const Matrix& a, const double* scales,
+  static double gershgorin_bound(Backend backend, const Matrix& matrix, const double* scales,
                                  Scaling scaling);
   static DenseInverse dense_inverse(Backend backend, const Matrix& a, const double* masses,
                                     double sign);

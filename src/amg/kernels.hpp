@@ -10,6 +10,7 @@
 #include "amg/vectors_impl.hpp"
 
 // `linkage` is `extern` or nothing.
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define AMORPHA_AMG_KERNELS(linkage, Backend)            \
   linkage template struct AggregationKernels<Backend>;   \
   linkage template struct CandidateKernels<Backend>;     \
@@ -21,6 +22,7 @@
   linkage template struct StrengthKernels<Backend>;      \
   linkage template struct SurveyKernels<Backend>;        \
   linkage template struct VectorKernels<Backend>
+// NOLINTEND(bugprone-macro-parentheses)
 
 namespace amorpha::amg {
 

@@ -27,7 +27,7 @@ struct ProlongationKernels {
   static Matrix smooth(Backend backend, const Smoothing& input, const SharedPattern& pattern,
                        const double* inverse_diagonal, double omega);
   /// The transpose, whose pattern is known.
-  static Matrix transposed(Backend backend, const Matrix& a, const SharedPattern& pattern);
+  static Matrix transposed(Backend backend, const Matrix& matrix, const SharedPattern& pattern);
 };
 
 namespace prolonging {

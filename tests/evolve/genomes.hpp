@@ -37,7 +37,7 @@ inline std::string crowded_genome(std::mt19937& random, std::size_t size, bool f
     for (auto gap = random() % 8; gap > 0; --gap) add_free_bit();
   }
   g.resize(size);
-  std::rotate(g.begin(), g.begin() + static_cast<int>(random() % size), g.end());
+  std::ranges::rotate(g, g.begin() + static_cast<int>(random() % size));
   return g;
 }
 

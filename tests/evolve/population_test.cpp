@@ -29,8 +29,8 @@ State clones_of(const std::string& genome, const Parameters& parameters, std::ui
 
 std::vector<Statistics> stepped(Population& population, Index generations, Index replicate = 0) {
   const Array<Statistics, 2> all = population.step(generations).statistics;
-  std::vector<Statistics> rows;
-  for (Index g = 0; g < generations; ++g) rows.push_back(all(g, replicate));
+  std::vector<Statistics> rows(static_cast<std::size_t>(generations));
+  for (Index g = 0; g < generations; ++g) rows[g] = all(g, replicate);
   return rows;
 }
 

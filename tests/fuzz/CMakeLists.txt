@@ -21,6 +21,8 @@ fuzzed_library(fuzzed_readers
   io/column_roles io/duplicate_ids io/extended_xyz io/frame_source io/gsd io/gsd_file io/lammps_data
   io/lammps_dump io/row_parser io/series io/snapshot io/table io/table_cells io/trajectory)
 fuzzed_library(fuzzed_market io/matrix_market_entries io/matrix_market_header)
+fuzzed_library(fuzzed_parameters
+  evolve/model evolve/parameters io/evolution/parameter_file)
 
 add_custom_target(fuzzers)
 function(fuzzer name source library)
@@ -36,3 +38,4 @@ foreach(format lammps_dump lammps_data extended_xyz table gsd)
   target_compile_definitions(fuzz_${format} PRIVATE AMORPHA_FUZZED_FORMAT=${format})
 endforeach()
 fuzzer(fuzz_matrix_market fuzz_matrix_market.cpp fuzzed_market)
+fuzzer(fuzz_parameters fuzz_parameters.cpp fuzzed_parameters)

@@ -16,6 +16,12 @@ RUNS = records("runs_mini.jsonl")
 AEVOL_GENOMES = records("golden_aevol5.jsonl")
 #: The run that the stored checkpoints are from.
 FIRST_RUN = ("--rules", "mini2021", "-w", 4, "-h", 4, "-g", 2000, "-m", 1e-4, "-s", 3)
+#: One of the standard model, with all that a checkpoint must keep.
+AEVOL_RUN = (
+    *("-w", 4, "-h", 3, "-g", 2000, "-m", 1e-4, "-s", 3, "--record-tree"),
+    *("--set", "MAX_GENOME_LENGTH 4000", "--set", "INDIV_MIXING PARTIAL 2"),
+    *("--set", "ENV_VARIATION autoregressive_mean_variation 0.01 50 1"),
+)
 
 
 def digest(genomes):

@@ -181,8 +181,7 @@ def test_a_branch_has_new_seeds_and_the_changes():
 
 
 def test_robustness_to_flips_is_that_of_trying_every_bit():
-    genome = plain.crowded_genome(random.Random(1), 25)
-    model = {"w_max": 0.2, "gaussians": [(0.6, 0.5, 0.4)]}
+    genome, model = EVOLVED[:3000], {"gaussians": [(0.3, 0.5, 0.2)]}
     error = evaluate(genome, **model).metabolic_error
     mutants = (mutate(genome, [("flip", [p])]) for p in range(len(genome)))
     changes = np.array([evaluate(mutant, **model).metabolic_error - error for mutant in mutants])

@@ -5,7 +5,7 @@ import shutil
 import signal
 
 import pytest
-from evolution import EVOLUTION, FIRST_RUN, RUNS, command, digest, evolve, files
+from evolution import AEVOL_RUN, EVOLUTION, FIRST_RUN, RUNS, command, digest, evolve, files
 from jobs import disk_full_at, started, wait_for_size
 from support import run
 
@@ -64,8 +64,17 @@ def test_a_replicate_is_the_single_run_with_its_seed(folder, tmp_path, device):
 
 @pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGKILL])
 def test_a_stopped_run_resumes_to_the_same_files(stop, folder, tmp_path, device):
-    flags = (*FIRST_RUN, "-b", 700, "--replicates", 3)
-    watched = folder / "replicate_2" / f"{BEST}.partial"
+    check_stops(FIRST_RUN, BEST, stop, folder, tmp_path, device)
+
+
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGKILL])
+def test_so_does_one_of_the_standard_model(stop, folder, tmp_path):
+    check_stops(AEVOL_RUN, "stats/stat_fitness_best.out", stop, folder, tmp_path, "cpu")
+
+
+def check_stops(model, table, stop, folder, tmp_path, device):
+    flags = (*model, "-b", 700, "--replicates", 3)
+    watched = folder / "replicate_2" / f"{table}.partial"
     size = 60_000
     for on, words in ((device, flags), ("cpu", ("-r", "last")), (device, ("-r", "last"))):
         with started(["amorpha", *command(folder, *words, "-n", 10**9, device=on)]) as process:
@@ -74,11 +83,11 @@ def test_a_stopped_run_resumes_to_the_same_files(stop, folder, tmp_path, device)
             messages = process.communicate(timeout=60)[1]
         assert process.returncode == -stop
         size = watched.stat().st_size + 50_000
-    assert not files(folder, "*.csv")
+    assert not files(folder, "*.csv") | files(folder, "*.out")
     last = max(int(path.stem[7:]) for path in folder.rglob("*.ckpt"))
     if stop == signal.SIGTERM:
         assert f"saved generation {last};" in messages
-        assert watched.read_text().split()[-1].startswith(f"{last},")
+        assert watched.read_text().splitlines()[-1].startswith((f"{last},", f"{last} "))
 
     evolve(folder, "-r", "last", "--until", last + 100, device=device)
     evolve(tmp_path / "whole", *flags, "-n", last + 100)

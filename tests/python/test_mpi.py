@@ -188,9 +188,12 @@ def test_ranks_give_the_same_averages(trajectory, folder, job):
     assert (folder / "ranks.csv").read_bytes() == (folder / "alone.csv").read_bytes()
 
 
-@pytest.mark.parametrize(("ranks", "replicates"), [(2, 5), (3, 2)])
-def test_ranks_share_replicates(ranks, replicates, folder):
-    flags = (*evolution.FIRST_RUN, "--replicates", replicates, "-n", 50, "-b", 20)
+@pytest.mark.parametrize(
+    ("ranks", "replicates", "model"),
+    [(2, 5, evolution.FIRST_RUN), (3, 2, evolution.FIRST_RUN), (2, 3, evolution.AEVOL_RUN)],
+)
+def test_ranks_share_replicates(ranks, replicates, model, folder):
+    flags = (*model, "--replicates", replicates, "-n", 50, "-b", 20)
     evolution.evolve("alone", *flags, "--final-genomes", "alone/genomes")
     words = evolution.command("shared", *flags, "--final-genomes", "shared/genomes")
     assert ("will be idle" in launch("-n", ranks, "amorpha", *words)) == (ranks > replicates)
