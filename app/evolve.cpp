@@ -27,8 +27,9 @@ void ChoiceFlags::add_to(Group group) {
                "The widest triangle's half-base (default: the rule set's)");
   group.option("-k,--selection-strength", choices.k, "K",
                "Fitness is exp(-K error) (default: the rule set's)");
-  group.option("--gaussian", gaussians, "HEIGHT,CENTER,WIDTH",
-               "A term of the target; repeat it (default: the standard three)")
+  group
+      .option("--gaussian", gaussians, "HEIGHT,CENTER,WIDTH",
+              "A term of the target; repeat it (default: the standard three)")
       ->allow_extra_args(false);
   group.flag("--true-area", true_area, "The error is the exact area between the curves");
 }

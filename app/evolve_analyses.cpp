@@ -57,7 +57,8 @@ evolve::Parameters parameters_for(const Subject& subject, const AnalysisFlags& f
   return settings.parameters;
 }
 
-void trace(const Executor& exec, const AnalysisFlags& flags, const Subject& subject, Console& console) {
+void trace(const Executor& exec, const AnalysisFlags& flags, const Subject& subject,
+           Console& console) {
   const evolve::Lineage lineage = evolve::trace_lineage(exec, subject.state, subject.cell);
   if (!flags.ancestors.empty()) workflow::write_ancestors(exec, flags.ancestors, lineage);
   if (!flags.genome.empty()) workflow::write_genome(flags.genome, lineage.founder);
@@ -70,11 +71,13 @@ void test_robustness(const Executor& exec, const AnalysisFlags& flags, const Sub
                      Console& console) {
   const auto seed = static_cast<std::uint32_t>(flags.model.seed.value_or(evolve::default_seed));
   workflow::write_robustness(
-      flags.output, evolve::measure_robustness(exec, subject.genome(), parameters_for(subject, flags, console),
-                                               flags.offspring, seed));
+      flags.output,
+      evolve::measure_robustness(exec, subject.genome(), parameters_for(subject, flags, console),
+                                 flags.offspring, seed));
 }
 
-void inspect(const Executor& exec, const AnalysisFlags& flags, const Subject& subject, Console& console) {
+void inspect(const Executor& exec, const AnalysisFlags& flags, const Subject& subject,
+             Console& console) {
   const evolve::Evaluation found =
       evolve::evaluate(exec, subject.genome(), parameters_for(subject, flags, console).model);
   if (!flags.genome.empty()) workflow::write_genome(flags.genome, subject.genome());
@@ -134,7 +137,8 @@ void add_evolve_analyses(CLI::App& evolve, Context& context) {
 
   Group features = add("inspect", "List a genome's RNAs and genes", inspect, "run -o genes.csv");
   features.option("--genome", flags->genome, "FILE", "Its digits, for --wild-type");
-  flags->model.add_rules_to({*evolve.get_subcommand("inspect"), "The model (default: the source's)"});
+  flags->model.add_rules_to(
+      {*evolve.get_subcommand("inspect"), "The model (default: the source's)"});
 }
 
 }  // namespace amorpha::app

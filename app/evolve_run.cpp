@@ -94,7 +94,8 @@ void add_job_options(CLI::App& command, EvolveFlags& flags, const std::string& s
   output.option("--final-genomes", flags.final_genomes, "FILE",
                 "A line for each cell; also .gz or .zst; - for stdout");
   flags.compute.add_to(command);
-  command.get_option("--device")->description("auto (the faster for the size), cpu, cuda or cuda:N");
+  command.get_option("--device")
+      ->description("auto (the faster for the size), cpu, cuda or cuda:N");
 }
 
 void add_new_run(CLI::App& evolve, Context& context) {
@@ -116,11 +117,12 @@ void add_new_run(CLI::App& evolve, Context& context) {
   command->footer("Example: amorpha evolve run --params param.in -n 5000 --replicates 8 -o run");
   command->callback([flags, command, &context] {
     for (const CLI::Option* option : command->parse_order()) {
-      const bool is_fixed = option->get_group() == settings_group && option->get_name() != "--rules";
+      const bool is_fixed =
+          option->get_group() == settings_group && option->get_name() != "--rules";
       if (flags->resume.empty() || !is_fixed) continue;
-      throw workflow::UsageError(concat(option->get_name(), " cannot go with --resume, which takes ",
-                                        "the run's settings from its checkpoint; to change them, ",
-                                        "use evolve branch"));
+      throw workflow::UsageError(
+          concat(option->get_name(), " cannot go with --resume, which takes ",
+                 "the run's settings from its checkpoint; to change them, ", "use evolve branch"));
     }
     run(*flags, context);
   });

@@ -36,13 +36,18 @@ Result copied(const std::vector<T>& values) {
 /// The numbers in some records, in one row.
 template <class Record>
 Result numbers_of(const Record* records, Index count) {
-  return copied(reinterpret_cast<const double*>(records), count * Index{sizeof(Record) / sizeof(double)});
+  return copied(reinterpret_cast<const double*>(records),
+                count * Index{sizeof(Record) / sizeof(double)});
 }
 
 template <class Record>
 Result numbers_of(Array<Record, 2> records) {
   const auto owner = std::make_shared<Array<Record, 2>>(std::move(records));
-  return {owner, owner->data(), {owner->size() * sizeof(Record) / sizeof(double)}, nb::dtype<double>(), Device{}};
+  return {owner,
+          owner->data(),
+          {owner->size() * sizeof(Record) / sizeof(double)},
+          nb::dtype<double>(),
+          Device{}};
 }
 
 std::tuple<Result, Result> history_fields(evolve::History history) {
@@ -98,7 +103,8 @@ void bind_choices(nb::module_& module) {
   const auto none = nb::for_setter(nb::arg("value").none());
   nb::class_<EvolutionChoices>(module, "Choices")
       .def(nb::init<>())
-      .def("set_rules", [](EvolutionChoices& self, std::string_view name) { self.rules = evolve::rules_named(name); })
+      .def("set_rules", [](EvolutionChoices& self,
+                           std::string_view name) { self.rules = evolve::rules_named(name); })
       .def("set_gaussians",
            [](EvolutionChoices& self, const std::vector<std::array<double, 3>>& terms) {
              self.gaussians.emplace();
@@ -124,12 +130,14 @@ void bind_choices(nb::module_& module) {
         return self;
       });
   nb::class_<EvolutionSetup>(module, "Setup")
-      .def_prop_ro("parameters", [](const EvolutionSetup& self) { return self.settings.parameters; })
+      .def_prop_ro("parameters",
+                   [](const EvolutionSetup& self) { return self.settings.parameters; })
       .def_prop_ro("warnings", [](const EvolutionSetup& self) { return self.settings.warnings; });
   module.def(
       "new_setup",
       [](const EvolutionChoices& choices, std::optional<std::string_view> wild_type) {
-        return new_setup(choices, wild_type ? std::optional(evolve::Genome(*wild_type)) : std::nullopt);
+        return new_setup(choices,
+                         wild_type ? std::optional(evolve::Genome(*wild_type)) : std::nullopt);
       },
       nb::arg(), nb::arg().none());
   module.def("branch_setup", [](const EvolutionChoices& choices, const State& source) {
@@ -148,7 +156,8 @@ void bind_state(nb::module_& module) {
            })
       .def("cells", [](const State& self) { return copied(self.cells); })
       .def("draw_counts", [](const State& self) { return copied(self.draw_counts); })
-      .def("genome", [](const State& self, std::size_t clone) { return self.genomes.at(clone).digits(); })
+      .def("genome",
+           [](const State& self, std::size_t clone) { return self.genomes.at(clone).digits(); })
       .def(
           "save",
           [](const State& self, const Executor& exec, const std::filesystem::path& path) {
@@ -163,7 +172,8 @@ void bind_state(nb::module_& module) {
       },
       nb::arg(), nb::arg().none(), nb::arg().none(), Released());
   module.def("is_checkpoint", io::is_checkpoint);
-  module.def("read_genome", [](const std::filesystem::path& path) { return io::read_genome(path).digits(); });
+  module.def("read_genome",
+             [](const std::filesystem::path& path) { return io::read_genome(path).digits(); });
 }
 
 }  // namespace
@@ -181,7 +191,8 @@ void bind_evolve(nb::module_& module) {
   module.def("mutated", mutated_digits, Released());
   module.def("trace_lineage", lineage_fields);
   module.def("measure_robustness", robustness_numbers, Released());
-  module.def("gpu_is_faster", [](const Parameters& run, Index replicates, Index generations, int threads) {
+  module.def("gpu_is_faster", [](const Parameters& run, Index replicates, Index generations,
+                                 int threads) {
     return evolve::gpu_is_faster(run, replicates, generations, Executor::cpu(threads).threads());
   });
   module.def("make_population", workflow::make_population, Released());
@@ -190,7 +201,12 @@ void bind_evolve(nb::module_& module) {
       .def_prop_ro("parameters", &Population::parameters)
       .def_prop_ro("replicates", &Population::replicates)
       .def_prop_ro("generation", &Population::generation)
-      .def("step", [](Population& self, Index generations) { return history_fields(self.step(generations)); }, Released())
+      .def(
+          "step",
+          [](Population& self, Index generations) {
+            return history_fields(self.step(generations));
+          },
+          Released())
       .def("state", &Population::state, Released())
       .def("metabolic_errors",
            [](const Population& self) { return result_of(self.metabolic_errors()); });

@@ -45,7 +45,8 @@ struct DiagonalKernels {
   static Diagonal l1_diagonal(Backend backend, const Matrix& matrix, const double* scales,
                               Scaling scaling);
   /// The one that leaves the least beside the diagonal, and so undoes a scaling by the user.
-  static Scaling best_scaling(Backend backend, const Matrix& matrix, const double* scales, double sign);
+  static Scaling best_scaling(Backend backend, const Matrix& matrix, const double* scales,
+                              double sign);
   /// Of the spectral radius of diag(A)⁻¹ A.
   static double gershgorin_bound(Backend backend, const Matrix& matrix, const double* scales,
                                  Scaling scaling);

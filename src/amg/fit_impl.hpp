@@ -37,7 +37,8 @@ struct FitKernels {
   /// Q as a sparse matrix, and back.
   static Matrix to_matrix(Backend backend, const Groups& groups, const Array<double, 2>& q,
                           int block_size);
-  static Array<double, 2> from_matrix(Backend backend, const Matrix& matrix, Array<Node, 1>& aggregates);
+  static Array<double, 2> from_matrix(Backend backend, const Matrix& matrix,
+                                      Array<Node, 1>& aggregates);
 };
 
 namespace fitting {

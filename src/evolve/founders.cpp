@@ -32,8 +32,8 @@ Index most_attempts(Index length) {
 
 void give_up_search(std::uint32_t seed, Index length) {
   throw InvalidArgument(concat(
-      "evolve: with seed ", seed, ", none of ", most_attempts(length), " random genomes of ", length,
-      " bits does better than having no genes; try another genome size, w_max or target"));
+      "evolve: with seed ", seed, ", none of ", most_attempts(length), " random genomes of ",
+      length, " bits does better than having no genes; try another genome size, w_max or target"));
 }
 
 // Attempt a takes the draws after a · length, so many attempts can be made at once.

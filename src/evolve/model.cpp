@@ -95,7 +95,8 @@ void require_genome_size(Rules rules, Index size) {
 }
 
 void require_gpu_rules(Rules rules) {
-  require(rules != Rules::aevol5, "evolve: the GPU covers only the reduced rule sets, mini2018 and ",
+  require(rules != Rules::aevol5,
+          "evolve: the GPU covers only the reduced rule sets, mini2018 and ",
           "mini2021; aevol5 runs on the CPU, with threads and MPI");
 }
 

@@ -32,8 +32,9 @@ void check_standard_options(const StandardOptions& options, double k) {
           "evolve: the selection strength k is ", k,
           ", but must be between 0 and 1 for exponential ranking");
   const auto& [of, sigma, tau, seed] = options.variation;
-  require(sigma >= 0.0 && sigma <= 1e3 && tau >= 1.0 && tau <= 1e15, "evolve: the variation has σ = ",
-          sigma, " and τ = ", tau, ", but σ must be 0 to 1000, and τ 1 to 1e15");
+  require(sigma >= 0.0 && sigma <= 1e3 && tau >= 1.0 && tau <= 1e15,
+          "evolve: the variation has σ = ", sigma, " and τ = ", tau,
+          ", but σ must be 0 to 1000, and τ 1 to 1e15");
 }
 
 }  // namespace
@@ -50,8 +51,9 @@ Parameters completed(Parameters parameters, Index replicates) {
           " replicates, but there must be at least 1");
   require(replicates <= max_organisms / width / height, "evolve: ", replicates, " × ", width, " × ",
           height, " organisms are more than the limit of ", max_organisms);
-  require(model.rules == Rules::aevol5 || standard == StandardOptions{}, "evolve: ",
-          name_of(model.rules), " has only flips, proportionate selection and a fixed target, and ",
+  require(model.rules == Rules::aevol5 || standard == StandardOptions{},
+          "evolve: ", name_of(model.rules),
+          " has only flips, proportionate selection and a fixed target, and ",
           "records no tree; the rest is for aevol5");
   check_standard_options(standard, *model.k);
   return parameters;

@@ -29,9 +29,9 @@ State Engine::founded(Index replicate, const Founder& founder) const {
 }
 
 History Engine::blank_history(Index generations, bool has_details) const {
-  return {Array<Statistics, 2>(exec.host(), {generations, replicates()}),
-          Array<BestAndMean<Details>, 2>(exec.host(),
-                                         {has_details ? generations : 0, replicates()})};
+  return {
+      Array<Statistics, 2>(exec.host(), {generations, replicates()}),
+      Array<BestAndMean<Details>, 2>(exec.host(), {has_details ? generations : 0, replicates()})};
 }
 
 Population::Population(const Executor& exec, const Parameters& parameters, std::uint32_t seed,

@@ -58,7 +58,8 @@ class ReducedEngine final : public Engine {
 
   void save(Index replicate, State& state) const override {
     state.cells = downloaded(exec, world_.parents + replicate * cells, cells);
-    state.draw_counts = downloaded(exec, world_.counts + replicate * phases * cells, phases * cells);
+    state.draw_counts =
+        downloaded(exec, world_.counts + replicate * phases * cells, phases * cells);
     // Clones are numbered as they first appear, so that the state does not depend on their slots.
     std::vector<std::int32_t> numbers(static_cast<std::size_t>(2 * cells), -1);
     std::vector<std::int32_t> slots;

@@ -9,11 +9,13 @@ namespace amorpha::evolve {
 struct RuleSet {
   double default_w_max;
   double default_k;
-  int max_codons = 0;           ///< Later codons of a gene are not read.
-  int transcript_origin = 0;    ///< A transcript's length wraps as if it began this many bits earlier.
-  bool clamps_corners = false;      ///< A triangle that overhangs the axis is squeezed, and not cut.
-  bool sums_trapezoids = false;     ///< The error is a trapezoid sum, and not the mean over the samples.
-  int draws_per_flip = 0;       ///< The last is the position, and any other is unused.
+  int max_codons = 0;  ///< Later codons of a gene are not read.
+  int transcript_origin =
+      0;  ///< A transcript's length wraps as if it began this many bits earlier.
+  bool clamps_corners = false;  ///< A triangle that overhangs the axis is squeezed, and not cut.
+  bool sums_trapezoids =
+      false;               ///< The error is a trapezoid sum, and not the mean over the samples.
+  int draws_per_flip = 0;  ///< The last is the position, and any other is unused.
   bool freezes_first_cell = false;  ///< Cell 0 makes its draws, but keeps the founder.
 };
 

@@ -8,7 +8,8 @@ namespace amorpha::evolve {
 
 /// The slot of the i-th organism around (x, y).
 AMORPHA_HD inline int neighbor_slot(const World& world, int replicate, int x, int y, int i) {
-  return world.parents[world.organism(replicate, neighbor_cell(world.width, world.height, x, y, i))];
+  return world
+      .parents[world.organism(replicate, neighbor_cell(world.width, world.height, x, y, i))];
 }
 
 /// Chooses among the neighbours in every case. `u` is the draw just taken from the cell's stream.

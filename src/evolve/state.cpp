@@ -27,7 +27,8 @@ void check_ancestry(const State& state) {
   require(clones.size() == (state.parameters.standard.record_tree ? state.genomes.size() : 0),
           "evolve: the tree has ", clones.size(), " of the ", state.genomes.size(), " genomes");
   for (const Index clone : clones) {
-    require(clone >= 0 && clone < std::ssize(ancestors), "evolve: the tree has no ancestor ", clone);
+    require(clone >= 0 && clone < std::ssize(ancestors), "evolve: the tree has no ancestor ",
+            clone);
   }
   for (Index i = 0; i < std::ssize(ancestors); ++i) {
     const auto& [parent, born, mutations, genome] = ancestors[i];

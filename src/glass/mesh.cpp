@@ -93,7 +93,8 @@ Mesh choose_mesh(std::string_view operation, const particles::Cell& cell, Index 
     grids.push_back(grid_for(reach, cell.dimension, oversampling, particles, options.tolerance));
   }
   const double least_size = grids.front().size();
-  std::ranges::sort(grids, {}, [](const GridChoice& grid) { return std::pair(grid.cost, grid.size()); });
+  std::ranges::sort(grids, {},
+                    [](const GridChoice& grid) { return std::pair(grid.cost, grid.size()); });
   for (const GridChoice& grid : grids) {
     if (grid.size() > static_cast<double>(max_grid_points)) continue;
     for (int width = grid.least_width; width <= max_window_width; ++width) {

@@ -58,9 +58,7 @@ struct PlacedField {
         selected(exec, host_selected.view()),
         frame{.positions = positions.view, .cell = snapshot.header.cell} {}
 
-  [[nodiscard]] bool counts(Index row) const {
-    return host_selected.empty() || host_selected(row);
-  }
+  [[nodiscard]] bool counts(Index row) const { return host_selected.empty() || host_selected(row); }
 };
 
 Array<double, 1> divided(const double* values, Index count, double divisor) {

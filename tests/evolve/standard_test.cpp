@@ -48,7 +48,8 @@ std::string plainly_mutated(std::string g, const Mutation& event) {
       break;
   }
   const std::string moved = g.substr(p3, p2 - p3) + g.substr(p1, p3 - p1);
-  return g.erase(p1, stretch).insert(p4 >= p2 ? p4 - stretch : p4, inverted != 0 ? other_strand(moved) : moved);
+  return g.erase(p1, stretch)
+      .insert(p4 >= p2 ? p4 - stretch : p4, inverted != 0 ? other_strand(moved) : moved);
 }
 
 auto fields_of(const Annotation& features) {
@@ -72,11 +73,13 @@ TEST(Breeding, GivesThePlainGenomeAndWhatAWholeScanFinds) {
   std::vector<Mutation> events;
   int unscored = 0;
   for (int trial = 0; trial < 400; ++trial) {
-    std::string digits = crowded_on_both_strands(random, 12 + random() % (trial % 2 == 0 ? 900 : 60));
-    const Parameters parameters =
-        completed({.model = {.w_max = 0.2, .fuzzy_flavor = trial % 5 == 0 ? 1 : 0},
-                   .mutation_rate = (trial % 40 == 0 ? 30.0 : 0.3) / static_cast<double>(digits.size()),
-                   .standard = {.max_indel_size = trial % 7 == 0 ? 300 : 6, .min_length = 1, .max_length = 4000}});
+    std::string digits =
+        crowded_on_both_strands(random, 12 + random() % (trial % 2 == 0 ? 900 : 60));
+    const Parameters parameters = completed(
+        {.model = {.w_max = 0.2, .fuzzy_flavor = trial % 5 == 0 ? 1 : 0},
+         .mutation_rate = (trial % 40 == 0 ? 30.0 : 0.3) / static_cast<double>(digits.size()),
+         .standard = {
+             .max_indel_size = trial % 7 == 0 ? 300 : 6, .min_length = 1, .max_length = 4000}});
     const Target target(parameters.model);
     Scored parent = breeder.create(Bits(Genome(digits)), 0.2, target);
     for (int generation = 0; generation < 6; ++generation) {
@@ -177,7 +180,8 @@ TEST(StandardRun, HasTheSameBitsWithAnyThreadsReplicatesOrStops) {
   limit_simd(Simd::avx512);
 
   int patience = 1'000'000;
-  Population stopped(Executor::cpu(1).with_stop_check([&] { return --patience == 0; }), eventful(), 5);
+  Population stopped(Executor::cpu(1).with_stop_check([&] { return --patience == 0; }), eventful(),
+                     5);
   patience = 100;
   EXPECT_THROW(stopped.step(60), Interrupted);
   const State saved = stopped.state();

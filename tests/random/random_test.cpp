@@ -71,9 +71,8 @@ TEST_P(Bulk, EqualsTheHostsStreams) {
   for (const Simd level : {Simd::portable, Simd::avx2, Simd::avx512}) {
     limit_simd(level);
     Streams streams = make_streams(exec, items, 99, 2);
-    std::vector<Stream<>> single;
-    for (Index item = 0; item < items; ++item)
-      single.push_back({99, stream_number(item, 2, items)});
+    std::array<Stream<>, items> single;
+    for (Index item = 0; item < items; ++item) single[item] = {99, stream_number(item, 2, items)};
     const auto expect = [&](const auto& found, auto sample) {
       const auto values = testing::download(exec, found);
       for (Index i = 0; i < found.size(); ++i) {

@@ -39,12 +39,27 @@ struct Details {
 inline constexpr auto trait_names = std::to_array<std::string_view>(
     {"fitness", "metabolic_error", "genome_size", "coding_rnas", "non_coding_rnas",
      "functional_genes", "non_functional_genes", "mutations"});
-inline constexpr auto detail_names = std::to_array<std::string_view>(
-    {"parent_error", "coding_rna_length", "non_coding_rna_length", "functional_gene_length",
-     "non_functional_gene_length", "flips", "small_insertions", "small_deletions", "duplications",
-     "deletions", "translocations", "inversions", "outside_genes", "outside_functional_genes",
-     "outside_non_functional_genes", "outside_rnas", "outside_coding_rnas",
-     "outside_non_coding_rnas", "non_essential", "non_essential_for_any_gene"});
+inline constexpr auto detail_names =
+    std::to_array<std::string_view>({"parent_error",
+                                     "coding_rna_length",
+                                     "non_coding_rna_length",
+                                     "functional_gene_length",
+                                     "non_functional_gene_length",
+                                     "flips",
+                                     "small_insertions",
+                                     "small_deletions",
+                                     "duplications",
+                                     "deletions",
+                                     "translocations",
+                                     "inversions",
+                                     "outside_genes",
+                                     "outside_functional_genes",
+                                     "outside_non_functional_genes",
+                                     "outside_rnas",
+                                     "outside_coding_rnas",
+                                     "outside_non_coding_rnas",
+                                     "non_essential",
+                                     "non_essential_for_any_gene"});
 static_assert(sizeof(Traits) == trait_names.size() * sizeof(double) &&
               sizeof(Details) == detail_names.size() * sizeof(double));
 

@@ -22,8 +22,9 @@ struct EvolutionJob {
   Index replicates = 1;
   bool overwrite = false;  ///< Whether a run that is already in the folder may be replaced.
 
-  std::optional<Index> resume{};                 ///< The generation to continue from.
-  std::optional<evolve::Rules> resumed_rules{};  ///< If set, those of the checkpoints must be these.
+  std::optional<Index> resume{};  ///< The generation to continue from.
+  std::optional<evolve::Rules>
+      resumed_rules{};  ///< If set, those of the checkpoints must be these.
   Index generations = 1000;
   std::optional<Index> until{};  ///< The last generation, in place of `generations`.
 

@@ -16,8 +16,7 @@ class Cover {
 
   /// `position` is along the strand, and within a few turns.
   void add(int strand, int position, int count) {
-    const int begin =
-        Strand{nullptr, length_}.wrapped(strand == 0 ? position : -position - count);
+    const int begin = Strand{nullptr, length_}.wrapped(strand == 0 ? position : -position - count);
     const int end = begin + std::min(count, length_);
     fill(begin, std::min(end, length_));
     fill(0, end - length_);
@@ -26,7 +25,8 @@ class Cover {
   /// How many are in neither set.
   [[nodiscard]] double outside(const Cover& other) const {
     int inside = 0;
-    for (std::size_t i = 0; i < words_.size(); ++i) inside += count_bits(words_[i] | other.words_[i]);
+    for (std::size_t i = 0; i < words_.size(); ++i)
+      inside += count_bits(words_[i] | other.words_[i]);
     return length_ - inside;
   }
 
@@ -103,16 +103,21 @@ Outside outside_of(const Organism& organism) {
 
 Traits Record::traits(double count) const {
   const auto [coding, non_coding, functional, non_functional] = divided(census.counts, count);
-  return {fitness / count, error / count,
+  return {fitness / count,     error / count,
           genome_size / count, coding,
-          non_coding,      functional,
-          non_functional,  std::reduce(events.begin(), events.end()) / count};
+          non_coding,          functional,
+          non_functional,      std::reduce(events.begin(), events.end()) / count};
 }
 
 Details Record::details(const Outside& outside, double count) const {
   const auto [coding, non_coding, functional, non_functional] = divided(census.mean_lengths, count);
-  return {parent_error / count,   coding, non_coding, functional, non_functional,
-          divided(events, count), divided(outside, count)};
+  return {parent_error / count,
+          coding,
+          non_coding,
+          functional,
+          non_functional,
+          divided(events, count),
+          divided(outside, count)};
 }
 
 }  // namespace amorpha::evolve::standard

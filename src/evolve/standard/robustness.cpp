@@ -46,7 +46,8 @@ Robustness measure_robustness(const Executor& exec, const Genome& genome,
     constexpr Index chunk = 64;
     std::vector<Outcomes> parts(static_cast<std::size_t>(offspring / chunk + 1));
     for_each_chunk(Cpu{exec}, offspring, chunk, [&](Index begin, Index end) {
-      for (Index child = begin; child < end; ++child) count_child(kind, child, parts[begin / chunk]);
+      for (Index child = begin; child < end; ++child)
+        count_child(kind, child, parts[begin / chunk]);
     });
     Outcomes shares;
     for (const auto share : {&Outcomes::better, &Outcomes::neutral, &Outcomes::worse,

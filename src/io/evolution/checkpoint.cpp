@@ -8,10 +8,10 @@
 #include <map>
 
 #include "core/cpu_backend.hpp"
-#include "io/file.hpp"
 #include "io/evolution/standard_sections.hpp"
-#include "io/text.hpp"
 #include "io/evolution/zae.hpp"
+#include "io/file.hpp"
+#include "io/text.hpp"
 
 namespace amorpha::io {
 namespace {
@@ -61,7 +61,8 @@ std::string compressed_sections(const Executor& exec, const EvolutionCheckpoint&
   std::vector<std::string> frames(starts.size() - 1);
   for_each_chunk(Cpu{exec}, std::ssize(frames), 1, [&](Index frame, Index) {
     Packer packer = frame == 0 ? std::move(body) : Packer{};
-    for (std::size_t i = starts[frame]; i < starts[frame + 1]; ++i) packer.put_genome(state.genomes[i]);
+    for (std::size_t i = starts[frame]; i < starts[frame + 1]; ++i)
+      packer.put_genome(state.genomes[i]);
     frames[frame] = make_chunk(std::move(packer.bytes), Compression::zstd).bytes;
   });
   return joined(frames, "");

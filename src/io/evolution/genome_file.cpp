@@ -1,7 +1,7 @@
 #include <amorpha/io/evolution_input.hpp>
 
-#include "io/text.hpp"
 #include "io/evolution/whole_text.hpp"
+#include "io/text.hpp"
 
 namespace amorpha::io {
 

@@ -27,7 +27,9 @@ struct Packer {
     return *this;
   }
 
-  Packer& put_genome(const evolve::Genome& genome) { return put(genome.size()).put_list(genome.words()); }
+  Packer& put_genome(const evolve::Genome& genome) {
+    return put(genome.size()).put_list(genome.words());
+  }
 
   void put_section(std::string_view tag, const Packer& content) {
     bytes += tag;

@@ -25,11 +25,28 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 7> fixed_key
      {"with_4pts_trans", "true"}}};
 
 /// Parts of the keywords that tune those extensions.
-constexpr auto extension_parts = std::to_array<std::string_view>(
-    {"align", "neighbourhood_rate", "_proportion", "transfer", "swap_gus", "plasmid", "donor",
-     "recipient", "by_gu", "secretion", "translation_cost", "separate_segments", "hill_shape",
-     "degradation", "binding", "heredity", "signal", "regul", "protein_presence", "nb_environments",
-     "indiv_age", "evaluation_ages"});
+constexpr auto extension_parts = std::to_array<std::string_view>({"align",
+                                                                  "neighbourhood_rate",
+                                                                  "_proportion",
+                                                                  "transfer",
+                                                                  "swap_gus",
+                                                                  "plasmid",
+                                                                  "donor",
+                                                                  "recipient",
+                                                                  "by_gu",
+                                                                  "secretion",
+                                                                  "translation_cost",
+                                                                  "separate_segments",
+                                                                  "hill_shape",
+                                                                  "degradation",
+                                                                  "binding",
+                                                                  "heredity",
+                                                                  "signal",
+                                                                  "regul",
+                                                                  "protein_presence",
+                                                                  "nb_environments",
+                                                                  "indiv_age",
+                                                                  "evaluation_ages"});
 
 void set_selection(const ParameterLine& line, evolve::Parameters& parameters) {
   using enum evolve::Selection;
@@ -41,10 +58,12 @@ void set_selection(const ParameterLine& line, evolve::Parameters& parameters) {
     parameters.model.k = line.values() > 1 ? std::optional(line.real(2)) : std::nullopt;
     return;
   }
-  require(name.starts_with("fitness") || name.starts_with("lin") || name.starts_with("exp"),
-          "the scheme must be fitness_proportionate, linear_ranking, exponential_ranking or fittest");
+  require(
+      name.starts_with("fitness") || name.starts_with("lin") || name.starts_with("exp"),
+      "the scheme must be fitness_proportionate, linear_ranking, exponential_ranking or fittest");
   line.expect(2, "the scheme and one number");
-  scheme = name[0] == 'f' ? fitness_proportionate : (name[0] == 'l' ? linear_ranking : exponential_ranking);
+  scheme = name[0] == 'f' ? fitness_proportionate
+                          : (name[0] == 'l' ? linear_ranking : exponential_ranking);
   parameters.model.k = line.real(2);
 }
 
@@ -191,8 +210,9 @@ class ParameterSheet {
     }
     if (key == "dump_step") return line.only_whole() > 0 ? "has no effect: there are no dumps" : "";
     if (key == "log") return "has no effect: there are no logs, but a lineage lists its events";
-    const bool is_extension = std::ranges::any_of(
-        extension_parts, [&](std::string_view part) { return key.find(part) != std::string::npos; });
+    const bool is_extension = std::ranges::any_of(extension_parts, [&](std::string_view part) {
+      return key.find(part) != std::string::npos;
+    });
     throw InvalidArgument(is_extension ? "this keyword is for an extension that is not supported"
                                        : "the keyword is unknown; a comment starts with #");
   }
@@ -238,7 +258,8 @@ EvolutionSettings parse_parameters(std::string_view text, std::string_view name,
     check_at(place, [&] {
       // On its own first, so that a value out of range is laid at its line.
       ParameterSheet alone(
-          {.parameters = {.model = {}, .standard = {.min_length = 1, .max_length = evolve::max_genome_size}}});
+          {.parameters = {.model = {},
+                          .standard = {.min_length = 1, .max_length = evolve::max_genome_size}}});
       alone.apply(line);
       static_cast<void>(evolve::completed(alone.result().parameters));
       if (const std::string warning = sheet.apply(line); !warning.empty()) {
@@ -256,8 +277,8 @@ EvolutionSettings parse_parameters(std::string_view text, std::string_view name,
   check_at(std::string(name), [&] { static_cast<void>(evolve::completed(parameters)); });
   check_at(places["init_pop_size"], [&] {
     const Index cells = parameters.width * parameters.height;
-    require(sheet.population_size.value_or(cells) == cells, "the grid of ", parameters.width, " by ",
-            parameters.height, " has ", cells, " cells");
+    require(sheet.population_size.value_or(cells) == cells, "the grid of ", parameters.width,
+            " by ", parameters.height, " has ", cells, " cells");
   });
   return settings;
 }

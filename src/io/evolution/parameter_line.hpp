@@ -16,7 +16,8 @@ class ParameterLine {
   explicit ParameterLine(std::string_view line) : text_(line.substr(0, line.find('#'))) {
     std::string spaced = lower_case(text_);
     std::ranges::replace_if(
-        spaced, [](char c) { return std::string_view(",;=:\"").find(c) != std::string::npos; }, ' ');
+        spaced, [](char c) { return std::string_view(",;=:\"").find(c) != std::string::npos; },
+        ' ');
     for (const std::string_view word : split_words(spaced)) words_.emplace_back(word);
   }
 
@@ -27,8 +28,9 @@ class ParameterLine {
 
   /// `form` describes the values.
   void expect(Index count, std::string_view form) const {
-    require(values() == count, "expected ", form, " after the keyword",
-            values() > count && text_.find(',') != std::string::npos ? "; decimals need a point" : "");
+    require(
+        values() == count, "expected ", form, " after the keyword",
+        values() > count && text_.find(',') != std::string::npos ? "; decimals need a point" : "");
   }
 
   /// Values count from 1. One that is missing is empty.

@@ -9,11 +9,12 @@ void visit_standard(Parameters& parameters, Visit visit) {
   auto& model = parameters.model;
   auto& options = parameters.standard;
   auto& variation = options.variation;
-  [&](auto&... values) { (visit(values), ...); }(
-      model.sampling, model.fuzzy_flavor, model.true_area, options.max_indel_size,
-      options.min_length, options.max_length, options.selection, options.well_mixed, options.swaps,
-      variation.of, variation.sigma, variation.tau, variation.seed, options.mutation_seed,
-      options.record_tree, options.more_stats);
+  [&](auto&... values) {
+    (visit(values), ...);
+  }(model.sampling, model.fuzzy_flavor, model.true_area, options.max_indel_size, options.min_length,
+    options.max_length, options.selection, options.well_mixed, options.swaps, variation.of,
+    variation.sigma, variation.tau, variation.seed, options.mutation_seed, options.record_tree,
+    options.more_stats);
 }
 
 evolve::Drift take_drift(Unpacker& section) {
@@ -45,7 +46,8 @@ Packer packed_tree(const evolve::Ancestry& ancestry) {
   section.put_list(ancestry.drift.offsets).put(ancestry.drift.steps).put_list(ancestry.clones);
   for (const auto& [parent, generation, mutations, genome] : ancestry.ancestors) {
     section.put(parent, generation).put_genome(genome).put(std::ssize(mutations));
-    for (const auto& [kind, arguments, bits] : mutations) section.put(kind, arguments).put_list(bits);
+    for (const auto& [kind, arguments, bits] : mutations)
+      section.put(kind, arguments).put_list(bits);
   }
   return section;
 }

@@ -14,7 +14,8 @@ inline std::string whole_text(const std::filesystem::path& path, std::size_t mos
   for (std::string block(1 << 16, '\0'); const std::size_t count = read(block);) {
     text.append(block, 0, count);
     if (text.size() > most) {
-      throw FormatError(concat(path.string(), ": the file has over ", most, " bytes, too many for ", kind));
+      throw FormatError(
+          concat(path.string(), ": the file has over ", most, " bytes, too many for ", kind));
     }
   }
   return text;

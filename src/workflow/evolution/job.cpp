@@ -3,8 +3,8 @@
 #include <cerrno>
 #include <chrono>
 
-#include "workflow/evolution/resume.hpp"
 #include "workflow/evolution/replicate_outputs.hpp"
+#include "workflow/evolution/resume.hpp"
 
 namespace amorpha::workflow {
 namespace {
@@ -20,7 +20,8 @@ void check_evolution_options(const EvolutionJob& job) {
     require_generations(job.until.value_or(0), "the last generation");
     require_generations(job.setup.settings.backup_step, "the backup step");
     if (job.resume) {
-      require_generations(*job.resume == last_checkpoint ? 0 : *job.resume, "the resumed generation");
+      require_generations(*job.resume == last_checkpoint ? 0 : *job.resume,
+                          "the resumed generation");
       return;
     }
     require(job.replicates <= max_job_replicates, "there are ", job.replicates,

@@ -49,7 +49,8 @@ class Report {
   void write(const std::filesystem::path& path, const Executor& exec = Executor::cpu(1)) const {
     const io::TableFormat format = side_table_format(path);
     io::OutputFile file(path);
-    for (const io::Chunk& chunk : io::format_table(exec, table_, {format, file.compression(), 12})) {
+    for (const io::Chunk& chunk :
+         io::format_table(exec, table_, {format, file.compression(), 12})) {
       file.append(chunk);
     }
     file.finish(exec);
@@ -75,7 +76,9 @@ std::string arguments_of(const evolve::Mutation& mutation) {
 
 }  // namespace
 
-void require_table_name(const std::filesystem::path& path) { static_cast<void>(side_table_format(path)); }
+void require_table_name(const std::filesystem::path& path) {
+  static_cast<void>(side_table_format(path));
+}
 
 void write_features(const std::filesystem::path& path, const evolve::Evaluation& evaluation) {
   struct Row {
@@ -92,7 +95,9 @@ void write_features(const std::filesystem::path& path, const evolve::Evaluation&
     rows.push_back({gene.functional ? "functional_gene" : "non_functional_gene", gene.strand,
                     gene.position, 3 * gene.codons, gene.concentration, gene.m, gene.w, gene.h});
   }
-  const auto column = [&](auto member) { return [&, member](Index row) { return rows[row].*member; }; };
+  const auto column = [&](auto member) {
+    return [&, member](Index row) { return rows[row].*member; };
+  };
   Report(rows.size())
       .add("kind", column(&Row::kind))
       .add("strand", column(&Row::strand))
@@ -130,7 +135,8 @@ void write_robustness(const std::filesystem::path& path, const evolve::Robustnes
   std::vector rows{robustness.replication};
   rows.insert(rows.end(), robustness.by_kind.begin(), robustness.by_kind.end());
   Report(rows.size())
-      .add("kind", [](Index row) { return row == 0 ? "replication" : evolve::mutation_names[row - 1]; })
+      .add("kind",
+           [](Index row) { return row == 0 ? "replication" : evolve::mutation_names[row - 1]; })
       .add_all(evolve::outcome_names, rows)
       .write(path);
 }

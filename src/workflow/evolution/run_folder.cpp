@@ -77,7 +77,8 @@ std::map<Index, fs::path> RunFolder::checkpoints() const {
 bool RunFolder::holds_results() const {
   const auto saved = checkpoints();
   return saved.upper_bound(0) != saved.end() ||
-         std::ranges::any_of(result_files(*this), [](const fs::path& file) { return fs::exists(file); });
+         std::ranges::any_of(result_files(*this),
+                             [](const fs::path& file) { return fs::exists(file); });
 }
 
 void RunFolder::create() const {

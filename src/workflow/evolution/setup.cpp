@@ -7,7 +7,8 @@
 
 namespace amorpha::workflow {
 
-io::EvolutionSettings with_choices(io::EvolutionSettings settings, const EvolutionChoices& choices) {
+io::EvolutionSettings with_choices(io::EvolutionSettings settings,
+                                   const EvolutionChoices& choices) {
   const evolve::Rules rules = choices.rules.value_or(settings.parameters.model.rules);
   require(rules == evolve::Rules::aevol5 || (choices.params.empty() && choices.settings.empty()),
           "evolve: Aevol's keywords are for aevol5, and not for ", name_of(rules));
@@ -31,7 +32,8 @@ io::EvolutionSettings with_choices(io::EvolutionSettings settings, const Evoluti
   if (choices.mutation_rate) parameters.standard.rates = {};
   if (choices.gaussians) parameters.model.target.clear();
   if (!choices.settings.empty()) {
-    settings = io::parse_parameters(io::joined(choices.settings, "\n"), "setting", std::move(settings));
+    settings =
+        io::parse_parameters(io::joined(choices.settings, "\n"), "setting", std::move(settings));
   }
   parameters = evolve::completed(parameters);
   require(!parameters.model.gaussians.empty() || !parameters.model.target.empty(),
@@ -41,11 +43,13 @@ io::EvolutionSettings with_choices(io::EvolutionSettings settings, const Evoluti
 }
 
 EvolutionSetup new_setup(const EvolutionChoices& choices, std::optional<evolve::Genome> wild_type) {
-  require(!wild_type || !choices.genome_size, "evolve: a wild type sets the genome size; give only one");
-  EvolutionSetup setup{
-      with_choices(choices.params.empty() ? io::EvolutionSettings{} : io::aevol_defaults(), choices)};
+  require(!wild_type || !choices.genome_size,
+          "evolve: a wild type sets the genome size; give only one");
+  EvolutionSetup setup{with_choices(
+      choices.params.empty() ? io::EvolutionSettings{} : io::aevol_defaults(), choices)};
   if (wild_type) {
-    setup.origin = evolve::clones_of(std::move(*wild_type), setup.settings.parameters, setup.settings.seed);
+    setup.origin =
+        evolve::clones_of(std::move(*wild_type), setup.settings.parameters, setup.settings.seed);
     setup.settings.parameters = setup.origin->parameters;
   }
   return setup;
@@ -97,7 +101,8 @@ std::filesystem::path find_checkpoint(const std::filesystem::path& source,
   return saved.at(generation.value_or(saved.rbegin()->first));
 }
 
-evolve::State read_organisms(const std::filesystem::path& path, std::optional<evolve::Rules> rules) {
+evolve::State read_organisms(const std::filesystem::path& path,
+                             std::optional<evolve::Rules> rules) {
   if (io::is_checkpoint(path)) return io::read_checkpoint(path).state;
   evolve::Genome genome = io::read_genome(path);
   evolve::Parameters alone{{.rules = rules.value_or(evolve::Rules::aevol5)}, 1, 1};

@@ -67,7 +67,8 @@ char* print_statistics_row(char* out, const StatisticsLayout& layout, Index gene
 
 }  // namespace
 
-StatisticsFile::StatisticsFile(std::filesystem::path path, const StatisticsLayout& layout, Index generation)
+StatisticsFile::StatisticsFile(std::filesystem::path path, const StatisticsLayout& layout,
+                               Index generation)
     : path_(std::move(path)), layout_(&layout) {
   // A run that was killed while it copied the finished file leaves the shorter partial one.
   const KeptRows unfinished = rows_up_to(io::OutputFile::partial_path(path_), layout, generation);
@@ -109,10 +110,10 @@ void StatisticsFile::append(Index generation, const evolve::History& history, In
   std::string text;
   std::array<char, (1 + StatisticsLayout::Row{}.size()) * (1 + io::number_room)> line;
   for (Index i = 0; i < rows; ++i) {
-    const StatisticsLayout::Row row =
-        layout_->row_of({*chosen(history.statistics(i, replicate)),
-                         history.details.size() > 0 ? chosen(history.details(i, replicate)) : nullptr,
-                         layout_->is_mean ? static_cast<double>(cells) : 0.0});
+    const StatisticsLayout::Row row = layout_->row_of(
+        {*chosen(history.statistics(i, replicate)),
+         history.details.size() > 0 ? chosen(history.details(i, replicate)) : nullptr,
+         layout_->is_mean ? static_cast<double>(cells) : 0.0});
     text.append(line.data(), print_statistics_row(line.data(), *layout_, generation + i, row));
   }
   io::OutputFile file = open();

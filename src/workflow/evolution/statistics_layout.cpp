@@ -24,8 +24,14 @@ Row fitness_row(const Source& source) {
 Row genes_row(const Source& source) {
   const evolve::Traits& t = source.traits;
   const evolve::Details& d = *source.details;
-  return {t.coding_rnas,      t.non_coding_rnas,      d.coding_rna_length,      d.non_coding_rna_length,
-          t.functional_genes, t.non_functional_genes, d.functional_gene_length, d.non_functional_gene_length};
+  return {t.coding_rnas,
+          t.non_coding_rnas,
+          d.coding_rna_length,
+          d.non_coding_rna_length,
+          t.functional_genes,
+          t.non_functional_genes,
+          d.functional_gene_length,
+          d.non_functional_gene_length};
 }
 
 Row mutation_row(const Source& source) {
@@ -52,8 +58,10 @@ std::vector<StatisticsLayout> standard_layouts() {
   const auto add = [&](std::string_view kind, auto row_of, std::vector<std::string_view> columns) {
     columns.insert(columns.begin(), "generation");
     for (const bool is_mean : {false, true}) {
-      std::string header = is_mean ? "# The mean over the population\n" : "# The fittest organism\n";
-      for (std::size_t i = 0; i < columns.size(); ++i) header += concat("# ", i + 1, ". ", columns[i], "\n");
+      std::string header =
+          is_mean ? "# The mean over the population\n" : "# The fittest organism\n";
+      for (std::size_t i = 0; i < columns.size(); ++i)
+        header += concat("# ", i + 1, ". ", columns[i], "\n");
       layouts.push_back({concat("stat_", kind, is_mean ? "_glob.out" : "_best.out"), header, ' ', 7,
                          is_mean, static_cast<int>(columns.size()) - 1, row_of});
     }
@@ -69,7 +77,8 @@ std::vector<StatisticsLayout> standard_layouts() {
   add("mutation", mutation_row,
       {"local_mutations", "rearrangements", "flips", "indels", "duplications", "deletions",
        "translocations", "inversions"});
-  add("bp", bp_row, {evolve::detail_names.end() - evolve::Outside{}.size(), evolve::detail_names.end()});
+  add("bp", bp_row,
+      {evolve::detail_names.end() - evolve::Outside{}.size(), evolve::detail_names.end()});
   return layouts;
 }
 
