@@ -49,7 +49,7 @@ struct Unpacker {
 
   template <class T>
   T take() {
-    T value;
+    T value{};
     take_bytes(sizeof(T)).copy(reinterpret_cast<char*>(&value), sizeof(T));
     return value;
   }
