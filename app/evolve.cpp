@@ -19,7 +19,7 @@ evolve::Gaussian parse_gaussian(const std::string& text) {
 
 void ChoiceFlags::add_to(Group group) {
   group.option("--params", params, "FILE", "Aevol's param.in; the other flags override it");
-  group.option("--set", choices.settings, "'KEYWORD VALUE'", "A line of such a file; repeat it")
+  group.option("--set", choices.settings, "'KEYWORD VALUE'", "A further line of it; repeat it")
       ->allow_extra_args(false);
   group.option("-m,--mutation_rate,--mutation-rate", choices.mutation_rate, "RATE",
                "Events of each kind, per bit and generation (default 1e-5)");
@@ -64,6 +64,16 @@ void SourceFlags::add_to(CLI::App& command, const std::string& help) {
 
 std::filesystem::path SourceFlags::checkpoint() const {
   return as_usage([&] { return workflow::find_checkpoint(path, replicate, generation); });
+}
+
+void protect_inputs(std::initializer_list<std::filesystem::path> outputs,
+                    std::initializer_list<std::filesystem::path> inputs) {
+  for (const std::filesystem::path& output : outputs) {
+    for (const std::filesystem::path& input : inputs) {
+      std::error_code absent;
+      require(!std::filesystem::equivalent(output, input, absent), output.string(), " is an input");
+    }
+  }
 }
 
 void add_evolve(CLI::App& app, Context& context) {

@@ -39,6 +39,10 @@ struct SourceFlags {
   [[nodiscard]] std::filesystem::path checkpoint() const;
 };
 
+/// @throws InvalidArgument if an output is one of the inputs.
+void protect_inputs(std::initializer_list<std::filesystem::path> outputs,
+                    std::initializer_list<std::filesystem::path> inputs);
+
 /// Runs `work`, whose InvalidArgument is bad usage.
 template <class Work>
 auto as_usage(const Work& work) {

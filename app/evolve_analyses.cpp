@@ -29,12 +29,7 @@ struct Subject {
 
 Subject subject_of(const Executor& exec, const AnalysisFlags& flags, Console& console) {
   const std::filesystem::path path = flags.source.checkpoint();
-  for (const std::string& output : {flags.output, flags.ancestors, flags.genome}) {
-    for (const std::filesystem::path& input : {path, std::filesystem::path(flags.model.params)}) {
-      std::error_code absent;
-      require(!std::filesystem::equivalent(output, input, absent), output, " is an input");
-    }
-  }
+  protect_inputs({flags.output, flags.ancestors, flags.genome}, {path, flags.model.params});
   Subject subject{workflow::read_organisms(path, flags.model.parsed().rules)};
   const Index cells = std::ssize(subject.state.cells);
   subject.cell = flags.cell ? *flags.cell : evolve::best_cell(exec, subject.state);
@@ -45,8 +40,8 @@ Subject subject_of(const Executor& exec, const AnalysisFlags& flags, Console& co
 }
 
 /// Those of the subject's generation, with what the flags change.
-evolve::Parameters parameters_for(const Subject& subject, const AnalysisFlags& flags,
-                                  Console& console) {
+io::EvolutionSettings settings_for(const Subject& subject, const AnalysisFlags& flags,
+                                   Console& console) {
   io::EvolutionSettings settings{subject.state.parameters};
   settings.parameters.model = evolve::current_model(subject.state);
   const workflow::EvolutionChoices choices = flags.model.parsed();
@@ -54,7 +49,7 @@ evolve::Parameters parameters_for(const Subject& subject, const AnalysisFlags& f
   require(choices.rules.value_or(rules) == rules, "the run follows the rules ", name_of(rules));
   settings = workflow::with_choices(std::move(settings), choices);
   for (const std::string& warning : settings.warnings) console.warn(warning);
-  return settings.parameters;
+  return settings;
 }
 
 void trace(const Executor& exec, const AnalysisFlags& flags, const Subject& subject,
@@ -69,17 +64,16 @@ void trace(const Executor& exec, const AnalysisFlags& flags, const Subject& subj
 
 void test_robustness(const Executor& exec, const AnalysisFlags& flags, const Subject& subject,
                      Console& console) {
-  const auto seed = static_cast<std::uint32_t>(flags.model.seed.value_or(evolve::default_seed));
-  workflow::write_robustness(
-      flags.output,
-      evolve::measure_robustness(exec, subject.genome(), parameters_for(subject, flags, console),
-                                 flags.offspring, seed));
+  const io::EvolutionSettings settings = settings_for(subject, flags, console);
+  workflow::write_robustness(flags.output,
+                             evolve::measure_robustness(exec, subject.genome(), settings.parameters,
+                                                        flags.offspring, settings.seed));
 }
 
 void inspect(const Executor& exec, const AnalysisFlags& flags, const Subject& subject,
              Console& console) {
-  const evolve::Evaluation found =
-      evolve::evaluate(exec, subject.genome(), parameters_for(subject, flags, console).model);
+  const evolve::Evaluation found = evolve::evaluate(
+      exec, subject.genome(), settings_for(subject, flags, console).parameters.model);
   if (!flags.genome.empty()) workflow::write_genome(flags.genome, subject.genome());
   workflow::write_features(flags.output, found);
   console.note(concat(subject.genome().size(), " bits, ", found.rnas.size(), " RNAs, ",

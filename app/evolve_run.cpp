@@ -27,14 +27,28 @@ Index parse_resume(const std::string& text) {
   throw workflow::UsageError(concat("--resume has '", text, "', but must be a generation or last"));
 }
 
+io::EvolutionCheckpoint source_of_branch(const EvolveFlags& flags) {
+  const std::filesystem::path path = flags.source.checkpoint();
+  require(io::is_checkpoint(path), path.string(),
+          " is not a checkpoint; to start from a genome, use evolve run --wild-type");
+  protect_inputs({flags.final_genomes}, {path});
+  const std::filesystem::path backup = std::filesystem::canonical(path).parent_path();
+  if (const std::filesystem::path run = backup.parent_path(); backup.filename() == "backup") {
+    const bool is_replicate = run.filename().string().starts_with("replicate_");
+    protect_inputs({flags.folder}, {run, is_replicate ? run.parent_path() : run});
+  }
+  return io::read_checkpoint(path);
+}
+
 workflow::EvolutionJob to_job(const EvolveFlags& flags) {
   workflow::EvolutionJob job = flags.job;
   const workflow::EvolutionChoices choices = flags.model.parsed();
+  protect_inputs({flags.final_genomes}, {flags.wild_type, choices.params});
   if (!flags.resume.empty()) {
     job.resume = parse_resume(flags.resume);
     job.resumed_rules = choices.rules;
   } else if (!flags.source.path.empty()) {
-    job.setup = workflow::branch_setup(choices, io::read_checkpoint(flags.source.checkpoint()));
+    job.setup = workflow::branch_setup(choices, source_of_branch(flags));
   } else if (!flags.wild_type.empty()) {
     job.setup = workflow::new_setup(choices, io::read_genome(flags.wild_type));
   } else {
@@ -73,6 +87,13 @@ void run(const EvolveFlags& flags, Context& context) {
 
 constexpr const char* settings_group = "The run's settings";
 
+/// In the original programs, -h is the height.
+CLI::App* add_job_command(CLI::App& evolve, const std::string& name, const std::string& purpose) {
+  CLI::App* command = evolve.add_subcommand(name, purpose);
+  command->set_help_flag("-H,--help", "Print this help message and exit");
+  return command;
+}
+
 void add_job_options(CLI::App& command, EvolveFlags& flags, const std::string& seed_help) {
   Group settings(command, settings_group);
   flags.model.add_to(settings);
@@ -100,8 +121,7 @@ void add_job_options(CLI::App& command, EvolveFlags& flags, const std::string& s
 
 void add_new_run(CLI::App& evolve, Context& context) {
   const auto flags = std::make_shared<EvolveFlags>();
-  CLI::App* command = evolve.add_subcommand("run", "Start or resume a run");
-  command->set_help_flag("-H,--help", "Print this help message and exit");
+  CLI::App* command = add_job_command(evolve, "run", "Start or resume a run");
   workflow::EvolutionChoices& choices = flags->model.choices;
   Group settings(*command, settings_group);
   flags->model.add_rules_to(settings);
@@ -130,8 +150,8 @@ void add_new_run(CLI::App& evolve, Context& context) {
 
 void add_branch(CLI::App& evolve, Context& context) {
   const auto flags = std::make_shared<EvolveFlags>();
-  CLI::App* command = evolve.add_subcommand(
-      "branch", "Start a run from another's population. Settings default to the source's");
+  CLI::App* command = add_job_command(
+      evolve, "branch", "Start a run from another's population. Settings default to the source's");
   flags->source.add_to(*command, "A run's folder, or a checkpoint");
   add_job_options(*command, *flags, "Of 32 bits (default: a new one, drawn from the source's)");
   command->footer("Example: amorpha evolve branch wild -m 1e-4 --replicates 5 -n 5000 -o fast");

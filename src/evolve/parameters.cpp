@@ -28,9 +28,10 @@ void check_standard_options(const StandardOptions& options, double k) {
           "evolve: the selection scheme or the variation is not a known one");
   require(options.selection != Selection::linear_ranking || (k >= 1.0 && k <= 2.0),
           "evolve: the selection strength k is ", k, ", but must be 1 to 2 for linear ranking");
-  require(options.selection != Selection::exponential_ranking || (k > 0.0 && k < 1.0),
-          "evolve: the selection strength k is ", k,
-          ", but must be between 0 and 1 for exponential ranking");
+  require(
+      options.selection != Selection::exponential_ranking || (k > 0.0 && k < 1.0),
+      "evolve: the selection strength k is ", k,
+      ", but must be between 0 and 1 for exponential ranking, a parameter file's default scheme");
   const auto& [of, sigma, tau, seed] = options.variation;
   require(sigma >= 0.0 && sigma <= 1e3 && tau >= 1.0 && tau <= 1e15,
           "evolve: the variation has σ = ", sigma, " and τ = ", tau,

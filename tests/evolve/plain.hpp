@@ -38,9 +38,9 @@ class PlainModel {
     std::vector<char> distances(size);
     for (int i = 0; i < 22; ++i) {  // In this order it vectorizes, as befits a baseline.
       const char wanted = "0101011001110010010110"[i];
-      std::ranges::transform(
-          distances, std::string_view(g).substr(i), distances.begin(),
-          [=](char sum, char bit) { return static_cast<char>(sum + (bit ^ wanted)); });
+      const char* bits = &g[i];
+      char* sums = distances.data();
+      for (int p = 0; p < size; ++p) sums[p] = static_cast<char>(sums[p] + (bits[p] ^ wanted));
     }
     for (int p = 0; p < size; ++p) {
       const char mismatches = distances[p];

@@ -226,8 +226,7 @@ TEST(StandardRun, RefusesATreeThatDoesNotFit) {
 }
 
 TEST(Robustness, DoesNotDependOnTheThreads) {
-  std::mt19937 random(8);
-  const Genome genome(crowded_on_both_strands(random, 400));
+  const Genome genome = Population(Executor::cpu(1), eventful()).state().genomes.front();
   const Robustness one = measure_robustness(Executor::cpu(1), genome, eventful(), 200);
   const Robustness three = measure_robustness(Executor::cpu(3), genome, eventful(), 200);
   EXPECT_NE(one.replication.mean_error_change, 0.0);

@@ -181,11 +181,14 @@ def test_plots_of_a_run(kind, words, sixty, tmp_path):
         ("run -o {run} -r last --record-tree", 2, "use evolve branch"),
         ("branch {run} -o new --set WORLD_SIZE=2,2", 2, "keeps the rules aevol5 and the grid"),
         ("branch {run} -o new --generation 7", 1, "the last is that of generation 60"),
-        ("branch {run} -o {run}", 1, "already holds a run"),
+        ("branch {run} -o {run} --overwrite", 2, "is an input"),
+        ("branch {run} -o new -h 8", 2, "not expected"),
+        ("branch {sample} -o new", 2, "use evolve run --wild-type"),
+        ("run -o new --wild-type {best} --final-genomes {best}", 2, "is an input"),
         ("lineage {run} --replicate 2", 2, "there is no replicate 2"),
         ("lineage {run} --cell 12", 2, "must be 0 to 11"),
         ("lineage {run} -o a.csv --ancestors a.csv", 2, "the same name"),
-        ("lineage {run}/replicate_0/best_last_org.txt", 2, "has no tree"),
+        ("lineage {best}", 2, "has no tree"),
         ("inspect {run} -o map.png", 2, "would be a table"),
         ("inspect {run} --genome {run}/replicate_0/backup/backup_60.ckpt", 2, "is an input"),
         ("inspect {run} --rules mini2021", 2, "follows the rules aevol5"),
@@ -193,6 +196,8 @@ def test_plots_of_a_run(kind, words, sixty, tmp_path):
     ],
 )
 def test_refusals_write_nothing(words, status, message, sixty, tmp_path):
-    arguments = words.format(run=sixty, sample=SAMPLE).split()
+    arguments = words.format(
+        run=sixty, sample=SAMPLE, best=sixty / "replicate_0/best_last_org.txt"
+    ).split()
     assert message in run("evolve", *arguments, status=status, cwd=tmp_path).stderr
     assert not [*tmp_path.iterdir()]

@@ -137,6 +137,18 @@ def test_aevols_defaults_stand_for_what_a_file_leaves_out(saved):
     )
 
 
+def test_a_files_gaussians_replace_the_target_and_settings_add_to_it(saved):
+    source = Population(wild_type=GENOME, width=1, height=1)
+    terms = [(0.5, 0.2, 0.1), (0.3, 0.7, 0.1), (0.1, 0.5, 0.2)]
+    branch = source.branch(
+        params=saved("ENV_GAUSSIAN 0.5 0.2 0.1"), settings={"ENV_ADD_GAUSSIAN": terms[1:]}
+    )
+    assert branch.best().metabolic_error == evaluate(GENOME, gaussians=terms).metabolic_error
+    with pytest.warns(InputWarning, match="outside the limits of length"):
+        kept = source.branch(params=saved("MAX_GENOME_LENGTH 100"))
+    assert kept.best().metabolic_error == source.best().metabolic_error
+
+
 WORDS = st.sampled_from([*TEXT.split(), "-1", "1e400", "nan", "9" * 19, "#", "\0", "é", "\n", "\n"])
 
 
@@ -188,10 +200,11 @@ def test_a_genome_file_as_users_save_it(text, saved):
         ("", ": the file holds no genome"),
         (f"wild type 1\n{GENOME}", ":1: character 1 is 'w', .* start a title with #"),
         (f"{GENOME}\n{GENOME}\n", ":2: this may be a second genome"),
+        (f"{GENOME[:150]}\n" * 4, ": a line is repeated"),
         (">a\n0101\n>b\n0101", ":3: a second sequence"),
         ("0101\n0121", ":2: character 3 is '2'"),
     ],
-    ids=["empty", "title", "two", "fasta", "digit"],
+    ids=["empty", "title", "two", "clones", "fasta", "digit"],
 )
 def test_a_bad_genome_file(text, message, saved):
     path = saved(text, "wild")

@@ -41,7 +41,7 @@ def test_crowded_genomes_score_as_in_the_plain_model(seed):
     draw = random.Random(seed)
     genome = plain.crowded_genome(draw, draw.choice([1, 2, 10, 40, 80]))
     w_max = draw.choice([0.033333333, 0.13, 0.91])
-    target = draw.choice([{}, {"gaussians": [(1.3, 0.9, 0.3), (-0.7, 0.2, 0.1)], "sampling": 37}])
+    target = draw.choice([{}, {"gaussians": [(1.3, 0.9, 0.3), (-0.7, 0.2, 0.1)], "sampling": 7}])
     rnas, proteins, _ = plain.features(genome, w_max)
     found = evaluate(genome, w_max=w_max, **target)
     assert [list(rna) for rna in found.rnas] == rnas
@@ -55,6 +55,16 @@ def test_crowded_genomes_score_as_in_the_plain_model(seed):
     true = evaluate(genome, w_max=w_max, true_area=True, **target).metabolic_error
     assert true == pytest.approx(np.trapezoid(abs(gap), x), abs=1e-7)
     assert true >= found.metabolic_error
+
+
+def test_a_triangle_at_the_end_of_the_axis_that_raises_no_point_leaves_none():
+    genome = (
+        "01010110011100100101100110110000000101011111100100010011110100110100111100101001"
+        "000000011110101011001110010010110011011111000001010101011001101101000100000001111"
+    )
+    found = evaluate(genome, gaussians=[(0.5, 0.9, 0.3)])
+    assert [protein.m for protein in found.proteins if protein.h < 0] == [1]
+    assert found.metabolic_error == pytest.approx(0.2269871, abs=5e-8)  # What Aevol printed.
 
 
 def test_genomes_without_terminators_or_room():
@@ -217,7 +227,13 @@ def test_the_stored_checkpoint_goes_on_as_the_run_did():
         (lambda: Population(rules="mini2021", record_tree=True), "records no tree"),
         (lambda: Population(settings={"INVERSION_RATE": 2}), "inversion rate is 2"),
         (lambda: mutate("0101", [("deletion", [1, 1])]), "deletion 1 1 does not fit"),
-        (lambda: mutate("0101", [("small_insertion", [1, "2"])]), "does not fit"),
+        (lambda: mutate("0101", [("small_insertion", [1, "2"])]), "must be the digits"),
+        (lambda: mutate("0101", [("flip", 3)]), "is no mutation"),
+        (lambda: Population(params=3), "must be the name of a file"),
+        (lambda: Population.load(None), "must be the name of a file"),
+        (lambda: Population(record_tree="false"), "must be True or False"),
+        (lambda: Population(wild_type="01" * 3000 + "2"), "character 6001"),
+        (lambda: robustness("01" * 20, width=3), "takes no width"),
         (lambda: mutate("0101", [("flip", [1, 2])]), "has 1 arguments"),
         (lambda: robustness("01" * 20, offspring=0), "0 offspring"),
         (lambda: robustness("01" * 20, rules="mini2021"), "must be aevol5"),

@@ -106,7 +106,8 @@ def finished(sixty, folder):
 
 
 def test_resuming_cuts_the_statistics_back(finished, sixty):
-    evolve(finished, "-r", 20, "-n", 5, "--rules", "mini2021")
+    result = evolve(finished, "-r", 20, "-n", 5, "--rules", "mini2021")
+    assert "-r 25 --until 60 would restore them" in result.stderr
     assert (finished / BEST).read_text().split() == (sixty / BEST).read_text().split()[:26]
     evolve(finished, "--resume", 25, "-n", 35)
     assert files(sixty).items() < files(finished).items()

@@ -24,7 +24,7 @@ struct EvolutionSettings {
 [[nodiscard]] EvolutionSettings read_parameters(const std::filesystem::path& path,
                                                 EvolutionSettings settings = aevol_defaults());
 
-/// The same for text in memory, which messages call `name`.
+/// Applies further lines, which messages call `name`. Their Gaussians join those of `settings`.
 [[nodiscard]] EvolutionSettings parse_parameters(std::string_view text, std::string_view name,
                                                  EvolutionSettings settings = aevol_defaults());
 

@@ -20,7 +20,7 @@ from .._trajectory import Path
 Gaussians: TypeAlias = Sequence[Sequence[float]]
 #: Digits, in which white space is skipped; an array of bits; or a `pathlib.Path` to a file.
 Genome: TypeAlias = str | bytes | os.PathLike[str] | Array
-#: Keywords of param.in, each with a value or a tuple of them.
+#: Keywords of param.in, each with a value, a tuple of them, or a tuple for each line.
 Settings: TypeAlias = Mapping[str, Any]
 
 # What device="auto" plans for, since it cannot know how long the run will be.
@@ -40,6 +40,12 @@ def digits_of(genome: Genome) -> str:
     return (bits.astype(np.uint8) + ord("0")).tobytes().decode()
 
 
+def path_of(path: Any, name: str) -> str:
+    if not isinstance(path, str | bytes | os.PathLike):
+        raise ValueError(f"{name} is {path!r}, but must be the name of a file")
+    return os.fsdecode(path)
+
+
 def seed_of(seed: Any) -> int:
     return integer_in(seed, "seed", -(2**31), 2**32 - 1) % 2**32
 
@@ -57,10 +63,11 @@ def _terms(gaussians: Gaussians) -> list[list[float]]:
 def _lines(settings: Settings) -> list[str]:
     if not isinstance(settings, Mapping):
         raise ValueError(f"settings is {settings!r}, but must map keywords to their values")
-    return [
-        " ".join(map(str, [keyword, *(value if isinstance(value, tuple | list) else [value])]))
-        for keyword, value in settings.items()
-    ]
+    lines = []
+    for keyword, value in settings.items():
+        rows = np.atleast_2d(np.array(value, object))
+        lines += [" ".join(map(str, [keyword, *row])) for row in rows]
+    return lines
 
 
 def choices_of(
@@ -85,13 +92,15 @@ def choices_of(
     for name, number in {"mutation_rate": mutation_rate, "w_max": w_max, "k": k}.items():
         setattr(choices, name, None if number is None else real(number, name))
     for name, flag in {"true_area": true_area, "record_tree": record_tree}.items():
+        if flag not in (None, True, False):
+            raise ValueError(f"{name} is {flag!r}, but must be True or False")
         setattr(choices, name, None if flag is None else bool(flag))
     choices.seed = None if seed is None else seed_of(seed)
     choices.settings = _lines(settings or {})
     if rules is not None:
         choices.set_rules(str(rules))
     if params is not None:
-        choices.params = os.fspath(params)
+        choices.params = path_of(params, "params")
     if gaussians is not None:
         choices.set_gaussians(_terms(gaussians))
     return choices

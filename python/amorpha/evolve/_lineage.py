@@ -37,7 +37,10 @@ class Lineage:
 
 
 def _event(mutation: Sequence[Any]) -> tuple[int, list[int], str]:
-    name, arguments = choice("the kind", mutation[0], native.mutation_names), list(mutation[1])
+    try:
+        name, arguments = choice("the kind", mutation[0], native.mutation_names), list(mutation[1])
+    except (TypeError, LookupError):
+        raise ValueError(f"{mutation!r} is no mutation, such as ('flip', [3])") from None
     kind = native.mutation_names.index(name)
     count = native.argument_counts[kind]
     wanted = count + (name == "small_insertion")
@@ -49,6 +52,8 @@ def _event(mutation: Sequence[Any]) -> tuple[int, list[int], str]:
 
 def mutate(genome: Genome, mutations: Iterable[Sequence[Any]]) -> str:
     """The digits of a genome after these events, each a `Mutation` or a (kind, arguments) pair."""
+    if not isinstance(mutations, Iterable):
+        raise ValueError(f"mutations is {mutations!r}, but must be a list of them")
     return native.mutated(digits_of(genome), [_event(mutation) for mutation in mutations])
 
 

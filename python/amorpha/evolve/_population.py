@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import os
 import pathlib
+import re
 import threading
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -16,7 +16,16 @@ from .._arrays import device_name
 from .._core import evolve as native
 from .._scalars import integer, integer_in
 from .._trajectory import Path
-from ._arguments import Gaussians, Genome, Settings, announced, choices_of, digits_of, executor_for
+from ._arguments import (
+    Gaussians,
+    Genome,
+    Settings,
+    announced,
+    choices_of,
+    digits_of,
+    executor_for,
+    path_of,
+)
 from ._evaluate import Evaluation, evaluate_with
 from ._lineage import Lineage, lineage_of
 from ._records import Records, records_of
@@ -52,6 +61,7 @@ class Population:
         seed: Of 32 bits. Replicate r has seed + r.
         record_tree: Keeps the ancestry, for `lineage`.
         settings: Keywords of ``param.in``, as in ``{"SELECTION_SCHEME": ("linear_ranking", 2)}``.
+            They also set the sampling and the fuzzy flavor.
         device: None is the CPU, and "auto" the faster device for 10,000 generations of this size.
 
     Raises:
@@ -94,7 +104,7 @@ class Population:
             record_tree=record_tree,
             settings=settings,
         )
-        if isinstance(wild_type, str) and wild_type.strip("01 \t\r\n\ufeff"):
+        if isinstance(wild_type, str) and not re.match(r"\ufeff?[01\s]*$|[01\s]{40}", wild_type):
             wild_type = pathlib.Path(wild_type)
         setup = native.new_setup(choices, None if wild_type is None else digits_of(wild_type))
         self._start(announced(setup), replicates, device, threads)
@@ -126,10 +136,10 @@ class Population:
         A folder of ``amorpha evolve run`` stands for the checkpoint of `replicate` (default: the
         first) at `generation` (default: the last).
         """
-        paths = [path] if isinstance(path, str | os.PathLike) else path
+        paths = path if isinstance(path, list | tuple) else [path]
         replicate = None if replicate is None else integer(replicate, "replicate")
         generation = None if generation is None else integer(generation, "generation")
-        states = [native.read_state(each, replicate, generation) for each in paths]
+        states = [native.read_state(path_of(each, "path"), replicate, generation) for each in paths]
         if not states:
             raise ValueError("there is no checkpoint to load")
         executor = executor_for(states[0].parameters, device, threads, len(states))
@@ -225,7 +235,7 @@ class Population:
 
     def save(self, path: Path, replicate: int = 0) -> None:
         """Writes one replicate's checkpoint, which appears only when whole."""
-        self._state(replicate).save(self._executor, path)
+        self._state(replicate).save(self._executor, path_of(path, "path"))
 
     def _state(self, replicate: int) -> native.State:
         with self._lock:

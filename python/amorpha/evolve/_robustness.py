@@ -9,6 +9,16 @@ from .._core import evolve as native
 from .._scalars import integer
 from ._arguments import Genome, announced, choices_of, digits_of, executor_for, seed_of
 
+_MODEL_ARGUMENTS = (
+    "rules",
+    "params",
+    "settings",
+    "mutation_rate",
+    "w_max",
+    "gaussians",
+    "true_area",
+)
+
 
 class Outcomes(NamedTuple):
     """Shares of the offspring, by their error against their parent's. The first three sum to 1."""
@@ -46,6 +56,8 @@ def robustness(
     Args:
         model: `params`, `settings`, `mutation_rate`, `gaussians` and so on, as for `Population`.
     """
+    if others := model.keys() - _MODEL_ARGUMENTS:
+        raise ValueError(f"robustness takes no {min(others)}, but {', '.join(_MODEL_ARGUMENTS)}")
     parameters = announced(native.new_setup(choices_of(**model), None)).parameters
     executor = executor_for(parameters, device, threads)
     return robustness_with(executor, digits_of(genome), parameters, offspring, seed)

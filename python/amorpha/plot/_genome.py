@@ -86,7 +86,8 @@ def genome(
             x, y = _clockwise(bit / size, 1.36)
             ax.text(x, y, f"{bit:,.0f}", ha="center", va="center", fontsize="small", color="0.3")
     keys = [Patch(color=color, label=name) for name, color in _COLORS.items()]
-    ax.legend(handles=keys, loc="center", frameon=False, fontsize="small")
+    sides = "Strand 0 outside, 1 inside"
+    ax.legend(handles=keys, loc="center", frameon=False, fontsize="small", title=sides)
     ax.set(xlim=(-1.5, 1.5), ylim=(-1.5, 1.5), aspect=1)
     ax.set_axis_off()
     default = f"{words}{size:,} bits, {len(organism.proteins)} genes"

@@ -46,6 +46,6 @@ def organism_of(
     if not isinstance(source, Population):
         path = pathlib.Path(source)
         if not path.is_dir() and not native.is_checkpoint(path):
-            return evaluate(path), ""
+            return evaluate(path), "With the defaults of aevol5: "
     population, chosen = population_of(source, replicate)
     return population.best(chosen), f"Best of generation {population.generation}: "

@@ -54,16 +54,27 @@ class StandardEngine final : public Engine {
     const Index stretch = std::clamp<Index>(replicates() * cells / (32 * exec.threads()), 4, 64);
     const Index stretches = (cells + stretch - 1) / stretch;
     for (Index row = 0; row < generations; ++row) {
-      for_each_chunk(Cpu{exec}, replicates(), 1, [&](Index r, Index) { colonies_[r]->prepare(); });
-      for_each_chunk(Cpu{stoppable}, replicates() * stretches, 1, [&](Index i, Index) {
-        const Index begin = i % stretches * stretch;
-        colonies_[i / stretches]->breed(static_cast<int>(begin),
-                                        static_cast<int>(std::min(begin + stretch, cells)));
-      });
-      for_each_chunk(Cpu{exec}, replicates(), 1, [&](Index r, Index) {
+      const int threads = births_work_ < least_shared_work ? 1 : exec.threads();
+      const Cpu by_replicate{
+          exec.with_threads(replicates() * cells < least_shared_cells ? 1 : threads)};
+      for_each_chunk(by_replicate, replicates(), 1,
+                     [&](Index r, Index) { colonies_[r]->prepare(); });
+      for_each_chunk(
+          Cpu{stoppable.with_threads(threads)}, replicates() * stretches, 1, [&](Index i, Index) {
+            const Index begin = i % stretches * stretch;
+            colonies_[i / stretches]->breed(static_cast<int>(begin),
+                                            static_cast<int>(std::min(begin + stretch, cells)));
+          });
+      for_each_chunk(by_replicate, replicates(), 1, [&](Index r, Index) {
         colonies_[r]->finish(history.statistics(row, r), history.details(row, r));
       });
-      for (const auto& colony : colonies_) colony->turn();
+      births_work_ = 0.0;
+      for (Index r = 0; r < replicates(); ++r) {
+        colonies_[r]->turn();
+        const Traits& mean = history.statistics(row, r).mean;
+        births_work_ +=
+            static_cast<double>(cells) * (0.04 + mean.mutations * (1 + mean.genome_size / 5e4));
+      }
       ++generation;
     }
     return history;
@@ -84,6 +95,11 @@ class StandardEngine final : public Engine {
   }
 
  private:
+  // With less than these, threads would mostly wait for each other, and badly so on shared cores.
+  static constexpr double least_shared_work = 64;
+  static constexpr Index least_shared_cells = 4096;
+
+  double births_work_ = 0.0;  ///< Of the last generation, in mutants of a short genome.
   std::vector<std::unique_ptr<Colony>> colonies_{seeds.size()};
 };
 

@@ -11,8 +11,9 @@ Lineage trace_lineage(const Executor& exec, const State& state, Index cell) {
   using namespace standard;
   validate(state);
   const Parameters parameters = completed(state.parameters);
-  require(parameters.standard.record_tree, "lineage: the run has no tree; it needs aevol5, and ",
-          "RECORD_TREE true or the option to record it from its start or its branch");
+  require(parameters.standard.record_tree,
+          "lineage: the run has no tree; under aevol5, start or branch it with ",
+          "--record-tree, record_tree=True or RECORD_TREE true");
   require(cell >= 0 && cell < std::ssize(state.cells), "lineage: there is no cell ", cell,
           "; there are ", state.cells.size(), ", numbered from 0");
   std::vector<const Ancestor*> line;  // The founder is last.

@@ -30,6 +30,8 @@ class RunningCurve {
  public:
   [[nodiscard]] double at(double x) const { return y_ + slope_ * (x - x_); }
 
+  [[nodiscard]] bool is_level() const { return slope_ == 0.0; }
+
   /// Corners with the same x may come in any order.
   void turn(const Corner& corner) {
     y_ = at(corner.x);
@@ -161,15 +163,18 @@ void TriangleSum::sweep() {
       writer.add(edge, 1.0 + inhibition.at(edge));
     }
     if (x == 1.0) break;
-    int inhibitors = 0;
+    const std::array was_level{activation.is_level(), inhibition.is_level()};
+    std::array<bool, 2> has_point{};
     for (; corner->x == x; ++corner) {
       curves[corner->curve].turn(*corner);
-      inhibitors += corner->curve;
+      has_point[corner->curve] = true;
     }
-    activation.settle();
-    inhibition.settle();
-    // Where activation is clipped, its own corners are thinned out.
-    if (x >= 0.0 && (level <= 1.0 || inhibitors > 0)) {
+    for (int i = 0; i < 2; ++i) {
+      curves[i].settle();
+      if (was_level[i] && curves[i].is_level()) has_point[i] = false;
+    }
+    // A curve's points are thinned out where it is level, or clipped.
+    if (x == 0.0 || (x > 0.0 && ((has_point[0] && level <= 1.0) || has_point[1]))) {
       writer.add(x, std::min(activation.at(x), 1.0) + inhibition.at(x));
     }
     last_x = x;

@@ -92,6 +92,8 @@ void check_mutation(const Mutation& mutation, int length) {
   if (fits(mutation, length) && length + length_change(mutation, length) <= max_genome_size) return;
   const auto kind = static_cast<std::size_t>(mutation.kind);
   require(kind < mutation_kinds, "evolve: there is no kind ", kind, " of mutation");
+  require(mutation.bits.find_first_not_of("01") == std::string::npos,
+          "evolve: the bits of an insertion must be the digits 0 and 1");
   std::string arguments;
   for (int i = 0; i < argument_counts[kind]; ++i) arguments += concat(" ", mutation.arguments[i]);
   throw InvalidArgument(concat("evolve: the event ", mutation_names[kind], arguments,

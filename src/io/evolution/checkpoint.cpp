@@ -2,7 +2,6 @@
 #include <zstd.h>
 
 #include <amorpha/io/evolution_checkpoint.hpp>
-#include <amorpha/io/input_file.hpp>
 #include <amorpha/io/output_file.hpp>
 #include <cctype>
 #include <map>
@@ -167,9 +166,10 @@ bool is_zae(const std::filesystem::path& path) {
 }  // namespace
 
 bool is_checkpoint(const std::filesystem::path& path) {
+  const File file = File::for_reading(path);
   if (is_zae(path) || lower_case(path.extension().string()) == ".ckpt") return true;
   std::string start(checkpoint_magic.size(), '\0');
-  return open_input(path)(start) == start.size() && start == checkpoint_magic;
+  return file.read_at(0, start) == start.size() && start == checkpoint_magic;
 }
 
 void write_checkpoint(const Executor& exec, const std::filesystem::path& path,

@@ -55,7 +55,7 @@ void set_selection(const ParameterLine& line, evolve::Parameters& parameters) {
   if (name == "fittest") {  // Its number only scales the fitness that is reported.
     if (line.values() > 1) line.expect(2, "fittest and at most one number");
     scheme = fittest;
-    parameters.model.k = line.values() > 1 ? std::optional(line.real(2)) : std::nullopt;
+    if (line.values() > 1) parameters.model.k = line.real(2);
     return;
   }
   require(
@@ -115,7 +115,6 @@ class ParameterSheet {
     const std::string& key = line.keyword();
     if (key == "env_add_gaussian" || key == "env_gaussian") {
       line.expect(3, "a height, a center and a width");
-      if (!std::exchange(has_gaussians_, true)) model.gaussians.clear();
       model.gaussians.push_back({line.real(1), line.real(2), line.real(3)});
     } else if (key == "max_triangle_width") {
       model.w_max = line.only_real();
@@ -218,7 +217,6 @@ class ParameterSheet {
   }
 
   EvolutionSettings settings_;
-  bool has_gaussians_ = false;
   Index chromosome_least_ = 0;
   Index chromosome_most_ = evolve::max_genome_size;
 };
@@ -284,8 +282,12 @@ EvolutionSettings parse_parameters(std::string_view text, std::string_view name,
 }
 
 EvolutionSettings read_parameters(const std::filesystem::path& path, EvolutionSettings settings) {
-  return parse_parameters(whole_text(path, most_parameter_bytes, "parameters"), path.string(),
-                          std::move(settings));
+  std::vector<evolve::Gaussian> older = std::exchange(settings.parameters.model.gaussians, {});
+  settings = parse_parameters(whole_text(path, most_parameter_bytes, "parameters"), path.string(),
+                              std::move(settings));
+  std::vector<evolve::Gaussian>& gaussians = settings.parameters.model.gaussians;
+  if (gaussians.empty()) gaussians = std::move(older);
+  return settings;
 }
 
 }  // namespace amorpha::io

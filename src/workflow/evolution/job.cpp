@@ -83,7 +83,11 @@ class EvolutionRun {
                           "-r last, replace it with --overwrite, or choose another",
                       EEXIST);
     }
-    if (!job_.final_genomes.empty()) genomes_.emplace(job_.final_genomes);
+    if (job_.final_genomes.empty()) return;
+    if (job_.final_genomes.filename() == RunFolder{}.best_genome()) {
+      throw UsageError(job_.final_genomes.string() + ": a run gives that name to its best genome");
+    }
+    genomes_.emplace(job_.final_genomes);
   }
 
   void start() {
@@ -121,8 +125,20 @@ class EvolutionRun {
       throw UsageError(
           concat("the run is to end at generation ", last_, ", but resumes from ", generation_));
     }
-    if (is_first_) reporter_.note(concat("resuming from generation ", generation_));
+    if (is_first_) announce_resume();
     population_.emplace(executor_for(parameters), saved.states);
+  }
+
+  void announce_resume() const {
+    reporter_.note(concat("resuming from generation ", generation_, ", to end at ", last_));
+    for (const RunFolder& folder : folders_) {
+      const Index latest = folder.checkpoints().rbegin()->first;
+      if (latest <= last_) continue;
+      reporter_.warn(concat(folder.path.string(), " had reached generation ", latest,
+                            ". Its later checkpoints stay, but its statistics are cut back; -r ",
+                            last_, " --until ", latest, " would restore them"));
+      return;
+    }
   }
 
   /// It heeds the stop check only until the run is under way; from then on advance() does.

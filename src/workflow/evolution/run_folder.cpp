@@ -76,9 +76,13 @@ std::map<Index, fs::path> RunFolder::checkpoints() const {
 
 bool RunFolder::holds_results() const {
   const auto saved = checkpoints();
-  return saved.upper_bound(0) != saved.end() ||
-         std::ranges::any_of(result_files(*this),
-                             [](const fs::path& file) { return fs::exists(file); });
+  const auto is_result = [](fs::path file) {
+    constexpr std::uintmax_t first_rows = 1 << 16;
+    if (fs::exists(file)) return true;
+    file += ".partial";
+    return fs::exists(file) && fs::file_size(file) > first_rows;
+  };
+  return saved.upper_bound(0) != saved.end() || std::ranges::any_of(result_files(*this), is_result);
 }
 
 void RunFolder::create() const {

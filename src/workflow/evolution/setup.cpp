@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <amorpha/random/stream.hpp>
 #include <amorpha/workflow/evolution_setup.hpp>
 #include <cerrno>
@@ -64,6 +65,13 @@ EvolutionSetup branch_setup(const EvolutionChoices& choices, io::EvolutionCheckp
   if (parameters.genome_size != state.parameters.genome_size) {
     setup.settings.warnings.emplace_back("the initial genome size has no effect on a branch");
     parameters.genome_size = state.parameters.genome_size;
+  }
+  const auto is_outside = [&limits = parameters.standard](const evolve::Genome& genome) {
+    return genome.size() < limits.min_length || genome.size() > limits.max_length;
+  };
+  if (std::ranges::any_of(state.genomes, is_outside)) {
+    setup.settings.warnings.emplace_back(
+        "some genomes are outside the limits of length; they stay, but can only move towards them");
   }
   setup.origin = evolve::branched(std::move(state), parameters, setup.settings.seed);
   return setup;
