@@ -11,7 +11,6 @@ from scipy import stats
 
 from tests.python.aevol_cases import (
     CASES,
-    GAUSSIANS,
     OUTCOMES,
     Case,
     our_outcomes,
@@ -25,7 +24,7 @@ def aevol(folder: Path, *command: object) -> None:
 
 def their_outcomes(case: Case, seed: int) -> list[float]:
     lines = [f"{key} {value}" for key, value in settings_with_seed(case, seed).items()]
-    lines += ["ENV_ADD_GAUSSIAN {} {} {}".format(*gaussian) for gaussian in GAUSSIANS]
+    lines += ["ENV_ADD_GAUSSIAN {} {} {}".format(*gaussian) for gaussian in case.gaussians]
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "param.in").write_text("\n".join(lines) + "\n")

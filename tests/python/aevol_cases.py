@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 from amorpha.evolve import Population
 
 DATA = Path(__file__).parents[1] / "data/evolution"
-GAUSSIANS = [(1.2, 0.52, 0.12), (-1.4, 0.5, 0.07), (0.3, 0.8, 0.03)]
+_STANDARD = [(1.2, 0.52, 0.12), (-1.4, 0.5, 0.07), (0.3, 0.8, 0.03)]
+# Where a changing target crosses 0, Aevol leaves notches in it; see docs/aevol.md.
+_POSITIVE = [(0.4, 0.33, 0.05), (0.4, 0.7, 0.05), (0.3, 0.8, 0.03)]
 _KINDS = (
     "POINT_MUTATION SMALL_INSERTION SMALL_DELETION DUPLICATION DELETION TRANSLOCATION INVERSION"
 )
@@ -22,6 +24,7 @@ class Case(NamedTuple):
     settings: dict[str, Any]
     wild_type: str | None
     generations: int
+    gaussians: list[tuple[float, float, float]]
 
 
 def _case(changes: dict[str, Any], *, rate: float = 2e-5, founded: bool = False) -> Case:
@@ -32,13 +35,15 @@ def _case(changes: dict[str, Any], *, rate: float = 2e-5, founded: bool = False)
         "SELECTION_SCHEME": "fitness_proportionate 1000",
         **{f"{kind}_RATE": rate for kind in _KINDS.split()},
     }
+    gaussians = _POSITIVE if "ENV_VARIATION" in changes else _STANDARD
     if founded:
-        return Case(settings | changes, None, 500)
+        return Case(settings | changes, None, 500, gaussians)
     with (DATA / "golden_aevol5.jsonl").open() as records:
-        return Case(settings | changes, json.loads(next(records))["genome"], 100)
+        return Case(settings | changes, json.loads(next(records))["genome"], 100, gaussians)
 
 
-_UNSELECTED = {"SELECTION_SCHEME": "fitness_proportionate 0"}
+# Not 0, where all have one fitness and Aevol takes the first cell for the best.
+_UNSELECTED = {"SELECTION_SCHEME": "fitness_proportionate 1e-6"}
 CASES = {
     "founder": _case({}, founded=True),
     "proportionate": _case({}),
@@ -49,7 +54,7 @@ CASES = {
     "partly_mixed": _case({"INDIV_MIXING": "PARTIAL 10"}),
     "sampled": _case({"FUZZY_FLAVOR": 1}),
     "centers": _case({"ENV_VARIATION": "autoregressive_mean_variation 0.02 3 {seed}"}),
-    "heights": _case({"ENV_VARIATION": "autoregressive_height_variation 0.2 3 {seed}"}),
+    "heights": _case({"ENV_VARIATION": "autoregressive_height_variation 0.07 3 {seed}"}),
     "unselected": _case(_UNSELECTED, rate=5e-5),
     "limits": _case(_UNSELECTED | {"MIN_GENOME_LENGTH": 4000, "MAX_INDEL_SIZE": 900}, rate=5e-5),
 }
@@ -65,7 +70,9 @@ def our_outcomes(case: Case, seeds: int) -> dict[str, NDArray[np.float64]]:
     rows = []
     for seed in range(1, seeds + 1):
         settings = settings_with_seed(case, seed)
-        population = Population(wild_type=case.wild_type, settings=settings, threads=1)
+        population = Population(
+            wild_type=case.wild_type, gaussians=case.gaussians, settings=settings, threads=1
+        )
         _, best, mean = population.step(case.generations)
         last = best[-1, 0]
         rows.append(
@@ -76,4 +83,5 @@ def our_outcomes(case: Case, seeds: int) -> dict[str, NDArray[np.float64]]:
                 mean.genome_size.mean(),
             ]
         )
-    return dict(zip(OUTCOMES, np.transpose(rows), strict=True))
+    as_printed = np.char.mod("%.7g", rows).astype(float)  # So that ties with Aevol's stay ties.
+    return dict(zip(OUTCOMES, as_printed.T, strict=True))
