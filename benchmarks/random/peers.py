@@ -22,18 +22,20 @@ SAMPLERS = [
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", choices=("cpu", "cuda"), default="cpu")
-    on_gpu = parser.parse_args().device == "cuda"
+    parser.add_argument("--draws", type=int, default=100, help="Of each stream")
+    options = parser.parse_args()
+    on_gpu = options.device == "cuda"
     library = importlib.import_module("cupy" if on_gpu else "numpy")
     count = 100_000_000 if on_gpu else 4_000_000
     names = ("Philox4x3210", "XORWOW") if on_gpu else ("Philox", "PCG64")
     peers = {name: library.random.Generator(getattr(library.random, name)(1)) for name in names}
-    streams = Streams(1, count, like=library.empty(0), threads=1)
+    streams = Streams(1, count // options.draws, like=library.empty(0), threads=1)
 
     def seconds(draw: Callable[[], Any]) -> float:
-        return min(timeit.repeat(lambda: draw()[-1].item(), number=1, repeat=5))
+        return min(timeit.repeat(lambda: draw().ravel()[-1].item(), number=1, repeat=5))
 
     for name, arguments, peer_name, peer_arguments in SAMPLERS:
-        ours = seconds(partial(getattr(streams, name), *arguments))
+        ours = seconds(partial(getattr(streams, name), *arguments, draws=options.draws))
         line = f"{name}{arguments}: {count / ours / 1e6:.0f} million/s"
         for label, peer in peers.items():
             theirs = seconds(partial(getattr(peer, peer_name), *peer_arguments, size=count))
