@@ -66,7 +66,7 @@ void evolution_floor(benchmark::State& state, const char* device, int threads) {
   count_births(state, 1);
 }
 
-BENCHMARK(evolution_plain)->Args({32, 1, 10})->Args({32, 1, 100})->UseRealTime();
+BENCHMARK(evolution_plain)->Args({32, 1, 10})->UseRealTime();
 BENCHMARK_CAPTURE(evolution_floor, core, "cpu", 1)->Args({32, 1, 10})->UseRealTime();
 BENCHMARK_CAPTURE(evolution_floor, cuda, "cuda", 0)->Args({4096, 1, 10})->UseRealTime();
 BENCHMARK_CAPTURE(evolution, core, "cpu", 1)->Args({32, 1, 10})->Args({32, 1, 100})->UseRealTime();

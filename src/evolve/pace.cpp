@@ -21,14 +21,14 @@ double relative_work(const Parameters& parameters) {
 double cpu_generation_seconds(const Parameters& parameters, Index replicates, int threads) {
   const Index cells = parameters.width * parameters.height;
   // Threads that share a grid wait for each other twice a generation.
-  const Index busy = std::min<Index>(threads, std::max(replicates, cells / 4096));
+  const Index busy = std::min<Index>(threads, std::max(replicates, cells / 8192));
   return 17e-9 * relative_work(parameters) * static_cast<double>(cells * replicates) /
          static_cast<double>(busy);
 }
 
 double gpu_generation_seconds(const Parameters& parameters, Index replicates) {
   const auto organisms = static_cast<double>(parameters.width * parameters.height * replicates);
-  return 1e-5 + relative_work(parameters) * (1.2e-5 + 1e-10 * organisms);
+  return 2.3e-5 + relative_work(parameters) * (8.5e-6 + 7.5e-11 * organisms);
 }
 
 bool gpu_is_faster(const Parameters& parameters, Index replicates, Index generations, int threads) {
