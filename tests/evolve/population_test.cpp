@@ -177,5 +177,17 @@ TEST(States, ThatDoNotFitTogetherAreRefused) {
   EXPECT_REFUSED(Population(exec, states), InvalidArgument, "7 draw counts");
 }
 
+TEST(DeviceChoice, FavoursTheGpuOnlyForLargeLongRunsThatItCanDo) {
+  const auto grid = [](Index side, Rules rules = Rules::mini2021) {
+    return Parameters{.model = {.rules = rules}, .width = side, .height = side};
+  };
+  EXPECT_FALSE(gpu_is_faster(grid(8), 1, 1'000'000, 1));
+  EXPECT_TRUE(gpu_is_faster(grid(1024), 1, 2000, 16));
+  EXPECT_TRUE(gpu_is_faster(grid(32), 1024, 2000, 16));
+  EXPECT_FALSE(gpu_is_faster(grid(256), 1, 10, 1));  // Over before a GPU has started.
+  EXPECT_FALSE(gpu_is_faster(grid(1024, Rules::aevol5), 1, 2000, 1));
+  EXPECT_REFUSED(gpu_is_faster(grid(32), 1, 10, 0), InvalidArgument, "threads is 0");
+}
+
 }  // namespace
 }  // namespace amorpha::evolve
