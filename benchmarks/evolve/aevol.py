@@ -4,43 +4,33 @@ Both whole commands are timed, on the parameters of Aevol's basic example.
 """
 
 import argparse
-import os
 import shutil
 import subprocess
 import tempfile
 import time
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
 EXAMPLE = Path("/usr/share/doc/aevol/examples/basic/param.in")
+REPEATS = 15
 
 
-class Cost(NamedTuple):
-    seconds: float
-    megabytes: float
-
-
-def cost_of(folder: Path, *command: object) -> Cost:
+def seconds_of(folder: Path, *command: object) -> float:
     start = time.perf_counter()
-    words, nowhere = [*map(str, command)], subprocess.DEVNULL
-    with subprocess.Popen(words, cwd=folder, stdout=nowhere, stderr=nowhere) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    if status != 0:
-        raise RuntimeError(f"{command} failed")
-    return Cost(time.perf_counter() - start, usage.ru_maxrss / 1e3)
+    subprocess.run([*map(str, command)], cwd=folder, check=True, capture_output=True)
+    return time.perf_counter() - start
 
 
-def ours(folder: Path, generations: int, threads: int, *flags: object) -> Cost:
+def ours(folder: Path, generations: int, threads: int, *flags: object) -> float:
     words = ["--params", EXAMPLE, "-n", generations, "--threads", threads, "--overwrite", *flags]
-    return cost_of(folder, "amorpha", "evolve", "run", "-o", "ours", *words)
+    return seconds_of(folder, "amorpha", "evolve", "run", "-o", "ours", *words)
 
 
-def describe(name: str, folder: Path, generations: int, cost: Cost) -> str:
+def describe(name: str, folder: Path, generations: int, seconds: float) -> str:
     size = np.loadtxt(folder / "stats/stat_fitness_glob.out")[:, 3].mean()
     genes = np.loadtxt(folder / "stats/stat_genes_glob.out")[:, 5].mean()
-    pace = f"{generations / cost.seconds:.4g} generations/s, {cost.megabytes:.0f} MB"
+    pace = f"{generations / seconds:.4g} generations/s"
     return f"  {name}: {pace}; on average {size:.0f} bits and {genes:.1f} functional genes"
 
 
@@ -48,16 +38,19 @@ def compare(folder: Path, generations: int, founder: Path | None) -> None:
     """Without a founder, both start from the one that Aevol finds."""
     shutil.rmtree(theirs := folder / "theirs", ignore_errors=True)
     theirs.mkdir()
-    cost_of(theirs, "aevol_create", "-f", EXAMPLE, *(["-C", founder] if founder else []))
+    seconds_of(theirs, "aevol_create", "-f", EXAMPLE, *(["-C", founder] if founder else []))
     if founder is None:
-        cost_of(theirs, "aevol_run", "--noX", "-n", 0)
+        seconds_of(theirs, "aevol_run", "--noX", "-n", 0)
         founder = (theirs / "best_last_org.txt").rename(folder / "founder.txt")
-    peer = cost_of(theirs, "aevol_run", "--noX", "-n", generations)
+    peer = seconds_of(theirs, "aevol_run", "--noX", "-n", generations)
     print(describe("aevol_run", theirs, generations, peer), flush=True)
-    for threads in (1, 2):
-        cost = min(ours(folder, generations, threads, "--wild-type", founder) for _ in range(3))
-        line = describe(f"amorpha, {threads} threads", folder / "ours", generations, cost)
-        print(f"{line}; {peer.seconds / cost.seconds:.0f}×", flush=True)
+    turns = [  # The thread counts take turns, so that a slow spell of the machine meets both.
+        [ours(folder, generations, threads, "--wild-type", founder) for threads in (1, 2)]
+        for _ in range(REPEATS)
+    ]
+    for threads, seconds in enumerate(np.median(turns, axis=0), start=1):
+        line = describe(f"amorpha, {threads} threads", folder / "ours", generations, seconds)
+        print(f"{line}; {peer / seconds:.0f}×", flush=True)
 
 
 def main() -> None:
@@ -69,8 +62,8 @@ def main() -> None:
         folder = Path(name)
         print("From the start")
         compare(folder, options.generations, None)
-        cost = ours(folder, options.evolve_for, 2, "-b", 0)
-        print(f"Evolving\n{describe('2 threads', folder / 'ours', options.evolve_for, cost)}")
+        seconds = ours(folder, options.evolve_for, 2, "-b", 0)
+        print(f"Evolving\n{describe('2 threads', folder / 'ours', options.evolve_for, seconds)}")
         print("From the evolved genome")
         evolved = (folder / "ours/best_last_org.txt").rename(folder / "evolved.txt")
         compare(folder, options.generations, evolved)

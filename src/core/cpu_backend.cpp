@@ -56,6 +56,32 @@ void for_each_chunk(Cpu backend, Index n, Index chunk,
   if (failure) std::rethrow_exception(failure);
 }
 
+void for_each_at_home(Cpu backend, Index n, const std::function<void(Index)>& work) {
+  struct alignas(64) Run {
+    std::atomic<Index> taken = 0;
+  };
+  const Index homes = backend.exec.threads();
+  std::vector<Run> runs(static_cast<std::size_t>(homes));
+  std::atomic<bool> failed = false;
+  for_each_chunk(backend, homes, 1, [&](Index, Index) {
+    const int thread = omp_get_thread_num();
+    try {
+      for (Index step = 0; step < homes; ++step) {
+        const Index home = (thread + step) % homes;
+        const Index begin = n * home / homes;
+        const Index end = n * (home + 1) / homes;
+        for (Index i = 0; !failed && (i = begin + runs[home].taken++) < end;) {
+          if (thread == 0 && backend.exec.stop_requested()) throw Interrupted();
+          work(i);
+        }
+      }
+    } catch (...) {
+      failed = true;
+      throw;
+    }
+  });
+}
+
 template <class T>
 void exclusive_scan(Cpu backend, View<T, 1> values) {
   constexpr Index chunk = Index{1} << 16;

@@ -16,6 +16,13 @@ namespace amorpha {
 void for_each_chunk(Cpu backend, Index n, Index chunk,
                     const std::function<void(Index, Index)>& work);
 
+/// Calls `work(i)` for each i in [0, n). A thread starts on the same run of items in every call,
+/// so it finds their data in its own cache, and then helps the others. If items throw, any one of
+/// their exceptions is rethrown.
+///
+/// @throws Interrupted if the executor's stop check fires.
+void for_each_at_home(Cpu backend, Index n, const std::function<void(Index)>& work);
+
 namespace detail {
 
 inline constexpr Index cpu_chunk = 4096;

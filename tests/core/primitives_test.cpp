@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <atomic>
 #include <numeric>
 #include <random>
 
@@ -103,6 +104,26 @@ TEST(Chunks, TheEarliestFailureIsTheOneReported) {
   for (int round = 0; round < 20; ++round) {
     EXPECT_REFUSED(for_each_chunk(Cpu{exec}, 1000, 1, fail_from_40), InvalidArgument, "chunk 40.");
   }
+}
+
+TEST(AtHome, EachItemIsTakenOnce) {
+  for (const int threads : {1, 2, 5}) {
+    for (const Index n : {0, 1, 3, 1000}) {
+      std::vector<std::atomic<int>> visits(static_cast<std::size_t>(n));
+      for_each_at_home(Cpu{Executor::cpu(threads)}, n, [&](Index i) { ++visits.at(i); });
+      for (const int count : visits) ASSERT_EQ(count, 1) << threads << " threads";
+    }
+  }
+}
+
+TEST(AtHome, AFailureOrAStopCheckEndsTheWork) {
+  const auto fail_at_700 = [](Index i) { require(i != 700, "item ", i, "."); };
+  EXPECT_REFUSED(for_each_at_home(Cpu{Executor::cpu(4)}, 1000, fail_at_700), InvalidArgument,
+                 "item 700.");
+  Index done = 0;
+  const Executor exec = Executor::cpu(1).with_stop_check([&] { return done == 10; });
+  EXPECT_THROW(for_each_at_home(Cpu{exec}, 1000, [&](Index) { ++done; }), Interrupted);
+  EXPECT_EQ(done, 10);
 }
 
 }  // namespace

@@ -59,8 +59,8 @@ class StandardEngine final : public Engine {
           exec.with_threads(replicates() * cells < least_shared_cells ? 1 : threads)};
       for_each_chunk(by_replicate, replicates(), 1,
                      [&](Index r, Index) { colonies_[r]->prepare(); });
-      for_each_chunk(
-          Cpu{stoppable.with_threads(threads)}, replicates() * stretches, 1, [&](Index i, Index) {
+      for_each_at_home(
+          Cpu{stoppable.with_threads(threads)}, replicates() * stretches, [&](Index i) {
             const Index begin = i % stretches * stretch;
             colonies_[i / stretches]->breed(static_cast<int>(begin),
                                             static_cast<int>(std::min(begin + stretch, cells)));
