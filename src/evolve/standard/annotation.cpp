@@ -101,8 +101,8 @@ class StrandReader {
   static void inherit(std::span<const Feature> from, int after, int through, int shift,
                       std::vector<Feature>& to) {
     const std::size_t before = to.size();
-    to.insert(to.end(), from.data() + first_from(from, after + 1 - shift),
-              from.data() + first_from(from, through + 1 - shift));
+    const auto [first, end] = first_from(from, after + 1 - shift, through + 1 - shift);
+    to.insert(to.end(), from.data() + first, from.data() + end);
     if (shift == 0) return;
     for (Feature& feature : std::span(to).subspan(before)) feature.position += shift;
   }
