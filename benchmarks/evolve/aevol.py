@@ -8,6 +8,9 @@ import shutil
 import subprocess
 import tempfile
 import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -22,9 +25,19 @@ def seconds_of(folder: Path, *command: object) -> float:
     return time.perf_counter() - start
 
 
-def ours(folder: Path, generations: int, threads: int, *flags: object) -> float:
+def ours(folder: Path, generations: int, threads: int, *flags: object, out: str = "ours") -> float:
     words = ["--params", EXAMPLE, "-n", generations, "--threads", threads, "--overwrite", *flags]
-    return seconds_of(folder, "amorpha", "evolve", "run", "-o", "ours", *words)
+    return seconds_of(folder, "amorpha", "evolve", "run", "-o", out, *words)
+
+
+def two_at_once(folder: Path, generations: int, founder: Path) -> float:
+    """Seconds a run, with a separate one on each core: the most that two threads could give."""
+    with ThreadPoolExecutor(2) as pool:
+        runs = [
+            pool.submit(ours, folder, generations, 1, "--wild-type", founder, out=out)
+            for out in ("first", "second")
+        ]
+    return sum(run.result() for run in runs) / 4
 
 
 def describe(name: str, folder: Path, generations: int, seconds: float) -> str:
@@ -44,12 +57,15 @@ def compare(folder: Path, generations: int, founder: Path | None) -> None:
         founder = (theirs / "best_last_org.txt").rename(folder / "founder.txt")
     peer = seconds_of(theirs, "aevol_run", "--noX", "-n", generations)
     print(describe("aevol_run", theirs, generations, peer), flush=True)
-    turns = [  # The thread counts take turns, so that a slow spell of the machine meets both.
-        [ours(folder, generations, threads, "--wild-type", founder) for threads in (1, 2)]
-        for _ in range(REPEATS)
-    ]
-    for threads, seconds in enumerate(np.median(turns, axis=0), start=1):
-        line = describe(f"amorpha, {threads} threads", folder / "ours", generations, seconds)
+    ways: dict[str, Callable[[], float]] = {
+        "one thread": partial(ours, folder, generations, 1, "--wild-type", founder),
+        "two threads": partial(ours, folder, generations, 2, "--wild-type", founder),
+        "two runs at once": partial(two_at_once, folder, generations, founder),
+    }
+    # They take turns, so that a slow spell of the machine meets all of them.
+    turns = [[way() for way in ways.values()] for _ in range(REPEATS)]
+    for name, seconds in zip(ways, np.median(turns, axis=0), strict=True):
+        line = describe(f"amorpha, {name}", folder / "ours", generations, seconds)
         print(f"{line}; {peer / seconds:.0f}×", flush=True)
 
 
