@@ -192,7 +192,7 @@ void Splice::apply(const Mutation& mutation) {
 
 Bits Splice::bits() const {
   Bits child(length_);
-  with_avx2([&] {
+  with_widest_vectors([&] {
     int at = 0;
     for (const Piece& piece : pieces_) {
       copy_piece(source_, piece, child.words.data(), at);
