@@ -103,6 +103,7 @@ TEST(Breeding, GivesThePlainGenomeAndWhatAWholeScanFinds) {
 TEST(Breeding, TheOrderOfTheTrianglesChangesNoBit) {
   std::mt19937 random(4);
   std::vector<Triangle> triangles;
+  triangles.reserve(600);
   for (int i = 0; i < 600; ++i) {  // With many ties, which crowd the buckets.
     triangles.push_back({static_cast<double>(random() % 7) / 8, 0.1 / (1 + i % 3),
                          (static_cast<double>(random() % 200) - 70.5) / 9000, 1.0});

@@ -21,7 +21,7 @@ ReplicateOutputs::ReplicateOutputs(const Executor& exec, std::span<const RunFold
     }
   });
   const evolve::History first = population->starting_history();
-  if (first.statistics.size() > 0) append(0, first);
+  if (!first.statistics.empty()) append(0, first);
 }
 
 std::string ReplicateOutputs::missing_rows(Index generation) const {

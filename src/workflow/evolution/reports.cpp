@@ -87,6 +87,7 @@ void write_features(const std::filesystem::path& path, const evolve::Evaluation&
     double level, m = NAN, w = NAN, h = NAN;
   };
   std::vector<Row> rows;
+  rows.reserve(evaluation.rnas.size() + evaluation.proteins.size());
   for (const evolve::Rna& rna : evaluation.rnas) {
     rows.push_back({rna.coding ? "coding_rna" : "non_coding_rna", rna.strand, rna.promoter,
                     rna.length, rna.expression});

@@ -112,7 +112,7 @@ void StatisticsFile::append(Index generation, const evolve::History& history, In
   for (Index i = 0; i < rows; ++i) {
     const StatisticsLayout::Row row = layout_->row_of(
         {*chosen(history.statistics(i, replicate)),
-         history.details.size() > 0 ? chosen(history.details(i, replicate)) : nullptr,
+         history.details.empty() ? nullptr : chosen(history.details(i, replicate)),
          layout_->is_mean ? static_cast<double>(cells) : 0.0});
     text.append(line.data(), print_statistics_row(line.data(), *layout_, generation + i, row));
   }
