@@ -110,10 +110,10 @@ void StatisticsFile::append(Index generation, const evolve::History& history, In
   std::string text;
   std::array<char, (1 + StatisticsLayout::Row{}.size()) * (1 + io::number_room)> line;
   for (Index i = 0; i < rows; ++i) {
-    const StatisticsLayout::Row row = layout_->row_of(
-        {*chosen(history.statistics(i, replicate)),
-         history.details.empty() ? nullptr : chosen(history.details(i, replicate)),
-         layout_->is_mean ? static_cast<double>(cells) : 0.0});
+    const StatisticsLayout::Row row =
+        layout_->row_of({*chosen(history.statistics(i, replicate)),
+                         history.details.empty() ? nullptr : chosen(history.details(i, replicate)),
+                         layout_->is_mean ? static_cast<double>(cells) : 0.0});
     text.append(line.data(), print_statistics_row(line.data(), *layout_, generation + i, row));
   }
   io::OutputFile file = open();
