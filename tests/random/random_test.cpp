@@ -24,6 +24,7 @@ TEST(Threefry, GivesRandom123sKnownAnswers) {
 TEST(Elementary, IsWithinFiveUnitsInTheLastPlace) {
   std::mt19937_64 engine(1);
   const auto close = [](double found, long double exact) {
+    if (exact == 0) return found == 0;
     return std::abs(found - exact) <= std::ldexp(5.0L, std::ilogb(exact) - 52) + 5e-324L;
   };
   for (int trial = 0; trial < 50'000; ++trial) {
