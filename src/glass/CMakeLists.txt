@@ -5,3 +5,4 @@ amorpha_sources(
   sample.cpp sample.cu
   spectrum.cpp spectrum.cu
   structure_factor.cpp structure_factor.cu)
+add_subdirectory(elastic)

@@ -1,0 +1,74 @@
+#pragma once
+
+// Pair potentials φ(r). docs/elasticity.md gives their formulas.
+
+#include <amorpha/core/config.hpp>
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <variant>
+#include <vector>
+
+namespace amorpha::glass {
+
+/// Lennard-Jones, shifted so that the energy and the force vanish at the cutoff. It needs the
+/// frame's types, unless it has only one pair and the frame has none.
+struct LennardJones {
+  struct Pair {
+    std::int32_t first = 1;  ///< The two types, in either order.
+    std::int32_t second = 1;
+    double epsilon = 1.0;
+    double sigma = 1.0;
+    double cutoff = 2.5;  ///< A length, and not a multiple of sigma.
+  };
+
+  std::vector<Pair> pairs;
+};
+
+/// (ε/α)(1 − r/s)^α below the mean diameter s. It needs the frame's diameters.
+struct SoftSpheres {
+  double epsilon = 1.0;
+  double alpha = 2.0;  ///< Over 1. 2 is harmonic and 2.5 Hertzian.
+};
+
+inline constexpr int max_smoothing_order = 5;
+
+/// ε (x⁻ⁿ + c₀ + c₂ x² + …) in x = r/s, with s = (Dᵢ + Dⱼ)/2 · (1 − nonadditivity |Dᵢ − Dⱼ|). It
+/// needs the frame's diameters.
+struct InversePower {
+  double epsilon = 1.0;
+  double exponent = 10.0;
+  double reduced_cutoff = 1.4;
+  int smoothing_order = 3;  ///< φ and this many derivatives vanish at the cutoff.
+  double nonadditivity = 0.0;
+
+  /// c₀, c₂ and so on: one more than the smoothing order.
+  [[nodiscard]] std::vector<double> coefficients() const;
+};
+
+/// Tables of φ and −φ′. As in LAMMPS, each is interpolated by a cubic spline of its own, so φ″ is
+/// the slope of the force's. Types are as for LennardJones.
+struct Tabulated {
+  struct Pair {
+    std::int32_t first = 1;
+    std::int32_t second = 1;
+    std::vector<double> r = {};  ///< Positive and rising; at least 4.
+    std::vector<double> energy = {};
+    std::vector<double> force = {};  ///< −φ′
+    double cutoff = 0.0;             ///< Within the table; 0 is its end.
+    /// The force's slope at the table's two ends. By default they are extrapolated.
+    std::optional<std::array<double, 2>> force_slopes = std::nullopt;
+  };
+
+  std::vector<Pair> pairs;
+};
+
+using Potential = std::variant<LennardJones, SoftSpheres, InversePower, Tabulated>;
+
+/// @throws InvalidArgument, naming the parameter, for one out of range or a pair given twice.
+void validate(const Potential& potential);
+
+/// Whether it takes sizes from the diameters, and not parameters from the types.
+[[nodiscard]] bool uses_diameters(const Potential& potential);
+
+}  // namespace amorpha::glass
