@@ -17,10 +17,10 @@ USES = {
     "sparse": {"core"},
     "amg": {"core", "sparse"},
     "fft": {"core"},
-    "glass": {"core", "particles", "fft"},
+    "glass": {"core", "particles", "fft", "sparse", "amg"},
     "random": {"core"},
     "evolve": {"core", "random"},
-    "io": {"core", "particles", "sparse", "random", "evolve"},
+    "io": {"core", "particles", "sparse", "glass", "random", "evolve"},
     "workflow": {"core", "particles", "sparse", "amg", "fft", "glass", "random", "evolve", "io"},
 }
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -96,7 +96,8 @@ def test_the_python_example_finds_the_commands_clusters(tmp_path):
 )
 def test_the_code_in_the_docs_runs(page, tmp_path):
     """`sh` and `python` fences run in order beside the test data; other fences are left alone."""
-    shutil.copytree(DATA, tmp_path, dirs_exist_ok=True)
+    for folder in (DATA, DATA.with_name("elasticity")):
+        shutil.copytree(folder, tmp_path, dirs_exist_ok=True)
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     for language, code in FENCE.findall(page.read_text()):
         interpreter = ["bash", "-euo", "pipefail"] if language == "sh" else [sys.executable]

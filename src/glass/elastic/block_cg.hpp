@@ -1,0 +1,20 @@
+#pragma once
+
+#include "glass/elastic/solid.hpp"
+
+namespace amorpha::glass {
+
+struct Displacements {
+  PanelStore store;  ///< One panel, with zero mean.
+  Effort effort;
+};
+
+/// Solves H u = b for the first `count` vectors of a panel of loads. The next vector becomes the
+/// load that tests stability. A residual is relative to the load's norm, or to `least_norm` if that
+/// is more.
+///
+/// @throws Unstable or NotConverged.
+[[nodiscard]] Displacements solve_loads(const Solid& solid, const Panels& loads, Index count,
+                                        double least_norm);
+
+}  // namespace amorpha::glass

@@ -1,0 +1,156 @@
+#include "core/cpu_backend.hpp"
+#include "core/small_factorizations.hpp"
+#include "glass/elastic/bonds_impl.hpp"
+#include "glass/elastic/panels.hpp"
+
+namespace amorpha::glass {
+
+extern template struct BondKernels<Cuda, 2>;
+extern template struct BondKernels<Cuda, 3>;
+
+namespace {
+
+/// Tabulates the lattice vectors that a bond can span, and gives how many cells that is.
+std::array<int, 3> tabulate_shifts(const Executor& exec, const Interactions& system,
+                                   const particles::CellList& list, Bonds& bonds) {
+  const auto dimension = static_cast<std::size_t>(system.dimension);
+  std::array<int, 3> reach{};
+  double count = 1.0;
+  for (std::size_t a = 0; a < dimension; ++a) {
+    const particles::GridAxis& axis = list.grid.axes[a];
+    const double cells = (list.reach.longest + list.grid.slack) * axis.per_length * axis.per_bin;
+    if (axis.periodic) reach[a] = static_cast<int>(std::min(cells, 1e6)) + 2;
+    count *= 2.0 * reach[a] + 1.0;
+  }
+  require(count <= 65536.0, system.operation, ": a cutoff of ", list.reach.longest,
+          " reaches too many images of the cell; check the units, or repeat the cell");
+  Array<double, 2> shifts(exec.host(), {static_cast<Index>(count), system.dimension});
+  for (Index code = 0; code < shifts.extent(0); ++code) {
+    std::array<int, 3> image{};
+    for (std::size_t a = dimension, rest = code; a-- > 0; rest /= 2 * reach[a] + 1) {
+      image[a] = static_cast<int>(rest % (2 * reach[a] + 1)) - reach[a];
+    }
+    for (std::size_t b = 0; b < dimension; ++b) {
+      double sum = 0.0;  // As Searcher::shift_of rounds it.
+      for (std::size_t a = 0; a < dimension; ++a) {
+        sum = std::fma(image[a], list.grid.axes[a].edge[b], sum);
+      }
+      shifts(code, b) = sum;
+    }
+  }
+  bonds.shifts = to_device(exec, shifts.view());
+  return reach;
+}
+
+[[noreturn]] void refuse_close_pair(const Executor& exec, const Interactions& system,
+                                    const Bonds& bonds, Index slot, Index row) {
+  const Partner other = nearest_partner(exec, bonds, slot);
+  const bool is_table = bonds.law.style == AnyLaw::Style::table;
+  throw InvalidArgument(
+      concat(system.operation, ": ", system.name_row(exec, row), " has a neighbour so close that ",
+             is_table ? "the table does not reach it" : "the force is not finite",
+             other.slot < 0 ? ""
+                            : concat("; the nearest, ", system.name_row(exec, other.row), ", is ",
+                                     norm(other.bond), " away")));
+}
+
+}  // namespace
+
+Interactions::Interactions(const Executor& exec, const particles::Frame& given,
+                           const Potential& potential, std::string_view name)
+    : operation(name), frame(given), dimension(given.cell.dimension), size(given.positions.size()) {
+  const std::string frame_name = concat(operation, ": the frame");
+  particles::check_frame(exec, frame, frame_name);
+  require(dimension == 2 || dimension == 3, frame_name, " has ", dimension,
+          " dimensions, but must have 2 or 3");
+  require(size > 0, frame_name, " has no particles");
+  for (int a = 0; a < dimension; ++a) {
+    require(frame.cell.periodic[a], operation, ": the ", "xyz"[a], " axis is open, but a strain ",
+            "needs a periodic cell; to wrap it all the same, declare it periodic");
+    extent = std::max(extent, norm(particles::completed(frame.cell).vectors[a]));
+  }
+  volume = std::abs(invert(particles::completed(frame.cell).vectors).determinant);
+  particles::check_positions(exec, frame, frame_name);
+  if (!uses_diameters(potential)) frame.diameters = {};
+  require(!uses_diameters(potential) || !frame.diameters.empty(), frame_name,
+          " has no diameters, which this potential needs");
+
+  const Range<double> diameters =
+      with_kernels<BondKernels>(exec, dimension, [&](auto kernels, auto backend) {
+        extent = std::max(extent, kernels.largest_coordinate(backend, frame.positions));
+        return kernels.range_of(backend, frame.diameters);
+      });
+  require(diameters.low > 0.0, frame_name, " has a diameter that is not positive and finite");
+  try {
+    validate(potential);
+    law = make_law(exec, potential, !frame.types.empty(), diameters);
+  } catch (const InvalidArgument& error) {
+    throw InvalidArgument(concat(operation, ": ", error.what()));
+  }
+}
+
+std::string Interactions::name_row(const Executor& exec, Index row) const {
+  return frame.ids.empty() ? concat("row ", row)
+                           : concat("particle ", fetch(exec, &frame.ids(row)));
+}
+
+Bonds find_bonds(const Executor& exec, const Interactions& system,
+                 const particles::Positions& positions, double skin) {
+  particles::Frame frame = system.frame;
+  frame.positions = positions;
+  // The law has the last word on a pair, so the search goes a little further.
+  constexpr double margin = 1.0 + 1e-12;
+  particles::NeighborOptions search = system.law.search;
+  if (search.cutoff > 0.0) {
+    search.cutoff = margin * (search.cutoff + skin / system.law.smallest_diameter);
+  }
+  for (particles::PairCutoff& pair : search.pair_cutoffs) {
+    pair.cutoff = margin * (pair.cutoff + skin);
+  }
+  particles::CellList list =
+      particles::build_cell_list(exec, frame, search, concat(system.operation, ": the frame"));
+
+  Bonds bonds;
+  bonds.dimension = system.dimension;
+  bonds.law = system.law.law;
+  const std::array<int, 3> reach = tabulate_shifts(exec, system, list, bonds);
+  with_kernels<BondKernels>(exec, system.dimension, [&](auto kernels, auto backend) {
+    kernels.collect(backend, list, frame.diameters, skin, reach, bonds);
+  });
+  return bonds;
+}
+
+Balance balance_of(const Executor& exec, const Interactions& system, const Bonds& bonds) {
+  return with_kernels<BondKernels>(
+      exec, system.dimension, [&]<class Kernels>(Kernels, auto backend) {
+        auto [terms, peaks] = Kernels::survey(backend, bonds);
+        const Index row = fetch(exec, bonds.rows.data() + peaks.slot);
+        if (!std::isfinite(peaks.force)) refuse_close_pair(exec, system, bonds, peaks.slot, row);
+        const std::vector<double> sums = column_sums(exec, std::move(terms));
+        Balance balance{
+            .energy = sums[Kernels::energy] / 2.0,
+            .stress = {sums.begin() + Kernels::stress, sums.end()},
+            .max_force = peaks.force,
+            .max_force_row = row,
+            .pair_force =
+                std::sqrt(sums[Kernels::squared_forces] / std::max(sums[Kernels::pairs], 1.0)),
+            .stiffness = peaks.stiffness,
+            .rounding = std::numeric_limits<double>::epsilon() * system.extent * peaks.stiffness};
+        for (double& component : balance.stress) component /= 2.0 * system.volume;
+        return balance;
+      });
+}
+
+Partner nearest_partner(const Executor& exec, const Bonds& bonds, Index slot, Index row) {
+  return with_kernels<BondKernels>(exec, bonds.dimension, [&](auto kernels, auto backend) {
+    return kernels.nearest(backend, bonds, slot, row);
+  });
+}
+
+Index slot_of(const Executor& exec, const Bonds& bonds, Index row) {
+  return with_kernels<BondKernels>(exec, bonds.dimension, [&](auto kernels, auto backend) {
+    return kernels.slot_of(backend, bonds, row);
+  });
+}
+
+}  // namespace amorpha::glass

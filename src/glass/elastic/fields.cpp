@@ -1,0 +1,73 @@
+#include "core/cpu_backend.hpp"
+#include "glass/elastic/fields_impl.hpp"
+
+namespace amorpha::glass {
+
+extern template struct FieldKernels<Cuda>;
+
+namespace {
+
+template <class Run>
+decltype(auto) with_fields(const Solid& solid, Run run) {
+  return dispatch(solid.exec, [&]<class Backend>(Backend backend) {
+    return run(FieldKernels<Backend>{}, backend);
+  });
+}
+
+}  // namespace
+
+Array<double, 1> root_masses(const Solid& solid, View<const double, 1> masses) {
+  return with_fields(solid, [&](auto kernels, auto backend) {
+    return kernels.root_masses(backend, solid, masses);
+  });
+}
+
+void write_translations(const Solid& solid, const Array<double, 1>& weights, const Panels& out) {
+  with_fields(solid, [&](auto kernels, auto backend) {
+    kernels.translations(backend, solid.dimension(), weights.data(), out);
+  });
+}
+
+void remove_translations(const Solid& solid, const Panels& vectors) {
+  const PanelStore store(solid.exec, 1, vectors.lines, narrow_panel);
+  write_translations(solid, root_masses(solid), store.all());
+  combine(solid.exec, vectors, store.all(), gram(solid.exec, store.all(), vectors) * -1.0, vectors);
+}
+
+void write_noise(const Solid& solid, const Panels& out) {
+  with_fields(solid, [&](auto kernels, auto backend) { kernels.noise(backend, solid, out); });
+}
+
+void weigh(const Solid& solid, const Array<double, 1>& weights, bool divides, const Panels& from,
+           const Panels& to) {
+  with_fields(solid, [&](auto kernels, auto backend) {
+    kernels.weigh(backend, solid.dimension(), weights.data(), divides, from.data, to);
+  });
+}
+
+void write_by_row(const Solid& solid, const Panels& from, Index vectors, double* to) {
+  with_fields(solid, [&](auto kernels, auto backend) {
+    kernels.by_row(backend, solid, from, vectors, to);
+  });
+}
+
+Array<bool, 1> rattlers_by_row(const Solid& solid) {
+  return with_fields(solid,
+                     [&](auto kernels, auto backend) { return kernels.rattlers(backend, solid); });
+}
+
+void describe_modes(const Solid& solid, View<const double, 1> masses, double zero, Modes& modes) {
+  std::vector<double> reciprocals;
+  for (const double value : modes.eigenvalues) reciprocals.push_back(value > zero ? 1 / value : 0);
+  const Array<double, 1> compliances =
+      to_device(solid.exec, View<const double, 1>(reciprocals.data(), {std::ssize(reciprocals)}));
+  modes.participation_ratios =
+      column_sums(solid.exec, with_fields(solid, [&](auto kernels, auto backend) {
+                    return kernels.describe(backend, masses, compliances.data(), modes);
+                  }));
+  for (double& ratio : modes.participation_ratios) {
+    ratio = 1.0 / (static_cast<double>(solid.backbone) * ratio);
+  }
+}
+
+}  // namespace amorpha::glass

@@ -1,0 +1,19 @@
+#include "core/cuda_backend.cuh"
+#include "glass/elastic/assembly_impl.hpp"
+#include "glass/elastic/fields_impl.hpp"
+#include "glass/elastic/relax_impl.hpp"
+#include "glass/elastic/solid_impl.hpp"
+
+namespace amorpha::glass {
+
+template struct AssemblyKernels<Cuda, 2>;
+template struct AssemblyKernels<Cuda, 3>;
+template struct BondKernels<Cuda, 2>;
+template struct BondKernels<Cuda, 3>;
+template struct FieldKernels<Cuda>;
+template struct RelaxKernels<Cuda, 2>;
+template struct RelaxKernels<Cuda, 3>;
+template struct SolidKernels<Cuda, 2>;
+template struct SolidKernels<Cuda, 3>;
+
+}  // namespace amorpha::glass

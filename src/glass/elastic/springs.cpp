@@ -1,0 +1,24 @@
+#include "glass/elastic/springs_impl.hpp"
+#include "glass/elastic/wide_backend.hpp"
+
+namespace amorpha::glass {
+
+extern template struct ProductKernels<Cuda, 2>;
+extern template struct ProductKernels<Cuda, 3>;
+
+void apply(const Executor& exec, const Springs& springs, const Panels& x, const Panels& y) {
+  for (Index panel = 0; panel < x.count; ++panel) {
+    jacobi_step(exec, springs, {.r = {}, .x = x.at(panel, 0)}, y.part(panel));
+  }
+}
+
+void jacobi_step(const Executor& exec, const Springs& springs, const JacobiStep& step,
+                 const Panels& out) {
+  dispatch_packs(exec, out.width, [&](auto packs) {
+    in_dimension<ProductKernels>(packs, springs.dimension, [&](auto kernels, auto backend) {
+      kernels.run(backend, springs, step, out);
+    });
+  });
+}
+
+}  // namespace amorpha::glass

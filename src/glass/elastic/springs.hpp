@@ -1,0 +1,40 @@
+#pragma once
+
+// The Hessian without its matrix. A pair's block is k n nᵀ + t 1 = ± w wᵀ + t 1, and a bond stores
+// w and t. The sign is that of k, by which each particle's bonds are grouped.
+
+#include "glass/elastic/panels.hpp"
+
+namespace amorpha::glass {
+
+struct Springs {
+  int dimension = 0;
+  Array<Index, 1> offsets;           ///< (slots + 1)
+  Array<Index, 1> splits;            ///< (slots): the first bond with k < 0.
+  Array<std::int32_t, 1> neighbors;  ///< (bonds)
+  Array<double, 2> records;          ///< (bonds, dim + 1): w and t; zero with a rattler.
+  /// (slots, dim, dim): D⁻¹, where D sums the positive part of each pair's block. That makes D
+  /// definite, and puts the eigenvalues of D⁻¹ H below 2.
+  Array<double, 3> inverses;
+
+  [[nodiscard]] Index slots() const { return splits.size(); }
+  [[nodiscard]] Index lines() const { return slots() * dimension; }
+};
+
+/// y = H x
+void apply(const Executor& exec, const Springs& springs, const Panels& x, const Panels& y);
+
+/// out = of_x · x + of_out · out + of_update · D⁻¹ (r − H x), for one panel. Without x, it is
+/// of_update · D⁻¹ r.
+struct JacobiStep {
+  Panels r;
+  const double* x = nullptr;
+  double of_x = 0.0;
+  double of_out = 0.0;  ///< If it is 0, `out` is not read.
+  double of_update = 1.0;
+};
+
+void jacobi_step(const Executor& exec, const Springs& springs, const JacobiStep& step,
+                 const Panels& out);
+
+}  // namespace amorpha::glass

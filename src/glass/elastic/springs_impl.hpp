@@ -1,0 +1,112 @@
+#pragma once
+
+// The Hessian times a panel, which is nearly all of a solve's time.
+
+#include <bit>
+
+#include "glass/elastic/dimensions.hpp"
+#include "glass/elastic/pack.hpp"
+#include "glass/elastic/springs.hpp"
+
+namespace amorpha::glass {
+
+template <class Backend, std::size_t D>
+struct ProductKernels {
+  /// With `step.r` empty, out = H x.
+  static void run(Backend backend, const Springs& springs, JacobiStep step, Panels out);
+};
+
+template <class Lanes, std::size_t D>
+struct RowProduct {
+  using Field = std::array<Lanes, D>;
+
+  const Index* offsets;
+  const Index* splits;
+  const std::int32_t* neighbors;
+  const double* records;
+  Index width;
+
+  AMORPHA_HD void load(const double* panel, Index slot, Field& field) const {
+    AMORPHA_UNROLL
+    for (std::size_t a = 0; a < D; ++a) field[a].load(panel + (slot * Index{D} + a) * width);
+  }
+
+  /// y = Σ K (xᵢ − xⱼ), in which a translation cancels exactly. `own` is xᵢ.
+  AMORPHA_HD void operator()(Index slot, const double* x, const Field& own, Field& y) const {
+    Field along{};
+    Field across{};
+    const auto add = [&](Index begin, Index end) {
+      for (Index k = begin; k < end; ++k) {
+        const double* record = records + k * Index{D + 1};
+        Field move;
+        load(x, neighbors[k], move);
+        Lanes stretch{};
+        AMORPHA_UNROLL
+        for (std::size_t a = 0; a < D; ++a) {
+          move[a].value = own[a].value - move[a].value;
+          stretch.add_product(record[a], move[a]);
+        }
+        AMORPHA_UNROLL
+        for (std::size_t a = 0; a < D; ++a) {
+          along[a].add_product(record[a], stretch);
+          across[a].add_product(record[D], move[a]);
+        }
+      }
+    };
+    add(splits[slot], offsets[slot + 1]);
+    AMORPHA_UNROLL
+    for (std::size_t a = 0; a < D; ++a) along[a].value = -along[a].value;
+    add(offsets[slot], splits[slot]);
+    AMORPHA_UNROLL
+    for (std::size_t a = 0; a < D; ++a) y[a].value = along[a].value + across[a].value;
+  }
+};
+
+template <class Backend, std::size_t D>
+void ProductKernels<Backend, D>::run(Backend backend, const Springs& springs, JacobiStep step,
+                                     Panels out) {
+  using Lanes = Pack<Backend>;
+  using Field = std::array<Lanes, D>;
+  const RowProduct<Lanes, D> product{springs.offsets.data(), springs.splits.data(),
+                                     springs.neighbors.data(), springs.records.data(), out.width};
+  const double* inverses = springs.inverses.data();
+  const int bits = std::countr_zero(static_cast<unsigned>(out.width / Lanes::lanes));
+  const auto one = [=] AMORPHA_HD(Index item) {
+    const Index slot = item >> bits;
+    const Index lane = (item - (slot << bits)) * Lanes::lanes;
+    double* to = out.at(0, slot * Index{D}) + lane;
+    Field own{};
+    Field y{};
+    if (step.x != nullptr) {
+      product.load(step.x + lane, slot, own);
+      product(slot, step.x + lane, own, y);
+    }
+    if (step.r.data == nullptr) {
+      AMORPHA_UNROLL
+      for (std::size_t a = 0; a < D; ++a) y[a].store(to + a * out.width);
+      return;
+    }
+    Field rest;
+    product.load(step.r.data + lane, slot, rest);
+    AMORPHA_UNROLL
+    for (std::size_t a = 0; a < D; ++a)
+      rest[a].value = step.of_update * (rest[a].value - y[a].value);
+    AMORPHA_UNROLL
+    for (std::size_t a = 0; a < D; ++a) {
+      Lanes sum{};
+      if (step.of_out != 0.0) sum.load(to + a * out.width);
+      sum.value *= step.of_out;
+      sum.add_product(step.of_x, own[a]);
+      AMORPHA_UNROLL
+      for (std::size_t b = 0; b < D; ++b)
+        sum.add_product(inverses[(slot * D + a) * D + b], rest[b]);
+      sum.store(to + a * out.width);
+    }
+  };
+  constexpr Index bonds_per_chunk = 8192;
+  const Index chunk =
+      1 + bonds_per_chunk * springs.slots() / (springs.neighbors.size() + springs.lines());
+  for_each(backend, springs.slots() << bits, one, chunk << bits);
+}
+
+}  // namespace amorpha::glass
