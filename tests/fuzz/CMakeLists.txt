@@ -23,6 +23,8 @@ fuzzed_library(fuzzed_readers
 fuzzed_library(fuzzed_market io/matrix_market_entries io/matrix_market_header)
 fuzzed_library(fuzzed_parameters
   evolve/model evolve/parameters io/evolution/parameter_file)
+fuzzed_library(fuzzed_potential glass/elastic/potential io/json_input io/pair_table io/potential_file)
+target_link_libraries(fuzzed_potential PRIVATE nlohmann_json::nlohmann_json)
 
 add_custom_target(fuzzers)
 function(fuzzer name source library)
@@ -39,3 +41,4 @@ foreach(format lammps_dump lammps_data extended_xyz table gsd)
 endforeach()
 fuzzer(fuzz_matrix_market fuzz_matrix_market.cpp fuzzed_market)
 fuzzer(fuzz_parameters fuzz_parameters.cpp fuzzed_parameters)
+fuzzer(fuzz_potential fuzz_potential.cpp fuzzed_potential)

@@ -1,1 +1,2 @@
-amorpha_test(io_tests matrix_market_test.cpp numbers_test.cpp reading_test.cpp writing_test.cpp)
+amorpha_test(io_tests matrix_market_test.cpp numbers_test.cpp potential_test.cpp reading_test.cpp
+             writing_test.cpp)
