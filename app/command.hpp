@@ -20,6 +20,7 @@ void add_strain(CLI::App& app, Context& context);
 void add_solve(CLI::App& app, Context& context);
 void add_structure_factor(CLI::App& app, Context& context);
 void add_correlate(CLI::App& app, Context& context);
+void add_moduli(CLI::App& app, Context& context);
 void add_evolve(CLI::App& app, Context& context);
 void add_plot(CLI::App& app);
 

@@ -10,9 +10,9 @@ double parse_length(std::string_view flag, const std::string& text) {
   throw workflow::UsageError(concat(flag, " has '", text, "', which is not a positive number"));
 }
 
-void InputFlags::add_paths_to(CLI::App& command) {
+void InputFlags::add_paths_to(CLI::App& command, const std::string& name) {
   command
-      .add_option("TRAJ", paths, "LAMMPS dump, XYZ, GSD or table: one file, several, or a pattern")
+      .add_option(name, paths, "LAMMPS dump, XYZ, GSD or table: one file, several, or a pattern")
       ->required()
       ->type_name("");
 }

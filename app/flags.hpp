@@ -27,7 +27,7 @@ struct InputFlags {
   double shear = 0.0;
   bool centered = false;
 
-  void add_paths_to(CLI::App& command);
+  void add_paths_to(CLI::App& command, const std::string& name = "TRAJ");
   /// `verb` is what is done with the frames. Returns --box.
   CLI::Option* add_to(Group group, const std::string& verb);
 

@@ -37,6 +37,7 @@ int run(Context& context, int count, char** arguments) {
   add_solve(app, context);
   add_structure_factor(app, context);
   add_correlate(app, context);
+  add_moduli(app, context);
   add_evolve(app, context);
   add_info(app);
   add_plot(app);

@@ -13,10 +13,12 @@
 #include <amorpha/evolve/robustness.hpp>
 #include <amorpha/fft/functions.hpp>
 #include <amorpha/glass/correlation.hpp>
+#include <amorpha/glass/elasticity.hpp>
 #include <amorpha/glass/structure_factor.hpp>
 #include <amorpha/io/evolution_checkpoint.hpp>
 #include <amorpha/io/input_file.hpp>
 #include <amorpha/io/matrix_market.hpp>
+#include <amorpha/io/potential_file.hpp>
 #include <amorpha/io/table_writer.hpp>
 #include <amorpha/io/trajectory.hpp>
 #include <amorpha/particles/flips.hpp>
@@ -30,5 +32,6 @@
 #include <amorpha/workflow/evolution_job.hpp>
 #include <amorpha/workflow/evolution_reports.hpp>
 #include <amorpha/workflow/glass_jobs.hpp>
+#include <amorpha/workflow/moduli_job.hpp>
 #include <amorpha/workflow/strain_job.hpp>
 #include <amorpha/workflow/survey.hpp>

@@ -145,6 +145,11 @@ std::vector<TableColumn> arrange_columns(const Table& table, TableFormat format)
   }
   const View<const double, 2> positions = frame.positions.view();
   for (int a = 0; a < 3; ++a) {
+    const auto own = std::ranges::find(table.columns, std::string(1, "xyz"[a]), &TableColumn::name);
+    if (own != table.columns.end() && own->exact) {
+      columns.push_back(*own);
+      continue;
+    }
     const bool exists = a < frame.dimension() && frame.size() > 0;
     columns.push_back(
         {std::string(1, "xyz"[a]),

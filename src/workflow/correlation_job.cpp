@@ -10,33 +10,11 @@ namespace {
 
 /// The field, then `valid` if there is such a column.
 std::vector<std::string> columns_to_read(const io::FrameHeader& header, const std::string& field) {
-  const auto has = [&](const std::string& name) {
-    return std::ranges::count(header.column_names, name) > 0;
-  };
-  if (!has(field)) {
-    throw UsageError(concat(header.place, ": there is no column ", io::excerpt(field),
-                            "; there are ", io::joined(header.column_names, ", ")));
+  check_has_column(header, field);
+  if (field != "valid" && std::ranges::count(header.column_names, "valid") > 0) {
+    return {field, "valid"};
   }
-  if (field != "valid" && has("valid")) return {field, "valid"};
   return {field};
-}
-
-template <class T>
-Array<T, 1> numbers_of(const Executor& exec, const io::Snapshot& frame, const io::Column& column) {
-  Array<T, 1> numbers(exec.host(), {frame.size()});
-  const auto convert = [&](const auto& values) {
-    for (Index row = 0; row < frame.size(); ++row) numbers(row) = static_cast<T>(values(row));
-  };
-  if (const auto* reals = std::get_if<Array<double, 1>>(&column.values)) {
-    convert(*reals);
-  } else if (const auto* integers = std::get_if<Array<std::int64_t, 1>>(&column.values)) {
-    convert(*integers);
-  } else {
-    const auto& labels = std::get<io::Labels>(column.values);
-    require(labels.names.empty(), "the column ", io::excerpt(column.name), " holds text");
-    convert(labels.codes);
-  }
-  return numbers;
 }
 
 /// A frame with its field, on the executor's device.

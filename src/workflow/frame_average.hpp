@@ -1,11 +1,10 @@
 #pragma once
 
-// What the jobs that average over frames share: reading, dealing out frames, and writing tables.
+// What the jobs that average over frames share: their sums, and writing tables.
 
 #include <amorpha/io/table_writer.hpp>
-#include <amorpha/workflow/glass_jobs.hpp>
 
-#include "workflow/frame_pairs.hpp"
+#include "workflow/frame_walk.hpp"
 
 namespace amorpha::workflow {
 
@@ -28,12 +27,14 @@ class FrameAverage {
                const Ranks& ranks);
 
   /// It is silent on all ranks but the first.
-  [[nodiscard]] const Reporter& reporter() const { return reporter_; }
+  [[nodiscard]] const Reporter& reporter() const { return walk_.reporter(); }
 
-  [[nodiscard]] const io::FrameHeader& first_header() const { return first_->header(); }
+  [[nodiscard]] const io::FrameHeader& first_header() const { return walk_.first_header(); }
 
   /// Sets the columns to read, and the dimension. Call it once; the frame lasts until run().
-  [[nodiscard]] const io::Snapshot& parse_first(std::vector<std::string> columns);
+  [[nodiscard]] const io::Snapshot& parse_first(std::vector<std::string> columns) {
+    return walk_.parse_first(std::move(columns));
+  }
 
   /// Measures every frame. Then the first rank calls `finish`, which calls write(), and commits
   /// the outputs. `options` sums up what the ranks must agree on.
@@ -44,27 +45,8 @@ class FrameAverage {
 
  private:
   const Executor& exec_;
-  const Ranks& ranks_;
-  Reporter reporter_;
-  std::vector<std::filesystem::path> outputs_;
-  StrainJob reading_;  ///< Frames are read as for strain, but their reference is never parsed.
-  FramePairs pairs_;
-  std::shared_ptr<InputFrame> first_;
-  io::ParseOptions parse_;
-  std::vector<std::optional<io::OutputFile>> files_;
-};
-
-/// Host data where the executor can reach them; on the CPU they are only borrowed.
-template <class T, int Rank>
-struct OnDevice {
-  Array<T, Rank> copy;
-  View<const T, Rank> view;
-
-  OnDevice(const Executor& exec, View<const T, Rank> host) : view(host) {
-    if (!exec.is_cuda()) return;
-    copy = to_device(exec, host);
-    view = copy.view();
-  }
+  int digits_;
+  FrameWalk walk_;
 };
 
 /// One column of a packed array on the host.

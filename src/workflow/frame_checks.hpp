@@ -16,6 +16,16 @@ auto at_place(const io::FrameHeader& header, Run run) {
   }
 }
 
+/// For checks of a job's options.
+template <class Run>
+auto as_usage(Run run) {
+  try {
+    return run();
+  } catch (const InvalidArgument& error) {
+    throw UsageError(error.what());
+  }
+}
+
 /// A type that does not occur is most likely mistyped.
 void check_named_types(const StrainJob& job, const io::Snapshot& frame, const Reporter& reporter);
 

@@ -1,5 +1,7 @@
 #include "workflow/frame_sharing.hpp"
 
+#include <algorithm>
+
 #include "workflow/frame_exchange.hpp"
 
 namespace amorpha::workflow {
@@ -11,8 +13,8 @@ void tell_others(const Executor& exec, const Ranks& ranks, std::string_view mess
 
 /// Starts on this rank's share of the frames that are not yet `done`.
 Pipeline start_share(const Executor& exec, const Ranks& ranks, Index done, FramePairs& pairs,
-                     const Pipeline::Process& process) {
-  const int lanes = lanes_for(exec, pairs.first().current->header().count);
+                     const Pipeline::Process& process, int most_lanes) {
+  const int lanes = std::min(most_lanes, lanes_for(exec, pairs.first().current->header().count));
   return {
       exec, lanes,
       [&pairs, next = done + ranks.rank(), stride = ranks.size()](const Executor& reader) mutable {
@@ -42,9 +44,9 @@ void gather_ranks(const Executor& exec, const Ranks& ranks, const Fingerprint& j
 
 void take_frames(const Executor& exec, const Ranks& ranks, Index done, FramePairs& pairs,
                  const Pipeline::Process& process,
-                 const std::function<void(const FrameOutput&)>& take) {
+                 const std::function<void(const FrameOutput&)>& take, int most_lanes) {
   tell_others(exec, ranks, std::to_string(done));
-  Pipeline share = start_share(exec, ranks, done, pairs, process);
+  Pipeline share = start_share(exec, ranks, done, pairs, process, most_lanes);
   const auto next_of = [&](int rank) {
     return rank == 0 ? share.next() : receive_frame(exec, ranks, rank);
   };
@@ -62,11 +64,11 @@ void take_frames(const Executor& exec, const Ranks& ranks, Index done, FramePair
 void release_ranks(const Executor& exec, const Ranks& ranks) { tell_others(exec, ranks, "done"); }
 
 void serve_first_rank(const Executor& exec, const Ranks& ranks, const Fingerprint& job,
-                      FramePairs& pairs, const Pipeline::Process& process) {
+                      FramePairs& pairs, const Pipeline::Process& process, int most_lanes) {
   const std::string digest = job.digest();
   ranks.send(exec, 0, std::array<std::string_view, 1>{digest});
   const Index done = std::stoll(ranks.receive(exec, 0));
-  send_share(exec, ranks, start_share(exec, ranks, done, pairs, process));
+  send_share(exec, ranks, start_share(exec, ranks, done, pairs, process, most_lanes));
   // The first rank may yet fail, and aborting ranks that are leaving MPI is not safe.
   static_cast<void>(ranks.receive(exec, 0));
 }

@@ -16,13 +16,14 @@ void gather_ranks(const Executor& exec, const Ranks& ranks, const Fingerprint& j
 /// with those of all ranks in order.
 void take_frames(const Executor& exec, const Ranks& ranks, Index done, FramePairs& pairs,
                  const Pipeline::Process& process,
-                 const std::function<void(const FrameOutput&)>& take);
+                 const std::function<void(const FrameOutput&)>& take, int most_lanes = max_threads);
 
 /// Lets the other ranks leave, once the first can no longer fail.
 void release_ranks(const Executor& exec, const Ranks& ranks);
 
 /// The other side of all three.
 void serve_first_rank(const Executor& exec, const Ranks& ranks, const Fingerprint& job,
-                      FramePairs& pairs, const Pipeline::Process& process);
+                      FramePairs& pairs, const Pipeline::Process& process,
+                      int most_lanes = max_threads);
 
 }  // namespace amorpha::workflow

@@ -5,6 +5,7 @@
 
 #include "io/text.hpp"
 #include "particles/reach.hpp"
+#include "workflow/frame_checks.hpp"
 
 namespace amorpha::workflow {
 namespace {
@@ -67,19 +68,19 @@ void check(const StrainJob& job) {
 }  // namespace
 
 void validate(const StrainJob& job) {
-  try {
-    check(job);
-  } catch (const InvalidArgument& error) {
-    throw UsageError(error.what());
-  }
+  as_usage([&] { check(job); });
 }
 
 bool has_cutoff(const StrainJob& job) {
   return job.strain.cutoff != 0.0 || !job.type_cutoffs.empty();
 }
 
+std::string plain_extension(const fs::path& path) {
+  return io::lower_case(uncompressed(path).extension().string());
+}
+
 io::TableFormat side_table_format(const fs::path& path) {
-  const std::string extension = io::lower_case(uncompressed(path).extension().string());
+  const std::string extension = plain_extension(path);
   // Most likely a slip, which could cost a trajectory of that name.
   constexpr std::array trajectories{".dump", ".lammpstrj", ".xyz", ".extxyz", ".gsd", ".data"};
   require(std::ranges::count(trajectories, extension) == 0, "'", path.string(),

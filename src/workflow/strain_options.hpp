@@ -36,6 +36,9 @@ struct OutputSpec {
 /// See Fingerprint::options.
 [[nodiscard]] std::map<std::string, std::string> options_by_flag(const StrainJob& job);
 
+/// In lower case, and before any `.gz` or `.zst`.
+[[nodiscard]] std::string plain_extension(const std::filesystem::path& path);
+
 /// CSV or text, for a table that is not one of particles.
 /// @throws InvalidArgument if it is named like a trajectory.
 [[nodiscard]] io::TableFormat side_table_format(const std::filesystem::path& path);

@@ -2,48 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
-#include <deque>
 #include <numeric>
 
 #include "io/text.hpp"
 #include "workflow/strain_options.hpp"
+#include "workflow/table_builder.hpp"
 
 namespace amorpha::workflow {
 namespace {
-
-using Values = decltype(io::TableColumn::values);
-
-/// A table, and the storage of its constant columns.
-class TableBuilder {
- public:
-  explicit TableBuilder(Index rows) : table{.rows = rows} {}
-
-  void add(const std::string& name, const Values& values) {
-    table.columns.push_back({name, values});
-  }
-  void add_real(const std::string& name, double value) {
-    add(name, repeated(reals_.emplace_back(value)));
-  }
-  void add_integer(const std::string& name, Index value) {
-    add(name, repeated(integers_.emplace_back(value)));
-  }
-  void add_text(const std::string& name, std::string value) {
-    static constexpr std::int32_t first = 0;
-    add(name, io::LabelsView{repeated(first), {&texts_.emplace_back(std::move(value)), 1}});
-  }
-
-  io::Table table;
-
- private:
-  template <class T>
-  [[nodiscard]] View<const T, 1> repeated(const T& value) const {
-    return {&value, {table.rows}, {0}};
-  }
-
-  std::deque<double> reals_;
-  std::deque<Index> integers_;
-  std::deque<std::string> texts_;
-};
 
 template <int Rank>
 View<const double, 1> component_of(const Array<double, Rank>& array, int component) {
@@ -52,23 +18,11 @@ View<const double, 1> component_of(const Array<double, Rank>& array, int compone
           {array.view().strides()[0]}};
 }
 
-template <class T>
-Values values_of(const Array<T, 1>& array) {
-  return array.view();
-}
-
-Values values_of(const io::Labels& labels) {
-  if (labels.names.empty()) return labels.codes.view();
-  return io::LabelsView{labels.codes.view(), labels.names};
-}
-
-Index step_of(const io::FrameHeader& header) { return header.step.value_or(header.index); }
-
 void add_particle_column(TableBuilder& builder, const FrameReport& report,
                          const StrainColumn& column) {
   const io::Snapshot& frame = report.current;
   const FrameResults& results = report.results;
-  const auto add = [&](const Values& values) { builder.add(column.name, values); };
+  const auto add = [&](const ColumnValues& values) { builder.add(column.name, values); };
   switch (column.quantity) {
     case Quantity::frame:
       return builder.add_integer(column.name, frame.header.index);
@@ -77,8 +31,7 @@ void add_particle_column(TableBuilder& builder, const FrameReport& report,
     case Quantity::id:
       return add(frame.ids.view());
     case Quantity::type:
-      return frame.types.codes.empty() ? builder.add_integer(column.name, 1)
-                                       : add(values_of(frame.types));
+      return builder.add_types(column.name, frame);
     case Quantity::position:
       return add(component_of(frame.positions, column.component));
     case Quantity::reference_position:

@@ -11,7 +11,9 @@ import evolution
 import numpy as np
 import pytest
 from jobs import arguments_of, contents, disk_full_at, started, strain, wait_for_size
+from moduli_cases import CASES, write_frames
 from sheared import ShearRun
+from support import run as run_command
 
 import amorpha
 
@@ -186,6 +188,19 @@ def test_ranks_give_the_same_averages(trajectory, folder, job):
     subprocess.run([*map(str, command), "-q", "-o", "alone.csv"], check=True, timeout=120)
     assert "3 ranks" in launch("-n", 3, *command, "-o", "ranks.csv")
     assert (folder / "ranks.csv").read_bytes() == (folder / "alone.csv").read_bytes()
+
+
+@pytest.mark.parametrize(("rounded", "status"), [([0] * 5, 0), ([1, 0, 0, 1], 1), ([0], 0)])
+def test_ranks_give_the_same_moduli(rounded, status, folder, tmp_path):
+    case = "ipl3d_polydisperse"
+    frames = write_frames(tmp_path / "run.dump", case, rounded)
+    outputs = ["-o", "out.json.gz", "--summary", "out.csv", "--fields", "out.txt"]
+    command = ["moduli", frames, "--potential", CASES / f"{case}.json", "--device", "cpu", *outputs]
+    (tmp_path / "alone").mkdir()
+    run_command(*command, status=status, cwd=tmp_path / "alone")
+    assert "3 ranks" in launch("-n", 3, "amorpha", *command, "--threads", 1, status=status)
+    assert len(contents(folder)) == 3
+    assert contents(folder) == contents(tmp_path / "alone")
 
 
 @pytest.mark.parametrize(

@@ -38,6 +38,7 @@ struct Table {
   std::vector<TableColumn> columns = {};
   View<const bool, 1> selected = {};  ///< The rows to write; empty for all.
   /// For dumps and extended XYZ: the frame's step, time and cell, and XYZ's `pos` and `species`.
+  /// Exact columns named x, y and z take the place of its positions.
   const Snapshot* frame = nullptr;
   std::string convention = {};  ///< Goes into extended XYZ's header.
 };

@@ -1,0 +1,113 @@
+#include "workflow/frame_walk.hpp"
+
+#include <algorithm>
+
+#include "workflow/frame_checks.hpp"
+#include "workflow/strain_options.hpp"
+
+namespace amorpha::workflow {
+namespace {
+
+StrainJob reading_job(const FrameInput& input, int digits) {
+  StrainJob job{.inputs = input.paths,
+                .frames = input.frames,
+                .dimension = input.dimension,
+                .box = input.box,
+                .periodic = input.periodic,
+                .undo_flips = false,
+                .types = input.types,
+                .digits = digits};
+  validate(job);
+  return job;
+}
+
+}  // namespace
+
+FrameWalk::FrameWalk(const Executor& exec, const FrameInput& input,
+                     std::vector<std::filesystem::path> outputs, int digits,
+                     const Reporter& reporter, const Ranks& ranks)
+    : exec_(exec),
+      ranks_(ranks),
+      reporter_(ranks.is_first() ? reporter : Reporter{}),
+      outputs_(std::move(outputs)),
+      reading_(reading_job(input, digits)),
+      pairs_(exec, reading_, reporter_),
+      first_(pairs_.first().current) {}
+
+std::vector<std::filesystem::path> FrameWalk::named_outputs() const {
+  std::vector<std::filesystem::path> named = outputs_;
+  std::erase(named, std::filesystem::path());
+  return named;
+}
+
+Index FrameWalk::count_up_to(Index most) const {
+  FramePairs ahead(exec_, reading_, {});
+  Index count = 0;
+  while (count < most && ahead.read(exec_, count)) ++count;
+  return count;
+}
+
+const io::Snapshot& FrameWalk::parse_first(std::vector<std::string> columns, bool diameters) {
+  parse_ = {.dimension = reading_.dimension, .diameters = diameters, .columns = std::move(columns)};
+  const io::Snapshot& frame = first_->parsed(exec_, reading_, parse_).snapshot;
+  check_named_types(reading_, frame, reporter_);
+  check_dimension(reading_, frame, reporter_);
+  parse_.dimension = frame.dimension();
+  parse_.must_be_planar = reading_.dimension == 0 && frame.dimension() == 2;
+  return frame;
+}
+
+bool FrameWalk::run(const Plan& plan, const Process& process, const Take& take) {
+  first_.reset();
+  std::vector<std::filesystem::path> inputs = pairs_.files();
+  inputs.insert(inputs.end(), plan.other_inputs.begin(), plan.other_inputs.end());
+  check_outputs(named_outputs(), inputs);
+  Fingerprint job{.options = options_by_flag(reading_), .inputs = fingerprint_files(inputs)};
+  job.options["job"] = plan.options;
+  for (const auto& path : outputs_) job.options["outputs"] += path.filename().string() + "/";
+  const auto process_pair = [&](const Executor& lane, const FramePair& pair) {
+    const io::Snapshot& frame = pair.current->parsed(lane, reading_, parse_).snapshot;
+    FrameOutput output = at_place(frame.header, [&] { return process(lane, frame); });
+    output.fraction_done = pair.fraction_done;
+    return output;
+  };
+  if (!ranks_.is_first()) {
+    serve_first_rank(exec_, ranks_, job, pairs_, process_pair, plan.most_lanes);
+    return false;
+  }
+
+  gather_ranks(exec_, ranks_, job);
+  for (const std::filesystem::path& path : outputs_) {  // Now, so that a bad name wastes no work.
+    files_.push_back(path.empty() ? std::nullopt : std::optional(io::OutputFile(path)));
+  }
+  Index taken = 0;
+  const auto take_and_report = [&](const FrameOutput& frame) {
+    take(frame);
+    reporter_.progress({.frames = ++taken, .fraction = frame.fraction_done});
+  };
+  take_frames(exec_, ranks_, 0, pairs_, process_pair, take_and_report, plan.most_lanes);
+  return true;
+}
+
+void FrameWalk::append(std::size_t output, std::span<const io::Chunk> chunks) {
+  std::optional<io::OutputFile>& file = files_.at(output);
+  if (!file) return;
+  for (const io::Chunk& chunk : chunks) file->append(chunk);
+}
+
+void FrameWalk::commit() {
+  for (std::optional<io::OutputFile>& file : files_) {
+    if (file) file->finish(exec_);
+  }
+  for (std::optional<io::OutputFile>& file : files_) {
+    if (file) file->commit();
+  }
+}
+
+void check_has_column(const io::FrameHeader& header, const std::string& name) {
+  if (std::ranges::count(header.column_names, name) > 0) return;
+  throw UsageError(concat(header.place, ": there is no column ", io::excerpt(name), "; there are ",
+                          io::joined(header.column_names, ", ")));
+}
+
+}  // namespace amorpha::workflow

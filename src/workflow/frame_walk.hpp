@@ -1,0 +1,100 @@
+#pragma once
+
+// What the jobs that take each frame on its own share: reading, dealing out frames, and outputs.
+
+#include <amorpha/workflow/glass_jobs.hpp>
+
+#include "io/text.hpp"
+#include "workflow/frame_sharing.hpp"
+
+namespace amorpha::workflow {
+
+/// Call parse_first() and run(); then, on the first rank, commit() and release().
+class FrameWalk {
+ public:
+  /// Several threads call it at once. An InvalidArgument gets the frame's place.
+  using Process = std::function<FrameOutput(const Executor&, const io::Snapshot&)>;
+  using Take = std::function<void(const FrameOutput&)>;
+
+  struct Plan {
+    std::string options;  ///< Sums up what the ranks must agree on.
+    std::vector<std::filesystem::path> other_inputs = {};
+    int most_lanes = max_threads;
+  };
+
+  /// Outputs without a name are not written.
+  FrameWalk(const Executor& exec, const FrameInput& input,
+            std::vector<std::filesystem::path> outputs, int digits, const Reporter& reporter,
+            const Ranks& ranks);
+
+  /// It is silent on all ranks but the first.
+  [[nodiscard]] const Reporter& reporter() const { return reporter_; }
+  [[nodiscard]] const io::FrameHeader& first_header() const { return first_->header(); }
+  [[nodiscard]] const std::vector<std::filesystem::path>& outputs() const { return outputs_; }
+  [[nodiscard]] std::vector<std::filesystem::path> named_outputs() const;
+
+  /// The selected frames, counted by a reader of its own that stops at `most`.
+  [[nodiscard]] Index count_up_to(Index most) const;
+
+  /// Sets what to read, and the dimension. Call it once; the frame lasts until run().
+  [[nodiscard]] const io::Snapshot& parse_first(std::vector<std::string> columns,
+                                                bool diameters = false);
+
+  /// Processes every frame, and on the first rank passes the results to `take` in order. On the
+  /// others it returns false, once the first has released them.
+  [[nodiscard]] bool run(const Plan& plan, const Process& process, const Take& take);
+
+  void append(std::size_t output, std::span<const io::Chunk> chunks);
+  void commit();
+  /// Nothing may fail after this.
+  void release() const { release_ranks(exec_, ranks_); }
+
+ private:
+  const Executor& exec_;
+  const Ranks& ranks_;
+  Reporter reporter_;
+  std::vector<std::filesystem::path> outputs_;
+  StrainJob reading_;  ///< Frames are read as for strain, but their reference is never parsed.
+  FramePairs pairs_;
+  std::shared_ptr<InputFrame> first_;
+  io::ParseOptions parse_;
+  std::vector<std::optional<io::OutputFile>> files_;
+};
+
+/// Host data where the executor can reach them; on the CPU they are only borrowed.
+template <class T, int Rank>
+struct OnDevice {
+  Array<T, Rank> copy;
+  View<const T, Rank> view;
+
+  OnDevice(const Executor& exec, View<const T, Rank> host) : view(host) {
+    if (!exec.is_cuda()) return;
+    copy = to_device(exec, host);
+    view = copy.view();
+  }
+};
+
+/// @throws InvalidArgument if the column holds text.
+template <class T>
+[[nodiscard]] Array<T, 1> numbers_of(const Executor& exec, const io::Snapshot& frame,
+                                     const io::Column& column) {
+  Array<T, 1> numbers(exec.host(), {frame.size()});
+  const auto convert = [&](const auto& values) {
+    for (Index row = 0; row < frame.size(); ++row) numbers(row) = static_cast<T>(values(row));
+  };
+  if (const auto* reals = std::get_if<Array<double, 1>>(&column.values)) {
+    convert(*reals);
+  } else if (const auto* integers = std::get_if<Array<std::int64_t, 1>>(&column.values)) {
+    convert(*integers);
+  } else {
+    const auto& labels = std::get<io::Labels>(column.values);
+    require(labels.names.empty(), "the column ", io::excerpt(column.name), " holds text");
+    convert(labels.codes);
+  }
+  return numbers;
+}
+
+/// @throws UsageError unless the frame has this column.
+void check_has_column(const io::FrameHeader& header, const std::string& name);
+
+}  // namespace amorpha::workflow

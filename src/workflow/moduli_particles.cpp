@@ -1,0 +1,123 @@
+#include "workflow/moduli_particles.hpp"
+
+#include <algorithm>
+#include <amorpha/io/table_writer.hpp>
+#include <cmath>
+#include <set>
+
+#include "workflow/frame_walk.hpp"
+
+namespace amorpha::workflow {
+namespace {
+
+using MassesByType = std::map<std::string, double>;
+using TypePairs = std::set<std::pair<std::int32_t, std::int32_t>>;
+
+/// Each with the lower code first. None for a potential of diameters.
+TypePairs pairs_of_types(const glass::Potential& potential) {
+  TypePairs pairs;
+  const auto collect = [&](const auto& style) {
+    if constexpr (requires { style.pairs; }) {
+      for (const auto& pair : style.pairs) pairs.insert(std::minmax(pair.first, pair.second));
+    }
+  };
+  std::visit(collect, potential);
+  return pairs;
+}
+
+std::map<std::string, std::int32_t> codes_by_name(const io::PotentialFile& potential,
+                                                  const TypePairs& pairs) {
+  std::map<std::string, std::int32_t> codes;
+  const std::vector<std::string>& names = potential.type_names;
+  for (const auto& [first, second] : pairs) {
+    for (const std::int32_t code : {first, second}) {
+      codes[names.empty() ? std::to_string(code) : names.at(static_cast<std::size_t>(code))] = code;
+    }
+  }
+  return codes;
+}
+
+/// The value for each particle's type. `lack` starts the message for a type without one.
+template <class T>
+Array<T, 1> values_by_type(const Executor& exec, const io::Snapshot& frame,
+                           const std::map<std::string, T>& values, std::string_view lack) {
+  std::map<std::int32_t, T> by_code;
+  for (const io::TypeCount& type : frame.count_types()) {
+    if (!values.contains(type.name)) {
+      std::vector<std::string> known;
+      known.reserve(values.size());
+      for (const auto& entry : values) known.push_back(io::excerpt(entry.first));
+      throw InvalidArgument(concat(lack, " the frame's type ", io::excerpt(type.name),
+                                   "; its types are ", io::joined(known, ", ")));
+    }
+    by_code[type.code] = values.at(type.name);
+  }
+  Array<T, 1> result(exec.host(), frame.types.codes.shape());
+  for (Index row = 0; row < result.size(); ++row) result(row) = by_code[frame.types.codes(row)];
+  return result;
+}
+
+}  // namespace
+
+Array<std::int32_t, 1> potential_types(const Executor& exec, const io::PotentialFile& potential,
+                                       const io::Snapshot& frame) {
+  if (glass::uses_diameters(potential.potential)) {
+    require(frame.diameters.size() == frame.size(),
+            "this potential needs a column named 'diameter' or 'radius'; the frame has ",
+            io::joined(frame.header.column_names, ", "));
+    return {};
+  }
+  const TypePairs pairs = pairs_of_types(potential.potential);
+  require(frame.types.codes.size() == frame.size() || pairs.size() == 1,
+          "the potential has several pairs of types, but the frame has no column of types");
+  const std::map<std::string, std::int32_t> codes = codes_by_name(potential, pairs);
+  Array<std::int32_t, 1> types = values_by_type(exec, frame, codes, "the potential lacks");
+  const std::vector<io::TypeCount> present = frame.count_types();
+  for (const io::TypeCount& a : present) {
+    for (const io::TypeCount& b : present) {
+      require(pairs.contains(std::minmax(codes.at(a.name), codes.at(b.name))),
+              "the potential has no pair of the types ", io::excerpt(a.name), " and ",
+              io::excerpt(b.name), "; list each pair, as there is no mixing rule");
+    }
+  }
+  return types;
+}
+
+Array<double, 1> particle_masses(const Executor& exec, const ModuliJob& job,
+                                 const io::Snapshot& frame) {
+  if (const auto* by_type = std::get_if<MassesByType>(&job.masses)) {
+    require(frame.types.codes.size() == frame.size(),
+            "--masses names types, but the frame has no column of types");
+    return values_by_type(exec, frame, *by_type, "--masses lacks");
+  }
+  if (!std::holds_alternative<std::string>(job.masses)) return {};
+  Array<double, 1> masses = numbers_of<double>(exec, frame, frame.columns.at(0));
+  for (Index row = 0; row < masses.size(); ++row) {
+    require(masses(row) > 0.0 && std::isfinite(masses(row)), "the particle with id ",
+            frame.ids(row), " has the mass ", masses(row), ", but needs a positive one");
+  }
+  return masses;
+}
+
+std::string describe_masses(const ModuliJob& job) {
+  if (const auto* column = std::get_if<std::string>(&job.masses)) return *column + " column";
+  const auto* by_type = std::get_if<MassesByType>(&job.masses);
+  if (by_type == nullptr) return "all 1";
+  std::vector<std::string> parts;
+  for (const auto& [type, mass] : *by_type) parts.push_back(type + "=" + io::format_real(mass, 0));
+  return "by type: " + io::joined(parts, ", ");
+}
+
+glass::Dipole dipole_rows(const ModuliJob& job, const io::Snapshot& frame) {
+  const auto row_of = [&](std::int64_t id) -> Index {
+    const Index row =
+        std::find(frame.ids.data(), frame.ids.data() + frame.size(), id) - frame.ids.data();
+    require(row < frame.size(), "--dipole names the id ", id, ", which no particle has");
+    return row;
+  };
+  glass::Dipole dipole{.first = row_of(job.dipole.at(0))};
+  if (job.dipole.size() > 1) dipole.second = row_of(job.dipole[1]);
+  return dipole;
+}
+
+}  // namespace amorpha::workflow
