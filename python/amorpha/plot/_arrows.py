@@ -1,4 +1,4 @@
-"""Non-affine displacements as arrows on a map."""
+"""Displacements as arrows on a map."""
 
 from __future__ import annotations
 
@@ -6,7 +6,9 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from .._trajectory import Reals
+from ._figure import vector_name
 from ._samples import Sample
+from ._vectors import parts_of, vector_of
 from ._view import View
 
 _MOST_ARROWS = 1200
@@ -25,9 +27,19 @@ def _averaged(points: Reals, moves: Reals, pitch: float) -> tuple[Reals, Reals]:
     return means[:, :2], means[:, 2:]
 
 
-def draw_arrows(ax: Axes, sample: Sample, view: View, factor: float | None) -> str:
+def _default_vector(sample: Sample) -> str:
+    choices = ("nonaffine", vector_of(sample.field, sample.columns), "nonaffine_xy")
+    return next((name for name in choices if name and parts_of(name, sample.columns)), "nonaffine")
+
+
+def draw_arrows(
+    ax: Axes, sample: Sample, view: View, factor: float | None, vector: str | None
+) -> str:
     """Returns the words that explain the arrows."""
-    moves = sample.vectors("nonaffine_{}")
+    if vector is not None and not parts_of(vector, sample.columns):
+        raise ValueError(f"{sample.place}: arrows need the columns {vector}_x and {vector}_y")
+    vector = vector or _default_vector(sample)
+    moves = sample.vectors(vector.replace("{", "{{").replace("}", "}}") + "_{}")
     if moves is None or moves.shape[1] < view.basis.shape[1]:
         raise ValueError(
             f"{sample.place}: arrows need displacements; run amorpha strain with --columns "
@@ -36,7 +48,7 @@ def draw_arrows(ax: Axes, sample: Sample, view: View, factor: float | None) -> s
     moves = moves[view.rows, : view.basis.shape[1]] @ view.basis.T
     known = sample.valid[view.rows] & np.isfinite(moves).all(axis=1)
     points, moves = view.points[known], moves[known]
-    kind = "non-affine displacement"
+    kind = vector_name(vector)
     if not moves.any():
         return f"no {kind}"
     pitch = view.spacing

@@ -58,9 +58,9 @@ class Coloring:
 
 
 def natural_scale(sample: Sample) -> Scale:
-    if sample.is_text or sample.field in ("cluster", "type", "valid"):
+    if sample.is_text or sample.field in ("cluster", "type", "valid", "rattler"):
         return "categorical"
-    if sample.field in ("d2min", "shear_strain"):
+    if sample.field in ("d2min", "shear_strain", "softness", "dipole"):
         return "log"
     values = sample.values[sample.valid]
     is_signed = (values < 0).any() and (values > 0).any()

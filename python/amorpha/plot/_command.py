@@ -18,7 +18,10 @@ T = TypeVar("T")
 
 # What each picture shows, and the command that writes its input.
 _KINDS = {
-    "map": ("Particles in their cell, colored by D2min or another column", "strain -o"),
+    "map": (
+        "Particles in their cell, colored by D2min or another column",
+        "strain -o or moduli --fields",
+    ),
     "histogram": ("The distribution of D2min or another column", "strain -o"),
     "summary": ("D2min, participation and clusters against strain", "strain --summary"),
     "profile": ("Mean D2min and shear strain across the cell", "strain --profile"),
@@ -91,7 +94,8 @@ def _add_map_options(add: Callable[..., object]) -> None:
     add("--slab", choices=("x", "y", "z"), help="In 3D, the axis to look along (default: z)")
     add("--position", type=_number, metavar="P", help="The slab's middle (default: the cell's)")
     add("--thickness", type=_positive, metavar="T", help="Default: two particle spacings")
-    add("--arrows", action="store_true", help="Draw non-affine displacements")
+    add("--arrows", action="store_true", help="Draw non-affine displacements, or --field's vector")
+    add("--arrow-field", metavar="VECTOR", help="Draw this vector instead, such as mode_1")
     add("--arrow-scale", type=_positive, metavar="X", help="Magnify them this much (default: fit)")
     add("--scale", choices=scales, help="Of the colors")
     add("--vmin", type=_number, metavar="V", help="The low end of the color bar")
@@ -142,7 +146,8 @@ def _parser() -> _Parser:
         add("source", metavar="FILE", help=f"What amorpha {writer} wrote")
         add("-o", "--output", type=_picture, required=True, help=".png, .svg or .pdf")
         if kind in ("map", "histogram"):
-            add("--field", metavar="COLUMN", help="The column to draw (default: d2min)")
+            drawn = "The column to draw, or a vector for its length"
+            add("--field", metavar="COLUMN", help=f"{drawn} (default: d2min or softness)")
         if kind in ("histogram", "profile"):
             default = "the last" if kind == "histogram" else "up to 6, evenly spread"
             add("--frames", type=_frames, metavar="K,L,...|A:B:STEP", help=f"Default: {default}")
@@ -179,7 +184,8 @@ def _options(arguments: Sequence[str]) -> dict[str, Any]:
     parser = _parser()
     options = vars(parser.parse_args(_with_negatives_attached(arguments)))
     parser.prog += f" {options['kind']}"
-    for option, needed in (("shear", "box"), ("centered", "box"), ("arrow_scale", "arrows")):
+    needs = {"shear": "box", "centered": "box", "arrow_scale": "arrows", "arrow_field": "arrows"}
+    for option, needed in needs.items():
         if option in options and needed not in options:
             parser.error(f"--{option.replace('_', '-')} needs --{needed}")
     if options.get("vmin", -math.inf) >= options.get("vmax", math.inf):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -35,8 +36,18 @@ def plain(text: str) -> str:
     return "".join(c if c.isprintable() or c == "\n" else " " for c in text).replace("$", r"\$")
 
 
+def vector_name(vector: str) -> str:
+    """In words, if it is one that amorpha writes."""
+    if strain := re.fullmatch(r"nonaffine_([xyz]{2})", vector):
+        return f"non-affine displacement per ${strain[1]}$ strain"
+    if mode := re.fullmatch(r"mode_(\d+)", vector):
+        return f"displacement in mode {mode[1]}"
+    names = {"nonaffine": "non-affine displacement", "dipole": "response to the dipole"}
+    return names.get(vector) or plain(vector)
+
+
 def label(column: str) -> str:
-    return _LABELS.get(column) or plain(column)
+    return _LABELS.get(column) or vector_name(column)
 
 
 def figure_of(ax: Axes) -> Figure:

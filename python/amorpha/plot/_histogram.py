@@ -52,7 +52,7 @@ def _curve(sample: Sample, bins: int, is_log: bool) -> _Curve | None:
 def histogram(
     source: Path | LocalStrain | Array,
     *,
-    field: str = "d2min",
+    field: str | None = None,
     frames: Frames = -1,
     bins: int = 40,
     scale: Literal["auto", "log", "linear"] = "auto",
@@ -63,9 +63,10 @@ def histogram(
 
     Args:
         source: A file from ``amorpha strain -o``, a `LocalStrain`, or an array of values.
+        field: As for `map`.
         frames: Of a file: numbers in the input of ``amorpha strain``, or a slice. Those with
             nothing to draw, as the reference frame on a log scale, are passed over.
-        scale: Of the bins. By default log for D²min and shear strain.
+        scale: Of the bins. By default log for D²min, shear strain and softness.
         ax: Where to draw; by default on a new figure.
 
     Raises:
@@ -81,7 +82,9 @@ def histogram(
     curves = []
     for sample in samples:
         if sample.is_text:
-            raise ValueError(f"{sample.place}: {field} is text, but a histogram needs numbers")
+            raise ValueError(
+                f"{sample.place}: {sample.field} is text, but a histogram needs numbers"
+            )
         if scale == "auto":
             scale = "log" if natural_scale(sample) == "log" else "linear"
         if curve := _curve(sample, bins, scale == "log"):
@@ -89,7 +92,7 @@ def histogram(
     if not curves and sample.valid.any():
         raise no_positive_value(sample)
     if not curves:
-        raise ValueError(f"{sample.place}: no particle has a valid {field}")
+        raise ValueError(f"{sample.place}: no particle has a valid {sample.field}")
 
     ax = ax or charts(1, 1, (5.6, 3.8))[0]
     numbers = [curve.number for curve in curves]
@@ -100,7 +103,7 @@ def histogram(
     if len(curves) > 1:
         explain_curves([ax], numbers, "frame")
     ax.set(xscale=scale, yscale="log")
-    ax.set_xlabel(label(field), fontsize="large")
+    ax.set_xlabel(label(sample.field), fontsize="large")
     ax.set_ylabel(
         "probability " + ("per decade" if scale == "log" else "density"), fontsize="large"
     )

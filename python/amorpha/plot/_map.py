@@ -22,7 +22,9 @@ from ._samples import Sample, from_file, from_memory
 from ._view import Cell, View, bounding_cell, flat_view, slab_view
 
 _SIZE_COLUMNS = {"diameter": 1.0, "radius": 2.0}
-_VECTOR_COLUMNS = [form.format(axis) for form in ("{}", "{}0", "nonaffine_{}") for axis in "xyz"]
+_VECTOR_COLUMNS = [
+    form.format(axis) for form in ("{}", "{}0", "nonaffine_{}", "nonaffine_xy_{}") for axis in "xyz"
+]
 # Discs as wide as the spacing would look sparser than a dense packing does.
 _DIAMETER_PER_SPACING = 1.08
 
@@ -87,13 +89,14 @@ def map(  # noqa: A001
     source: Path | Frame | Array,
     values: LocalStrain | Array = None,
     *,
-    field: str = "d2min",
+    field: str | None = None,
     frame: int = -1,
     slab: Literal["x", "y", "z"] | None = None,
     position: float | None = None,
     thickness: float | None = None,
     arrows: bool = False,
     arrow_scale: float | None = None,
+    arrow_field: str | None = None,
     scale: Scale = "auto",
     vmin: float | None = None,
     vmax: float | None = None,
@@ -105,17 +108,22 @@ def map(  # noqa: A001
     title: str | None = None,
     ax: Axes | None = None,
 ) -> Figure:
-    """Draws particles in their cell, coloured by a field. Invalid ones are grey.
+    """Draws particles in their cell, coloured by a field. Invalid ones and rattlers are grey.
 
     Args:
-        source: A file from ``amorpha strain -o``, a frame, or (n, dim) positions.
+        source: A file from ``amorpha strain -o`` or ``amorpha moduli --fields``, a frame, or
+            (n, dim) positions.
         values: For a frame or positions: a `LocalStrain`, or an array that `field` then names.
-        field: A column of the file or the frame, or a measure of the `LocalStrain`.
+        field: A column of the file or the frame, or a measure of the `LocalStrain`. The name of a
+            vector, such as ``mode_1``, gives its length. By default the first there is of
+            ``d2min``, ``softness``, ``dipole`` and ``nonaffine_xy``.
         frame: Of a file: its number in the input of ``amorpha strain``, or back from the end.
         slab, position, thickness: In 3D, the slice to draw: the cell vector that leaves it, and
             its middle and thickness along its normal. By default z, the cell's middle and two
             particle spacings.
-        arrows, arrow_scale: Draws non-affine displacements, magnified; by default to fit.
+        arrows, arrow_scale: Draws displacements, magnified; by default to fit.
+        arrow_field: Their vector. By default the first there is of ``nonaffine``, the vector that
+            `field` belongs to, and ``nonaffine_xy``.
         scale, vmin, vmax, cmap: The colour scale, its limits, and a matplotlib colour map.
         diameter: Of the discs. By default from a column, or else from the density.
         box, shear, centered: The cell of a table or of positions: its lengths or vectors, its xy
@@ -135,7 +143,8 @@ def map(  # noqa: A001
     if not isinstance(source, str | os.PathLike):
         sample = from_memory("map", source, values, field)
     elif values is None:
-        (sample,) = from_file(source, frame, field, [*_VECTOR_COLUMNS, *_SIZE_COLUMNS])
+        drawn = [f"{arrow_field}_{axis}" for axis in "xyz" if arrow_field]
+        (sample,) = from_file(source, frame, field, [*_VECTOR_COLUMNS, *_SIZE_COLUMNS, *drawn])
     else:
         raise ValueError("map: a file brings its own values; name them with field")
     colors = coloring(sample, scale, vmin, vmax, cmap)
@@ -161,9 +170,11 @@ def map(  # noqa: A001
         ax.add_patch(Polygon(view.corners, fill=False, edgecolor="0.1", linewidth=1.0, zorder=2))
     notes = [view.caption] if view.caption else []
     if invalid := np.count_nonzero(~sample.valid[view.rows]):
-        notes.append(f"gray: {invalid} invalid")
+        are_rattlers = "rattler" in sample.columns and "valid" not in sample.columns
+        kind = ("rattler" if invalid == 1 else "rattlers") if are_rattlers else "invalid"
+        notes.append(f"gray: {invalid} {kind}")
     if arrows:
-        notes.append(draw_arrows(ax, sample, view, arrow_scale))
+        notes.append(draw_arrows(ax, sample, view, arrow_scale, arrow_field))
 
     ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), aspect="equal")
     ax.set_xlabel(view.labels[0], fontsize="large")
@@ -171,5 +182,5 @@ def map(  # noqa: A001
     ax.spines[["top", "right"]].set_visible(False)
     ax.spines[["left", "bottom"]].set_color("0.6")
     _add_titles(ax, sample.title if title is None else plain(title), notes)
-    colors.add_bar(ax, field)
+    colors.add_bar(ax, sample.field)
     return figure_of(ax)

@@ -18,6 +18,7 @@ from .._strain import LocalStrain
 from .._trajectory import Frame, Path, Reals, read
 from ._selection import Frames, select
 from ._tables import Columns, Table, require_column
+from ._vectors import default_field, parts_of, vector_of, with_length
 
 _MEASURES = ("d2min", "shear_strain", "volumetric_strain", "neighbors", "valid")
 
@@ -43,10 +44,11 @@ class Sample:
 
     @cached_property
     def valid(self) -> NDArray[np.bool_]:
-        """False where the fit is underdetermined, or the value is not finite."""
+        """False where the fit is underdetermined, the value is not finite, and for rattlers."""
         valid = np.full(len(self.values), True) if self.is_text else np.isfinite(self.values)
-        if self.field not in ("valid", "neighbors", "type"):
+        if self.field not in ("valid", "neighbors", "type", "rattler"):
             valid &= self.columns.get("valid", 1) != 0
+            valid &= self.columns.get("rattler", 0) == 0
         return valid
 
     @property
@@ -94,7 +96,7 @@ def _strain_columns(strain: LocalStrain) -> Columns:
     return columns
 
 
-def from_memory(place: str, particles: Array | Frame, values: Array, field: str) -> Sample:
+def from_memory(place: str, particles: Array | Frame, values: Array, field: str | None) -> Sample:
     """`particles` is a frame, (n, dim) positions or None; `values` may be a `LocalStrain`."""
     frame = particles if isinstance(particles, Frame) else None
     columns = {} if frame is None else _frame_columns(frame)
@@ -105,10 +107,12 @@ def from_memory(place: str, particles: Array | Frame, values: Array, field: str)
                 f"{place}: the positions have shape {positions.shape}, but need (n, 2) or (n, 3)"
             )
         columns = _split(positions, "{}")
+    field = field or default_field(columns if values is None else [])
     if isinstance(values, LocalStrain):
         columns |= _strain_columns(values)
     elif values is not None:
         columns[field] = on_host(values, "values")
+    columns = with_length(columns, field)
     sample = Sample(place, field, columns, None if frame is None else _number_of(frame), frame)
     count = columns.get("x", columns[field]).size
     if columns[field].shape != (count,):
@@ -118,27 +122,37 @@ def from_memory(place: str, particles: Array | Frame, values: Array, field: str)
     return sample
 
 
-def _from_trajectory(path: str, frames: Frames, field: str) -> Iterator[Sample]:
+def _from_trajectory(path: str, frames: Frames, field: str | None) -> Iterator[Sample]:
     trajectory = read(path)
     frame_at = lru_cache(maxsize=1)(lambda at: trajectory[at])
     number_at = cache(lambda at: _number_of(frame_at(at)))
     for at in select(frames, len(trajectory), number_at, path):
         frame, number = frame_at(at), number_at(at)
-        yield Sample(f"{path}, frame {number}", field, _frame_columns(frame), number, frame)
+        field = field or default_field(frame.columns)
+        columns = with_length(_frame_columns(frame), field)
+        yield Sample(f"{path}, frame {number}", field, columns, number, frame)
 
 
-def _from_table(path: str, frames: Frames, field: str, extra: Sequence[str]) -> Iterator[Sample]:
+def _from_table(
+    path: str, frames: Frames, field: str | None, extra: Sequence[str]
+) -> Iterator[Sample]:
     table = Table(path)
     if "mean_d2min" in table.names:
         kind = "summary" if "max_d2min" in table.names else "profile"
         raise ValueError(f"{path}: this table has no particles; draw it with amorpha plot {kind}")
-    require_column(path, field, table.names)
+    field = field or default_field(table.names)
+    vector = vector_of(field, table.names)
+    if vector is None:
+        require_column(path, field, table.names)
+    parts = parts_of(vector, table.names) if vector else []
     is_numbered = "frame" in table.names
-    wanted = [field, "valid", "step", *extra, *([] if is_numbered else ["id"])]
+    wanted = [field, *parts, "valid", "rattler", "step", *extra, *([] if is_numbered else ["id"])]
     names = [name for name in dict.fromkeys(wanted) if name in table.names]
     numbers = table.frame_numbers()
     chosen = [numbers[at] for at in select(frames, len(numbers), numbers.__getitem__, path)]
-    for number, columns in zip(chosen, table.frames(chosen, names, field), strict=True):
+    maybe_text = field if field in names else ""
+    for number, parsed in zip(chosen, table.frames(chosen, names, maybe_text), strict=True):
+        columns = with_length(parsed, field)
         if is_numbered:
             yield Sample(f"{path}, frame {number}", field, columns, number)
         elif "id" in columns and len(np.unique(columns["id"])) < len(columns["id"]):
@@ -151,7 +165,7 @@ def _from_table(path: str, frames: Frames, field: str, extra: Sequence[str]) -> 
 
 
 def from_file(
-    path: Path, frames: Frames, field: str, extra: Sequence[str] = ()
+    path: Path, frames: Frames, field: str | None, extra: Sequence[str] = ()
 ) -> Iterator[Sample]:
     """One frame at a time. Of a table, only `field` and the `extra` columns are parsed."""
     path = os.fspath(path)
