@@ -4,10 +4,9 @@ execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
 amorpha_require(nanobind "python3-nanobind (or: pip install nanobind)" nanobind nanobind CONFIG)
 
 nanobind_add_module(_core NB_STATIC NB_SUPPRESS_WARNINGS
-  bindings/amg.cpp bindings/arrays.cpp bindings/core.cpp bindings/fft.cpp bindings/glass.cpp
-  bindings/io.cpp bindings/matrix_market.cpp bindings/module.cpp bindings/particles.cpp
-  bindings/sparse.cpp)
-target_sources(_core PRIVATE bindings/evolve.cpp bindings/random.cpp)
+  bindings/amg.cpp bindings/arrays.cpp bindings/core.cpp bindings/elasticity.cpp bindings/evolve.cpp
+  bindings/fft.cpp bindings/glass.cpp bindings/io.cpp bindings/matrix_market.cpp bindings/module.cpp
+  bindings/particles.cpp bindings/random.cpp bindings/sparse.cpp)
 amorpha_configure(_core)
 target_link_libraries(_core PRIVATE amorpha::amorpha)
 set_target_properties(_core PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)

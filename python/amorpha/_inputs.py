@@ -145,7 +145,12 @@ class Particles:
         return np.array(_cell(vectors, None, False, dimension).vectors)[:dimension, :dimension]
 
     def placed(
-        self, placement: Placement, rule: NeighborRule | None = None, *, codes: Array = None
+        self,
+        placement: Placement,
+        rule: NeighborRule | None = None,
+        *,
+        codes: Array = None,
+        with_diameters: bool = False,
     ) -> _core.Frame:
         """With the data that `rule` needs, or with these codes as its types."""
         count, dimension = self.positions.shape
@@ -162,7 +167,7 @@ class Particles:
             if self.types is None:
                 raise ValueError("cutoffs by pair of types need the particles' types")
             types = take(rule.coded(self.types), "int32", "types")
-        if rule and rule.uses_diameters:
+        if with_diameters or (rule and rule.uses_diameters):
             diameters = take(self.diameters, "float64", "diameters")
         is_single = dtype_name(self.positions) == "float32"
         return _core.Frame(

@@ -14,6 +14,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   amorpha::python::bind_fft(fft);
   nanobind::module_ glass = module.def_submodule("glass");
   amorpha::python::bind_glass(glass);
+  amorpha::python::bind_elasticity(glass);
   nanobind::module_ random = module.def_submodule("random");
   amorpha::python::bind_random(random);
   nanobind::module_ evolve = module.def_submodule("evolve");

@@ -1,4 +1,5 @@
 amorpha_sources(
+  columns.cpp columns.cu
   combine.cpp combine.cu
   guess.cpp
   hierarchy.cpp

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "amg/columns.hpp"
 #include "amg/iteration.hpp"
 
 namespace amorpha::amg {
@@ -8,10 +9,13 @@ namespace amorpha::amg {
 template <class Backend, class T>
 class Cycler {
  public:
-  Cycler(Backend backend, const Hierarchy::Data& data) : backend_(backend), data_(data) {
-    storage_.emplace_back(backend.exec, std::array<Index, 2>{3, data.a->shape().rows});
+  /// For a `width` other than 1, see columns.hpp.
+  Cycler(Backend backend, const Hierarchy::Data& data, int width = 1)
+      : backend_(backend), data_(data), width_(width) {
+    storage_.emplace_back(backend.exec, std::array<Index, 2>{3, data.a->shape().rows * width});
     for (const CycleLevel& level : data.cycle) {
-      storage_.emplace_back(backend.exec, std::array<Index, 2>{3, level.restrictor.shape().rows});
+      storage_.emplace_back(backend.exec,
+                            std::array<Index, 2>{3, level.restrictor.shape().rows * width});
     }
   }
 
@@ -25,7 +29,7 @@ class Cycler {
   const T* apply(const double* r, double size) {
     MixedKernels<Backend, T>::divide(backend_, data_.a->shape().rows, data_.inverse_diagonal.data(),
                                      static_cast<int>(data_.a->block().rows), gain(), 1.0 / size, r,
-                                     vector(0, 0));
+                                     vector(0, 0), width_);
     return visit(0, nullptr);
   }
 
@@ -35,13 +39,18 @@ class Cycler {
     return storage_[level].data() + which * storage_[level].extent(1);
   }
 
+  void pass(const Matrix& a, const T* x, Combination<T> combination, T* out) {
+    if (width_ == 1) return combine<T>(backend_, a, x, combination, out);
+    combine_columns<T>(backend_, a, width_, x, combination, out);
+  }
+
   /// Improves the level's solution `x`, or one of zero.
   const T* visit(std::size_t number, const T* x) {
     const T* c = vector(number, 0);
     const auto spare = [&] { return vector(number, x == vector(number, 1) ? 2 : 1); };
     if (number == data_.cycle.size()) {
       if (!data_.coarsest) return c;
-      combine<T>(backend_, *data_.coarsest, c, {}, spare());
+      pass(*data_.coarsest, c, {}, spare());
       return spare();
     }
 
@@ -52,7 +61,7 @@ class Cycler {
     if (starts_at_zero) x = c;
     const auto replace_x = [&](const Matrix& a, const T* in, Combination<T> combination) {
       T* out = spare();
-      combine<T>(backend_, a, in, combination, out);
+      pass(a, in, combination, out);
       x = out;
       factor = 1.0;
     };
@@ -61,8 +70,8 @@ class Cycler {
     };
 
     std::for_each(level.weights.begin() + (starts_at_zero ? 1 : 0), level.weights.end(), smooth);
-    combine<T>(backend_, level.scaled, x, {-factor, 0.0, 1.0, c}, spare());
-    combine<T>(backend_, level.restrictor, spare(), {}, vector(number + 1, 0));
+    pass(level.scaled, x, {-factor, 0.0, 1.0, c}, spare());
+    pass(level.restrictor, spare(), {}, vector(number + 1, 0));
     const T* coarse = visit(number + 1, nullptr);
     if (data_.options.cycle == Cycle::w && number + 1 < data_.cycle.size()) {
       coarse = visit(number + 1, coarse);
@@ -74,6 +83,7 @@ class Cycler {
 
   Backend backend_;
   const Hierarchy::Data& data_;
+  int width_;
   std::vector<Array<T, 2>> storage_;
 };
 

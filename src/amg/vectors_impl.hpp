@@ -77,9 +77,9 @@ struct VectorKernels {
 /// Those that meet a cycle's vectors, which are of type T.
 template <class Backend, class T>
 struct MixedKernels {
-  /// c = (outer D⁻¹) (inner r), for `size` × `size` blocks.
+  /// c = (outer D⁻¹) (inner r), for `size` × `size` blocks and (n, width) vectors.
   static void divide(Backend backend, Index n, const double* inverses, int size, double outer,
-                     double inner, const double* r, T* c);
+                     double inner, const double* r, T* c, int width = 1);
   /// z · r and z · q
   static DotPair dots(Backend backend, Index n, const T* z, const double* r, const double* q);
   /// p = a z + b p, where p is not read if b is 0.
@@ -220,7 +220,24 @@ double VectorKernels<Backend>::largest_quotient(Backend backend, Index n, const 
 
 template <class Backend, class T>
 void MixedKernels<Backend, T>::divide(Backend backend, Index n, const double* inverses, int size,
-                                      double outer, double inner, const double* r, T* c) {
+                                      double outer, double inner, const double* r, T* c,
+                                      int width) {
+  if (width > 1) {
+    for_each(backend, n / size, [=] AMORPHA_HD(Index node) {
+      const double* from = r + node * size * width;
+      for (Index line = node * size; line < (node + 1) * size; ++line) {
+        for (int first = 0; first < width; first += 4) {
+          std::array<double, 4> sums{};
+          for (int k = 0; k < size; ++k) {
+            const double factor = outer * inverses[line * size + k] * inner;
+            for (int m = 0; m < 4; ++m) sums[m] += factor * from[k * width + first + m];
+          }
+          for (int m = 0; m < 4; ++m) c[line * width + first + m] = static_cast<T>(sums[m]);
+        }
+      }
+    });
+    return;
+  }
   if (size == 1) {
     for_each(backend, n, [=] AMORPHA_HD(Index i) {
       c[i] = static_cast<T>((outer * inverses[i]) * (inner * r[i]));

@@ -1,6 +1,9 @@
 import enum
+import os
+from typing import Any
 
 from . import Executor, Frame, Result
+from .sparse import Matrix
 
 class Plane(enum.Enum):
     xy = 0
@@ -48,3 +51,62 @@ class CorrelationAverage:
         self, executor: Executor, frame: Frame, values: object, selected: object, /
     ) -> None: ...
     def result(self, executor: Executor, /) -> tuple[tuple[Result, ...], float, str]: ...
+
+class NotAtMinimum(ValueError): ...
+class Unstable(ValueError): ...
+class NotConverged(RuntimeError): ...
+
+class Potential:
+    @property
+    def type_names(self) -> list[str]: ...
+    @property
+    def uses_diameters(self) -> bool: ...
+
+def read_potential(path: str | os.PathLike[str], /) -> Potential: ...
+def parse_potential(json: str, /) -> Potential: ...
+
+class Preconditioner(enum.Enum):
+    block_jacobi = 0
+    multigrid = 1
+
+class ElasticOptions:
+    def __init__(
+        self,
+        force_tolerance: float | None,
+        min_overlap: float | None,
+        rtol: float,
+        max_iterations: int,
+        preconditioner: Preconditioner | None,
+        /,
+    ) -> None: ...
+
+def moduli(
+    executor: Executor, frame: Frame, potential: Potential, options: ElasticOptions, /
+) -> dict[str, Any]: ...
+def dipole_response(
+    executor: Executor,
+    frame: Frame,
+    potential: Potential,
+    first: int,
+    second: int | None,
+    options: ElasticOptions,
+    /,
+) -> dict[str, Any]: ...
+def soft_modes(
+    executor: Executor,
+    frame: Frame,
+    potential: Potential,
+    count: int,
+    masses: object,
+    options: ElasticOptions,
+    /,
+) -> dict[str, Any]: ...
+def relax(
+    executor: Executor,
+    frame: Frame,
+    potential: Potential,
+    force_tolerance: float | None,
+    max_steps: int,
+    /,
+) -> dict[str, Any]: ...
+def hessian(executor: Executor, frame: Frame, potential: Potential, /) -> Matrix: ...

@@ -1,14 +1,30 @@
-"""The structure of a disordered solid: density modes, structure factors and correlations."""
+"""The structure and the stiffness of a disordered solid."""
 
+from .._core.glass import NotAtMinimum, NotConverged, Unstable
 from ._correlation import Correlation, correlate
+from ._elasticity import DipoleResponse, Modes, Moduli, dipole_response, hessian, moduli, soft_modes
 from ._modes import DensityModes, density_modes
+from ._relax import relax
+from ._solid import Relaxed
 from ._structure_factor import StructureFactor, structure_factor
 
 __all__ = [
     "Correlation",
     "DensityModes",
+    "DipoleResponse",
+    "Modes",
+    "Moduli",
+    "NotAtMinimum",
+    "NotConverged",
+    "Relaxed",
     "StructureFactor",
+    "Unstable",
     "correlate",
     "density_modes",
+    "dipole_response",
+    "hessian",
+    "moduli",
+    "relax",
+    "soft_modes",
     "structure_factor",
 ]

@@ -1,5 +1,7 @@
 #include "glass/elastic/approximate_inverse.hpp"
 
+#include <algorithm>
+
 #include "glass/elastic/assembly.hpp"
 
 namespace amorpha::glass {
@@ -12,34 +14,41 @@ Preconditioner choose_preconditioner(const Solid& solid) {
   return Preconditioner::block_jacobi;
 }
 
-}  // namespace
-
-ApproximateInverse::ApproximateInverse(const Solid& solid, int steps)
-    : solid_(solid), steps_(knob("STEPS", steps)) {
-  if (choose_preconditioner(solid) != Preconditioner::multigrid || solid.backbone == 0) return;
-  const Array<double, 2> motions = amg::rigid_body_modes(solid.exec, solid.bonds.positions.view());
-  hierarchy_.emplace(
-      solid.exec, first_shell_matrix(solid.exec, solid.springs, solid.balance.stiffness),
-      amg::HierarchyOptions{.near_null = knob("ROT", 1) ? motions.view() : View<const double, 2>{},
-                            .threshold = knob("THETA", 0.35),
-                            .sweeps = (int)knob("SWEEPS", 2)});
-  if (knob("SHOW", 0)) puts(to_string(*hierarchy_).c_str());
+/// More steps leave fewer dense operations between them, but waste more products. Those of a
+/// search for modes cost the most, and a wider sample has lower modes.
+int jacobi_steps(const Solid& solid, ApproximateInverse::Use use) {
+  if (use == ApproximateInverse::Use::loads) return knob("STEPS", 5);
+  const double across = std::pow(static_cast<double>(solid.backbone), 1.0 / solid.dimension());
+  return static_cast<int>(std::clamp(across, 4.0, 40.0));
 }
 
-void ApproximateInverse::operator()(const Panels& r, Index vectors, const Panels& z) {
-  const Executor& exec = solid_.exec;
-  if (hierarchy_) {
-    const auto columns = [&](const Panels& panel) {
-      return View<double, 2>(panel.data, {panel.lines, vectors},
-                             {panel.width * Index{sizeof(double)}, sizeof(double)}, exec.device());
-    };
-    hierarchy_->precondition(exec, columns(r), columns(z));
-    return;
-  }
+}  // namespace
 
-  // Chebyshev's iteration from zero (Saad, Iterative Methods, 12.3), for the eigenvalues of D⁻¹ H
-  // from about 1/steps² to 2. Each iterate replaces the one before the last.
-  if (steps_ > 1 && spare_.all().data == nullptr) spare_ = PanelStore(exec, 1, r.lines, r.width);
+ApproximateInverse::ApproximateInverse(const Solid& solid, Use use, int width)
+    : solid_(solid), steps_(jacobi_steps(solid, use)) {
+  const Executor& exec = solid.exec;
+  if (choose_preconditioner(solid) == Preconditioner::multigrid && solid.backbone > 0) {
+    // Rotations as near-null vectors save a tenth of the iterations, but cost more.
+    hierarchy_.emplace(exec, first_shell_matrix(exec, solid.springs, solid.balance.stiffness),
+                       amg::HierarchyOptions{.sweeps = (int)knob("SWEEPS", 2)});
+    cycle_ = amg::column_cycle(exec, *hierarchy_, width);
+  } else {
+    spare_ = PanelStore(exec, 1, solid.lines(), width);
+  }
+}
+
+void ApproximateInverse::operator()(const Panels& r, const Panels& z) {
+  if (hierarchy_) {
+    cycle_(r.data, z.data);
+  } else {
+    iterate(r, z);
+  }
+}
+
+// Chebyshev's iteration from zero, for the eigenvalues of D⁻¹ H from about 1/steps² to 2. Each
+// iterate replaces the one before the last.
+void ApproximateInverse::iterate(const Panels& r, const Panels& z) {
+  const Executor& exec = solid_.exec;
   constexpr double high = 2.0;
   const double low = knob("LOW", 1.0) / (steps_ * steps_);
   const double middle = (high + low) / 2.0;

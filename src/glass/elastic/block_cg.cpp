@@ -23,7 +23,7 @@ class BlockSolver {
   BlockSolver(const Solid& solid, const Panels& x, std::vector<double> goals)
       : solid_(solid),
         exec_(solid.exec),
-        inverse_(solid, 1),
+        inverse_(solid, ApproximateInverse::Use::loads, x.width),
         store_(exec_, 4, x.lines, x.width),
         x_(x),
         p_(store_.part(0)),
@@ -64,7 +64,7 @@ class BlockSolver {
       if (spread.values.front() < 1e-4 * spread.values.back()) renew_basis(spread);
 
       const Index live = mixture_.rows();
-      inverse_(r_, live, z_);
+      inverse_(r_, z_);
       if (const Index before = inverse_curvatures.rows(); before > 0) {
         combine(exec_, z_, p_,
                 inverse_curvatures * gram(exec_, q_, z_).part(0, 0, before, live) * -1.0, z_);

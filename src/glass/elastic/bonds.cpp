@@ -102,7 +102,7 @@ Bonds find_bonds(const Executor& exec, const Interactions& system,
   constexpr double margin = 1.0 + 1e-12;
   particles::NeighborOptions search = system.law.search;
   if (search.cutoff > 0.0) {
-    search.cutoff = margin * (search.cutoff + skin / system.law.smallest_diameter);
+    search.cutoff = margin * (search.cutoff + skin / system.law.diameters.low);
   }
   for (particles::PairCutoff& pair : search.pair_cutoffs) {
     pair.cutoff = margin * (pair.cutoff + skin);

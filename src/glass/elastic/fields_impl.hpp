@@ -24,12 +24,12 @@ template <class Backend>
 Array<double, 1> FieldKernels<Backend>::root_masses(Backend backend, const Solid& solid,
                                                     View<const double, 1> masses) {
   const Index bad = find_first(backend, masses.size(), [=] AMORPHA_HD(Index row) -> bool {
-    return !(masses(row) > 1e-60 && masses(row) < 1e60);
+    return !(masses(row) > 1e-30 && masses(row) < 1e30);
   });
   if (bad < masses.size()) {
     throw InvalidArgument(concat(solid.system.operation, ": the mass of ",
                                  solid.system.name_row(backend.exec, bad),
-                                 " is not a positive number from 1e-60 to 1e60"));
+                                 " is not a positive number from 1e-30 to 1e30"));
   }
   Array<double, 1> result(backend.exec, {solid.system.size});
   double* weights = result.data();

@@ -11,9 +11,6 @@
 namespace amorpha::glass {
 namespace {
 
-/// More steps leave fewer of the dense operations between them, but waste more products.
-constexpr int polynomial_steps = 12;
-
 Index panels_for(Index vectors) { return (vectors + wide_panel - 1) / wide_panel; }
 
 class ModeSearch {
@@ -22,7 +19,7 @@ class ModeSearch {
   ModeSearch(const Solid& solid, View<const double, 1> masses, Index wanted)
       : solid_(solid),
         exec_(solid.exec),
-        inverse_(solid, polynomial_steps),
+        inverse_(solid, ApproximateInverse::Use::modes, wide_panel),
         weights_(root_masses(solid, masses)),
         wanted_(wanted),
         panels_(panels_for(wanted + std::max<Index>(3, wanted / 6))),
@@ -34,7 +31,7 @@ class ModeSearch {
     write_translations(solid, weights_, basis_.part(0));
     write_noise(solid, x());
     restart();
-    if (!values.empty()) typical = std::max(-values.front(), values.back());
+    if (!values.empty()) typical_ = std::max(-values.front(), values.back());
   }
 
   /// Finds H X anew, without the rounding that the steps have added.
@@ -49,6 +46,7 @@ class ModeSearch {
   /// Gives the largest residual of a wanted mode in units of its goal.
   double measure() {
     active_.clear();
+    normalizers_ = Dense(std::ssize(values), std::ssize(values));
     double error = 0.0;
     effort.residual = 0.0;
     for (Index panel = 0; panel < panels_for(std::ssize(values)); ++panel) {
@@ -60,9 +58,12 @@ class ModeSearch {
       const Dense squares = gram(exec_, spare_.part(panel), spare_.part(panel));
       for (Index k = 0; k < count; ++k) {
         const double tolerance = 1000.0 * solid_.options.rtol;
-        const double goal = std::max(tolerance * std::abs(values[first + k]), 1e-13 * typical);
+        const double goal = std::max(tolerance * std::abs(values[first + k]), 1e-13 * typical_);
         const double share = squares(k, k) == 0.0 ? 0.0 : std::sqrt(squares(k, k)) / goal;
-        if (share > 0.5) active_.push_back(first + k);
+        if (share > 0.5) {
+          active_.push_back(first + k);
+          normalizers_(first + k, first + k) = 1.0 / std::sqrt(squares(k, k));
+        }
         if (first + k < wanted_ && !(share <= error)) error = share;
         effort.residual = error * tolerance;
       }
@@ -75,14 +76,11 @@ class ModeSearch {
     const Index panels = panels_for(std::ssize(active_));
     const Panels residuals = spare_.part(panels_, panels);
     combine(exec_, {}, spare_.part(0, panels_for(std::ssize(values))),
-            Dense::identity(std::ssize(values)).rows_at(active_).transposed(), residuals);
+            normalizers_.rows_at(active_).transposed(), residuals);
     if (has_masses()) weigh(solid_, weights_, false, residuals, residuals);
+    if (values.front() < -zero()) inverse_.expect_negative_curvature();
     const Panels w = basis_.part(1 + kept_panels(), panels);
-    copy(exec_, residuals, w);  // For the zeros after the last.
-    for (Index panel = 0; panel < panels; ++panel) {
-      const Index vectors = std::min<Index>(wide_panel, std::ssize(active_) - panel * wide_panel);
-      inverse_(residuals.part(panel), vectors, w.part(panel));
-    }
+    for (Index panel = 0; panel < panels; ++panel) inverse_(residuals.part(panel), w.part(panel));
     if (has_masses()) weigh(solid_, weights_, false, w, w);
     ++effort.iterations;
     return extend(panels, active_);
@@ -90,8 +88,12 @@ class ModeSearch {
 
   [[nodiscard]] Panels x() const { return basis_.part(1, panels_); }
 
+  /// See zero_curvature(). The ratio of the two stiffnesses carries the unit of mass.
+  [[nodiscard]] double zero() const {
+    return zero_curvature(solid_) * typical_ / solid_.balance.stiffness;
+  }
+
   std::vector<double> values;
-  double typical = 0.0;  ///< The curvature along noise.
   Effort effort;
 
  private:
@@ -191,6 +193,7 @@ class ModeSearch {
   const Executor& exec_;
   ApproximateInverse inverse_;
   Array<double, 1> weights_;
+  double typical_ = 0.0;  ///< The curvature along noise.
   Index wanted_;
   Index panels_;       ///< The most that each of X, P and W has.
   PanelStore basis_;   ///< T, X, P and W, each starting a panel.
@@ -200,6 +203,7 @@ class ModeSearch {
   Index moves_ = 0;            ///< The vectors of P.
   Dense known_;                ///< H on X and P.
   std::vector<Index> active_;  ///< The modes that have not converged.
+  Dense normalizers_;          ///< Their residuals' reciprocal lengths, on the diagonal.
 };
 
 }  // namespace
@@ -235,9 +239,7 @@ Modes soft_modes(const Executor& exec, const particles::Frame& frame, const Pote
   modes.eigenvalues.assign(search.values.begin(), search.values.begin() + count);
   modes.vectors = Array<double, 3>(exec, {count, solid.system.size, solid.dimension()});
   write_by_row(solid, search.x(), count, modes.vectors.data());
-  // The ratio of the two stiffnesses carries the unit of mass.
-  const double zero = zero_curvature(solid) * search.typical / solid.balance.stiffness;
-  describe_modes(solid, masses, zero, modes);
+  describe_modes(solid, masses, search.zero(), modes);
   return modes;
 }
 

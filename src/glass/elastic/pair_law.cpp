@@ -103,7 +103,7 @@ struct LawMaker {
   void search_by_diameter(double least, double most) const {
     made.search = {.cutoff = most, .diameter_rule = particles::DiameterRule::scale};
     made.shortest = least * diameters.low;
-    made.smallest_diameter = diameters.low;
+    made.diameters = diameters;
   }
 };
 

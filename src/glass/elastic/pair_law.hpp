@@ -208,7 +208,7 @@ struct PairLaw {
   AnyLaw law;                         ///< Without traits.
   particles::NeighborOptions search;  ///< Finds at least the pairs within their cutoff.
   double shortest = 0.0;              ///< No cutoff is below it.
-  double smallest_diameter = 1.0;     ///< The length that `search.cutoff` is a multiple of.
+  Range<double> diameters{1.0, 1.0};  ///< The lengths that `search.cutoff` is a multiple of.
 
   Array<LennardJonesLaw::Record, 1> parameters;  ///< This and the next three back `law`.
   Array<TableLaw::Record, 1> tables;

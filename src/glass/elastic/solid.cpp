@@ -27,7 +27,7 @@ double overlap_of_noise(const Solid& solid) {
   if (law.law.style != AnyLaw::Style::soft_spheres) return 0.0;
   const auto [epsilon, alpha] = law.law.soft_spheres;
   const double force = 10.0 * std::min(solid.balance.max_force, solid.balance.tolerated_force());
-  return std::pow(force * law.shortest / epsilon, 1.0 / (alpha - 1.0));
+  return std::pow(force * law.diameters.high / epsilon, 1.0 / (alpha - 1.0));
 }
 
 }  // namespace
@@ -66,6 +66,7 @@ void Solid::stiffen() {
   springs.offsets = std::move(bonds.offsets);
   bonds.neighbors = {};
   bonds.images = {};
+  bonds.positions = {};
 }
 
 AffineResponse affine_response(const Solid& solid, const Panels& loads) {

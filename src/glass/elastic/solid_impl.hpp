@@ -95,7 +95,7 @@ Springs SolidKernels<Backend, D>::stiffen(Backend backend, const Solid& solid) {
                   .offsets = {},
                   .splits = Array<Index, 1>(exec, {n}),
                   .neighbors = Array<std::int32_t, 1>(exec, {count}),
-                  .records = Array<double, 2>(exec, {count, D + 1}),
+                  .records = Array<double, 2>(exec, {count + spring_lookahead, D + 1}),
                   .inverses = Array<double, 3>(exec, {n, D, D})};
   Index* splits = springs.splits.data();
   std::int32_t* neighbors = springs.neighbors.data();
@@ -108,6 +108,7 @@ Springs SolidKernels<Backend, D>::stiffen(Backend backend, const Solid& solid) {
     Index front = walker.offsets[slot];
     Index back = walker.offsets[slot + 1];
     Matrix<D> diagonal{};
+    double size = 0.0;
     walker.for_each_pair(slot, [&](int j, const Vector<D>& bond, PairTerms pair) {
       if (held[slot] == 0 || held[j] == 0 || j == slot) pair = {};
       const double along = axial_stiffness(bond, pair);
@@ -116,13 +117,13 @@ Springs SolidKernels<Backend, D>::stiffen(Backend backend, const Solid& solid) {
       for (std::size_t a = 0; a < D; ++a) records[k][a] = w[a];
       records[k][D] = pair.tension;
       neighbors[k] = j;
+      size += std::abs(pair.tension) + std::abs(pair.stiffness);
       pair = {0.0, std::fmax(pair.tension, 0.0), std::fmax(pair.stiffness, 0.0)};
       add_spring(diagonal, bond, axial_stiffness(bond, pair), pair.tension);
     });
     splits[slot] = front;
-    // The small shift serves a particle whose pairs lie in a plane. One with no stiff pair at all
-    // must still move, for its instability to show.
-    add_spring(diagonal, {}, 0.0, trace(diagonal) > 0.0 ? 1e-4 * trace(diagonal) : stiffest);
+    // The shift serves a particle whose stiff pairs lie in a plane, or that has none.
+    add_spring(diagonal, {}, 0.0, size > 0.0 ? 1e-3 * size : stiffest);
     inverses[slot] = held[slot] == 0 ? Matrix<D>{} : invert(diagonal).matrix;
   };
   for_each(backend, n, fill_row, slot_chunk);

@@ -7,6 +7,9 @@
 
 namespace amorpha::glass {
 
+/// How many bonds ahead the CPU announces its reads. `records` has as many spare rows.
+inline constexpr Index spring_lookahead = 128;
+
 struct Springs {
   int dimension = 0;
   Array<Index, 1> offsets;           ///< (slots + 1)

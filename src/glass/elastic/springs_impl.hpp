@@ -4,6 +4,7 @@
 
 #include <bit>
 
+#include "core/algorithms.hpp"
 #include "glass/elastic/dimensions.hpp"
 #include "glass/elastic/pack.hpp"
 #include "glass/elastic/springs.hpp"
@@ -27,8 +28,9 @@ struct RowProduct {
   Index width;
 
   AMORPHA_HD void load(const double* panel, Index slot, Field& field) const {
+    const double* from = panel + slot * (Index{D} * width);
     AMORPHA_UNROLL
-    for (std::size_t a = 0; a < D; ++a) field[a].load(panel + (slot * Index{D} + a) * width);
+    for (std::size_t a = 0; a < D; ++a, from += width) field[a].load(from);
   }
 
   /// y = Σ K (xᵢ − xⱼ), in which a translation cancels exactly. `own` is xᵢ.
@@ -38,6 +40,7 @@ struct RowProduct {
     const auto add = [&](Index begin, Index end) {
       for (Index k = begin; k < end; ++k) {
         const double* record = records + k * Index{D + 1};
+        prefetch(record + spring_lookahead * Index{D + 1});
         Field move;
         load(x, neighbors[k], move);
         Lanes stretch{};

@@ -1,0 +1,214 @@
+"""The harmonic response of a configuration: moduli, force dipoles, modes and the Hessian."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from .._arrays import Array, Home
+from .._core import glass as native
+from .._inputs import Periodic, choice
+from .._scalars import integer, real
+from .._trajectory import Reals
+from ..sparse import Matrix
+from ._arguments import per_particle
+from ._solid import Configuration, Potential, Solid
+
+Preconditioner: TypeAlias = Literal["auto", "block-jacobi", "multigrid"]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _Solved:
+    preconditioner: str
+    iterations: int
+    residual: float  #: The largest relative one, recomputed from the result.
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Moduli(_Solved):
+    """Tensors are NumPy arrays in `voigt_order`, with no factors of 2."""
+
+    volume: float
+    n_pairs: int  #: Within their cutoff, and without a rattler.
+    n_zero_modes: int
+    max_force_component: float
+    energy: float
+    stress: Reals = field(repr=False)  #: Tension is positive.
+    pressure: float
+    born: Reals = field(repr=False)
+    nonaffine: Reals = field(repr=False)  #: With its sign.
+    total: Reals = field(repr=False)  #: ``born + nonaffine``
+    stress_term: Reals = field(repr=False)
+    birch: Reals = field(repr=False)  #: ``total + stress_term``: stress (row) by strain (column).
+    bulk_modulus: float
+    shear_modulus_xy: float
+    shear_modulus: float  #: Averaged over all orientations.
+    rattlers: Array = field(repr=False)  #: (n,) flags.
+    nonaffine_displacements: Array = field(repr=False)  #: (strains, n, dim), per unit strain.
+    nonaffine_displacement_norms: Reals = field(repr=False)
+
+    @property
+    def voigt_order(self) -> tuple[str, ...]:
+        return ("xx", "yy", "xy") if len(self.stress) == 3 else ("xx", "yy", "zz", "yz", "xz", "xy")
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class DipoleResponse(_Solved):
+    rows: tuple[int, int]
+    displacements: Array = field(repr=False)  #: (n, dim), with zero mean.
+    compliance: float  #: The growth of the pair's distance.
+    response_norm: float
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Modes(_Solved):
+    eigenvalues: Reals  #: Squared angular frequencies, rising.
+    participation_ratios: Reals
+    vectors: Array = field(repr=False)  #: (modes, n, dim): unit eigenvectors of Hᵢⱼ/√(mᵢ mⱼ).
+    #: (n,): Σ |vᵢ|²/(mᵢ λ) over the modes with λ > 0. It correlates with later rearrangements.
+    softness: Array = field(repr=False)
+
+
+def _options(
+    force_tolerance: float | None,
+    min_overlap: float | None,
+    rtol: float,
+    max_iterations: int,
+    preconditioner: str,
+) -> native.ElasticOptions:
+    choice("preconditioner", preconditioner, ("auto", "block-jacobi", "multigrid"))
+    return native.ElasticOptions(
+        None if force_tolerance is None else real(force_tolerance, "force_tolerance"),
+        None if min_overlap is None else real(min_overlap, "min_overlap"),
+        real(rtol, "rtol"),
+        integer(max_iterations, "max_iterations"),
+        native.Preconditioner.__members__.get(preconditioner.replace("-", "_")),
+    )
+
+
+def moduli(
+    positions: Configuration,
+    potential: Potential,
+    *,
+    cell: Any = None,
+    periodic: Periodic | None = None,
+    types: Array = None,
+    diameters: Array = None,
+    force_tolerance: float | None = None,
+    min_overlap: float | None = None,
+    rtol: float = 1e-10,
+    max_iterations: int = 100_000,
+    preconditioner: Preconditioner = "auto",
+    device: object = None,
+    threads: int | None = None,
+) -> Moduli:
+    """The stress and the elastic tensors of a configuration at a minimum of its energy.
+
+    Args:
+        positions: (n, 2) or (n, 3), a frame, or what `relax` gave.
+        potential: A JSON file, or its object as a dict, such as
+            ``{"style": "soft_sphere", "epsilon": 1, "alpha": 2}``.
+        cell: Its vectors as rows, or its lengths. Like `periodic`, `types` and `diameters`, it is
+            the frame's by default.
+        force_tolerance: The largest force component of a minimum. By default it is 1e-6 of the
+            root-mean-square force of a pair, or what rounding leaves if that is more.
+        min_overlap: In finding rattlers, a pair is a contact if 1 − r/cutoff is over this. By
+            default it is 0, and for soft spheres what gives ten times the largest force component.
+        rtol: The relative residual of each solve.
+
+    Raises:
+        NotAtMinimum, Unstable, NotConverged
+    """
+    solid = Solid(positions, potential, cell, periodic, types, diameters, device, threads)
+    options = _options(force_tolerance, min_overlap, rtol, max_iterations, preconditioner)
+    return Moduli(**solid.give(native.moduli(*solid.arguments, options)))
+
+
+def dipole_response(
+    positions: Configuration,
+    potential: Potential,
+    rows: int | tuple[int, int],
+    *,
+    cell: Any = None,
+    periodic: Periodic | None = None,
+    types: Array = None,
+    diameters: Array = None,
+    force_tolerance: float | None = None,
+    min_overlap: float | None = None,
+    rtol: float = 1e-10,
+    max_iterations: int = 100_000,
+    preconditioner: Preconditioner = "auto",
+    device: object = None,
+    threads: int | None = None,
+) -> DipoleResponse:
+    """The displacements when unit forces push a pair apart.
+
+    `rows` are those of two particles that interact, or of one, whose nearest neighbour is then the
+    other. The other arguments and the errors are those of `moduli`.
+    """
+    pair = [integer(row, "a row") for row in np.ravel(np.array(rows, dtype=object))]
+    if len(pair) not in (1, 2):
+        raise ValueError(f"rows is {rows!r}, but must be one row or two")
+    solid = Solid(positions, potential, cell, periodic, types, diameters, device, threads)
+    options = _options(force_tolerance, min_overlap, rtol, max_iterations, preconditioner)
+    second = pair[1] if len(pair) == 2 else None
+    fields = native.dipole_response(*solid.arguments, pair[0], second, options)
+    return DipoleResponse(**solid.give(fields))
+
+
+def soft_modes(
+    positions: Configuration,
+    potential: Potential,
+    count: int = 10,
+    *,
+    masses: Array = None,
+    cell: Any = None,
+    periodic: Periodic | None = None,
+    types: Array = None,
+    diameters: Array = None,
+    force_tolerance: float | None = None,
+    min_overlap: float | None = None,
+    rtol: float = 1e-10,
+    max_iterations: int = 100_000,
+    preconditioner: Preconditioner = "auto",
+    device: object = None,
+    threads: int | None = None,
+) -> Modes:
+    """The lowest `count` modes after the translations, or all if the backbone has fewer.
+
+    A negative eigenvalue is returned as it is. `masses` are 1 by default. A mode's residual,
+    |H v − λ v|/λ, is at most 1000 `rtol`. The other arguments are those of `moduli`.
+
+    Raises:
+        NotAtMinimum, NotConverged
+    """
+    solid = Solid(positions, potential, cell, periodic, types, diameters, device, threads)
+    fields = native.soft_modes(
+        *solid.arguments,
+        integer(count, "count"),
+        per_particle(solid.placement, solid.given, masses, "float64", "masses"),
+        _options(force_tolerance, min_overlap, rtol, max_iterations, preconditioner),
+    )
+    return Modes(**solid.give(fields))
+
+
+def hessian(
+    positions: Configuration,
+    potential: Potential,
+    *,
+    cell: Any = None,
+    periodic: Periodic | None = None,
+    types: Array = None,
+    diameters: Array = None,
+    device: object = None,
+    threads: int | None = None,
+) -> Matrix:
+    """The energy's second derivatives as a block matrix; ``to_scipy()`` gives a ``bsr_array``.
+
+    Row ``dim * i + a`` is axis a of particle i. The configuration need not be at a minimum, and
+    rattlers keep their pairs. The arguments are those of `moduli`.
+    """
+    solid = Solid(positions, potential, cell, periodic, types, diameters, device, threads)
+    return Matrix(native.hessian(*solid.arguments), Home.of(solid.given.positions), threads)

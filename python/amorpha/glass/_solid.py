@@ -1,0 +1,116 @@
+"""A configuration with its potential, as the C++ side takes them."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from .. import _core
+from .._arrays import Array, Placement, as_array, dtype_name
+from .._core import glass as native
+from .._inputs import Particles, Periodic, has_own_cell
+from .._trajectory import Frame, Path
+from ._arguments import sample_of
+
+#: A JSON file, or the object in one as a dict.
+Potential: TypeAlias = Path | Mapping[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Relaxed:
+    """A minimum. In place of positions, it brings along their cell, types and diameters."""
+
+    positions: Array = field(repr=False)  #: (n, dim), in float64 and not wrapped.
+    energy: float
+    max_force_component: float
+    max_displacement: float  #: The length of the longest move.
+    steps: int  #: Evaluations of the forces.
+    _given: Particles = field(repr=False)
+
+
+Configuration: TypeAlias = Array | Frame | Relaxed
+
+
+def _plain(value: Any) -> Any:
+    """What json lacks: NumPy's numbers and arrays, and paths."""
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    raise ValueError(f"the potential holds {value!r}, which is neither a number nor text")
+
+
+def _potential(potential: Potential) -> native.Potential:
+    if isinstance(potential, Mapping):
+        return native.parse_potential(json.dumps(dict(potential), default=_plain, indent=1))
+    if isinstance(potential, str | os.PathLike):
+        return native.read_potential(potential)
+    raise ValueError(f"the potential is {potential!r}, but must be a JSON file's path or a dict")
+
+
+def _type_codes(types: Array, names: list[str]) -> Array:
+    """Numbers as they are, and otherwise by name: as places in `names`, or as numbers."""
+    types = as_array(types, "types")
+    if not names and not dtype_name(types).startswith(("str", "object")):
+        return types
+    present, places = np.unique(np.asarray(types.tolist(), dtype=str), return_inverse=True)
+    for label in present.tolist():
+        if label not in names if names else not label.isdecimal():
+            known = ", ".join(names) or "numbers"
+            raise ValueError(f"the potential has no type {label!r}; its types are {known}")
+    return np.array([names.index(label) if names else int(label) for label in present])[places]
+
+
+def _particles(
+    source: Configuration, cell: Any, periodic: Periodic | None, types: Array, diameters: Array
+) -> Particles:
+    if isinstance(source, Relaxed):
+        overrides = {"cell": cell, "periodic": periodic, "types": types, "diameters": diameters}
+        changes = {name: value for name, value in overrides.items() if value is not None}
+        return replace(source._given, positions=source.positions, **changes)
+    if cell is None and not has_own_cell(source):
+        raise ValueError("a cell is needed, as a strain is that of a periodic cell")
+    given = sample_of(source, cell, periodic, types)
+    if diameters is None and isinstance(source, Frame):
+        diameters = source.diameters
+    return replace(given, diameters=diameters)
+
+
+class Solid:
+    """The arguments that every function of a configuration and a potential starts with."""
+
+    def __init__(
+        self,
+        source: Configuration,
+        potential: Potential,
+        cell: Any,
+        periodic: Periodic | None,
+        types: Array,
+        diameters: Array,
+        device: object,
+        threads: int | None,
+    ) -> None:
+        self.given = _particles(source, cell, periodic, types, diameters)
+        self.placement = Placement(self.given.positions, device, threads)
+        law = _potential(potential)
+        if law.uses_diameters and self.given.diameters is None:
+            raise ValueError("this potential needs the particles' diameters")
+        codes = None
+        if not law.uses_diameters and self.given.types is not None:
+            codes = _type_codes(self.given.types, law.type_names)
+        frame = self.given.placed(self.placement, codes=codes, with_diameters=law.uses_diameters)
+        self.arguments = (self.placement.executor, frame, law)
+
+    def give(self, fields: dict[str, Any]) -> dict[str, Any]:
+        """Arrays by particle as the caller's kind, and the small ones as NumPy's."""
+        for name, value in fields.items():
+            if isinstance(value, _core.Result):
+                fields[name] = self.placement.give(value)
+            elif isinstance(value, list):
+                fields[name] = np.array(value)
+        return fields

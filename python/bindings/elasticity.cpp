@@ -1,0 +1,143 @@
+#include <nanobind/stl/array.h>
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include <amorpha/glass/elasticity.hpp>
+#include <amorpha/io/potential_file.hpp>
+
+#include "held_frame.hpp"
+#include "sparse.hpp"
+
+namespace amorpha::python {
+namespace {
+
+using glass::ElasticOptions;
+using io::PotentialFile;
+
+/// The fields that every solve's result has.
+nb::dict fields_with(const glass::Effort& effort) {
+  nb::dict fields;
+  fields["preconditioner"] = glass::name_of(effort.preconditioner);
+  fields["iterations"] = effort.iterations;
+  fields["residual"] = effort.residual;
+  return fields;
+}
+
+nb::dict fields_of(glass::Moduli found) {
+  nb::dict fields = fields_with(found.effort);
+  fields["volume"] = found.volume;
+  fields["n_pairs"] = found.n_pairs;
+  fields["n_zero_modes"] = found.n_zero_modes;
+  fields["max_force_component"] = found.max_force_component;
+  fields["energy"] = found.energy;
+  fields["stress"] = found.stress;
+  fields["pressure"] = found.pressure;
+  fields["born"] = found.born;
+  fields["nonaffine"] = found.nonaffine;
+  fields["total"] = found.total;
+  fields["stress_term"] = found.stress_term;
+  fields["birch"] = found.birch;
+  fields["bulk_modulus"] = found.bulk_modulus;
+  fields["shear_modulus_xy"] = found.shear_modulus_xy;
+  fields["shear_modulus"] = found.shear_modulus;
+  fields["rattlers"] = result_of(std::move(found.rattlers));
+  fields["nonaffine_displacements"] = result_of(std::move(found.nonaffine_displacements));
+  fields["nonaffine_displacement_norms"] = found.nonaffine_displacement_norms;
+  return fields;
+}
+
+nb::dict fields_of(glass::DipoleResponse found) {
+  nb::dict fields = fields_with(found.effort);
+  fields["rows"] = nb::make_tuple(found.rows[0], found.rows[1]);
+  fields["displacements"] = result_of(std::move(found.displacements));
+  fields["compliance"] = found.compliance;
+  fields["response_norm"] = found.response_norm;
+  return fields;
+}
+
+nb::dict fields_of(glass::Modes found) {
+  nb::dict fields = fields_with(found.effort);
+  fields["eigenvalues"] = found.eigenvalues;
+  fields["participation_ratios"] = found.participation_ratios;
+  fields["vectors"] = result_of(std::move(found.vectors));
+  fields["softness"] = result_of(std::move(found.softness));
+  return fields;
+}
+
+nb::dict fields_of(glass::Relaxed found) {
+  nb::dict fields;
+  fields["positions"] = result_of(std::move(found.positions));
+  fields["energy"] = found.energy;
+  fields["max_force_component"] = found.max_force_component;
+  fields["max_displacement"] = found.max_displacement;
+  fields["steps"] = found.steps;
+  return fields;
+}
+
+void bind_potential(nb::module_& module) {
+  nb::class_<PotentialFile>(module, "Potential")
+      .def_ro("type_names", &PotentialFile::type_names)
+      .def_prop_ro("uses_diameters",
+                   [](const PotentialFile& self) { return glass::uses_diameters(self.potential); });
+  module.def("read_potential", io::read_potential);
+  module.def("parse_potential",
+             [](const std::string& json) { return io::parse_potential(json, "the potential"); });
+}
+
+}  // namespace
+
+void bind_elasticity(nb::module_& module) {
+  nb::exception<glass::NotAtMinimum>(module, "NotAtMinimum", PyExc_ValueError);
+  nb::exception<glass::Unstable>(module, "Unstable", PyExc_ValueError);
+  nb::exception<glass::NotConverged>(module, "NotConverged", PyExc_RuntimeError);
+  bind_potential(module);
+  nb::enum_<glass::Preconditioner>(module, "Preconditioner")
+      .value("block_jacobi", glass::Preconditioner::block_jacobi)
+      .value("multigrid", glass::Preconditioner::multigrid);
+  nb::class_<ElasticOptions>(module, "ElasticOptions")
+      .def(nb::init<std::optional<double>, std::optional<double>, double, Index,
+                    std::optional<glass::Preconditioner>>(),
+           nb::arg().none(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg().none());
+
+  module.def("moduli", [](const Executor& exec, const HeldFrame& held, const PotentialFile& file,
+                          const ElasticOptions& options) {
+    return fields_of(run_released(
+        exec, [&] { return glass::moduli(exec, held.frame, file.potential, options); }));
+  });
+  module.def(
+      "dipole_response",
+      [](const Executor& exec, const HeldFrame& held, const PotentialFile& file, Index first,
+         std::optional<Index> second, const ElasticOptions& options) {
+        return fields_of(run_released(exec, [&] {
+          return glass::dipole_response(exec, held.frame, file.potential, {first, second}, options);
+        }));
+      },
+      nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg());
+  module.def(
+      "soft_modes",
+      [](const Executor& exec, const HeldFrame& held, const PotentialFile& file, Index count,
+         const std::optional<Input>& masses, const ElasticOptions& options) {
+        return fields_of(run_released(exec, [&] {
+          return glass::soft_modes(exec, held.frame, file.potential, count,
+                                   view_of<double, 1>(masses), options);
+        }));
+      },
+      nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().noconvert().none(), nb::arg());
+  module.def(
+      "relax",
+      [](const Executor& exec, const HeldFrame& held, const PotentialFile& file,
+         std::optional<double> force_tolerance, Index max_steps) {
+        return fields_of(run_released(exec, [&] {
+          return glass::relax(exec, held.frame, file.potential, {force_tolerance, max_steps});
+        }));
+      },
+      nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg());
+  module.def("hessian", [](const Executor& exec, const HeldFrame& held, const PotentialFile& file) {
+    return shared(
+        run_released(exec, [&] { return glass::hessian(exec, held.frame, file.potential); }));
+  });
+}
+
+}  // namespace amorpha::python
