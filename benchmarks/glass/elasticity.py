@@ -45,7 +45,7 @@ def matscipy_total(sample: Glass, rtol: float) -> Reals:
 
 def compare_moduli(sample: Glass, repeats: int, with_peer: bool, **where: Any) -> None:
     for rtol in (1e-5, 1e-10):
-        work = partial(glass.moduli, *sample[:2], **sample.particles, rtol=rtol, **where)
+        work = sample.call(glass.moduli, rtol=rtol, **where)
         ours, seconds = timed(f"moduli to {rtol:g}", work, repeats)
         print(f", {ours.iterations} iterations of {ours.preconditioner}", flush=True)
         if with_peer:
@@ -55,17 +55,17 @@ def compare_moduli(sample: Glass, repeats: int, with_peer: bool, **where: Any) -
 
 
 def compare_modes(sample: Glass, repeats: int, with_peer: bool, **where: Any) -> None:
-    work = partial(glass.soft_modes, *sample[:2], MODES, **sample.particles, **where)
+    work = sample.call(glass.soft_modes, count=MODES, **where)
     ours, seconds = timed(f"{MODES} modes", work, repeats)
     print(f", {ours.iterations} iterations of {ours.preconditioner}", flush=True)
-    work = partial(glass.hessian, *sample[:2], **sample.particles, **where)
+    work = sample.call(glass.hessian, **where)
     hessian, _ = timed("Hessian", work, repeats)
     print()
     if not with_peer:
         return
     from scipy.sparse.linalg import eigsh
 
-    # It gets the matrix for free and the same tolerance. Its default basis is too small to be quick.
+    # It gets the matrix for free, and the same tolerance. A basis above its default is quicker.
     count = MODES + sample.positions.shape[1]
     for basis in (None, 80):
         peer = partial(eigsh, hessian.to_scipy(), count, which="SA", tol=1e-7, ncv=basis)
@@ -78,7 +78,7 @@ def compare_modes(sample: Glass, repeats: int, with_peer: bool, **where: Any) ->
 def compare_preconditioners(sample: Glass, repeats: int, **where: Any) -> None:
     for function in (glass.moduli, glass.soft_modes):
         for kind in ("block-jacobi", "multigrid"):
-            work = partial(function, *sample[:2], **sample.particles, preconditioner=kind, **where)
+            work = sample.call(function, preconditioner=kind, **where)
             result, _ = timed(f"{function.__name__} with {kind}", work, repeats)
             print(f", {result.iterations} iterations", flush=True)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +19,9 @@ class Glass(NamedTuple):
     positions: Reals
     potential: dict[str, Any]
     particles: dict[str, Any]  #: The cell, and the types or the diameters.
+
+    def call(self, function: Callable[..., Any], **options: Any) -> Callable[[], Any]:
+        return partial(function, self.positions, self.potential, **self.particles, **options)
 
 
 def kob_andersen(count: int, dimension: int) -> tuple[dict[str, Any], dict[str, Any]]:

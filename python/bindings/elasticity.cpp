@@ -89,9 +89,9 @@ void bind_potential(nb::module_& module) {
 }  // namespace
 
 void bind_elasticity(nb::module_& module) {
-  nb::exception<glass::NotAtMinimum>(module, "NotAtMinimum", PyExc_ValueError);
-  nb::exception<glass::Unstable>(module, "Unstable", PyExc_ValueError);
-  nb::exception<glass::NotConverged>(module, "NotConverged", PyExc_RuntimeError);
+  nb::exception<glass::NotAtMinimum>(module, "NotAtMinimumError", PyExc_ValueError);
+  nb::exception<glass::Unstable>(module, "UnstableError", PyExc_ValueError);
+  nb::exception<glass::NotConverged>(module, "NotConvergedError", PyExc_RuntimeError);
   bind_potential(module);
   nb::enum_<glass::Preconditioner>(module, "Preconditioner")
       .value("block_jacobi", glass::Preconditioner::block_jacobi)

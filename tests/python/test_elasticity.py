@@ -210,9 +210,9 @@ def test_an_instability_that_no_strain_excites_is_reported(
 ):
     positions, cell = lattice((1 - overlap) * np.eye(dimension), 6)
     given = {"cell": cell, "diameters": np.ones(len(positions)), "device": device}
-    with pytest.raises(glass.Unstable, match="negative curvature of -"):
+    with pytest.raises(glass.UnstableError, match="negative curvature of -"):
         glass.moduli(positions, HARMONIC, preconditioner=preconditioner, **given)
-    with pytest.raises(glass.Unstable):
+    with pytest.raises(glass.UnstableError):
         glass.dipole_response(positions, HARMONIC, 0, preconditioner=preconditioner, **given)
     modes = glass.soft_modes(positions, HARMONIC, 5, preconditioner=preconditioner, **given)
     values = np.linalg.eigvalsh(glass.hessian(positions, HARMONIC, **given).to_scipy().toarray())
@@ -237,7 +237,7 @@ def test_one_slightly_negative_mode_among_hundreds_is_found(device):
     while lowest(unstable) < -1e-6:
         middle = (unstable + stable) / 2
         unstable, stable = (middle, stable) if lowest(middle) < 0 else (unstable, middle)
-    with pytest.raises(glass.Unstable):
+    with pytest.raises(glass.UnstableError):
         glass.moduli(positions, potential, **given(unstable))
     assert glass.moduli(positions, potential, **given(stable + 1e-5)).bulk_modulus > 0
 
@@ -293,7 +293,9 @@ def test_six_digits_are_refused_and_then_relaxed(name, device):
     rounded = np.char.mod("%g", frame.positions).astype(float)
     given = {"cell": frame.cell, "types": frame.types, "diameters": frame.diameters}
     arguments = rounded, expected["potential"]
-    with pytest.raises(glass.NotAtMinimum, match=r"largest force component is [\d.e-]+, on row"):
+    with pytest.raises(
+        glass.NotAtMinimumError, match=r"largest force component is [\d.e-]+, on row"
+    ):
         glass.moduli(*arguments, **given, device=device)
     relaxed = glass.relax(*arguments, **given, device=device)
     assert_close(
@@ -340,6 +342,16 @@ def test_order_wrapping_and_labels_do_not_matter(device):
     assert_close(found.nonaffine_displacements[5], np.loadtxt(f"{path}.uxy.txt")[order, 1:], 1e-6)
     with pytest.raises(ValueError, match="no type '1'; its types are Ni, P"):
         glass.moduli(positions, potential, types=frame.types, **given)
+
+
+def test_multigrid_is_chosen_for_a_large_2d_sample_far_from_unjamming(device):
+    def chosen(repeats, function=glass.moduli):
+        positions, cell = lattice(0.95 * np.array([[1, 0], [0.5, 0.75**0.5]]), repeats)
+        given = {"cell": cell, "diameters": np.ones(len(positions)), "device": device}
+        return function(positions, HARMONIC, rtol=1e-4, **given).preconditioner
+
+    assert (chosen(141), chosen(142)) == ("block-jacobi", "multigrid")
+    assert chosen(142, glass.soft_modes) == "block-jacobi"
 
 
 def everything(name, **where):
@@ -405,15 +417,20 @@ def test_gpu_arrays_stay_on_the_gpu(library):
         (glass.moduli, {"positions": np.zeros((0, 3)), "types": []}, ValueError, "no particles"),
         (glass.moduli, {"rtol": 0}, ValueError, "rtol is 0"),
         (glass.moduli, {"preconditioner": "ilu"}, ValueError, "'block-jacobi' or"),
-        (glass.moduli, {"max_iterations": 3}, glass.NotConverged, "after 3 iterations"),
-        (glass.soft_modes, {"max_iterations": 3}, glass.NotConverged, "after 3 iterations"),
+        (glass.moduli, {"max_iterations": 3}, glass.NotConvergedError, "after 3 iterations"),
+        (glass.soft_modes, {"max_iterations": 3}, glass.NotConvergedError, "after 3 iterations"),
         (glass.soft_modes, {"count": 501}, ValueError, "1 to 500"),
         (glass.soft_modes, {"masses": np.arange(800)}, ValueError, "the mass of row 0"),
         (glass.dipole_response, {"rows": 800}, ValueError, "no row 800"),
         (glass.dipole_response, {"rows": (0, 0)}, ValueError, "does not interact with row 0"),
         (glass.dipole_response, {"rows": (0, 1, 2)}, ValueError, "one row or two"),
-        (glass.relax, {"force_tolerance": 0}, glass.NotConverged, "rounding is in the way"),
-        (glass.relax, {"force_tolerance": 0, "max_steps": 2}, glass.NotConverged, "allow more"),
+        (glass.relax, {"force_tolerance": 0}, glass.NotConvergedError, "rounding is in the way"),
+        (
+            glass.relax,
+            {"force_tolerance": 0, "max_steps": 2},
+            glass.NotConvergedError,
+            "allow more",
+        ),
     ],
 )
 def test_bad_input_names_its_cause(function, changes, error, message, device):

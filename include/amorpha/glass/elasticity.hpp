@@ -43,7 +43,7 @@ struct ElasticOptions {
   /// The relative residual of each solve. That of a mode, |H v − λ v|/λ, is 1000 times this.
   double rtol = 1e-10;
   Index max_iterations = 100'000;
-  /// By default multigrid for a large sample that is far from unjamming.
+  /// By default multigrid for a large 2D sample that is far from unjamming.
   std::optional<Preconditioner> preconditioner = std::nullopt;
 };
 

@@ -1,6 +1,6 @@
 """The structure and the stiffness of a disordered solid."""
 
-from .._core.glass import NotAtMinimum, NotConverged, Unstable
+from .._core.glass import NotAtMinimumError, NotConvergedError, UnstableError
 from ._correlation import Correlation, correlate
 from ._elasticity import DipoleResponse, Modes, Moduli, dipole_response, hessian, moduli, soft_modes
 from ._modes import DensityModes, density_modes
@@ -14,11 +14,11 @@ __all__ = [
     "DipoleResponse",
     "Modes",
     "Moduli",
-    "NotAtMinimum",
-    "NotConverged",
+    "NotAtMinimumError",
+    "NotConvergedError",
     "Relaxed",
     "StructureFactor",
-    "Unstable",
+    "UnstableError",
     "correlate",
     "density_modes",
     "dipole_response",

@@ -119,7 +119,7 @@ def moduli(
         rtol: The relative residual of each solve.
 
     Raises:
-        NotAtMinimum, Unstable, NotConverged
+        NotAtMinimumError, UnstableError, NotConvergedError
     """
     solid = Solid(positions, potential, cell, periodic, types, diameters, device, threads)
     options = _options(force_tolerance, min_overlap, rtol, max_iterations, preconditioner)
@@ -182,7 +182,7 @@ def soft_modes(
     |H v − λ v|/λ, is at most 1000 `rtol`. The other arguments are those of `moduli`.
 
     Raises:
-        NotAtMinimum, NotConverged
+        NotAtMinimumError, NotConvergedError
     """
     solid = Solid(positions, potential, cell, periodic, types, diameters, device, threads)
     fields = native.soft_modes(

@@ -33,7 +33,7 @@ def relax(
             root-mean-square force of a pair, or what rounding leaves if that is more.
 
     Raises:
-        NotConverged
+        NotConvergedError
     """
     solid = Solid(positions, potential, cell, periodic, types, diameters, device, threads)
     tolerance = None if force_tolerance is None else real(force_tolerance, "force_tolerance")

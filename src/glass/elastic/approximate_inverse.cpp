@@ -7,17 +7,20 @@
 namespace amorpha::glass {
 namespace {
 
-double knob(const char* name, double value) { return getenv(name) ? atof(getenv(name)) : value; }
-
-Preconditioner choose_preconditioner(const Solid& solid) {
-  if (solid.options.preconditioner) return *solid.options.preconditioner;
-  return Preconditioner::block_jacobi;
+/// Multigrid's iterations grow more slowly with the sample's width, which in 3D stays too small for
+/// that to pay. Near unjamming, at 2 pairs a particle in 2D, soft modes are not smooth.
+Preconditioner choose_preconditioner(const Solid& solid, ApproximateInverse::Use use) {
+  const Index least = use == ApproximateInverse::Use::loads ? 20'000 : 200'000;
+  const bool pays =
+      solid.dimension() == 2 && solid.backbone >= least && 10 * solid.pairs >= 22 * solid.backbone;
+  return solid.options.preconditioner.value_or(pays ? Preconditioner::multigrid
+                                                    : Preconditioner::block_jacobi);
 }
 
 /// More steps leave fewer dense operations between them, but waste more products. Those of a
 /// search for modes cost the most, and a wider sample has lower modes.
 int jacobi_steps(const Solid& solid, ApproximateInverse::Use use) {
-  if (use == ApproximateInverse::Use::loads) return knob("STEPS", 5);
+  if (use == ApproximateInverse::Use::loads) return 5;
   const double across = std::pow(static_cast<double>(solid.backbone), 1.0 / solid.dimension());
   return static_cast<int>(std::clamp(across, 4.0, 40.0));
 }
@@ -27,10 +30,9 @@ int jacobi_steps(const Solid& solid, ApproximateInverse::Use use) {
 ApproximateInverse::ApproximateInverse(const Solid& solid, Use use, int width)
     : solid_(solid), steps_(jacobi_steps(solid, use)) {
   const Executor& exec = solid.exec;
-  if (choose_preconditioner(solid) == Preconditioner::multigrid && solid.backbone > 0) {
+  if (choose_preconditioner(solid, use) == Preconditioner::multigrid && solid.backbone > 0) {
     // Rotations as near-null vectors save a tenth of the iterations, but cost more.
-    hierarchy_.emplace(exec, first_shell_matrix(exec, solid.springs, solid.balance.stiffness),
-                       amg::HierarchyOptions{.sweeps = (int)knob("SWEEPS", 2)});
+    hierarchy_.emplace(exec, first_shell_matrix(exec, solid.springs, solid.balance.stiffness));
     cycle_ = amg::column_cycle(exec, *hierarchy_, width);
   } else {
     spare_ = PanelStore(exec, 1, solid.lines(), width);
@@ -50,7 +52,7 @@ void ApproximateInverse::operator()(const Panels& r, const Panels& z) {
 void ApproximateInverse::iterate(const Panels& r, const Panels& z) {
   const Executor& exec = solid_.exec;
   constexpr double high = 2.0;
-  const double low = knob("LOW", 1.0) / (steps_ * steps_);
+  const double low = 1.0 / (steps_ * steps_);
   const double middle = (high + low) / 2.0;
   const double radius = (high - low) / 2.0;
   Panels x = steps_ % 2 == 1 ? z : spare_.all();

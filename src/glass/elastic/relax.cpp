@@ -187,11 +187,12 @@ Relaxed minimize(Backend backend, const Interactions& system, const RelaxOptions
   Minimizer<Kernels, Backend> minimizer(backend, system);
   Balance balance = minimizer.balance();
   const auto goal = [&] { return options.force_tolerance.value_or(balance.relaxed_force()); };
+  double lowest = balance.energy;
   double least = minimizer.max_force;
-  Index least_step = 0;
+  Index least_step = 0;  // The last that lowered the largest force or the energy markedly.
   bool is_stuck = false;
   for (Index round = 1;; ++round) {
-    const Index patience = least < 64.0 * balance.rounding ? 500 : 20'000 + least_step;
+    const Index patience = least < 64.0 * balance.rounding ? 500 : 20'000;
     is_stuck |= minimizer.steps > least_step + patience;
     const bool gives_up = is_stuck || minimizer.steps >= options.max_steps;
     if (gives_up || minimizer.max_force <= goal()) {
@@ -214,6 +215,10 @@ Relaxed minimize(Backend backend, const Interactions& system, const RelaxOptions
     }
     is_stuck = !minimizer.step();
     if (!is_stuck && round % 64 == 0) balance = minimizer.balance();
+    if (balance.energy < lowest - 1e-9 * std::abs(lowest)) {
+      lowest = balance.energy;
+      least_step = minimizer.steps;
+    }
     if (minimizer.max_force < 0.9 * least) {
       least = minimizer.max_force;
       least_step = minimizer.steps;
