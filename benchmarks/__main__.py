@@ -1,0 +1,98 @@
+"""Runs every benchmark of one device beside its peers, each in a process of its own."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import subprocess
+import sys
+import time
+
+# A line is a module under benchmarks with its arguments, or after "C++" a filter.
+SUITES = {
+    "cpu": {
+        "bandwidth": ["bandwidth"],
+        "strain": ["C++ (strain|neighbors)/cpu", "particles.peers"],
+        "runs": [
+            "workflow.scaling ranks --frames 300",
+            "workflow.scaling memory --particles 50000",
+        ],
+        "files": ["io.read --only gsd", "io.read --only dump table", "io.matrix_market"],
+        "sparse": ["sparse.peers", "C++ assemble(/cpu|_with_eigen)"],
+        "multigrid": ["amg.peers"],
+        "fft": ["fft.peers", "fft.peers --threads 1"],
+        "structure": ["glass.peers --freud"],
+        "moduli": [
+            "glass.elasticity",
+            "glass.elasticity --preconditioners --dimension 2 --particles 50000 --repeats 0",
+        ],
+        "evolution": [
+            "C++ evolution(_plain|_floor/core|/core|/cpu)|standard_memory",
+            "evolve.aevol",
+        ],
+        "random": ["random.peers"],
+        "plots": ["plot"],
+    },
+    "cuda": {
+        "bandwidth": ["bandwidth --device cuda"],
+        "strain": ["C++ (strain|neighbors)/cuda", "particles.peers --device cuda --peers"],
+        "runs": ["workflow.scaling throughput --device cuda --frames 200"],
+        "sparse": ["sparse.peers --device cuda", "C++ assemble/cuda"],
+        "multigrid": ["C++ multigrid/cuda"],
+        "fft": ["fft.peers --device cuda"],
+        "structure": ["glass.peers --device cuda --particles 1000000"],
+        "moduli": [
+            "glass.elasticity --device cuda --particles 100000",
+            *(
+                f"glass.elasticity --device cuda --preconditioners {sample}"
+                for sample in (
+                    "--particles 100000",
+                    "--dimension 2 --particles 10000",
+                    "--dimension 2 --particles 50000",
+                    "--dimension 2 --particles 300000",
+                    "--dimension 2 --particles 50000 --model near-jamming",
+                )
+            ),
+        ],
+        "evolution": [
+            "C++ evolution(_floor)?/cuda",
+            "evolve.command --device cuda --generations 50000",
+            "evolve.command --device cuda --replicates 1024 --generations 2000",
+            "evolve.command --device cuda --side 1024 --generations 2000",
+        ],
+        "random": ["random.peers --device cuda"],
+    },
+}
+
+
+def command_of(line: str) -> list[str]:
+    first, *rest = line.split()
+    if first == "C++":
+        return ["amorpha_benchmarks", f"--benchmark_filter={rest[0]}"]
+    return [sys.executable, "-m", f"benchmarks.{first}", *rest]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("--device", choices=SUITES, default="cpu")
+    parser.add_argument("--only", nargs="+", metavar="PART", help=", ".join(SUITES["cpu"]))
+    options = parser.parse_args()
+    suite = SUITES[options.device]
+    if unknown := set(options.only or ()) - suite.keys():
+        parser.error(f"{options.device} has no part {min(unknown)}; it has {', '.join(suite)}")
+
+    # A peer's idle BLAS threads would spin on the cores that are being timed.
+    environment = {**os.environ, "OPENBLAS_NUM_THREADS": "1", "PYTHONUNBUFFERED": "1"}
+    failed = []
+    for part in options.only or suite:
+        for line in suite[part]:
+            print(f"\n== {part}: {line}", flush=True)
+            start = time.perf_counter()
+            if subprocess.run(command_of(line), env=environment).returncode != 0:
+                failed.append(line)
+            print(f"({time.perf_counter() - start:.0f} s)", flush=True)
+    sys.exit(f"\nThese failed: {'; '.join(failed)}" if failed else 0)
+
+
+if __name__ == "__main__":
+    main()
