@@ -5,7 +5,8 @@
 #include <span>
 #include <vector>
 
-#include "core/backend.hpp"
+#include "core/cpu_backend.hpp"
+#include "particles/sorted_rows.hpp"
 
 namespace amorpha::io {
 
@@ -29,13 +30,8 @@ std::optional<std::pair<Index, Index>> find_duplicate_ids(const Executor& exec,
     if (distinct == n) return std::nullopt;
   }
 
-  Array<std::uint64_t, 1> keys(exec, {n});
-  Array<std::int32_t, 1> rows(exec, {n});
-  for (Index row = 0; row < n; ++row) {
-    keys(row) = key_of(ids(row));
-    rows(row) = static_cast<std::int32_t>(row);
-  }
-  sort_pairs(Cpu{exec}, keys, rows, static_cast<int>(std::bit_width(key_of(high))));
+  const auto [keys, rows] =
+      particles::sort_rows(Cpu{exec}, n, key_of(high), [&](Index row) { return key_of(ids(row)); });
   const Index place = std::adjacent_find(keys.data(), keys.data() + n) - keys.data();
   if (place == n) return std::nullopt;
   return std::pair<Index, Index>{rows(place), rows(place + 1)};

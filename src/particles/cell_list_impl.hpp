@@ -1,10 +1,10 @@
 #pragma once
 
 #include <algorithm>
-#include <bit>
 
 #include "core/algorithms.hpp"
 #include "particles/cell_list.hpp"
+#include "particles/sorted_rows.hpp"
 
 namespace amorpha::particles {
 
@@ -161,16 +161,13 @@ void gather_kinds(Backend backend, View<const std::int32_t, 1> types, KindOfType
 
 template <std::size_t D, class Backend>
 void sort_by_bin(Backend backend, Positions positions, CellList& list) {
-  list.keys = Array<std::uint64_t, 1>(backend.exec, {list.size});
-  list.rows = Array<std::int32_t, 1>(backend.exec, {list.size});
-  std::uint64_t* keys = list.keys.data();
-  std::int32_t* rows = list.rows.data();
   const Grid grid = list.grid;
-  for_each(backend, list.size, [=] AMORPHA_HD(Index row) {
-    keys[row] = grid.place(position_of<D>(positions, row)).key;
-    rows[row] = static_cast<std::int32_t>(row);
-  });
-  sort_pairs(backend, list.keys, list.rows, static_cast<int>(std::bit_width(grid.bins - 1)));
+  const auto bin_of = [=] AMORPHA_HD(Index row) -> std::uint64_t {
+    return grid.place(position_of<D>(positions, row)).key;
+  };
+  SortedRows sorted = sort_rows(backend, list.size, grid.bins - 1, bin_of);
+  list.keys = std::move(sorted.keys);
+  list.rows = std::move(sorted.rows);
 }
 
 /// Finds each bucket's size from the two ends of its run of keys, then sums the sizes.

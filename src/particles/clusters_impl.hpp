@@ -4,10 +4,10 @@
 // cluster ends with its first row as root, in whatever order the threads ran.
 
 #include <amorpha/particles/statistics.hpp>
-#include <bit>
 
 #include "core/atomic.hpp"
 #include "particles/cell_list.hpp"
+#include "particles/sorted_rows.hpp"
 
 namespace amorpha::particles {
 
@@ -70,18 +70,11 @@ Clusters rank(Backend backend, Index n, Forest forest) {
   const auto is_root = [=] AMORPHA_HD(Index row) -> Index { return of_root[row] > 0 ? 1 : 0; };
   const Index count = reduce(backend, n, Index{0}, is_root, Sum{});
 
-  Array<std::uint64_t, 1> keys(exec, {n});
-  Array<std::int32_t, 1> order(exec, {n});
-  const View<std::uint64_t, 1> smallness = keys.view();
-  const View<std::int32_t, 1> unsorted = order.view();
-  for_each(backend, n, [=] AMORPHA_HD(Index row) {
-    smallness(row) = static_cast<std::uint64_t>(n - of_root[row]);
-    unsorted(row) = static_cast<std::int32_t>(row);
-  });
-  sort_pairs(backend, keys, order, static_cast<int>(std::bit_width(static_cast<std::uint64_t>(n))));
+  const auto smallness = [=] AMORPHA_HD(Index row) -> Index { return n - of_root[row]; };
+  const SortedRows order = sort_rows(backend, n, n, smallness);
 
   Clusters clusters{Array<std::int32_t, 1>(exec, {n}), Array<std::int32_t, 1>(exec, {count})};
-  const std::int32_t* roots = order.data();
+  const std::int32_t* roots = order.rows.data();
   std::int32_t* sizes = clusters.sizes.data();
   std::int32_t* labels = clusters.labels.data();
   for_each(backend, count, [=] AMORPHA_HD(Index k) {

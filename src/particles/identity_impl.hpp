@@ -1,9 +1,8 @@
 #pragma once
 
-#include <bit>
-
 #include "core/algorithms.hpp"
 #include "particles/identity.hpp"
+#include "particles/sorted_rows.hpp"
 
 namespace amorpha::particles {
 
@@ -28,14 +27,11 @@ IdIndex IdentityKernels<Backend>::index(Backend backend, View<const std::int64_t
       static_cast<std::uint64_t>(range.low);  // Unsigned differences cannot overflow.
   const std::uint64_t span = static_cast<std::uint64_t>(range.high) - lowest;
 
-  IdIndex result{range.low, Array<std::uint64_t, 1>(exec, {n}), Array<std::int32_t, 1>(exec, {n})};
-  std::uint64_t* keys = result.keys.data();
-  std::int32_t* rows = result.rows.data();
-  for_each(backend, n, [=] AMORPHA_HD(Index row) {
-    keys[row] = static_cast<std::uint64_t>(ids(row)) - lowest;
-    rows[row] = static_cast<std::int32_t>(row);
-  });
-  sort_pairs(backend, result.keys, result.rows, static_cast<int>(std::bit_width(span)));
+  const auto key_of = [=] AMORPHA_HD(Index row) -> std::uint64_t {
+    return static_cast<std::uint64_t>(ids(row)) - lowest;
+  };
+  SortedRows order = sort_rows(backend, n, span, key_of);
+  IdIndex result{range.low, std::move(order.keys), std::move(order.rows)};
 
   const std::uint64_t* sorted = result.keys.data();
   const Index twin = find_first(

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <amorpha/particles/statistics.hpp>
-#include <bit>
 
 #include "core/algorithms.hpp"
 #include "particles/lattice.hpp"
+#include "particles/sorted_rows.hpp"
 
 namespace amorpha::particles {
 
@@ -61,23 +61,16 @@ Profile StatisticsKernels<Backend>::profile(Backend backend, Positions positions
   constexpr Index parts = 64;
   const Executor& exec = backend.exec;
   const Index n = positions.size();
-  Array<std::uint64_t, 1> keys(exec, {n});
-  Array<std::int32_t, 1> order(exec, {n});
-  const View<std::uint64_t, 1> slab_of_row = keys.view();
-  const View<std::int32_t, 1> unsorted = order.view();
-  for_each(backend, n, [=] AMORPHA_HD(Index row) {
-    slab_of_row(row) =
-        static_cast<std::uint64_t>(selected(row) ? slabs.of(positions, row) : slabs.count);
-    unsorted(row) = static_cast<std::int32_t>(row);
-  });
-  sort_pairs(backend, keys, order,
-             static_cast<int>(std::bit_width(static_cast<unsigned>(slabs.count))));
+  const auto slab_of = [=] AMORPHA_HD(Index row) -> int {
+    return selected(row) ? slabs.of(positions, row) : slabs.count;
+  };
+  const SortedRows order = sort_rows(backend, n, slabs.count, slab_of);
 
   Profile result{Array<double, 1>(exec, {slabs.count}), Array<Index, 1>(exec, {slabs.count}),
                  Array<double, 1>(exec, {slabs.count})};
   Array<double, 1> part_sums(exec, {slabs.count * parts});
-  const std::uint64_t* sorted = keys.data();
-  const std::int32_t* rows = order.data();
+  const std::uint64_t* sorted = order.keys.data();
+  const std::int32_t* rows = order.rows.data();
   double* sums = part_sums.data();
   Index* counts = result.counts.data();
   const auto sum_part = [=] AMORPHA_HD(Index k) {
