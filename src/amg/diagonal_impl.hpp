@@ -61,6 +61,12 @@ struct DiagonalKernels {
 
 namespace dividing {
 
+inline Diagonal blank_diagonal(const Executor& exec, const Matrix& a) {
+  const Index numbers = a.shape().rows * a.block().rows;
+  return {static_cast<int>(a.block().rows), Array<double, 1>(exec, {numbers}),
+          Array<double, 1>(exec, {numbers})};
+}
+
 AMORPHA_HD inline double diagonal_at(const Blocks& a, Index node, int r) {
   const Index entry = a.rows.find(node, node);
   return entry < 0 ? 0.0 : a.block(entry)[r * a.width + r];
@@ -133,9 +139,7 @@ Array<double, 1> DiagonalKernels<Backend>::coarse_scales(Backend backend, const 
 template <class Backend>
 Diagonal DiagonalKernels<Backend>::block_diagonal(Backend backend, const Matrix& matrix,
                                                   const double* masses, double sign) {
-  const Index numbers = matrix.shape().rows * matrix.block().rows;
-  Diagonal result{static_cast<int>(matrix.block().rows), Array<double, 1>(backend.exec, {numbers}),
-                  Array<double, 1>(backend.exec, {numbers})};
+  Diagonal result = dividing::blank_diagonal(backend.exec, matrix);
   double* blocks = result.blocks.data();
   double* inverses = result.inverses.data();
   const auto invert = [=] AMORPHA_HD(Blocks a, Index node) {
@@ -155,9 +159,7 @@ Diagonal DiagonalKernels<Backend>::block_diagonal(Backend backend, const Matrix&
 template <class Backend>
 Diagonal DiagonalKernels<Backend>::l1_diagonal(Backend backend, const Matrix& matrix,
                                                const double* scales, Scaling scaling) {
-  const Index numbers = matrix.shape().rows * matrix.block().rows;
-  Diagonal result{static_cast<int>(matrix.block().rows), Array<double, 1>(backend.exec, {numbers}),
-                  Array<double, 1>(backend.exec, {numbers})};
+  Diagonal result = dividing::blank_diagonal(backend.exec, matrix);
   double* blocks = result.blocks.data();
   double* inverses = result.inverses.data();
   const Blocks a = blocks_of(matrix);

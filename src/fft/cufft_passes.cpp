@@ -130,7 +130,7 @@ void r2c_on_gpu(const Executor& exec, Job job, const Input& from, const Output& 
   if (job.is_full && order.size() > 2 && std::erase(axes, order.front()) > 0) {
     axes.push_back(order.front());
   }
-  const Output half = cropped(to, job.half_shape());
+  const Output half = cropped(to, job.symmetry.half_shape());
   const std::vector<CufftPass> passes = passes_of(job, Direction::forward, half);
   if (job.symmetry.shape[job.last_axis()] == 1) {
     copy_scaled(exec, from, component_of(half, 0));
@@ -154,7 +154,7 @@ void r2c_on_gpu(const Executor& exec, Job job, const Input& from, const Output& 
 void c2r_on_gpu(const Executor& exec, const Job& job, const Input& from, const Output& to) {
   const int last = job.last_axis();
   const Index n = to.shape[last];
-  Scratch scratch(exec, from.element, job.half_shape(), memory_order(to));
+  Scratch scratch(exec, from.element, job.symmetry.half_shape(), memory_order(to));
   Output& half = scratch.array;
   std::vector<CufftPass> passes = passes_of(job, Direction::inverse, half);
   const bool is_direct =

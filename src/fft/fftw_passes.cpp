@@ -70,7 +70,7 @@ LinePass real_pass(const Job& job) {
 }
 
 void r2c_on_cpu(Cpu backend, const Job& job, const Input& from, const Output& to) {
-  const Output half = cropped(to, job.half_shape());
+  const Output half = cropped(to, job.symmetry.half_shape());
   const int last = job.last_axis();
   const Output part = cropped(half, with_extent(from.shape, last, half.shape[last]));
   transform_lines(backend, real_pass(job), from, part);
@@ -84,7 +84,7 @@ void c2r_on_cpu(Cpu backend, const Job& job, Input from, const Output& to) {
   if (job.symmetry.axes.size() == 1 && !job.is_full) {
     return transform_lines(backend, real_pass(job), from, to);
   }
-  Shape shape = job.half_shape();
+  Shape shape = job.symmetry.half_shape();
   shape[job.last_axis()] = std::min(shape[job.last_axis()], from.shape[job.last_axis()]);
   const Scratch half(backend.exec, from.element, shape, memory_order(to));
   if (job.is_full) {

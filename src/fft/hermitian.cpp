@@ -26,15 +26,10 @@ Symmetry symmetry_of(std::string_view operation, const Shape& half, Index n, con
   return symmetry;
 }
 
-Shape half_shape_of(const Symmetry& symmetry) {
-  const int last = symmetry.axes.back();
-  return with_extent(symmetry.shape, last, half_length(symmetry.shape[last]));
-}
-
 }  // namespace
 
 Shape half_shape(const Shape& shape, const Axes& axes) {
-  return half_shape_of(symmetry_of("hermitian_fill_adjoint", shape, axes));
+  return symmetry_of("hermitian_fill_adjoint", shape, axes).half_shape();
 }
 
 Shape full_shape(const Shape& shape, Index n, const Axes& axes) {
@@ -44,7 +39,7 @@ Shape full_shape(const Shape& shape, Index n, const Axes& axes) {
 void hermitian_fill(const Executor& exec, const Input& half, const Output& full, const Axes& axes) {
   constexpr std::string_view operation = "hermitian_fill";
   const Symmetry symmetry = symmetry_of(operation, full.shape, axes);
-  check_operands(exec, operation, half, {"the half spectrum", half_shape_of(symmetry), true}, full,
+  check_operands(exec, operation, half, {"the half spectrum", symmetry.half_shape(), true}, full,
                  {"the full spectrum", full.shape, true}, false);
   unfold(exec, half, full, symmetry);
 }
@@ -54,7 +49,7 @@ void hermitian_fill_in_place(const Executor& exec, const Output& full, const Axe
   const Symmetry symmetry = symmetry_of(operation, full.shape, axes);
   const Expected expected{"the spectrum", full.shape, true};
   check_operands(exec, operation, full, expected, full, expected, true);
-  unfold(exec, cropped(full, half_shape_of(symmetry)), full, symmetry);
+  unfold(exec, cropped(full, symmetry.half_shape()), full, symmetry);
 }
 
 void hermitian_fill_adjoint(const Executor& exec, const Input& full, const Output& half,
@@ -62,7 +57,7 @@ void hermitian_fill_adjoint(const Executor& exec, const Input& full, const Outpu
   constexpr std::string_view operation = "hermitian_fill_adjoint";
   const Symmetry symmetry = symmetry_of(operation, full.shape, axes);
   check_operands(exec, operation, full, {"the full spectrum", full.shape, true}, half,
-                 {"the half spectrum", half_shape_of(symmetry), true}, false);
+                 {"the half spectrum", symmetry.half_shape(), true}, false);
   fold(exec, full, half, symmetry, {.mirrored = {.interior = 1.0}});
 }
 

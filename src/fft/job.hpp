@@ -19,9 +19,6 @@ struct Job {
   bool is_full = false;
 
   [[nodiscard]] int last_axis() const { return symmetry.axes.back(); }
-  [[nodiscard]] Shape half_shape() const {
-    return with_extent(symmetry.shape, last_axis(), half_length(symmetry.shape[last_axis()]));
-  }
   /// All but L.
   [[nodiscard]] Axes leading_axes() const {
     return {symmetry.axes.begin(), symmetry.axes.end() - 1};

@@ -79,6 +79,10 @@ Rows rows_of(const Executor& exec, const Input& from, const Output& walked,
 
 }  // namespace
 
+Shape Symmetry::half_shape() const {
+  return with_extent(shape, axes.back(), half_length(shape[axes.back()]));
+}
+
 void fold(const Executor& exec, const Input& from, const Output& to, const Symmetry& symmetry,
           const FoldWeights& weights) {
   if (count_of(to.shape) == 0) return;

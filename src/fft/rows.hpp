@@ -11,6 +11,8 @@ namespace amorpha::fft {
 struct Symmetry {
   Axes axes = {};    ///< Counted from 0; the last is L.
   Shape shape = {};  ///< Of the full spectrum.
+
+  [[nodiscard]] Shape half_shape() const;
 };
 
 /// A factor for the interior bins, and one for the rest.

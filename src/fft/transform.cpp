@@ -38,7 +38,7 @@ Shape transform_shape(Kernel kernel, Shape shape, const Axes& axes, const Shape&
 
 /// The shape that a job reads, once its input is cropped and padded.
 Shape shape_read_by(const Job& job) {
-  return job.kernel == Kernel::c2r && !job.is_full ? job.half_shape() : job.symmetry.shape;
+  return job.kernel == Kernel::c2r && !job.is_full ? job.symmetry.half_shape() : job.symmetry.shape;
 }
 
 Job job_of(Kernel kernel, Direction direction, Symmetry symmetry, double scale) {
