@@ -33,12 +33,11 @@ Chunk deflated(std::string text) {
   stream.avail_in = static_cast<uInt>(text.size());
   stream.next_out = reinterpret_cast<Bytef*>(bytes.data());
   stream.avail_out = static_cast<uInt>(bytes.size());
-  const auto checksum = static_cast<std::uint32_t>(crc32_z(0, stream.next_in, text.size()));
   if (deflate(&stream, Z_SYNC_FLUSH) != Z_OK || stream.total_in != text.size() ||
       stream.avail_out == 0) {
     throw Error("zlib failed to compress");
   }
-  return {bytes.substr(0, stream.total_out), text.size(), checksum};
+  return {bytes.substr(0, stream.total_out), text.size(), checksum_of(text)};
 }
 
 }  // namespace
@@ -47,6 +46,19 @@ Compression compression_of(const std::filesystem::path& path) {
   const std::string extension = lower_case(path.extension().string());
   if (extension == ".gz") return Compression::gzip;
   return extension == ".zst" ? Compression::zstd : Compression::none;
+}
+
+std::filesystem::path uncompressed(std::filesystem::path path) {
+  return compression_of(path) == Compression::none ? path : path.replace_extension();
+}
+
+std::string plain_extension(const std::filesystem::path& path) {
+  return lower_case(uncompressed(path).extension().string());
+}
+
+std::uint32_t checksum_of(std::string_view bytes, std::uint32_t so_far) {
+  return static_cast<std::uint32_t>(
+      crc32_z(so_far, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
 }
 
 Chunk make_chunk(std::string text, Compression compression) {

@@ -9,6 +9,15 @@
 
 namespace amorpha::io {
 
+/// The name without `.gz` or `.zst`.
+[[nodiscard]] std::filesystem::path uncompressed(std::filesystem::path path);
+
+/// In lower case, and before any `.gz` or `.zst`.
+[[nodiscard]] std::string plain_extension(const std::filesystem::path& path);
+
+/// Gzip's CRC-32, continued from that of earlier bytes.
+[[nodiscard]] std::uint32_t checksum_of(std::string_view bytes, std::uint32_t so_far = 0);
+
 /// Gzip chunks are runs of deflate blocks, which go between these two.
 [[nodiscard]] std::string gzip_header();
 [[nodiscard]] std::string gzip_trailer(const OutputMark& whole);

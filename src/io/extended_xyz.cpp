@@ -51,7 +51,7 @@ Entries read_entries(std::string_view line) {
 
 /// LAMMPS's `dump xyz` has the comment "Atoms. Timestep: 100".
 std::optional<Index> lammps_step(std::string_view comment) {
-  const std::vector<std::string_view> words = split_words(comment);
+  const Words words = split_words(comment);
   if (words.size() < 3 || words[0] != "Atoms." || words[1] != "Timestep:") return std::nullopt;
   return parse_integer(words[2]);
 }
@@ -76,7 +76,7 @@ void read_cell(const LineReader& lines, const Entries& entries, const ReadOption
   }
   if (const auto pbc = entries.find("pbc"); pbc != entries.end()) {
     const std::string text = lower_case(pbc->second);
-    const std::vector<std::string_view> flags = split_words(text);
+    const Words flags = split_words(text);
     for (std::size_t a = 0; a < 3; ++a) {
       const std::string_view flag =
           flags.size() == 3 ? flags[a] : (flags.size() == 1 ? flags[0] : "");
@@ -93,7 +93,7 @@ RowLayout read_layout(const LineReader& lines, std::string properties) {
   std::ranges::replace(properties, ':', '\n');
   std::ranges::replace(properties, ' ', '_');
   std::ranges::replace(properties, '\n', ' ');
-  const std::vector<std::string_view> parts = split_words(properties);
+  const Words parts = split_words(properties);
   if (parts.size() % 3 != 0) lines.fail("Properties must be name:type:count, repeated");
   RowLayout layout{.columns = {}, .place = lines.where()};
   for (std::size_t k = 0; k < parts.size(); k += 3) {

@@ -120,7 +120,7 @@ Index parse_count(const LineReader& lines, std::string_view word) {
 std::vector<double> parse_reals(const LineReader& lines, std::span<const std::string_view> words,
                                 std::size_t count, std::string_view what) {
   if (words.size() != count) {
-    lines.fail(what, " must be ", count, count == 1 ? " number" : " numbers", ", but there are ",
+    lines.fail(what, " must be ", counted(static_cast<Index>(count), "number"), ", but there are ",
                words.size());
   }
   std::vector<double> values;

@@ -10,8 +10,6 @@
 namespace amorpha::io {
 namespace {
 
-using Words = std::vector<std::string_view>;
-
 std::string_view before_comment(std::string_view line) {
   return trimmed(line.substr(0, line.find('#')));
 }

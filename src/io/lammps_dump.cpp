@@ -9,8 +9,6 @@
 namespace amorpha::io {
 namespace {
 
-using Words = std::vector<std::string_view>;
-
 /// The rows hold the box that bounds a tilted cell, and its tilts xy, xz and yz.
 void set_from_bounds(particles::Cell& cell, const std::array<std::vector<double>, 3>& rows) {
   const auto tilt = [&](std::size_t a) { return rows[a].size() == 3 ? rows[a][2] : 0.0; };

@@ -58,14 +58,14 @@ bool looks_cut_short(std::string_view text, Index rows, std::size_t columns) {
     return line;
   };
   const std::string_view last = take_last_line();
-  const std::vector<std::string_view> words = split_words(last);
+  const Words words = split_words(last);
   if (words.empty() || words.size() < columns) return true;
   if (is_gap(last.back())) return false;  // The last field has ended.
 
   constexpr Index most_compared = 32;
   std::vector<Spelling> above;
   while (!text.empty() && std::ssize(above) < std::min(rows - 1, most_compared)) {
-    const std::vector<std::string_view> row = split_words(take_last_line());
+    const Words row = split_words(take_last_line());
     if (!row.empty()) above.push_back(spelling_of(row.back()));
   }
   return is_shorter(spelling_of(words.back()), above);

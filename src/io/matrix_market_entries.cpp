@@ -80,7 +80,6 @@ class EntryParser {
   /// Reads the usual spellings, and returns the line's end; null for all else.
   const char* scan_plain(const char* at, const char* end, Entry& entry) const {
     const auto scan = [&](auto& number) {
-      const auto ends_word = [](char c) { return c == '\n' || is_gap(c); };
       const char* past = scan_number(at, number);
       if (past == nullptr || !ends_word(*past)) {
         const std::from_chars_result result = std::from_chars(at, end, number);
@@ -106,7 +105,7 @@ class EntryParser {
   }
 
   [[nodiscard, gnu::noinline]] Entry parse_any(std::string_view line) const {
-    const std::vector<std::string_view> words = market_words(line);
+    const Words words = market_words(line);
     const bool has_value = header_.field != MarketField::pattern;
     if (words.size() != (header_.is_dense ? 0U : 2U) + (has_value ? 1U : 0U)) {
       const char* indexed = has_value ? "a row, a column and a value" : "a row and a column";

@@ -30,7 +30,7 @@ MarketHeader read_banner(LineReader& reader) {
   if (!line) throw FormatError(reader.path() + ":1: the file is empty");
   if (line->find('\r') != std::string_view::npos) reader.fail("lines must end with LF or CRLF");
   const std::string lowered = lower_case(*line);
-  const std::vector<std::string_view> words = split_words(lowered);
+  const Words words = split_words(lowered);
   // A banner that went through printf has lost one percent sign.
   if (words.size() != 5 || (words[0] != "%%matrixmarket" && words[0] != "%matrixmarket") ||
       words[1] != "matrix") {
@@ -59,7 +59,7 @@ std::array<Index, 3> read_sizes(LineReader& reader, bool is_dense) {
   std::optional<std::string_view> line = reader.next_filled_line();
   while (line && line->starts_with('%')) line = reader.next_filled_line();
   if (!line) reader.fail("the file ends before the size line");
-  const std::vector<std::string_view> words = market_words(*line);
+  const Words words = market_words(*line);
   std::array<Index, 3> sizes{};
   bool is_good = words.size() == (is_dense ? 2U : 3U);
   for (std::size_t k = 0; is_good && k < words.size(); ++k) {
@@ -80,7 +80,7 @@ std::string_view name_of(MarketSymmetry symmetry) {
 }
 
 std::vector<std::string_view> market_words(std::string_view line) {
-  std::vector<std::string_view> words = split_words(line);
+  Words words = split_words(line);
   const auto is_comment = [](std::string_view word) { return word.starts_with('%'); };
   words.erase(std::ranges::find_if(words, is_comment), words.end());
   return words;

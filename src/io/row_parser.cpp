@@ -15,8 +15,6 @@
 namespace amorpha::io {
 namespace {
 
-constexpr bool ends_word(char c) { return c == ' ' || c == '\n' || is_gap(c); }
-
 /// The word at `at`, which may be quoted; empty at the end of the line.
 std::string_view word_at(const char* at, const char* end) {
   const char* past = at + (*at == '"' ? quoted_length({at, end}) : 0);
@@ -36,8 +34,8 @@ void for_each_row(const RowPiece& piece, Visit visit) {
   }
 }
 
-std::vector<std::string_view> words_of_row(const char* at, const char* end) {
-  std::vector<std::string_view> words;
+Words words_of_row(const char* at, const char* end) {
+  Words words;
   for (at = skip_gaps(at); *at != '\n'; at = skip_gaps(at + words.back().size())) {
     words.push_back(word_at(at, end));
   }
@@ -233,7 +231,7 @@ class RowParser {
 
   [[noreturn]] void refuse_row(Index line, const char* start, const char* end,
                                const Sink* sink) const {
-    const std::vector<std::string_view> words = words_of_row(start, end);
+    const Words words = words_of_row(start, end);
     const std::string place = concat(rows_.path, ":", line, ": ");
     if (sink == nullptr || words.size() != layout_.columns.size()) {
       throw FormatError(concat(place, "the row has ", words.size(), " fields, but there are ",
@@ -318,7 +316,7 @@ class RowParser {
   const Executor& exec_;
   const Rows& rows_;
   const RowLayout& layout_;
-  std::vector<std::string_view> first_row_;
+  Words first_row_;
   std::vector<Sink> sinks_;
 };
 

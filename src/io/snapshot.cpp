@@ -3,6 +3,7 @@
 #include <map>
 
 #include "core/cpu_backend.hpp"
+#include "io/at_place.hpp"
 #include "io/text.hpp"
 
 namespace amorpha::io {
@@ -52,7 +53,7 @@ Snapshot RawFrame::parse(const Executor& exec, const ParseOptions& options) cons
   const Executor host = exec.host();
   Snapshot frame = parser_(host, options);
   frame.header = header_;
-  if (!frame.has_ids) {
+  if (!frame.has_ids && options.number_rows) {
     frame.ids = Array<std::int64_t, 1>(host, {frame.size()});
     for_each(Cpu{host}, frame.size(), [ids = frame.ids.data()](Index row) { ids[row] = row + 1; });
   }
@@ -64,11 +65,7 @@ Snapshot RawFrame::parse(const Executor& exec, const ParseOptions& options) cons
                              "one read, which made the run 2D; give the dimension, 2 or 3"));
   }
   if (options.dimension == 2 || (options.dimension == 0 && frame.is_planar)) drop_z(host, frame);
-  try {
-    particles::validate(frame.header.cell);
-  } catch (const InvalidArgument& error) {
-    throw FormatError(concat(header_.place, ": ", error.what()));
-  }
+  at_place(header_, [&] { particles::validate(frame.header.cell); });
   return frame;
 }
 

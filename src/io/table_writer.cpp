@@ -3,9 +3,9 @@
 #include <map>
 
 #include "core/cpu_backend.hpp"
+#include "io/compression.hpp"
 #include "io/number_format.hpp"
 #include "io/table_headers.hpp"
-#include "io/text.hpp"
 
 namespace amorpha::io {
 namespace {
@@ -88,9 +88,7 @@ TableFormat table_format_of(const std::filesystem::path& path) {
       {".dump", TableFormat::lammps_dump}, {".lammpstrj", TableFormat::lammps_dump},
       {".xyz", TableFormat::extended_xyz}, {".extxyz", TableFormat::extended_xyz},
       {".csv", TableFormat::csv},          {".txt", TableFormat::text}};
-  const std::filesystem::path plain =
-      compression_of(path) == Compression::none ? path : path.stem();
-  const auto found = formats.find(lower_case(plain.extension().string()));
+  const auto found = formats.find(plain_extension(path));
   if (found != formats.end()) return found->second;
   require(OutputFile::partial_path(path).empty(), "cannot tell the format of '", path.string(),
           "'; end the name with .dump, .lammpstrj, .csv, .xyz or .txt, then .gz or .zst if wanted");

@@ -26,8 +26,8 @@ std::string_view trimmed(std::string_view text) {
   return text;
 }
 
-std::vector<std::string_view> split_words(std::string_view line) {
-  std::vector<std::string_view> words;
+Words split_words(std::string_view line) {
+  Words words;
   for (line = trimmed(line); !line.empty(); line = trimmed(line.substr(words.back().size()))) {
     words.emplace_back(line.begin(), std::ranges::find_if(line, is_gap));
   }
@@ -47,6 +47,10 @@ std::string joined(const std::vector<std::string>& words, std::string_view betwe
     text += word;
   }
   return text;
+}
+
+std::string counted(std::int64_t count, std::string_view noun) {
+  return std::to_string(count).append(" ").append(noun).append(count == 1 ? "" : "s");
 }
 
 std::optional<double> parse_real(std::string_view word) {

@@ -10,8 +10,12 @@
 
 namespace amorpha::io {
 
+using Words = std::vector<std::string_view>;
+
 /// Space, tab or carriage return.
 constexpr bool is_gap(char c) { return c == ' ' || c == '\t' || c == '\r'; }
+
+constexpr bool ends_word(char c) { return c == ' ' || c == '\n' || is_gap(c); }
 
 /// The text ends with a line feed.
 inline const char* skip_gaps(const char* at) {
@@ -20,9 +24,12 @@ inline const char* skip_gaps(const char* at) {
 }
 
 [[nodiscard]] std::string_view trimmed(std::string_view text);
-[[nodiscard]] std::vector<std::string_view> split_words(std::string_view line);
+[[nodiscard]] Words split_words(std::string_view line);
 [[nodiscard]] std::string lower_case(std::string_view text);
 [[nodiscard]] std::string joined(const std::vector<std::string>& words, std::string_view between);
+
+/// "1 frame" or "2 frames".
+[[nodiscard]] std::string counted(std::int64_t count, std::string_view noun);
 
 /// The whole word as a number, which may be NaN or infinite, or have Fortran's exponent D.
 [[nodiscard]] std::optional<double> parse_real(std::string_view word);

@@ -2,6 +2,7 @@
 #include <amorpha/particles/flips.hpp>
 #include <cmath>
 
+#include "io/at_place.hpp"
 #include "io/frame_source.hpp"
 #include "io/series.hpp"
 
@@ -172,15 +173,11 @@ class Trajectory::Cursor {
     FrameHeader& header = frame.header;
     header.unflipped = header.cell;
     if (!options_.undo_flips || header.cell_was_given) return;
-    try {
-      const particles::UnflippedCell result =
-          at_.flips.advance(open_if_flat(header.cell), frame.is_centered);
-      header.unflipped = result.cell;
-      header.flipped = result.flipped;
-      if (!result.ambiguous) return;
-    } catch (const InvalidArgument& error) {
-      throw FormatError(concat(header.place, ": ", error.what()));
-    }
+    const particles::UnflippedCell result = at_place(
+        header, [&] { return at_.flips.advance(open_if_flat(header.cell), frame.is_centered); });
+    header.unflipped = result.cell;
+    header.flipped = result.flipped;
+    if (!result.ambiguous) return;
     warn(concat(header.place,
                 ": the tilt moved by over 0.45 of the cell since the previous frame, "
                 "so a box flip cannot be told from true shear; if the box never flips, pass "

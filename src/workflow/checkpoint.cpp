@@ -1,14 +1,15 @@
 #include "workflow/checkpoint.hpp"
 
 #include <sys/stat.h>
-#include <zlib.h>
 
 #include <algorithm>
 #include <amorpha/core/error.hpp>
 #include <fstream>
 #include <nlohmann/json.hpp>
 
+#include "io/compression.hpp"
 #include "io/file.hpp"
+#include "io/whole_file.hpp"
 
 namespace amorpha::workflow {
 namespace {
@@ -20,23 +21,19 @@ constexpr const char* format_name = "amorpha resume";
 constexpr const char* advice = "; run without --resume to start again";
 constexpr std::uint64_t sample_size = 4096;
 
-uLong checksum(uLong so_far, std::string_view bytes) {
-  return crc32_z(so_far, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
-}
-
 /// JSON holds only UTF-8, and a file or type name need not be; both sides go through this.
 std::string to_text(const json& value) {
   return value.dump(2, ' ', false, json::error_handler_t::replace);
 }
 
 /// A changed number would still be valid JSON, and would drop or repeat frames.
-uLong checksum_of_numbers(const Checkpoint& checkpoint) {
+std::uint32_t checksum_of_numbers(const Checkpoint& checkpoint) {
   std::string numbers = concat(checkpoint.frames);
   for (const auto& [mark, samples] : checkpoint.outputs) {
     numbers +=
         concat(" ", mark.file_size, " ", mark.text_size, " ", mark.text_checksum, " ", samples);
   }
-  return checksum(0, numbers);
+  return io::checksum_of(numbers);
 }
 
 [[noreturn]] void refuse_damaged(const std::filesystem::path& path, std::string_view cause) {
@@ -70,7 +67,7 @@ void check_same_job(const std::filesystem::path& path, const Fingerprint& saved,
 }  // namespace
 
 std::string Fingerprint::digest() const {
-  return concat(checksum(0, to_text(options)), " ", inputs);
+  return concat(io::checksum_of(to_text(options)), " ", inputs);
 }
 
 std::string fingerprint_files(const std::vector<std::filesystem::path>& files) {
@@ -78,16 +75,16 @@ std::string fingerprint_files(const std::vector<std::filesystem::path>& files) {
   const std::uint64_t samples = std::max<std::uint64_t>(1, 1024 / files.size());
   std::string sample(sample_size, '\0');
   std::uint64_t total = 0;
-  uLong sum = 0;
+  std::uint32_t sum = 0;
   for (const std::filesystem::path& path : files) {
     const io::File file = io::File::for_reading(path);
     struct stat status{};
     if (fstat(file.descriptor(), &status) != 0) io::throw_file_error(path, "read");
     const auto size = static_cast<std::uint64_t>(status.st_size);
     total += size;
-    sum = checksum(sum, concat(size, " ", status.st_mtime, " "));
+    sum = io::checksum_of(concat(size, " ", status.st_mtime, " "), sum);
     for (std::uint64_t at = 0; at < size; at += std::max(sample_size, size / samples + 1)) {
-      sum = checksum(sum, {sample.data(), file.read_at(at, sample)});
+      sum = io::checksum_of({sample.data(), file.read_at(at, sample)}, sum);
     }
   }
   return concat(files.size(), " files, ", total, " bytes, checksum ", sum);
@@ -97,11 +94,12 @@ std::uint32_t sample_checksum(const std::filesystem::path& path, std::uint64_t s
   constexpr std::uint64_t gaps = 7;
   const io::File file = io::File::for_reading(path);
   std::string sample(std::min(size, sample_size), '\0');
-  uLong sum = 0;
+  std::uint32_t sum = 0;
   for (std::uint64_t k = 0; k <= gaps; ++k) {
-    sum = checksum(sum, {sample.data(), file.read_at((size - sample.size()) * k / gaps, sample)});
+    sum = io::checksum_of({sample.data(), file.read_at((size - sample.size()) * k / gaps, sample)},
+                          sum);
   }
-  return static_cast<std::uint32_t>(sum);
+  return sum;
 }
 
 void save_checkpoint(const std::filesystem::path& path, const Checkpoint& checkpoint) {
@@ -119,10 +117,7 @@ void save_checkpoint(const std::filesystem::path& path, const Checkpoint& checkp
                    {"frames", checkpoint.frames},
                    {"outputs", outputs},
                    {"checksum", checksum_of_numbers(checkpoint)}};
-  io::OutputFile file(path);
-  file.append({.bytes = to_text(state) + "\n"});
-  file.finish(Executor::cpu(1));
-  file.commit();
+  io::write_whole(Executor::cpu(1), path, to_text(state) + "\n");
 }
 
 std::optional<Checkpoint> load_checkpoint(const std::filesystem::path& path,

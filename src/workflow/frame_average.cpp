@@ -4,7 +4,7 @@
 #include <map>
 
 #include "workflow/frame_checks.hpp"
-#include "workflow/strain_options.hpp"
+#include "workflow/side_table.hpp"
 
 namespace amorpha::workflow {
 namespace {
@@ -65,8 +65,7 @@ AverageJobResult FrameAverage::run(const std::string& options, const Measure& me
   };
   if (!walk_.run({.options = options}, process, take)) return {};
   for (const auto& [cause, count] : left_out) {
-    reporter().note(
-        concat("left out ", count, count == 1 ? " frame" : " frames", " in which ", cause));
+    reporter().note(concat("left out ", io::counted(count, "frame"), " in which ", cause));
   }
   if (result.frames > 0) {
     reporter().note(

@@ -4,17 +4,11 @@
 
 #include <amorpha/workflow/strain_job.hpp>
 
+#include "io/at_place.hpp"
+
 namespace amorpha::workflow {
 
-/// The kernels know rows but not files; this puts the frame's place in front of their refusals.
-template <class Refusal = FormatError, class Run>
-auto at_place(const io::FrameHeader& header, Run run) {
-  try {
-    return run();
-  } catch (const InvalidArgument& error) {
-    throw Refusal(concat(header.place, ": ", error.what()));
-  }
-}
+using io::at_place;
 
 /// For checks of a job's options.
 template <class Run>
@@ -30,5 +24,8 @@ auto as_usage(Run run) {
 void check_named_types(const StrainJob& job, const io::Snapshot& frame, const Reporter& reporter);
 
 void check_dimension(const StrainJob& job, const io::Snapshot& frame, const Reporter& reporter);
+
+/// @throws UsageError unless the frame has this column.
+void check_has_column(const io::FrameHeader& header, const std::string& name);
 
 }  // namespace amorpha::workflow

@@ -104,10 +104,4 @@ void FrameWalk::commit() {
   }
 }
 
-void check_has_column(const io::FrameHeader& header, const std::string& name) {
-  if (std::ranges::count(header.column_names, name) > 0) return;
-  throw UsageError(concat(header.place, ": there is no column ", io::excerpt(name), "; there are ",
-                          io::joined(header.column_names, ", ")));
-}
-
 }  // namespace amorpha::workflow

@@ -4,7 +4,7 @@
 
 #include <amorpha/workflow/glass_jobs.hpp>
 
-#include "io/text.hpp"
+#include "workflow/frame_arrays.hpp"
 #include "workflow/frame_sharing.hpp"
 
 namespace amorpha::workflow {
@@ -60,41 +60,5 @@ class FrameWalk {
   io::ParseOptions parse_;
   std::vector<std::optional<io::OutputFile>> files_;
 };
-
-/// Host data where the executor can reach them; on the CPU they are only borrowed.
-template <class T, int Rank>
-struct OnDevice {
-  Array<T, Rank> copy;
-  View<const T, Rank> view;
-
-  OnDevice(const Executor& exec, View<const T, Rank> host) : view(host) {
-    if (!exec.is_cuda()) return;
-    copy = to_device(exec, host);
-    view = copy.view();
-  }
-};
-
-/// @throws InvalidArgument if the column holds text.
-template <class T>
-[[nodiscard]] Array<T, 1> numbers_of(const Executor& exec, const io::Snapshot& frame,
-                                     const io::Column& column) {
-  Array<T, 1> numbers(exec.host(), {frame.size()});
-  const auto convert = [&](const auto& values) {
-    for (Index row = 0; row < frame.size(); ++row) numbers(row) = static_cast<T>(values(row));
-  };
-  if (const auto* reals = std::get_if<Array<double, 1>>(&column.values)) {
-    convert(*reals);
-  } else if (const auto* integers = std::get_if<Array<std::int64_t, 1>>(&column.values)) {
-    convert(*integers);
-  } else {
-    const auto& labels = std::get<io::Labels>(column.values);
-    require(labels.names.empty(), "the column ", io::excerpt(column.name), " holds text");
-    convert(labels.codes);
-  }
-  return numbers;
-}
-
-/// @throws UsageError unless the frame has this column.
-void check_has_column(const io::FrameHeader& header, const std::string& name);
 
 }  // namespace amorpha::workflow

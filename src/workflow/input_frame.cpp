@@ -1,9 +1,8 @@
 #include "workflow/input_frame.hpp"
 
 #include <algorithm>
-#include <map>
 
-#include "core/cpu_backend.hpp"
+#include "workflow/frame_arrays.hpp"
 #include "workflow/strain_options.hpp"
 
 namespace amorpha::workflow {
@@ -28,15 +27,9 @@ Array<std::int32_t, 1> code_types(const Executor& exec, const StrainJob& job,
   const std::vector<io::TypeCount> present = frame.count_types();
   if (job.strain.cutoff == 0.0) require_every_pair(job, frame, present);
   const std::vector<std::string> named = cutoff_types(job);
-  std::map<std::int32_t, std::int32_t> recoded;
-  for (const io::TypeCount& type : present) {
-    recoded[type.code] =
-        static_cast<std::int32_t>(std::ranges::find(named, type.name) - named.begin());
-  }
-  Array<std::int32_t, 1> codes(exec.host(), frame.types.codes.shape());
-  for_each(Cpu{exec}, codes.size(),
-           [&](Index row) { codes(row) = recoded.at(frame.types.codes(row)); });
-  return codes;
+  return type_values<std::int32_t>(exec, frame, present, [&](const io::TypeCount& type) {
+    return std::ranges::find(named, type.name) - named.begin();
+  });
 }
 
 }  // namespace

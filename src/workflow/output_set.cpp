@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "io/text.hpp"
+
 namespace amorpha::workflow {
 namespace {
 
@@ -90,7 +92,7 @@ OutputSet::OutputSet(const std::vector<fs::path>& paths, Fingerprint fingerprint
   }
   if (checkpoint) {
     frames_ = checkpoint->frames;
-    reporter.note(concat("resuming after ", frames_, frames_ == 1 ? " frame" : " frames"));
+    reporter.note("resuming after " + io::counted(frames_, "frame"));
   }
   save();
   for (io::OutputFile& file : files_) file.keep_partial(false);

@@ -15,11 +15,6 @@ using particles::DiameterRule;
 
 std::string exact(double value) { return io::format_real(value, 0); }
 
-/// The name without `.gz` or `.zst`.
-fs::path uncompressed(fs::path path) {
-  return io::compression_of(path) == io::Compression::none ? path : path.replace_extension();
-}
-
 OutputSpec side_table(Product product, const fs::path& path) {
   return {product, path, side_table_format(path)};
 }
@@ -75,22 +70,6 @@ bool has_cutoff(const StrainJob& job) {
   return job.strain.cutoff != 0.0 || !job.type_cutoffs.empty();
 }
 
-std::string plain_extension(const fs::path& path) {
-  return io::lower_case(uncompressed(path).extension().string());
-}
-
-io::TableFormat side_table_format(const fs::path& path) {
-  const std::string extension = plain_extension(path);
-  // Most likely a slip, which could cost a trajectory of that name.
-  constexpr std::array trajectories{".dump", ".lammpstrj", ".xyz", ".extxyz", ".gsd", ".data"};
-  require(std::ranges::count(trajectories, extension) == 0, "'", path.string(),
-          "' is named like a trajectory, but would be a table; end the name with .csv or .txt");
-  constexpr std::array others{".png", ".svg", ".pdf", ".jpg", ".jpeg", ".json", ".npy", ".xlsx"};
-  require(std::ranges::count(others, extension) == 0, "'", path.string(),
-          "' would be a table; end the name with .csv or .txt, and draw it with 'amorpha plot'");
-  return extension == ".txt" ? io::TableFormat::text : io::TableFormat::csv;
-}
-
 std::vector<OutputSpec> outputs_of(const StrainJob& job) {
   std::vector<OutputSpec> outputs;
   if (!job.output.empty()) {
@@ -102,7 +81,7 @@ std::vector<OutputSpec> outputs_of(const StrainJob& job) {
   if (path.empty()) {
     require(!io::OutputFile::partial_path(outputs.at(0).path).empty(),
             "--profile needs --profile-output, as there is no output file to name it after");
-    path = uncompressed(outputs[0].path).replace_extension(".profile.csv");
+    path = io::uncompressed(outputs[0].path).replace_extension(".profile.csv");
   }
   outputs.push_back(side_table(Product::profile, path));
   return outputs;

@@ -8,6 +8,9 @@
 #include <string>
 #include <vector>
 
+#include "io/compression.hpp"
+#include "workflow/side_table.hpp"
+
 namespace amorpha::workflow {
 
 /// @throws UsageError
@@ -36,11 +39,6 @@ struct OutputSpec {
 /// See Fingerprint::options.
 [[nodiscard]] std::map<std::string, std::string> options_by_flag(const StrainJob& job);
 
-/// In lower case, and before any `.gz` or `.zst`.
-[[nodiscard]] std::string plain_extension(const std::filesystem::path& path);
-
-/// CSV or text, for a table that is not one of particles.
-/// @throws InvalidArgument if it is named like a trajectory.
-[[nodiscard]] io::TableFormat side_table_format(const std::filesystem::path& path);
+using io::plain_extension;
 
 }  // namespace amorpha::workflow

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <map>
 
 #include "io/text.hpp"
 #include "workflow/frame_average.hpp"
@@ -23,16 +22,13 @@ std::vector<std::string> partial_types(const io::Snapshot& first) {
 Array<std::int32_t, 1> partial_codes(const Executor& exec, const io::Snapshot& frame,
                                      const std::vector<std::string>& names) {
   if (names.empty()) return {};
-  std::map<std::int32_t, std::int32_t> recoded;
-  for (const io::TypeCount& type : frame.count_types()) {
+  const auto place_of = [&](const io::TypeCount& type) {
     const auto found = std::ranges::find(names, type.name);
     require(found != names.end(), "the type ", io::excerpt(type.name),
             " is not in the first frame, so it has no column; leave it out with --types");
-    recoded[type.code] = static_cast<std::int32_t>(found - names.begin());
-  }
-  Array<std::int32_t, 1> codes(exec.host(), frame.types.codes.shape());
-  for (Index row = 0; row < codes.size(); ++row) codes(row) = recoded[frame.types.codes(row)];
-  return codes;
+    return found - names.begin();
+  };
+  return type_values<std::int32_t>(exec, frame, frame.count_types(), place_of);
 }
 
 io::Table structure_table(const glass::StructureFactor& found, std::optional<glass::Plane> plane,

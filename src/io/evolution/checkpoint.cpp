@@ -1,4 +1,3 @@
-#include <zlib.h>
 #include <zstd.h>
 
 #include <amorpha/io/evolution_checkpoint.hpp>
@@ -7,10 +6,12 @@
 #include <map>
 
 #include "core/cpu_backend.hpp"
+#include "io/compression.hpp"
 #include "io/evolution/standard_sections.hpp"
 #include "io/evolution/zae.hpp"
 #include "io/file.hpp"
 #include "io/text.hpp"
+#include "io/whole_file.hpp"
 
 namespace amorpha::io {
 namespace {
@@ -18,11 +19,6 @@ namespace {
 constexpr std::string_view checkpoint_magic = "amorpha evolve\r\n";
 constexpr std::uint32_t checkpoint_version = 1;
 constexpr std::size_t section_tag_size = 4;
-
-std::uint32_t checksum_of(std::string_view bytes) {
-  return static_cast<std::uint32_t>(
-      crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
-}
 
 /// Genomes are most of a checkpoint, so threads pack and compress them in frames of their own.
 std::string compressed_sections(const Executor& exec, const EvolutionCheckpoint& checkpoint) {
@@ -181,10 +177,7 @@ void write_checkpoint(const Executor& exec, const std::filesystem::path& path,
   whole.put(checkpoint_version);
   whole.bytes += compressed_sections(exec.host(), checkpoint);
   whole.put(checksum_of(whole.bytes));
-  OutputFile file(path);
-  file.append(make_chunk(std::move(whole.bytes), Compression::none));
-  file.finish(exec.host());
-  file.commit();
+  write_whole(exec.host(), path, std::move(whole.bytes));
 }
 
 EvolutionCheckpoint read_checkpoint(const std::filesystem::path& path) {

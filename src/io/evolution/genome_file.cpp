@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <amorpha/io/evolution_input.hpp>
 
-#include "io/evolution/whole_text.hpp"
 #include "io/text.hpp"
+#include "io/whole_file.hpp"
 
 namespace amorpha::io {
 

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "io/evolution/parameter_line.hpp"
-#include "io/evolution/whole_text.hpp"
+#include "io/whole_file.hpp"
 
 namespace amorpha::io {
 namespace {

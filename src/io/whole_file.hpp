@@ -1,8 +1,11 @@
 #pragma once
 
+// Files that are small enough to be read or written in one piece.
+
 #include <amorpha/core/config.hpp>
 #include <amorpha/core/error.hpp>
 #include <amorpha/io/input_file.hpp>
+#include <amorpha/io/output_file.hpp>
 
 namespace amorpha::io {
 
@@ -19,6 +22,14 @@ inline std::string whole_text(const std::filesystem::path& path, std::size_t mos
     }
   }
   return text;
+}
+
+/// Compressed as the name says.
+inline void write_whole(const Executor& exec, const std::filesystem::path& path, std::string text) {
+  OutputFile file(path);
+  file.append(make_chunk(std::move(text), file.compression()));
+  file.finish(exec);
+  file.commit();
 }
 
 /// Calls `visit(number, line)` on each line, without a byte order mark.
