@@ -1,6 +1,6 @@
 amorpha_sources(
   apply.cpp apply.cu
-  assembly.cpp assembly.cu assembly_buckets.cpp
+  assembly.cpp assembly.cu assembly_buckets.cpp assembly_sums.cpp
   csr.cpp
   elementwise.cpp elementwise.cu
   matrix.cpp

@@ -51,6 +51,22 @@ Numbers checked_values(const Executor& exec, const AnyView& values, Index triple
   return {exec, values, "from_triplets: the values"};
 }
 
+Coordinates coordinates_of(const Executor& exec, const AnyView& rows, const AnyView& columns,
+                           Shape shape, const AssemblyOptions& options) {
+  const Shape entries = in_entries(shape, options.block, "from_triplets");
+  require(rows.size() == columns.size(), "from_triplets: there are ", rows.size(),
+          " row indices, but ", columns.size(), " column indices");
+  return {.rows = {exec, rows, "from_triplets: the rows"},
+          .columns = {exec, columns, "from_triplets: the columns"},
+          .shape = entries,
+          .row_bits = bits_below(entries.rows),
+          .column_bits = bits_below(entries.columns)};
+}
+
+bool needs_wide_indices(Index triplets, Shape shape, const AssemblyOptions& options) {
+  return options.wide_indices || std::max({shape.rows, shape.columns, triplets}) > narrow_limit();
+}
+
 }  // namespace
 
 Shape in_entries(Shape shape, Shape block, std::string_view operation) {
@@ -78,16 +94,8 @@ void refuse_triplet(const Executor& exec, const Coordinates& coordinates, Index 
 
 AssemblyPlan::AssemblyPlan(const Executor& exec, const AnyView& rows, const AnyView& columns,
                            Shape shape, const AssemblyOptions& options) {
-  const Shape entries = in_entries(shape, options.block, "from_triplets");
-  require(rows.size() == columns.size(), "from_triplets: there are ", rows.size(),
-          " row indices, but ", columns.size(), " column indices");
-  const Coordinates coordinates{.rows = {exec, rows, "from_triplets: the rows"},
-                                .columns = {exec, columns, "from_triplets: the columns"},
-                                .shape = entries,
-                                .row_bits = bits_below(entries.rows),
-                                .column_bits = bits_below(entries.columns)};
-  const bool is_wide =
-      options.wide_indices || std::max({shape.rows, shape.columns, rows.size()}) > narrow_limit();
+  const Coordinates coordinates = coordinates_of(exec, rows, columns, shape, options);
+  const bool is_wide = needs_wide_indices(rows.size(), shape, options);
   auto data = std::make_shared<Data>();
   data->options = options;
   dispatch(exec, [&]<class Backend>(Backend backend) {
@@ -126,8 +134,14 @@ void AssemblyPlan::refill(const Executor& exec, const AnyView& values, Matrix& m
 
 Assembled from_triplets(const Executor& exec, const Triplets& triplets, Shape shape,
                         const AssemblyOptions& options) {
-  static_cast<void>(in_entries(shape, options.block, "from_triplets"));
-  static_cast<void>(checked_values(exec, triplets.values, triplets.rows.size(), options.block));
+  const Coordinates coordinates =
+      coordinates_of(exec, triplets.rows, triplets.columns, shape, options);
+  const Numbers values = checked_values(exec, triplets.values, triplets.rows.size(), options.block);
+  if (!exec.is_cuda() && options.duplicates == Duplicates::sum && options.block == Shape{1, 1} &&
+      !needs_wide_indices(values.size(), shape, options)) {
+    if (auto assembled = sum_in_buckets(Cpu{exec}, coordinates, values))
+      return std::move(*assembled);
+  }
   const AssemblyPlan plan(exec, triplets.rows, triplets.columns, shape, options);
   return {plan.assemble(exec, triplets.values), plan.merged()};
 }

@@ -56,6 +56,10 @@ struct Grouping {
 template <class I>
 std::optional<Grouping<I>> group_in_buckets(Cpu backend, const Coordinates& coordinates);
 
+/// The same for a whole matrix of summed numbers with narrow indices, in assembly_sums.cpp.
+[[nodiscard]] std::optional<Assembled> sum_in_buckets(Cpu backend, const Coordinates& coordinates,
+                                                      const Numbers& values);
+
 template <class Backend>
 struct AssemblyKernels {
   static void group(Backend backend, const Coordinates& coordinates, bool is_wide,

@@ -8,6 +8,8 @@
 #include <cstring>
 #include <string_view>
 
+#include "core/algorithms.hpp"
+
 namespace amorpha::sparse {
 
 /// Calls `run` with a zero of the type.
@@ -89,24 +91,42 @@ class Numbers {
 
   /// index() of `count` numbers from `first` on, with the type decided once. For the host.
   void read_indices(Index first, Index count, Index* indices) const {
+    read(first, count, indices, [](auto number) { return as_index(number); });
+  }
+
+  /// The same for value().
+  template <class T>
+  void read_values(Index first, Index count, T* values) const {
+    read(first, count, values, [](auto number) { return static_cast<T>(number); });
+  }
+
+ private:
+  template <class Result, class Convert>
+  void read(Index first, Index count, Result* results, Convert convert) const {
     with_type(type_, [&](auto zero) {
       using T = decltype(zero);
       for (Index done = 0; done < count;) {
         const char* place = address(first + done);
         const Index stride = last_axis_ == 0 ? outer_stride_ : strides_[0];
-        const Index in_line = last_axis_ == 0 ? count : extents_[0] - (first + done) % extents_[0];
-        const Index length = std::min(count - done, in_line);
-        const auto read = [=, to = indices + done](auto step) {
-          for (Index k = 0; k < length; ++k) to[k] = as_index(load<T>(place + k * step));
+        const Index left_in_line =
+            last_axis_ == 0 ? size_ - first - done : extents_[0] - (first + done) % extents_[0];
+        const Index length = std::min(count - done, left_in_line);
+        // Short reads leave the loads of the next ones under way while the caller works.
+        constexpr Index ahead = 256;
+        const Index per_line = std::max<Index>(64 / std::max<Index>(std::abs(stride), 4), 1);
+        for (Index k = ahead; k < std::min(ahead + length, left_in_line); k += per_line) {
+          prefetch(place + k * stride);
+        }
+        const auto walk = [=, to = results + done](auto step) {
+          for (Index k = 0; k < length; ++k) to[k] = convert(load<T>(place + k * step));
         };
         // With a constant stride, the loop is vectorised.
-        stride == sizeof(T) ? read(std::integral_constant<Index, sizeof(T)>{}) : read(stride);
+        stride == sizeof(T) ? walk(std::integral_constant<Index, sizeof(T)>{}) : walk(stride);
         done += length;
       }
     });
   }
 
- private:
   const char* data_;
   NumberType type_;
   Index size_;

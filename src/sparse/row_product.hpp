@@ -2,18 +2,16 @@
 
 // A sparse row times a matrix, on the CPU.
 
-#include <bit>
 #include <cstring>
 #include <utility>
 
 #include "core/algorithms.hpp"
-#include "sparse/product.hpp"
+#include "sparse/column_table.hpp"
 #include "sparse/ranks.hpp"
 
 namespace amorpha::sparse {
 
-/// Sums the products by column, in the order that the columns turn up. It finds them through a hash
-/// table as large as the row needs, where a dense one would be as large as the matrix is wide.
+/// Sums the products by column, in the order that the columns turn up.
 template <class T, class I>
 class RowProduct {
  public:
@@ -53,38 +51,16 @@ class RowProduct {
   static constexpr Index step = 8;
   static constexpr Index most_listed = 512;
 
-  struct Slot {
-    I column = -1;
-    I place = 0;  ///< Of a block in `sums_`.
-    T sum = 0;    ///< Of a number.
-  };
-
   void reserve(Index most) {
-    const auto room = static_cast<std::size_t>(most + rank_padding);
-    if (room <= columns_.size()) return;
-    // A sparse table seldom needs a second probe, which the processor would mispredict.
-    bits_ = static_cast<int>(std::bit_width(std::max<std::size_t>(4 * room, 512)));
-    slots_.assign(std::size_t{1} << bits_, {});
-    columns_.resize(2 * room);
-    used_.resize(2 * room);
-    sums_.resize(2 * room * height_ * width_);
-  }
-
-  /// The slot that holds a column, or the free one that is to.
-  static Slot* find(Slot* slots, int bits, I column) {
-    std::size_t slot = first_slot(column, bits);
-    // Above 0 only if the slot is taken, and by another column.
-    while ((slots[slot].column ^ column) > 0) [[unlikely]] {
-      slot = (slot + 1) & ((std::size_t{1} << bits) - 1);
-    }
-    return slots + slot;
+    if (!table_.reserve(static_cast<std::size_t>(most + rank_padding))) return;
+    columns_.resize(table_.capacity());
+    sums_.resize(table_.capacity() * height_ * width_);
   }
 
   /// First lists the terms, eight at a time whatever a row's length, and then adds them up. Neither
   /// loop has a branch that the lengths decide, so loads from far-off rows of `b` overlap.
   void add_numbers(Csr<T, I> a, Index row, Csr<T, I> b) {
     const Index last_whole = Index{b.rows.begin(b.rows.count)} - step;
-    Slot** used = used_.data();
     Index listed = 0;
     for (Index left = a.rows.begin(row), a_end = a.rows.end(row); left < a_end; ++left) {
       const I inner = a.rows.columns[left];
@@ -97,16 +73,15 @@ class RowProduct {
           list_terms(b.rows.columns + right, b.values + right, b_end - right, factor, listed);
         }
         listed += std::min(step, b_end - right);
-        if (listed >= most_listed) used = add_terms(std::exchange(listed, 0), used);
+        if (listed >= most_listed) add_terms(std::exchange(listed, 0));
       }
     }
-    used = add_terms(listed, used);
-    offsets_[1] = static_cast<I>(used - used_.data());
-    for (Index k = 0, count = offsets_[1]; k < count; ++k) {
-      const Slot slot = std::exchange(*used_[k], {});
-      columns_[k] = slot.column;
-      sums_[k] = slot.sum;
-    }
+    add_terms(listed);
+    offsets_[1] = static_cast<I>(
+        table_.take([columns = columns_.data(), sums = sums_.data()](Index k, const auto& slot) {
+          columns[k] = slot.column;
+          sums[k] = slot.sum;
+        }));
   }
 
   void list_terms(const I* columns, const T* values, Index count, T factor, Index place) {
@@ -121,38 +96,21 @@ class RowProduct {
     std::memcpy(term_columns_.data() + place, columns, count * sizeof(I));
   }
 
-  /// The sums stay in the table, so that no address waits for a load from it. Lists new slots at
-  /// `used`, and gives the end of that list.
-  Slot** add_terms(Index count, Slot** used) {
-    Slot* const slots = slots_.data();
-    const int bits = bits_;
-    for (Index k = 0; k < count; ++k) {
-      const I column = term_columns_[k];
-      Slot* slot = find(slots, bits, column);
-      const bool is_new = slot->column < 0;
-      slot->sum += terms_[k];
-      slot->column = column;
-      *used = slot;
-      used += is_new ? 1 : 0;
-    }
-    return used;
-  }
+  void add_terms(Index count) { table_.add(term_columns_.data(), terms_.data(), count); }
 
   /// Sizes of 0 stand for any.
   template <int Height, int Inner, int Width>
   void add_blocks(const Csr<T, I>& a, Index row, const Csr<T, I>& b) {
     const Index area = Height > 0 ? Height * Width : height_ * width_;
-    I count = 0;
     for (Index left = a.rows.begin(row), a_end = a.rows.end(row); left < a_end; ++left) {
       const I inner = a.rows.columns[left];
       for (Index right = b.rows.begin(inner), b_end = b.rows.end(inner); right < b_end; ++right) {
         const I column = b.rows.columns[right];
-        Slot* slot = find(slots_.data(), bits_, column);
+        auto* slot = table_.find(column);
         if (slot->column < 0) {
-          *slot = {column, count};
-          used_[count] = slot;
-          columns_[count] = column;
-          std::fill_n(sums_.data() + count++ * area, area, T{0});
+          table_.claim(slot, column);
+          columns_[slot->place] = column;
+          std::fill_n(sums_.data() + slot->place * area, area, T{0});
         }
         T* sum = sums_.data() + slot->place * area;
         if constexpr (Height > 0) {
@@ -163,8 +121,7 @@ class RowProduct {
         }
       }
     }
-    offsets_[1] = count;
-    for (I k = 0; k < count; ++k) *used_[k] = {};
+    offsets_[1] = static_cast<I>(table_.take([](Index, const auto&) {}));
   }
 
   /// As add_product, for known sizes.
@@ -178,14 +135,12 @@ class RowProduct {
     }
   }
 
-  int bits_ = 0;
   int height_ = 1;
   int width_ = 1;
   std::array<I, 2> offsets_{};
   std::array<I, most_listed + step> term_columns_{};
   std::array<T, most_listed + step> terms_{};
-  std::vector<Slot> slots_;
-  std::vector<Slot*> used_;
+  ColumnTable<T, I> table_;
   std::vector<I> columns_;
   std::vector<T> sums_;
 };

@@ -42,6 +42,31 @@ TEST_P(Assembly, DoesNotDependOnThreadsOrOnHowEvenTheRowsAre) {
   }
 }
 
+TEST_P(Assembly, ElementsGiveTheSameMatrixWithAndWithoutAPlan) {
+  // In order, a few rows take each stretch of the input; in the other order, none does.
+  for (const Index stride : {1, 1009}) {
+    Sample sample{{6000, stride == 1 ? 6000 : 1 << 30}};
+    for (Index k = 0; k < 64 * 3000; ++k) {
+      const Index place = k * stride % (64 * 3000);
+      const Index corner = place / 64 / 2 * 3 + place / 64 / 1000 * 400;  // Some rows stay empty.
+      sample.add(corner + place / 8 % 8 * 5, corner + place % 8 * 5, random);
+    }
+    sample.add(5999, 0, random);
+    sample.values.back() = -0.0;
+    const Entries expected = sample.expected();
+    for (const int threads : {1, 3}) {
+      const Executor where = exec.with_threads(threads);
+      const AssemblyPlan plan(where, upload(exec, sample.rows).view(),
+                              upload(exec, sample.columns).view(), sample.shape);
+      for (const Matrix& matrix : {sample.assemble(where).matrix,
+                                   plan.assemble(where, upload(exec, sample.values).view())}) {
+        ASSERT_TRUE(entries_of(exec, matrix) == expected);
+        EXPECT_TRUE(std::signbit(get(exec, matrix, 5999, 0)));
+      }
+    }
+  }
+}
+
 TEST_P(Assembly, WidensWhenASizeNeedsIt) {
   Sample wide{{5, Index{1} << 45}};
   const Matrix matrix = wide.scatter(500, random).assemble(exec).matrix;
