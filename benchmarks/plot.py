@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import subprocess
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -36,7 +37,8 @@ def write_inputs(folder: Path) -> None:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        write_inputs(Path(folder))
+        with ProcessPoolExecutor(1) as pool:  # A child's peak memory starts from its parent's.
+            pool.submit(write_inputs, Path(folder)).result()
         for plot in PLOTS:
             process = subprocess.Popen(["amorpha", "plot", *plot.split()], cwd=folder)
             _, status, usage = os.wait4(process.pid, 0)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import time
+import warnings
 from collections.abc import Callable
 from functools import partial
 from importlib.util import find_spec
@@ -11,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from amorpha import glass
+from amorpha import InputWarning, glass
 from benchmarks.samples import DENSITY, Reals, median_seconds
 
 QMAX = 12.0
@@ -27,7 +28,7 @@ def time_freud(positions: Reals, length: float, threads: int, modes: int) -> Non
     )
     start = time.perf_counter()
     peer.compute((freud.box.Box.cube(length), positions - length / 2))
-    print(f"freud, {len(peer.k_points):,} wavevectors: {time.perf_counter() - start:.1f} s")
+    print(f"freud, 3% of the wavevectors: {time.perf_counter() - start:.1f} s")
 
 
 def finufft_modes(positions: Reals, length: float, threads: int) -> Callable[[], object]:
@@ -40,6 +41,7 @@ def finufft_modes(positions: Reals, length: float, threads: int) -> Callable[[],
 
 
 def main() -> None:
+    warnings.simplefilter("ignore", InputWarning)  # The values are uncorrelated on purpose.
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", choices=("cpu", "cuda"), default="cpu")
     parser.add_argument("--particles", type=int, default=20_000)
