@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "evolve/slot_store.hpp"
+#include "evolve/reduced/slot_store.hpp"
 
 namespace amorpha::evolve {
 namespace {

@@ -1,7 +1,7 @@
 #include "evolve/genomes.hpp"
-#include "evolve/mutation.hpp"
 #include "evolve/plain.hpp"
-#include "evolve/selection.hpp"
+#include "evolve/reduced/mutation.hpp"
+#include "evolve/reduced/selection.hpp"
 #include "support.hpp"
 
 namespace amorpha::evolve {

@@ -1,7 +1,7 @@
 #include "core/simd.hpp"
 #include "evolve/genomes.hpp"
 #include "evolve/plain.hpp"
-#include "evolve/selection.hpp"
+#include "evolve/reduced/selection.hpp"
 #include "support.hpp"
 
 namespace amorpha::evolve {

@@ -5,9 +5,9 @@
 // a mutant gets depends on timing, and no result depends on it.
 
 #include "core/atomic.hpp"
-#include "evolve/draws.hpp"
+#include "evolve/reduced/draws.hpp"
+#include "evolve/reduced/score.hpp"
 #include "evolve/roulette.hpp"
-#include "evolve/score.hpp"
 
 namespace amorpha::evolve {
 

@@ -1,9 +1,9 @@
-#include "evolve/select_rows.hpp"
+#include "evolve/reduced/select_rows.hpp"
 
 #include <algorithm>
 
 #include "core/widest.hpp"
-#include "evolve/selection.hpp"
+#include "evolve/reduced/selection.hpp"
 
 namespace amorpha::evolve {
 namespace {

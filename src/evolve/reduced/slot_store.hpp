@@ -3,7 +3,7 @@
 #include <amorpha/evolve/genome.hpp>
 #include <vector>
 
-#include "evolve/kernels.hpp"
+#include "evolve/reduced/kernels.hpp"
 
 namespace amorpha::evolve {
 

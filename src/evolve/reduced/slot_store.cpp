@@ -1,4 +1,4 @@
-#include "evolve/slot_store.hpp"
+#include "evolve/reduced/slot_store.hpp"
 
 #include <algorithm>
 

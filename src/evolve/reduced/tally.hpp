@@ -4,7 +4,7 @@
 
 #include <amorpha/evolve/statistics.hpp>
 
-#include "evolve/world.hpp"
+#include "evolve/reduced/world.hpp"
 
 namespace amorpha::evolve {
 

@@ -1,8 +1,8 @@
 #include "core/algorithms.hpp"
 #include "core/cuda_backend.cuh"
-#include "evolve/kernels.hpp"
-#include "evolve/mutation.hpp"
-#include "evolve/selection.hpp"
+#include "evolve/reduced/kernels.hpp"
+#include "evolve/reduced/mutation.hpp"
+#include "evolve/reduced/selection.hpp"
 
 namespace amorpha::evolve {
 
@@ -61,6 +61,6 @@ void run_generations(Cuda backend, World world, int generations, TileTally* tall
 
 }  // namespace amorpha::evolve
 
-#include "evolve/kernels_impl.hpp"
+#include "evolve/reduced/kernels_impl.hpp"
 
 template struct amorpha::evolve::Kernels<amorpha::Cuda>;

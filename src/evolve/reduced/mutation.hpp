@@ -2,7 +2,7 @@
 
 // The second half of a generation: mutants get a slot, their flips and a score.
 
-#include "evolve/world.hpp"
+#include "evolve/reduced/world.hpp"
 
 namespace amorpha::evolve {
 

@@ -2,7 +2,7 @@
 
 // The first half of a generation: each cell chooses its parent.
 
-#include "evolve/world.hpp"
+#include "evolve/reduced/world.hpp"
 
 namespace amorpha::evolve {
 

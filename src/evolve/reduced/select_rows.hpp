@@ -1,6 +1,6 @@
 #pragma once
 
-#include "evolve/world.hpp"
+#include "evolve/reduced/world.hpp"
 
 namespace amorpha::evolve {
 

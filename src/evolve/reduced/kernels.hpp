@@ -3,7 +3,7 @@
 // All that runs on a device. Pointers are to that device's memory.
 
 #include "core/backend.hpp"
-#include "evolve/tally.hpp"
+#include "evolve/reduced/tally.hpp"
 
 namespace amorpha::evolve {
 

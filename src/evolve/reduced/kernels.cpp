@@ -1,4 +1,4 @@
-#include "evolve/kernels.hpp"
+#include "evolve/reduced/kernels.hpp"
 
 #include <omp.h>
 
@@ -6,8 +6,8 @@
 
 #include "core/cpu_backend.hpp"
 #include "core/widest.hpp"
-#include "evolve/mutation.hpp"
-#include "evolve/select_rows.hpp"
+#include "evolve/reduced/mutation.hpp"
+#include "evolve/reduced/select_rows.hpp"
 
 namespace amorpha::evolve {
 namespace {
@@ -95,6 +95,6 @@ void run_generations(Cpu backend, const World& world, int generations, TileTally
 }  // namespace
 }  // namespace amorpha::evolve
 
-#include "evolve/kernels_impl.hpp"
+#include "evolve/reduced/kernels_impl.hpp"
 
 template struct amorpha::evolve::Kernels<amorpha::Cpu>;

@@ -1,11 +1,12 @@
 // The reduced rule sets: genomes of one length, in slots on either device.
 
+#include "evolve/engine.hpp"
+
 #include <algorithm>
 
-#include "evolve/engine.hpp"
 #include "evolve/founders.hpp"
-#include "evolve/pace.hpp"
-#include "evolve/slot_store.hpp"
+#include "evolve/reduced/pace.hpp"
+#include "evolve/reduced/slot_store.hpp"
 
 namespace amorpha::evolve {
 namespace {

@@ -6,7 +6,7 @@
 //   for_each_word(backend, n, body)   calls body(i), which draws many random numbers
 //   run_generations(backend, world, generations, tallies)
 
-#include "evolve/kernels.hpp"
+#include "evolve/reduced/kernels.hpp"
 
 namespace amorpha::evolve {
 

@@ -1,6 +1,6 @@
 // The constants are fitted to the machines of docs/benchmarks.md.
 
-#include "evolve/pace.hpp"
+#include "evolve/reduced/pace.hpp"
 
 #include <algorithm>
 #include <cmath>
