@@ -1,12 +1,11 @@
 amorpha_sources(
-  checkpoint.cpp correlation_job.cpp frame_average.cpp frame_checks.cpp frame_exchange.cpp
-  frame_pairs.cpp frame_results.cpp frame_sharing.cpp frame_walk.cpp input_frame.cpp
-  moduli_frame.cpp moduli_job.cpp moduli_json.cpp moduli_particles.cpp moduli_report.cpp
-  moduli_tables.cpp output_set.cpp pipeline.cpp ranks.cpp selection.cpp side_table.cpp
-  strain_columns.cpp
-  strain_job.cpp strain_options.cpp strain_processor.cpp strain_tables.cpp structure_factor_job.cpp
-  survey.cpp)
+  checkpoint.cpp correlation_job.cpp frame_checks.cpp frame_exchange.cpp frame_pairs.cpp
+  frame_sharing.cpp frame_walk.cpp input_frame.cpp moduli_frame.cpp moduli_job.cpp moduli_json.cpp
+  moduli_particles.cpp moduli_report.cpp moduli_tables.cpp output_set.cpp pipeline.cpp ranks.cpp
+  selection.cpp side_table.cpp survey.cpp)
+add_subdirectory(averages)
 add_subdirectory(evolution)
+add_subdirectory(strain)
 
 if(AMORPHA_HAS_MPI)
   amorpha_sources(ranks_mpi.cpp)

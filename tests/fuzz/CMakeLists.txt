@@ -16,11 +16,11 @@ endfunction()
 fuzzed_library(fuzzed_text
   core/buffer core/cpu_backend core/cuda_absent core/executor core/simd
   io/byte_stream io/file io/last_row io/line_reader io/text)
-fuzzed_library(fuzzed_readers
-  core/cpu_sort particles/flips particles/lattice
-  io/column_roles io/duplicate_ids io/extended_xyz io/frame_source io/gsd io/gsd_file io/lammps_data
-  io/lammps_dump io/row_parser io/series io/snapshot io/table io/table_cells io/trajectory)
-fuzzed_library(fuzzed_market io/matrix_market_entries io/matrix_market_header)
+set(readers column_roles duplicate_ids extended_xyz frame_source lammps_data lammps_dump
+            plain_table row_parser series snapshot table_cells trajectory)
+list(TRANSFORM readers PREPEND io/trajectory/)
+fuzzed_library(fuzzed_readers core/cpu_sort particles/flips particles/lattice ${readers} io/gsd io/gsd_file)
+fuzzed_library(fuzzed_market io/matrix_market/entries io/matrix_market/header)
 fuzzed_library(fuzzed_parameters
   evolve/model evolve/parameters io/evolution/parameter_file)
 fuzzed_library(fuzzed_potential glass/elastic/potential io/json_input io/pair_table io/potential_file)

@@ -6,7 +6,7 @@
 #include <set>
 
 #include "io/line_reader.hpp"
-#include "io/matrix_market_entries.hpp"
+#include "io/matrix_market/entries.hpp"
 #include "io/read_everything.hpp"
 
 namespace amorpha::io {

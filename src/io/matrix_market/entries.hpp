@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "io/matrix_market_header.hpp"
+#include "io/matrix_market/header.hpp"
 
 namespace amorpha::io {
 

@@ -4,7 +4,7 @@
 
 #include <amorpha/io/table_writer.hpp>
 
-#include "workflow/frame_results.hpp"
+#include "workflow/strain/results.hpp"
 
 namespace amorpha::workflow {
 

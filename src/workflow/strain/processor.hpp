@@ -5,7 +5,7 @@
 
 #include "workflow/frame_pairs.hpp"
 #include "workflow/output_set.hpp"
-#include "workflow/strain_columns.hpp"
+#include "workflow/strain/columns.hpp"
 #include "workflow/strain_options.hpp"
 
 namespace amorpha::workflow {

@@ -5,7 +5,7 @@
 #include "core/cpu_backend.hpp"
 #include "io/compression.hpp"
 #include "io/number_format.hpp"
-#include "io/table_headers.hpp"
+#include "io/tables/headers.hpp"
 
 namespace amorpha::io {
 namespace {

@@ -1,4 +1,4 @@
-#include "io/series.hpp"
+#include "io/trajectory/series.hpp"
 
 #include <glob.h>
 

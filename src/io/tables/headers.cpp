@@ -1,4 +1,4 @@
-#include "io/table_headers.hpp"
+#include "io/tables/headers.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "io/column_roles.hpp"
+#include "io/trajectory/column_roles.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "workflow/strain_columns.hpp"
+#include "workflow/strain/columns.hpp"
 
 #include <algorithm>
 #include <amorpha/workflow/reporter.hpp>

@@ -1,10 +1,10 @@
-#include "workflow/strain_processor.hpp"
+#include "workflow/strain/processor.hpp"
 
 #include <algorithm>
 
 #include "io/text.hpp"
 #include "workflow/frame_checks.hpp"
-#include "workflow/strain_tables.hpp"
+#include "workflow/strain/tables.hpp"
 
 namespace amorpha::workflow {
 namespace {

@@ -7,10 +7,10 @@
 #include <unordered_map>
 
 #include "core/cpu_backend.hpp"
-#include "io/column_roles.hpp"
-#include "io/duplicate_ids.hpp"
 #include "io/number_scan.hpp"
 #include "io/text.hpp"
+#include "io/trajectory/column_roles.hpp"
+#include "io/trajectory/duplicate_ids.hpp"
 
 namespace amorpha::io {
 namespace {

@@ -3,7 +3,7 @@
 
 #include "core/cpu_backend.hpp"
 #include "io/line_reader.hpp"
-#include "io/matrix_market_entries.hpp"
+#include "io/matrix_market/entries.hpp"
 
 namespace amorpha::io {
 namespace {

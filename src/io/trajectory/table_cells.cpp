@@ -1,4 +1,4 @@
-#include "io/table_cells.hpp"
+#include "io/trajectory/table_cells.hpp"
 
 #include <algorithm>
 #include <array>

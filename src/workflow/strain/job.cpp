@@ -2,7 +2,7 @@
 #include <chrono>
 
 #include "workflow/frame_sharing.hpp"
-#include "workflow/strain_processor.hpp"
+#include "workflow/strain/processor.hpp"
 
 namespace amorpha::workflow {
 namespace {

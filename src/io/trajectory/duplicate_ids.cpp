@@ -1,4 +1,4 @@
-#include "io/duplicate_ids.hpp"
+#include "io/trajectory/duplicate_ids.hpp"
 
 #include <algorithm>
 #include <bit>

@@ -1,4 +1,4 @@
-#include "io/matrix_market_entries.hpp"
+#include "io/matrix_market/entries.hpp"
 
 #include <algorithm>
 #include <charconv>

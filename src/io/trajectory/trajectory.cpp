@@ -4,7 +4,7 @@
 
 #include "io/at_place.hpp"
 #include "io/frame_source.hpp"
-#include "io/series.hpp"
+#include "io/trajectory/series.hpp"
 
 namespace amorpha::io {
 namespace {

@@ -8,7 +8,7 @@
 #include <optional>
 
 #include "core/cpu_backend.hpp"
-#include "io/matrix_market_header.hpp"
+#include "io/matrix_market/header.hpp"
 #include "io/number_format.hpp"
 
 namespace amorpha::io {

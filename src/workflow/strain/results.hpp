@@ -4,7 +4,7 @@
 #include <map>
 
 #include "workflow/input_frame.hpp"
-#include "workflow/strain_columns.hpp"
+#include "workflow/strain/columns.hpp"
 
 namespace amorpha::workflow {
 

@@ -1,11 +1,10 @@
-#include "workflow/strain_options.hpp"
-
 #include <algorithm>
 #include <cmath>
 
 #include "io/text.hpp"
 #include "particles/reach.hpp"
 #include "workflow/frame_checks.hpp"
+#include "workflow/strain_options.hpp"
 
 namespace amorpha::workflow {
 namespace {

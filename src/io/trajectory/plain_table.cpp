@@ -5,8 +5,8 @@
 
 #include "io/frame_source.hpp"
 #include "io/row_parser.hpp"
-#include "io/table_cells.hpp"
 #include "io/text.hpp"
+#include "io/trajectory/table_cells.hpp"
 
 namespace amorpha::io {
 namespace {

@@ -1,4 +1,4 @@
-#include "workflow/frame_results.hpp"
+#include "workflow/strain/results.hpp"
 
 #include <algorithm>
 #include <amorpha/particles/measures.hpp>

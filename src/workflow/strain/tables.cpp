@@ -1,4 +1,4 @@
-#include "workflow/strain_tables.hpp"
+#include "workflow/strain/tables.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,0 +1,1 @@
+amorpha_sources(entries.cpp header.cpp reader.cpp writer.cpp)

@@ -1,0 +1,1 @@
+amorpha_sources(headers.cpp writer.cpp)

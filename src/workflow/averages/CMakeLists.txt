@@ -1,0 +1,1 @@
+amorpha_sources(frame_average.cpp structure_factor_job.cpp)
