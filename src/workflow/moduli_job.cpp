@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <amorpha/workflow/moduli_job.hpp>
-#include <cmath>
 
 #include "workflow/frame_checks.hpp"
 #include "workflow/frame_walk.hpp"
@@ -77,24 +76,11 @@ std::string moduli_fingerprint(const ModuliJob& job) {
   return text;
 }
 
-/// Judged beside the largest force in the outer half of the range, as the core's says little.
-bool force_jumps_at_cutoff(const glass::Tabulated::Pair& table) {
-  const std::vector<double>& r = table.r;
-  const double cutoff = table.cutoff > 0.0 ? table.cutoff : r.back();
-  const auto last = static_cast<std::size_t>(std::ranges::lower_bound(r, cutoff) - r.begin());
-  double largest = 0.0;
-  for (std::size_t k = last / 2; k <= last; ++k)
-    largest = std::max(largest, std::abs(table.force[k]));
-  const double share = (cutoff - r[last - 1]) / (r[last] - r[last - 1]);
-  const double force = std::lerp(table.force[last - 1], table.force[last], share);
-  return std::abs(force) > 1e-3 * largest;
-}
-
 void warn_of_force_jumps(const ModuliJob& job, const glass::Potential& potential,
                          const Reporter& reporter) {
   const auto* tables = std::get_if<glass::Tabulated>(&potential);
   if (tables == nullptr) return;
-  const auto found = std::ranges::find_if(tables->pairs, force_jumps_at_cutoff);
+  const auto found = std::ranges::find_if(tables->pairs, glass::force_jumps_at_cutoff);
   if (found == tables->pairs.end()) return;
   reporter.warn(concat(job.potential.string(), ": pairs[", found - tables->pairs.begin(),
                        "]: the force jumps at the cutoff; the moduli leave that out, so they may "

@@ -65,13 +65,51 @@ def test_tables_give_what_their_formula_does(folder, device):
 
 @pytest.mark.parametrize("cutoff", [2, 1.9])
 def test_a_force_that_jumps_at_the_cutoff_gets_a_warning(cutoff, folder):
-    points = 1.8 * np.array([(i + j / 2, j * 0.75**0.5, 0) for i in range(6) for j in range(6)])
-    (folder / "a.dump").write_text(dump_frame(points, 1.8 * np.diag([6, 6 * 0.75**0.5, 1])))
+    write_triangular_lattice(folder, 1.8)
     (folder / "a.table").write_text(TABLE)
     pair = {"types": [1, 1], "file": "a.table", "cutoff": cutoff}
     (folder / "p.json").write_text(json.dumps({"style": "table", "pairs": [pair]}))
     result = moduli(None, config="a.dump", potential="p.json")
     assert ("pairs[0]: the force jumps" in result.stderr) == (cutoff < 2)
+
+
+def write_table(folder, r, energy, force, cutoff):
+    """With zeros from the cutoff on, as pair_write has them."""
+    rows = np.column_stack([np.arange(len(r)) + 1, r, energy * (r < cutoff), force * (r < cutoff)])
+    np.savetxt(folder / "a.table", rows, "%.15g", header=f"A\nN {len(r)}\n", comments="")
+    pairs = [{"types": [1, 1], "file": "a.table"}]
+    (folder / "p.json").write_text(json.dumps({"style": "table", "pairs": pairs}))
+
+
+def write_triangular_lattice(folder, spacing):
+    rows = [((i + j / 2) % 6, j * 0.75**0.5, 0) for i in range(6) for j in range(6)]
+    cell = spacing * np.diag([6, 6 * 0.75**0.5, 1])
+    (folder / "a.dump").write_text(dump_frame(spacing * np.array(rows), cell))
+
+
+@pytest.mark.parametrize("end", [1, 1.2, 1.2345])
+def test_rows_of_zeros_lie_past_the_cutoff(end, folder):
+    """Harmonic discs whose overlap is a tenth of the table's spacing, and then their gap."""
+    r = np.linspace(0.5, end, 701)
+    write_table(folder, r, (1 - r) ** 2 / 2, 1 - r, 1)
+    write_triangular_lattice(folder, 0.9999)
+    result = moduli(None, "-o", "-", config="a.dump", potential="p.json")
+    assert "jumps" not in result.stderr
+    assert_near(json.loads(result.stdout)["bulk_modulus"], 3**0.5 / 2 / 0.9999, 1e-9)
+    write_triangular_lattice(folder, 1.0001)
+    assert moduli_json(None, config="a.dump", potential="p.json")["n_pairs"] == 0
+
+
+@pytest.mark.parametrize("end", [2.5, 3])
+def test_a_jump_to_rows_of_zeros_gets_a_warning_and_does_not_ring(end, folder):
+    r = np.linspace(0.5, end, round(500 * (end - 0.5)) + 1).round(12)
+    write_table(folder, r, 4 * (r**-12 - r**-6), 48 * r**-13 - 24 * r**-7, 2.5)
+    write_triangular_lattice(folder, spacing := 2.499 / 7**0.5)
+    result = moduli(None, "-o", "-", config="a.dump", potential="p.json")
+    assert "pairs[0]: the force jumps" in result.stderr
+    shells = spacing * np.sqrt([1, 3, 4, 7, 7])
+    bulk = (672 * shells**-12 - 192 * shells**-6).sum() * 3**0.5 / 2 / spacing**2
+    assert_near(json.loads(result.stdout)["bulk_modulus"], bulk, 1e-6)
 
 
 def test_labels_are_matched_by_name(folder):

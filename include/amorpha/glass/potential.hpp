@@ -47,7 +47,8 @@ struct InversePower {
 };
 
 /// Tables of φ and −φ′. As in LAMMPS, each is interpolated by a cubic spline of its own, so φ″ is
-/// the slope of the force's. Types are as for LennardJones.
+/// the slope of the force's. Rows of zeros at the end lie past the cutoff. Types are as for
+/// LennardJones.
 struct Tabulated {
   struct Pair {
     std::int32_t first = 1;
@@ -62,6 +63,9 @@ struct Tabulated {
 
   std::vector<Pair> pairs;
 };
+
+/// If so, φ″ has a spike there that moduli leave out. @throws InvalidArgument for a bad table.
+[[nodiscard]] bool force_jumps_at_cutoff(const Tabulated::Pair& given);
 
 using Potential = std::variant<LennardJones, SoftSpheres, InversePower, Tabulated>;
 

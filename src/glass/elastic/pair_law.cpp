@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "glass/elastic/spline.hpp"
+#include "glass/elastic/table.hpp"
 #include "particles/reach.hpp"
 
 namespace amorpha::glass {
@@ -82,13 +83,13 @@ struct LawMaker {
     std::vector<TableLaw::Record> records;
     std::vector<double> knots;
     std::vector<TableLaw::Piece> pieces;
-    for (const Tabulated::Pair& pair : potential.pairs) {
-      records.push_back({pair.cutoff > 0.0 ? pair.cutoff : pair.r.back(), std::ssize(knots),
-                         std::ssize(knots) + std::ssize(pair.r) - 1});
+    for (const Tabulated::Pair& given : potential.pairs) {
+      const Tabulated::Pair pair = without_zero_tail(given);
+      records.push_back(
+          {pair.cutoff, std::ssize(knots), std::ssize(knots) + std::ssize(pair.r) - 1});
       knots.insert(knots.end(), pair.r.begin(), pair.r.end());
       const auto energy = spline(pair.r, pair.energy, {-pair.force.front(), -pair.force.back()});
-      const auto force =
-          spline(pair.r, pair.force, pair.force_slopes.value_or(end_slopes(pair.r, pair.force)));
+      const auto force = spline(pair.r, pair.force, pair.force_slopes.value());
       for (std::size_t k = 0; k < force.size(); ++k) pieces.push_back({energy[k], force[k]});
       pieces.emplace_back();
     }
