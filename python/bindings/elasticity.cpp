@@ -60,6 +60,7 @@ nb::dict fields_of(glass::DipoleResponse found) {
 nb::dict fields_of(glass::Modes found) {
   nb::dict fields = fields_with(found.effort);
   fields["eigenvalues"] = found.eigenvalues;
+  fields["is_stable"] = found.is_stable;
   fields["participation_ratios"] = found.participation_ratios;
   fields["vectors"] = result_of(std::move(found.vectors));
   fields["softness"] = result_of(std::move(found.softness));

@@ -9,6 +9,11 @@
 namespace amorpha::workflow {
 namespace {
 
+std::string describe_lowest(const glass::Modes& modes) {
+  if (modes.eigenvalues.empty()) return "";
+  return "; the lowest eigenvalue is " + io::format_real(modes.eigenvalues.front(), 6);
+}
+
 /// Runs the steps of one frame, with its arrays on the executor's device.
 class ModuliSteps {
  public:
@@ -34,7 +39,7 @@ class ModuliSteps {
       if (job_.relax) relax();
       find_moduli();
       if (job_.modes > 0) find_modes();
-      if (!job_.dipole.empty()) find_dipole_response();
+      if (!job_.dipole.empty() && results_.moduli) find_dipole_response();
     } catch (const glass::NotAtMinimum& error) {
       fail("not_at_minimum",
            concat(error.what(), job_.relax ? "" : "; --relax minimises it first"));
@@ -76,6 +81,10 @@ class ModuliSteps {
 
   void find_modes() {
     glass::Modes modes = lowest_modes(job_.modes);
+    if (!modes.is_stable) {  // A loose solve for the moduli can miss that.
+      results_.moduli.reset();
+      return fail("unstable", "the configuration is unstable" + describe_lowest(modes));
+    }
     keep_for_fields(modes.vectors);
     keep_for_fields(modes.softness);
     results_.modes = std::move(modes);
@@ -97,8 +106,7 @@ class ModuliSteps {
   [[nodiscard]] std::string describe_lowest_mode() const {
     if (job_.modes == 0) return "";
     try {
-      const std::vector<double> lowest = lowest_modes(1).eigenvalues;
-      return lowest.empty() ? "" : "; the lowest eigenvalue is " + io::format_real(lowest[0], 6);
+      return describe_lowest(lowest_modes(1));
     } catch (const glass::NotConverged&) {
       return "";
     }

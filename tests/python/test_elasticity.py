@@ -217,16 +217,18 @@ def test_an_instability_that_no_strain_excites_is_reported(
     modes = glass.soft_modes(positions, HARMONIC, 5, preconditioner=preconditioner, **given)
     values = np.linalg.eigvalsh(glass.hessian(positions, HARMONIC, **given).to_scipy().toarray())
     np.testing.assert_allclose(modes.eigenvalues, values[:5], rtol=1e-7)
+    assert not modes.is_stable
     assert not modes.softness.any()
 
 
-def test_one_slightly_negative_mode_among_hundreds_is_found(device):
+@pytest.mark.parametrize("length", [1, 2.0**40])
+def test_one_slightly_negative_mode_among_hundreds_is_found(length, device):
     """A square lattice with second neighbours turns unstable as it is compressed."""
-    positions, cell = lattice(np.eye(2), 12)
-    potential = HARMONIC | {"alpha": 2.5}
+    positions, cell = lattice(length * np.eye(2), 12)
+    potential = HARMONIC | {"alpha": 2.5, "epsilon": length**2}
 
     def given(diameter):
-        return {"cell": cell, "diameters": np.full(144, diameter), "device": device}
+        return {"cell": cell, "diameters": np.full(144, length * diameter), "device": device}
 
     def lowest(diameter):
         hessian = glass.hessian(positions, potential, **given(diameter)).to_scipy().toarray()
@@ -272,6 +274,64 @@ def test_a_rattler_that_grazes_its_cage_is_still_one(device):
     assert held.bulk_modulus > 1.005 * clean.bulk_modulus
     with pytest.raises(ValueError, match="row 16 is a rattler"):
         glass.dipole_response(positions, HARMONIC, (0, 16), **given)
+
+
+def test_a_chain_under_load_is_not_rattlers(device):
+    """Each link has only two contacts."""
+    links = np.column_stack([np.arange(6), np.zeros(6)])
+    given = {"cell": [5.4, 4], "diameters": np.ones(6), "device": device}
+    with pytest.raises(glass.UnstableError):
+        glass.moduli(0.9 * links, HARMONIC, **given)
+    taut = glass.moduli(1.15 * links, lennard_jones(1.8), cell=[6.9, 4], device=device)
+    assert not taut.rattlers.any()
+    stiffness = 624 * 1.15**-14 - 168 * 1.15**-8
+    assert_close(taut.birch[0, 0], stiffness * 1.15 / 4, 1e-12)
+
+
+def test_free_clusters_have_no_moduli_and_give_zero_modes(device):
+    triangle = 1.1 * np.array([[0, 0], [1, 0], [0.5, 0.9], [1.5, 0.9]])
+    relaxed = glass.relax(np.vstack([triangle, triangle + 6]), lennard_jones(), cell=12)
+    assert np.abs(glass.moduli(relaxed, lennard_jones(), device=device).birch).max() < 1e-9
+    modes = glass.soft_modes(relaxed, lennard_jones(), 5, device=device)
+    assert modes.is_stable
+    assert np.abs(modes.eigenvalues[:4]).max() < 1e-9 < modes.eigenvalues[4]
+
+
+@pytest.mark.parametrize("rtol", [0.5, 1e-3])
+def test_a_loose_rtol_still_gives_the_modes(rtol, device):
+    frame, expected, _ = reference("ka3d_triclinic")
+    modes = glass.soft_modes(frame, expected["potential"], rtol=rtol, device=device)
+    np.testing.assert_allclose(modes.eigenvalues, expected["eigenvalues"], rtol=1e-6)
+
+
+def test_a_glass_sheared_to_the_brink_of_a_plastic_event(device):
+    """Steps past the brink start with forces near rounding, and must still be relaxed."""
+    potential = inverse_power(10, 3, 0) | {"epsilon": 1, "reduced_cutoff": 1.48}
+    cell = (200 / 0.86) ** 0.5 * np.eye(2)
+    given = {"diameters": np.resize([1.4, 1], 200), "threads": 1}
+    start = np.random.default_rng(0).random((200, 2)) @ cell
+    state, step = glass.relax(start, potential, cell=cell, **given), 2e-3
+    while step > 1e-13:
+        shear = np.array([[1, 0], [step, 1]])
+        trial = glass.relax(
+            state.positions @ shear, potential, cell=cell @ shear, force_tolerance=2e-12, **given
+        )
+        if trial.max_displacement > 0.05:
+            step /= 8
+        else:
+            state, cell = trial, cell @ shear
+
+    # The soft mode makes the displacements so large that their rounding exceeds this rtol.
+    for kind in PRECONDITIONERS:
+        found = glass.moduli(state, potential, rtol=1e-14, preconditioner=kind, device=device)
+        assert 1e-13 < found.residual < 1e-8
+    assert found.shear_modulus_xy < -1e4
+    modes = glass.soft_modes(state, potential, 1, device=device)
+    assert modes.is_stable
+    field = found.nonaffine_displacements[-1]
+    along = np.vdot(field, modes.vectors[0])
+    assert_close(abs(along), np.linalg.norm(field), 1e-6)
+    assert_close(-modes.eigenvalues[0] * along**2 / found.volume, found.nonaffine[-1, -1], 0.01)
 
 
 @pytest.mark.parametrize("preconditioner", PRECONDITIONERS)

@@ -196,6 +196,13 @@ def test_a_saddle_is_reported_with_its_eigenvalue(folder, device):
     assert lowest == pytest.approx(-4 * 0.1 / 0.9, rel=1e-5)
 
 
+def test_a_negative_mode_fails_a_frame_whose_loose_solve_missed_it(folder):
+    points = 0.9999 * np.array([(i, j, 0) for i in range(6) for j in range(6)])
+    (folder / "a.dump").write_text(dump_frame(points, 5.9994 * np.eye(3), diameter=[1] * 36))
+    result = moduli(DISCS, "--modes", 1, "--rtol", 0.5, config="a.dump", status=1)
+    assert "unstable; the lowest eigenvalue is -0.0004" in result.stderr
+
+
 def test_solver_options_arrive():
     assert "iterations" in moduli(IPL, "--max-iterations", 3, status=1).stderr
     found = moduli_json(IPL, "--preconditioner", "multigrid", "--rtol", 1e-5)

@@ -40,7 +40,8 @@ struct ElasticOptions {
   /// In finding rattlers, a pair is a contact if 1 − r/cutoff is over this. By default it is 0, and
   /// for soft spheres the overlap that gives ten times the largest force component.
   std::optional<double> min_overlap = std::nullopt;
-  /// The relative residual of each solve. That of a mode, |H v − λ v|/λ, is 1000 times this.
+  /// The relative residual of each solve, or what rounding leaves if that is more, up to 10⁻⁶. That
+  /// of a mode, |H v − λ v|/λ, is 1000 times this, up to 10⁻⁴.
   double rtol = 1e-10;
   Index max_iterations = 100'000;
   /// By default multigrid for a large 2D sample that is far from unjamming.
@@ -116,6 +117,7 @@ inline constexpr Index max_modes = 500;
 
 struct Modes {
   std::vector<double> eigenvalues;  ///< Squared angular frequencies, rising.
+  bool is_stable = true;            ///< None is below 0 by more than the remaining forces explain.
   std::vector<double> participation_ratios;
   /// (modes, n, dim): unit eigenvectors of Hᵢⱼ/√(mᵢ mⱼ), each with its largest entry positive.
   Array<double, 3> vectors;

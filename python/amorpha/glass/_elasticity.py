@@ -65,6 +65,7 @@ class DipoleResponse(_Solved):
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Modes(_Solved):
     eigenvalues: Reals  #: Squared angular frequencies, rising.
+    is_stable: bool  #: None is below 0 by more than the remaining forces explain.
     participation_ratios: Reals
     vectors: Array = field(repr=False)  #: (modes, n, dim): unit eigenvectors of Hᵢⱼ/√(mᵢ mⱼ).
     #: (n,): Σ |vᵢ|²/(mᵢ λ) over the modes with λ > 0. It correlates with later rearrangements.
@@ -116,7 +117,7 @@ def moduli(
             root-mean-square force of a pair, or what rounding leaves if that is more.
         min_overlap: In finding rattlers, a pair is a contact if 1 − r/cutoff is over this. By
             default it is 0, and for soft spheres what gives ten times the largest force component.
-        rtol: The relative residual of each solve.
+        rtol: The relative residual of each solve, or what rounding leaves if that is more.
 
     Raises:
         NotAtMinimumError, UnstableError, NotConvergedError
@@ -179,7 +180,8 @@ def soft_modes(
     """The lowest `count` modes after the translations, or all if the backbone has fewer.
 
     A negative eigenvalue is returned as it is. `masses` are 1 by default. A mode's residual,
-    |H v − λ v|/λ, is at most 1000 `rtol`. The other arguments are those of `moduli`.
+    |H v − λ v|/λ, is at most 1000 `rtol` and 1e-4, or what rounding leaves. The other arguments
+    are those of `moduli`.
 
     Raises:
         NotAtMinimumError, NotConvergedError

@@ -16,11 +16,13 @@ namespace amorpha::glass {
 namespace {
 
 constexpr double rounding_unit = std::numeric_limits<double>::epsilon();
+/// The largest relative residual that is put down to rounding.
+constexpr double loosest_rounding = 1e-6;
 
 class BlockSolver {
  public:
-  /// `goals` are the residual norms to reach.
-  BlockSolver(const Solid& solid, const Panels& x, std::vector<double> goals)
+  /// Each load's residual is relative to its entry of `norms`.
+  BlockSolver(const Solid& solid, const Panels& x, std::vector<double> norms)
       : solid_(solid),
         exec_(solid.exec),
         inverse_(solid, ApproximateInverse::Use::loads, x.width),
@@ -30,8 +32,10 @@ class BlockSolver {
         q_(store_.part(1)),
         r_(store_.part(2)),
         z_(store_.part(3)),
-        goals_(std::move(goals)) {
+        norms_(std::move(norms)),
+        goals_(norms_.size()) {
     effort.preconditioner = inverse_.kind();
+    if (inverse_.kind() == Preconditioner::multigrid) translations_.emplace(solid);
   }
 
   /// Sets R = B − H X, and gives its largest norm in units of the goals.
@@ -42,11 +46,16 @@ class BlockSolver {
     Dense scales(count, count);
     mixture_ = scales;
     const Dense squares = gram(exec_, z_, z_);
+    effort.residual = 0.0;
     for (Index k = 0; k < count; ++k) {
       mixture_(k, k) = std::sqrt(squares(k, k));
+      if (const double share = mixture_(k, k) / norms_[k]; !(share <= effort.residual)) {
+        effort.residual = share;
+      }
       if (mixture_(k, k) > 0.0) scales(k, k) = 1.0 / mixture_(k, k);
     }
     combine(exec_, {}, z_, scales, r_);
+    set_goals();
     return error(Dense::identity(count));
   }
 
@@ -54,8 +63,13 @@ class BlockSolver {
   void run() {
     Dense inverse_curvatures;
     double least = std::numeric_limits<double>::infinity();
+    double next_review = least;
     while (effort.iterations < solid_.options.max_iterations) {
       const Dense squares = gram(exec_, r_, r_).part(0, 0, mixture_.rows(), mixture_.rows());
+      if (error(squares) < next_review) {
+        set_goals();
+        next_review = error(squares) / 30.0;
+      }
       const double estimate = error(squares);
       least = std::min(least, estimate);
       // A residual that grows so much belongs to a load that no displacement balances.
@@ -65,6 +79,7 @@ class BlockSolver {
 
       const Index live = mixture_.rows();
       inverse_(r_, z_);
+      if (translations_) translations_->remove_from(z_);
       if (const Index before = inverse_curvatures.rows(); before > 0) {
         combine(exec_, z_, p_,
                 inverse_curvatures * gram(exec_, q_, z_).part(0, 0, before, live) * -1.0, z_);
@@ -85,6 +100,17 @@ class BlockSolver {
   Effort effort;
 
  private:
+  /// A very soft mode makes X so large that its rounding leaves a residual above rtol. Part of
+  /// that is a net force, which no displacement balances: aiming below it makes X diverge.
+  void set_goals() {
+    const Dense squares = gram(exec_, x_, x_);
+    for (Index k = 0; k < std::ssize(goals_); ++k) {
+      const double left = rounding_unit * solid_.balance.stiffness * std::sqrt(squares(k, k));
+      goals_[k] =
+          std::max(solid_.options.rtol * norms_[k], std::min(loosest_rounding * norms_[k], left));
+    }
+  }
+
   /// From R̂ᵀ R̂.
   [[nodiscard]] double error(const Dense& squares) const {
     const Dense all = mixture_.transposed() * squares * mixture_;
@@ -143,10 +169,13 @@ class BlockSolver {
   const Solid& solid_;
   const Executor& exec_;
   ApproximateInverse inverse_;
+  /// Multigrid turns the net force that rounding leaves into a drift that would swamp X.
+  std::optional<Translations> translations_;
   PanelStore store_;
   Panels x_, p_, q_, r_, z_;
-  std::vector<double> goals_;
-  Dense mixture_;  ///< C
+  std::vector<double> norms_;
+  std::vector<double> goals_;  ///< The residual norms to reach.
+  Dense mixture_;              ///< C
 };
 
 /// Adds H times noise as a load. It has a part along every mode whose eigenvalue is not 0, so the
@@ -160,40 +189,38 @@ void add_probe(const Solid& solid, const Panels& loads, Index place) {
   combine(solid.exec, loads, pair.part(1), choice, loads);
 }
 
+/// Runs the solver from its true residual for as long as that helps.
+Effort converge(BlockSolver solver, const Solid& solid, const Panels& loads) {
+  double error = solver.restart(loads);
+  for (double before = 4.0 * error; error > 1.0 && error < before / 2.0;) {
+    solver.run();
+    before = std::exchange(error, solver.restart(loads));
+  }
+  const Effort effort = solver.effort;
+  if (error <= 1.0) return effort;
+  throw NotConverged(concat(
+      solid.system.operation, ": after ", effort.iterations,
+      " iterations the relative residual is ", effort.residual, ", and not ", solid.options.rtol,
+      "; ",
+      effort.iterations == solid.options.max_iterations
+          ? "allow more iterations"
+          : "either rounding is in the way, or the load drives a mode that has no stiffness"));
+}
+
 }  // namespace
 
 Displacements solve_loads(const Solid& solid, const Panels& loads, Index count, double least_norm) {
-  const Executor& exec = solid.exec;
-  const double rtol = solid.options.rtol;
   add_probe(solid, loads, count);
-  remove_translations(solid, loads);
-  const Dense squares = gram(exec, loads, loads);
-  std::vector<double> goals;
+  Translations(solid).remove_from(loads);
+  const Dense squares = gram(solid.exec, loads, loads);
+  std::vector<double> norms;
   for (Index k = 0; k <= count; ++k) {
-    goals.push_back(rtol * std::max({std::sqrt(squares(k, k)), least_norm, 1e-140}));
+    const double least = k < count ? least_norm : 0.0;  // The probe has other units.
+    norms.push_back(std::max({std::sqrt(squares(k, k)), least, 1e-140}));
   }
-
-  Displacements result{PanelStore(exec, 1, loads.lines, loads.width), {}};
-  double error = 0.0;
-  {
-    BlockSolver solver(solid, result.store.all(), goals);
-    error = solver.restart(loads);
-    for (double before = 4.0 * error; error > 1.0 && error < before / 2.0;) {
-      solver.run();
-      before = std::exchange(error, solver.restart(loads));
-    }
-    result.effort = solver.effort;
-  }
-  result.effort.residual = error * rtol;
-  if (!(error <= 1.0)) {
-    throw NotConverged(concat(
-        solid.system.operation, ": after ", result.effort.iterations,
-        " iterations the relative residual is ", error * rtol, ", and not ", rtol, "; ",
-        result.effort.iterations == solid.options.max_iterations
-            ? "allow more iterations"
-            : "either rounding is in the way, or the load drives a mode that has no stiffness"));
-  }
-  remove_translations(solid, result.store.all());
+  Displacements result{PanelStore(solid.exec, 1, loads.lines, loads.width), {}};
+  result.effort = converge(BlockSolver(solid, result.store.all(), norms), solid, loads);
+  Translations(solid).remove_from(result.store.all());
   return result;
 }
 

@@ -11,7 +11,7 @@ struct Displacements {
 
 /// Solves H u = b for the first `count` vectors of a panel of loads. The next vector becomes the
 /// load that tests stability. A residual is relative to the load's norm, or to `least_norm` if that
-/// is more.
+/// is more. It is at most rtol, or what rounding leaves.
 ///
 /// @throws Unstable or NotConverged.
 [[nodiscard]] Displacements solve_loads(const Solid& solid, const Panels& loads, Index count,

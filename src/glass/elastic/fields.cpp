@@ -28,10 +28,13 @@ void write_translations(const Solid& solid, const Array<double, 1>& weights, con
   });
 }
 
-void remove_translations(const Solid& solid, const Panels& vectors) {
-  const PanelStore store(solid.exec, 1, vectors.lines, narrow_panel);
-  write_translations(solid, root_masses(solid), store.all());
-  combine(solid.exec, vectors, store.all(), gram(solid.exec, store.all(), vectors) * -1.0, vectors);
+Translations::Translations(const Solid& solid)
+    : exec_(solid.exec), store_(exec_, 1, solid.lines(), narrow_panel) {
+  write_translations(solid, root_masses(solid), store_.all());
+}
+
+void Translations::remove_from(const Panels& vectors) const {
+  combine(exec_, vectors, store_.all(), gram(exec_, store_.all(), vectors) * -1.0, vectors);
 }
 
 void write_noise(const Solid& solid, const Panels& out) {

@@ -13,8 +13,18 @@ namespace amorpha::glass {
 /// Makes the first vectors of a panel of zeros the translations, weighted and of unit length.
 void write_translations(const Solid& solid, const Array<double, 1>& weights, const Panels& out);
 
-/// Leaves each vector of a panel with zero mean over the backbone.
-void remove_translations(const Solid& solid, const Panels& vectors);
+/// The backbone's, without masses.
+class Translations {
+ public:
+  explicit Translations(const Solid& solid);
+
+  /// Leaves each vector of a panel with zero mean over the backbone.
+  void remove_from(const Panels& vectors) const;
+
+ private:
+  const Executor& exec_;
+  PanelStore store_;
+};
 
 /// Fills the vectors with numbers from −1 to 1 that look random, and with 0 for rattlers.
 void write_noise(const Solid& solid, const Panels& out);

@@ -13,6 +13,12 @@ namespace {
 
 Index panels_for(Index vectors) { return (vectors + wide_panel - 1) / wide_panel; }
 
+/// An eigenvalue's error goes as the square of the residual. But noise has a relative residual
+/// below 1, and so does any mixture of neighbouring modes.
+double mode_tolerance(const ElasticOptions& options) {
+  return std::min(1000.0 * options.rtol, 1e-4);
+}
+
 class ModeSearch {
  public:
   /// Spare vectors beyond the wanted ones keep the last of those from converging slowly.
@@ -48,7 +54,7 @@ class ModeSearch {
     active_.clear();
     normalizers_ = Dense(std::ssize(values), std::ssize(values));
     double error = 0.0;
-    effort.residual = 0.0;
+    const double tolerance = mode_tolerance(solid_.options);
     for (Index panel = 0; panel < panels_for(std::ssize(values)); ++panel) {
       const Index first = panel * wide_panel;
       const Index count = std::min<Index>(wide_panel, std::ssize(values) - first);
@@ -57,7 +63,6 @@ class ModeSearch {
       combine(exec_, images_.part(panel), x().part(panel), shift, spare_.part(panel));
       const Dense squares = gram(exec_, spare_.part(panel), spare_.part(panel));
       for (Index k = 0; k < count; ++k) {
-        const double tolerance = 1000.0 * solid_.options.rtol;
         const double goal = std::max(tolerance * std::abs(values[first + k]), 1e-13 * typical_);
         const double share = squares(k, k) == 0.0 ? 0.0 : std::sqrt(squares(k, k)) / goal;
         if (share > 0.5) {
@@ -65,9 +70,9 @@ class ModeSearch {
           normalizers_(first + k, first + k) = 1.0 / std::sqrt(squares(k, k));
         }
         if (first + k < wanted_ && !(share <= error)) error = share;
-        effort.residual = error * tolerance;
       }
     }
+    effort.residual = error * tolerance;
     return error;
   }
 
@@ -231,12 +236,13 @@ Modes soft_modes(const Executor& exec, const particles::Frame& frame, const Pote
   if (!(error <= 1.0) || std::ssize(search.values) < count) {
     throw NotConverged(concat("soft_modes: after ", search.effort.iterations,
                               " iterations a mode's relative residual is ", search.effort.residual,
-                              ", and not ", 1000.0 * options.rtol));
+                              ", and not ", mode_tolerance(options)));
   }
 
   Modes modes;
   modes.effort = search.effort;
   modes.eigenvalues.assign(search.values.begin(), search.values.begin() + count);
+  modes.is_stable = count == 0 || modes.eigenvalues.front() >= -16.0 * search.zero();
   modes.vectors = Array<double, 3>(exec, {count, solid.system.size, solid.dimension()});
   write_by_row(solid, search.x(), count, modes.vectors.data());
   describe_modes(solid, masses, search.zero(), modes);

@@ -182,18 +182,47 @@ class Minimizer {
   CurvatureMemory memory_;
 };
 
+/// Notes the last step that lowered the largest force or the energy markedly.
+class Headway {
+ public:
+  explicit Headway(const Balance& start) : energy_(start.energy), force_(start.max_force) {}
+
+  /// A fall in energy starts the forces' record anew: before a plastic event they are tiny.
+  void record(Index step, double energy, double force) {
+    const bool has_fallen = energy < energy_ - 1e-9 * std::abs(energy_);
+    if (has_fallen) energy_ = energy;
+    if (!has_fallen && !(force < 0.9 * force_)) return;
+    force_ = force;
+    step_ = step;
+  }
+
+  [[nodiscard]] bool has_stalled(Index step, bool is_near_rounding) const {
+    return step > step_ + (is_near_rounding ? 500 : 20'000);
+  }
+
+ private:
+  double energy_;
+  double force_;
+  Index step_ = 0;
+};
+
+const char* cause_of_stall(const Interactions& system, const Balance& balance) {
+  if (balance.max_force < 1e3 * balance.rounding) return "rounding is in the way";
+  const AnyLaw& law = system.law.law;
+  const bool may_jump = law.style == AnyLaw::Style::table ||
+                        (law.style == AnyLaw::Style::inverse_power && law.inverse_power.order == 0);
+  return may_jump ? "the force may jump at the cutoff" : "the descent has stalled";
+}
+
 template <class Kernels, class Backend>
 Relaxed minimize(Backend backend, const Interactions& system, const RelaxOptions& options) {
   Minimizer<Kernels, Backend> minimizer(backend, system);
   Balance balance = minimizer.balance();
   const auto goal = [&] { return options.force_tolerance.value_or(balance.relaxed_force()); };
-  double lowest = balance.energy;
-  double least = minimizer.max_force;
-  Index least_step = 0;  // The last that lowered the largest force or the energy markedly.
+  Headway headway(balance);
   bool is_stuck = false;
   for (Index round = 1;; ++round) {
-    const Index patience = least < 64.0 * balance.rounding ? 500 : 20'000;
-    is_stuck |= minimizer.steps > least_step + patience;
+    is_stuck |= headway.has_stalled(minimizer.steps, minimizer.max_force < 64.0 * balance.rounding);
     const bool gives_up = is_stuck || minimizer.steps >= options.max_steps;
     if (gives_up || minimizer.max_force <= goal()) {
       Array<double, 2> positions = minimizer.refresh();
@@ -205,24 +234,15 @@ Relaxed minimize(Backend backend, const Interactions& system, const RelaxOptions
       }
     }
     if (gives_up) {
-      throw NotConverged(concat(
-          "relax: after ", minimizer.steps, " steps the largest force component is ",
-          balance.max_force, ", on ", system.name_row(backend.exec, balance.max_force_row),
-          ", and not ", goal(), "; ",
-          !is_stuck                                    ? "allow more steps"
-          : balance.max_force < 1e3 * balance.rounding ? "rounding is in the way"
-                                                       : "the force may jump at the cutoff"));
+      throw NotConverged(concat("relax: after ", minimizer.steps,
+                                " steps the largest force component is ", balance.max_force,
+                                ", on ", system.name_row(backend.exec, balance.max_force_row),
+                                ", and not ", goal(), "; ",
+                                is_stuck ? cause_of_stall(system, balance) : "allow more steps"));
     }
     is_stuck = !minimizer.step();
     if (!is_stuck && round % 64 == 0) balance = minimizer.balance();
-    if (balance.energy < lowest - 1e-9 * std::abs(lowest)) {
-      lowest = balance.energy;
-      least_step = minimizer.steps;
-    }
-    if (minimizer.max_force < 0.9 * least) {
-      least = minimizer.max_force;
-      least_step = minimizer.steps;
-    }
+    headway.record(minimizer.steps, balance.energy, minimizer.max_force);
   }
 }
 

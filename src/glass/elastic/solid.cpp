@@ -50,10 +50,11 @@ Solid::Solid(const Executor& executor, const particles::Frame& frame, const Pote
                               system.name_row(exec, balance.max_force_row),
                               ", and the tolerance is ", tolerance));
   }
+  const Holding holding{.min_overlap = options.min_overlap.value_or(overlap_of_noise(*this)),
+                        .min_load = std::max(1e3 * balance.max_force, balance.tolerated_force())};
   const Headcount count =
       with_kernels<SolidKernels>(exec, dimension(), [&](auto kernels, auto backend) {
-        return kernels.find_backbone(backend, bonds,
-                                     options.min_overlap.value_or(overlap_of_noise(*this)), held);
+        return kernels.find_backbone(backend, bonds, holding, held);
       });
   backbone = count.particles;
   pairs = count.bonds / 2;

@@ -17,9 +17,16 @@ struct Headcount {
   }
 };
 
+/// What holds a particle: more contacts than it has axes, or one that bears a load, as in a
+/// straight chain. Deleting that would leave the others out of balance.
+struct Holding {
+  double min_overlap = 0.0;
+  double min_load = 0.0;  ///< A force.
+};
+
 template <class Backend, std::size_t D>
 struct SolidKernels {
-  static Headcount find_backbone(Backend backend, const Bonds& bonds, double min_overlap,
+  static Headcount find_backbone(Backend backend, const Bonds& bonds, Holding holding,
                                  Array<std::int32_t, 1>& held);
   /// Each slot's part of Born's upper triangle, and then its squared loads.
   static Array<double, 2> strain(Backend backend, const Solid& solid, Panels loads);
@@ -29,23 +36,29 @@ struct SolidKernels {
 // Deleting a particle only ever weakens others, so the order of deletions does not matter.
 template <class Backend, std::size_t D>
 Headcount SolidKernels<Backend, D>::find_backbone(Backend backend, const Bonds& bonds,
-                                                  double min_overlap,
-                                                  Array<std::int32_t, 1>& held) {
+                                                  Holding holding, Array<std::int32_t, 1>& held) {
   held = Array<std::int32_t, 1>(backend.exec, {bonds.slots()});
   fill(backend, held, 1);
   std::int32_t* flags = held.data();
   const BondWalker<D> walker(bonds);
   const auto recount = [=] AMORPHA_HD(Index slot) -> Headcount {
     if (atomic_load(flags + slot) == 0) return {};
+    const auto i = static_cast<int>(slot);
     Index pairs = 0;
     Index contacts = 0;
+    bool is_loaded = false;
     walker.for_each_bond(slot, [&](int j, const Vector<D>& bond) {
       if (atomic_load(flags + j) == 0) return;
-      const double limit = (1.0 - min_overlap) * walker.law.cutoff(static_cast<int>(slot), j);
       ++pairs;
-      contacts += dot(bond, bond) < limit * limit ? 1 : 0;
+      const double limit = (1.0 - holding.min_overlap) * walker.law.cutoff(i, j);
+      const double r_squared = dot(bond, bond);
+      if (!(r_squared < limit * limit)) return;
+      ++contacts;
+      if (is_loaded || contacts > Index{D}) return;
+      const double tension = walker.law.terms(i, j, r_squared).tension;
+      is_loaded = std::abs(tension) * std::sqrt(r_squared) > holding.min_load;
     });
-    if (contacts > Index{D}) return {1, pairs};
+    if (contacts > Index{D} || is_loaded) return {1, pairs};
     atomic_store(flags + slot, 0);
     return {};
   };
