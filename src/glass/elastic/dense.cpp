@@ -194,7 +194,7 @@ Eigensystem eigensystem(Dense a) {
   });
   std::vector<Index> order(n);
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](Index k) { return t.diagonal[k]; });
+  std::ranges::sort(order, {}, [&](Index k) { return std::pair(t.diagonal[k], k); });
   Eigensystem system{.values = {}, .vectors = t.q.rows_at(order)};
   for (const Index k : order) system.values.push_back(largest * t.diagonal[k]);
   return system;
