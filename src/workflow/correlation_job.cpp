@@ -8,13 +8,29 @@
 namespace amorpha::workflow {
 namespace {
 
-/// The field, then `valid` if there is such a column.
+/// The field, then those that the frame has of the columns that leave particles out.
 std::vector<std::string> columns_to_read(const io::FrameHeader& header, const std::string& field) {
   check_has_column(header, field);
-  if (field != "valid" && std::ranges::count(header.column_names, "valid") > 0) {
-    return {field, "valid"};
+  std::vector<std::string> names{field};
+  for (const char* flag : {"valid", "rattler"}) {
+    if (field != flag && std::ranges::count(header.column_names, flag) > 0)
+      names.emplace_back(flag);
   }
-  return {field};
+  return names;
+}
+
+/// The particles that are valid and no rattlers; empty if the frame has neither column.
+Array<bool, 1> counted_particles(const Executor& exec, const io::Snapshot& snapshot) {
+  Array<bool, 1> counted;
+  for (const io::Column& column : std::span(snapshot.columns).subspan(1)) {
+    Array<bool, 1> flags = numbers_of<bool>(exec, snapshot, column);
+    const bool wanted = column.name != "rattler";
+    for (Index row = 0; row < flags.size(); ++row) {
+      flags(row) = flags(row) == wanted && (counted.empty() || counted(row));
+    }
+    counted = std::move(flags);
+  }
+  return counted;
 }
 
 /// A frame with its field, on the executor's device.
@@ -28,9 +44,7 @@ struct PlacedField {
 
   PlacedField(const Executor& exec, const io::Snapshot& snapshot)
       : host_values(numbers_of<double>(exec, snapshot, snapshot.columns.at(0))),
-        host_selected(snapshot.columns.size() > 1
-                          ? numbers_of<bool>(exec, snapshot, snapshot.columns[1])
-                          : Array<bool, 1>()),
+        host_selected(counted_particles(exec, snapshot)),
         positions(exec, snapshot.positions.view()),
         values(exec, host_values.view()),
         selected(exec, host_selected.view()),

@@ -147,6 +147,19 @@ def test_the_frames_that_are_used_or_left_out_are_named(tmp_path):
     assert "the column 'f' is nan for the particle with id 17" in run(*command, status=1).stderr
 
 
+def test_rattlers_are_left_out(tmp_path):
+    random = np.random.default_rng(0)
+    positions, f = random.uniform(0, 6, (200, 3)), random.normal(size=200)
+    rattler, valid = 1 * (random.random((2, 200)) < [[0.2], [0.9]])
+
+    def correlation(**flags):
+        (tmp_path / "a.dump").write_text(dump_frame(positions, 6 * np.eye(3), f=f, **flags))
+        return run("correlate", tmp_path / "a.dump", "--field", "f", "-o", "-").stdout
+
+    assert correlation(rattler=rattler) == correlation(valid=1 - rattler) != correlation()
+    assert correlation(rattler=rattler, valid=valid) == correlation(valid=valid & (1 - rattler))
+
+
 def test_a_table_of_several_frames_is_refused_with_the_way_out(tmp_path):
     run("strain", GLASS, "--cutoff", 1.5, "-o", tmp_path / "strain.csv")
     refusal = run("correlate", tmp_path / "strain.csv", "--field", "Fxy", "-o", "-", status=1)
