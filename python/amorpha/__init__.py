@@ -5,7 +5,7 @@ computing call takes ``device`` (None: where the data live; "cuda" moves host da
 and ``threads``.
 """
 
-from . import amg, evolve, fft, glass, random, sparse
+from . import amg, evolve, fft, glass, plot, random, sparse
 from ._core import build_info
 from ._core import version as __version__
 from ._errors import FormatError, InputWarning
@@ -33,6 +33,7 @@ __all__ = [
     "glass",
     "local_strain",
     "neighbor_list",
+    "plot",
     "profile",
     "random",
     "read",

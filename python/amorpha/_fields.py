@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
-import operator
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from . import _core
 from ._arrays import Array, Placement
+from ._describe import summarized
 from ._inputs import Cutoff, DiameterRule, Particles, Periodic, choice, neighbor_rule, particles
+from ._scalars import integer, real
 from ._trajectory import Frame
 
 
+@summarized
 class Clusters(NamedTuple):
     labels: Array  #: (n,): 1 for the largest cluster, 2 for the next; 0 for none.
     sizes: Array  #: (clusters,), falling.
 
 
+@summarized
 class Profile(NamedTuple):
     positions: Array  #: (bins,): each slab's middle, measured along its normal.
     counts: Array  #: (bins,)
@@ -61,7 +64,7 @@ def find_clusters(
         placement.executor,
         given.placed(placement, rule),
         *_field(placement, given, values, selected),
-        float(threshold),
+        real(threshold, "threshold"),
         rule.options,
     )
     return Clusters(*map(placement.give, results))
@@ -89,7 +92,7 @@ def profile(
         placement.executor,
         given.placed(placement),
         *_field(placement, given, values, selected),
-        operator.index(axis),
-        operator.index(bins),
+        integer(axis, "axis", 31),
+        integer(bins, "bins", 31),
     )
     return Profile(*map(placement.give, results))

@@ -6,10 +6,12 @@ from typing import Any, NamedTuple
 
 from . import _core
 from ._arrays import Array, Placement
+from ._describe import summarized
 from ._inputs import Cutoff, DiameterRule, Periodic, neighbor_rule, particles
 from ._trajectory import Frame
 
 
+@summarized
 class NeighborList(NamedTuple):
     """Every bond, once from each end, grouped by ``i``."""
 

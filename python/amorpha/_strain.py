@@ -12,6 +12,7 @@ import numpy as np
 
 from . import _core
 from ._arrays import Array, Placement
+from ._describe import counted, summarized
 from ._errors import InputWarning
 from ._inputs import (
     Cutoff,
@@ -26,6 +27,7 @@ from ._inputs import (
 from ._trajectory import Frame
 
 
+@summarized
 @dataclass(frozen=True, eq=False)
 class LocalStrain:
     """One row for each row of the current frame. Derived measures are computed on first use."""
@@ -129,7 +131,11 @@ class StrainReference:
             remove_cell_strain=bool(remove_cell_strain),
             displacements=self._displacements,
         )
+        self._size = len(given.positions)
         self._reference = replace(given, positions=None, ids=None)
+
+    def __repr__(self) -> str:
+        return f"<strain reference of {counted(self._size, 'particle')}, on {self._device}>"
 
     def local_strain(
         self, current: Array | Frame, *, cell: Any = None, origin: Any = None, ids: Array = None

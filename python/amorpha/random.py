@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from . import _core
 from ._arrays import HOST, Array, Home, Placement
 from ._core import random as native
+from ._describe import counted
 from ._scalars import integer, integer_in, real
 
 __all__ = ["Streams"]
@@ -94,6 +95,9 @@ class Streams:
         if on_host.ndim != 1:
             raise ValueError(f"weights has shape {tuple(on_host.shape)}, but must have one axis")
         return self._draw(self._streams.roulette, draws, np.ascontiguousarray(on_host))
+
+    def __repr__(self) -> str:
+        return f"<{counted(self._items, 'random stream')}, on {self._placement.device}>"
 
     def _draw(self, sampler: Callable[..., _core.Result], draws: int | None, *rest: Any) -> Array:
         count = 1 if draws is None else integer(draws, "draws")

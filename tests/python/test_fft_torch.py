@@ -51,7 +51,7 @@ def test_values_and_gradients_equal_pytorchs(family, suffix, device):
 def test_the_hermitian_operations_are_differentiable(n, device):
     half = leaf((3, 2, 3), torch.complex128, device)
     check_derivatives(lambda x: fft.hermitian_fill(x, n, (2, 0)), half)
-    check_derivatives(lambda x: fft.double_interior(x, n, 0), half)
+    check_derivatives(lambda x: fft.double_interior(x, n, dim=0), half)
     check_derivatives(fft.hermitian_fill_adjoint, leaf((3, n), torch.complex128, device))
 
 

@@ -1,6 +1,7 @@
 """The matrix's operators and conversions, against dense NumPy arrays and SciPy."""
 
 import copy
+import pickle
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -143,6 +144,39 @@ def test_operands_that_would_mislead_are_refused():
     assert_array_equal((scipy.sparse.csr_array(d) * a).to_dense(), d * d)
     assert_array_equal((scipy.sparse.csr_matrix(d) @ a).to_dense(), d @ d)
     assert_array_equal((scipy.sparse.csr_array(d) - a.T).to_dense(), d - d.T)
+
+
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda a: pickle.loads(pickle.dumps(a))])
+@pytest.mark.parametrize(
+    ("values", "wide"),
+    [
+        (np.array([1, 2, -0.0, np.nan], np.float32), True),
+        (np.arange(24.0).reshape(4, 2, 3), False),
+        (np.zeros((0, 2, 3)), False),
+    ],
+)
+def test_a_copy_or_a_pickle_is_equal_and_apart(duplicate, values, wide, device):
+    rows, cols = np.array([[0, 0, 1, 2], [1, 1, 0, 1]])[:, : len(values)]
+    a = sparse.from_coo(rows, cols, values, (6, 6), wide_indices=wide, device=device)
+    b = duplicate(a)
+    assert (repr(b), b.merged) == (repr(a), a.merged)
+    b_parts = b.offsets, b.columns, b.values
+    b[0, 3] = 99
+    for theirs, ours in zip(b_parts, (a.offsets, a.columns, a.values), strict=True):
+        assert (theirs.dtype, theirs.tobytes()) == (ours.dtype, ours.tobytes())
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("block_size", [1, 2])
+@pytest.mark.parametrize("home", ["cpu", "cuda"])
+def test_cupy_gets_arrays_of_its_own(block_size, home):
+    pytest.importorskip("cupy")
+    dense = np.arange(1.0, 17).reshape(4, 4)
+    ours = sparse.as_matrix(dense, device=home).with_blocks(block_size)
+    theirs = ours.to_cupy()
+    assert_array_equal(theirs.toarray().get(), dense)
+    theirs.data[:] = theirs.indices[:] = 0
+    assert_array_equal(ours.to_dense(), dense)
 
 
 def test_printing():

@@ -9,6 +9,7 @@ import numpy as np
 
 from .._arrays import Array, Placement
 from .._core import amg as core
+from .._describe import counted
 from .._inputs import choice
 from ..sparse import as_matrix
 from ._operands import as_vectors, optional_columns, placed_columns
@@ -167,9 +168,8 @@ class Hierarchy:
         raise TypeError("a Hierarchy cannot be pickled or copied; build another from the matrix")
 
     def __repr__(self) -> str:
-        levels = len(self.levels)
-        counted = f"{levels} level{'' if levels == 1 else 's'}"
-        return f"<multigrid hierarchy of {counted} for {self.shape[0]} rows, on {self.device}>"
+        levels, rows = counted(len(self.levels), "level"), counted(self.shape[0], "row")
+        return f"<multigrid hierarchy of {levels} for {rows}, on {self.device}>"
 
     def __str__(self) -> str:
         return self._hierarchy.to_string()

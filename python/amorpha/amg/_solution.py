@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from .._arrays import Array, Placement
 from .._core import amg as core
+from .._describe import summarized
 
 
 class Iteration(NamedTuple):
@@ -24,6 +25,7 @@ class Iteration(NamedTuple):
 Callback: TypeAlias = Callable[[Iteration], object]
 
 
+@summarized
 @dataclass(frozen=True, eq=False)
 class Convergence:
     """How the solve of one column ended."""
@@ -33,25 +35,26 @@ class Convergence:
     iterations: int
     residual: float  #: |b − A x| / |b|, recomputed from the returned x; 0 if b is.
     #: The residual at the start, and its estimate after each iteration.
-    history: NDArray[np.float64] = field(repr=False)
+    history: NDArray[np.float64]
 
     @property
     def converged(self) -> bool:
         return self.status == "converged"
 
 
+@summarized
 @dataclass(frozen=True, eq=False)
 class Solution:
     """`status`, `method` and `history` are those of the first column that did not converge, or
     else of the one that took longest."""
 
-    x: Array = field(repr=False)  #: In float64, with the shape and kind of b.
+    x: Array  #: In float64, with the shape and kind of b.
     converged: bool  #: Whether all columns did.
     status: str
     iterations: int  #: The most over the columns.
     residual: float  #: The largest |b − A x| / |b| over the columns, recomputed from `x`.
     method: str
-    history: NDArray[np.float64] = field(repr=False)
+    history: NDArray[np.float64]
     columns: tuple[Convergence, ...] = field(repr=False)
 
 

@@ -6,12 +6,15 @@ from typing import Any, NamedTuple
 
 from .._arrays import Array, Home, Placement, dtype_name
 from .._core import amg as core
+from .._describe import summarized
+from .._scalars import integer, real
 from ..sparse import Matrix, as_matrix
 from ..sparse._assembly import _leader
 from ._operands import as_vectors, placed_columns, placed_matrix
-from ._options import SETUP, SMOOTHING, real, whole
+from ._options import SETUP, SMOOTHING
 
 
+@summarized
 class Fit(NamedTuple):
     """For n rows, a aggregates and k candidates."""
 
@@ -38,7 +41,7 @@ def strength(
     It is strong if cᵢⱼ ≥ threshold · √(maxₖ cᵢₖ · maxₖ cⱼₖ). Dirichlet rows have none.
     """
     matrix, placement = _placed(a, device, threads)
-    options = whole("block_size", block_size), real("threshold", threshold)
+    options = integer(block_size, "block_size", 31), real(threshold, "threshold")
     strong = core.strength(placement.executor, matrix._matrix, *options)
     return Matrix(strong, matrix._home, threads)
 
@@ -85,7 +88,7 @@ def fit_candidates(
         placement.executor,
         placement.take(aggregates, "int32", "aggregates"),
         placed_columns(placement, candidates, "candidates", dtype=dtype),
-        whole("block_size", block_size),
+        integer(block_size, "block_size", 31),
     )
     return Fit(Matrix(q, Home.of(leader), threads), placement.give(r))
 
@@ -95,7 +98,9 @@ def spectral_radius(
 ) -> float:
     """Estimates the spectral radius of D⁻¹ A from above, for the nodes' diagonal blocks D."""
     matrix, placement = _placed(a, device, threads)
-    return core.spectral_radius(placement.executor, matrix._matrix, whole("block_size", block_size))
+    return core.spectral_radius(
+        placement.executor, matrix._matrix, integer(block_size, "block_size", 31)
+    )
 
 
 def smooth_prolongator(
@@ -116,7 +121,7 @@ def smooth_prolongator(
             it. What is dropped moves to the row's own aggregate, so that P R does not change.
     """
     options = core.SmoothingOptions()
-    options.weight, options.drop = real("weight", weight), real("drop", drop)
+    options.weight, options.drop = real(weight, "weight"), real(drop, "drop")
     q = as_matrix(q, device=device, threads=threads)
     matrix, placement = _placed(a, device, threads, q)
     p = core.smooth_prolongator(

@@ -56,6 +56,7 @@ class Transform:
             norm_of(norm),
         )
         self.output_shape = tuple(self._native.output_shape)
+        self._name = f"{direction} {kernel}"
         self._takes_complex = kernel in ("c2c", "c2r")
         self._gives_complex = kernel != "c2r"
 
@@ -68,6 +69,9 @@ class Transform:
     def scale(self) -> float:
         """The norm's factor."""
         return self._native.scale
+
+    def __repr__(self) -> str:
+        return f"<{self._name} transform from {self.input_shape} to {self.output_shape}>"
 
     def apply(
         self, x: Array, *, out: Array = None, device: object = None, threads: int | None = None

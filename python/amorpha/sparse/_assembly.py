@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import operator
+import math
 from collections.abc import Callable, Sequence
 from typing import Literal, TypeAlias
 
@@ -10,27 +10,19 @@ import numpy as np
 
 from .._arrays import HOST, Array, Home, Placement, gpu_of
 from .._core import sparse as core
+from .._describe import counted
 from .._inputs import choice
+from .._scalars import integer
 from ._matrix import Matrix
+from ._shapes import Pair, block_of, pair_of
 from ._views import as_numbers, view_of
 
 Duplicates: TypeAlias = Literal["sum", "last", "error"]
-Pair: TypeAlias = tuple[int, int]
 #: An array, its name in messages, and the shape that it broadcasts to.
 _Indices: TypeAlias = tuple[Array, str, tuple[int, ...]]
 
 #: Names of a record's row and column, the more telling first.
 _INDEX_NAMES = (("row|rows", "col|cols|column|columns"), ("i", "j"), ("r", "c"))
-
-
-def _pair(given: Sequence[int], name: str) -> Pair:
-    try:
-        rows, columns = map(operator.index, given)
-    except (TypeError, ValueError):
-        raise ValueError(f"{name} is {given!r}, but must be two integers") from None
-    if not all(0 <= extent < 2**63 for extent in (rows, columns)):
-        raise ValueError(f"{name} is {given!r}, but must not be negative or beyond 63 bits")
-    return rows, columns
 
 
 def _options(duplicates: Duplicates, block: Pair, wide_indices: bool) -> core.AssemblyOptions:
@@ -55,7 +47,7 @@ def _value_shape(values: Array, index_shape: tuple[int, ...]) -> tuple[tuple[int
     """The shape that the values broadcast to, and their block: two more axes hold one."""
     if values.ndim != len(index_shape) + 2:
         return index_shape, (1, 1)
-    block = _pair(values.shape[-2:], "the block")
+    block = pair_of(values.shape[-2:], "the block")
     return index_shape + block, block
 
 
@@ -99,7 +91,7 @@ def _assemble(
         placement.executor,
         *(view_of(array, placement, name, extents) for array, name, extents in indices),
         view_of(values, placement, "values", value_shape),
-        _pair(shape, "shape"),
+        pair_of(shape, "shape"),
         _options(duplicates, block, wide_indices),
     )
     return Matrix(matrix, Home.of(leader), threads, merged)
@@ -152,15 +144,16 @@ def from_triplets(
             device=device,
             threads=threads,
         )
-    if field_axis is not None and not -array.ndim <= operator.index(field_axis) < array.ndim:
+    axis = None if field_axis is None else integer(field_axis, "field_axis")
+    if axis is not None and not -array.ndim <= axis < array.ndim:
         raise ValueError(f"field_axis is {field_axis}, but the shape is {tuple(array.shape)}")
     placement = Placement(array, device, threads)
     matrix, merged = core.from_triplets(
         placement.executor,
         view_of(array, placement, "array"),
-        None if field_axis is None else operator.index(field_axis),
+        axis,
         is_planar,
-        _pair(shape, "shape"),
+        pair_of(shape, "shape"),
         _options(duplicates, (1, 1), wide_indices),
     )
     return Matrix(matrix, Home.of(array), threads, merged)
@@ -235,8 +228,7 @@ class AssemblyPlan:
         threads: int | None = None,
     ) -> None:
         rows, cols = as_numbers(rows, "rows"), as_numbers(cols, "cols")
-        sides = np.broadcast_to(block_size, 2).tolist()
-        self._block = _pair(sides, "block_size")
+        self._block = block_of(block_size)
         self._index_shape = _index_shape(rows, cols)
         self._threads = threads
         placement = Placement(_leader(rows, cols), device, threads)
@@ -245,7 +237,7 @@ class AssemblyPlan:
             placement.executor,
             view_of(rows, placement, "rows", self._index_shape),
             view_of(cols, placement, "cols", self._index_shape),
-            _pair(shape, "shape"),
+            pair_of(shape, "shape"),
             _options(duplicates, self._block, wide_indices),
         )
 
@@ -253,6 +245,10 @@ class AssemblyPlan:
     def merged(self) -> int:
         """Triplets that repeat an earlier row and column."""
         return self._plan.merged
+
+    def __repr__(self) -> str:
+        triplets = counted(math.prod(self._index_shape), "triplet")
+        return f"<assembly plan for {triplets}, on {self._device}>"
 
     def _view(self, values: Array) -> tuple[Placement, core.AnyView]:
         has_blocks = values.ndim == len(self._index_shape) + 2

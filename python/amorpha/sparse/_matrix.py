@@ -5,6 +5,7 @@ from __future__ import annotations
 import numbers
 import operator
 from collections.abc import Callable, Sequence
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,8 @@ import numpy as np
 from .._arrays import HOST, Array, Home, Placement, device_name, dtype_name, library_of
 from .._core import Executor
 from .._core import sparse as core
+from .._scalars import real
+from ._shapes import block_of
 from ._views import as_numbers
 
 
@@ -85,12 +88,12 @@ class Matrix:
     def _executor(self) -> Executor:
         return self._placement().executor
 
-    def _array(self, which: int, home: Home) -> Array:
-        """A copy of the offsets, columns or values, as a pattern is shared and must not change."""
+    def _array(self, which: int, home: Home, *, borrow: bool = False) -> Array:
+        """The offsets, columns or values. Only a matrix that nothing else shares may lend them."""
         array = self._placement(home).give(self._matrix.arrays()[which])
         if which == 2 and self.block_shape != (1, 1):
             array = array.reshape(self.nnz // int(np.prod(self.block_shape)), *self.block_shape)
-        return _copied(array) if home.gpu == self._matrix.gpu else array
+        return _copied(array) if home.gpu == self._matrix.gpu and not borrow else array
 
     @property
     def offsets(self) -> Array:
@@ -130,7 +133,9 @@ class Matrix:
         return self._derived(core.with_precision, core.Precision[name])
 
     def copy(self) -> Matrix:
-        return self.astype(self.dtype)
+        copied = self.astype(self.dtype)
+        copied.merged = self.merged
+        return copied
 
     def transpose(self) -> Matrix:
         return self._derived(core.transpose)
@@ -141,7 +146,7 @@ class Matrix:
 
     def prune(self, tolerance: float = 0.0) -> Matrix:
         """A copy without the entries whose numbers are all at most `tolerance` in size."""
-        return self._derived(core.prune, float(tolerance))
+        return self._derived(core.prune, real(tolerance, "tolerance"))
 
     def without_blocks(self) -> Matrix:
         """A copy whose entries are single numbers."""
@@ -149,10 +154,7 @@ class Matrix:
 
     def with_blocks(self, block_size: int | Sequence[int]) -> Matrix:
         """A copy whose entries are blocks of this side, or of (rows, columns)."""
-        from ._assembly import _pair
-
-        sides: Any = (block_size, block_size) if np.ndim(block_size) == 0 else block_size
-        return self._derived(core.with_blocks, _pair(sides, "block_size"))
+        return self._derived(core.with_blocks, block_of(block_size))
 
     def diagonal(self) -> Array:
         placement = self._placement()
@@ -176,8 +178,11 @@ class Matrix:
 
         if max(*self.shape, self.nnz) >= 2**31:
             raise ValueError("the matrix needs 64-bit indices, which CuPy's matrices lack")
-        plain = self.without_blocks().to("cuda")
-        parts = tuple(plain._array(which, Home("cupy", plain._matrix.gpu)) for which in (2, 1, 0))
+        plain = self.to("cuda")
+        if self.block_shape != (1, 1):
+            plain = plain.without_blocks()
+        home = Home("cupy", plain._matrix.gpu)
+        parts = tuple(plain._array(which, home, borrow=plain is not self) for which in (2, 1, 0))
         return sparse.csr_matrix(parts, shape=self.shape)
 
     def to_torch(self) -> Any:
@@ -280,7 +285,30 @@ class Matrix:
         raise TypeError(f"numpy.{function.__name__} takes no sparse matrix; use @ or to_dense()")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        raise TypeError("a Matrix cannot be pickled; use to_scipy() or write_matrix_market()")
+        """It comes back on the same device, and gives the same kind of array."""
+        arrays = [self._array(which, Home("numpy", HOST)) for which in range(3)]
+        state = (self.device, tuple(self._home), self._threads, self.merged)
+        return Matrix._unpickled, (*arrays, self.shape, *state)
+
+    @staticmethod
+    def _unpickled(
+        offsets: Array,
+        columns: Array,
+        values: Array,
+        shape: tuple[int, int],
+        device: str,
+        home: tuple[str, int],
+        threads: int | None,
+        merged: int,
+    ) -> Matrix:
+        from ._assembly import from_csr
+
+        import_module(home[0])
+        is_wide = columns.dtype == np.int64
+        built = from_csr(
+            offsets, columns, values, shape, wide_indices=is_wide, device=device, threads=threads
+        )
+        return Matrix(built._matrix, Home(*home), threads, merged)
 
     def __copy__(self) -> Matrix:
         return self.copy()

@@ -143,10 +143,12 @@ hfft, hfft2, hfftn = _functions(HFFT)
 ihfft, ihfft2, ihfftn = _functions(IHFFT)
 
 
-def _spectrum(x: Tensor, axes: Integers | None) -> tuple[Tensor, list[int]]:
+def _spectrum(x: Tensor, axes: Integers | None, dim: Integers | None) -> tuple[Tensor, list[int]]:
     """The axes are checked now, as a batch axis would let a wrong one pass."""
+    if axes is not None and dim is not None:
+        raise ValueError("dim is PyTorch's name for axes; give only one")
     x = _promoted(x, True)
-    listed = axis_list(axes) or list(range(x.ndim))
+    listed = axis_list(axes if dim is None else dim) or list(range(x.ndim))
     return x, _from_end(plain.Transform("c2c", "forward", [1] * x.ndim, axes=listed).axes, x.ndim)
 
 
@@ -155,9 +157,11 @@ def _bound(operation: Callable[..., Tensor], *arguments: object) -> Callable[[Te
 
 
 @uncompiled
-def hermitian_fill(half: Tensor, n: int, axes: Integers | None = None) -> Tensor:
+def hermitian_fill(
+    half: Tensor, n: int, axes: Integers | None = None, *, dim: Integers | None = None
+) -> Tensor:
     """See `amorpha.fft.hermitian_fill`."""
-    half, axes = _spectrum(half, axes)
+    half, axes = _spectrum(half, axes, dim)
     fill, adjoint = (
         _bound(plain.hermitian_fill, n, axes),
         _bound(plain.hermitian_fill_adjoint, axes),
@@ -166,16 +170,20 @@ def hermitian_fill(half: Tensor, n: int, axes: Integers | None = None) -> Tensor
 
 
 @uncompiled
-def hermitian_fill_adjoint(full: Tensor, axes: Integers | None = None) -> Tensor:
+def hermitian_fill_adjoint(
+    full: Tensor, axes: Integers | None = None, *, dim: Integers | None = None
+) -> Tensor:
     """See `amorpha.fft.hermitian_fill_adjoint`."""
-    full, axes = _spectrum(full, axes)
+    full, axes = _spectrum(full, axes, dim)
     fill = _bound(plain.hermitian_fill, full.shape[axes[-1]], axes)
     return LinearMap(_bound(plain.hermitian_fill_adjoint, axes), fill)(full)
 
 
 @uncompiled
-def double_interior(half: Tensor, n: int, axes: Integers | None = None) -> Tensor:
+def double_interior(
+    half: Tensor, n: int, axes: Integers | None = None, *, dim: Integers | None = None
+) -> Tensor:
     """See `amorpha.fft.double_interior`."""
-    half, axes = _spectrum(half, axes)
+    half, axes = _spectrum(half, axes, dim)
     double = _bound(plain.double_interior, n, axes)
     return LinearMap(double, double)(half)
