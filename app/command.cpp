@@ -1,6 +1,5 @@
 #include "command.hpp"
 
-#include <amorpha/workflow/reporter.hpp>
 #include <atomic>
 #include <csignal>
 
@@ -28,6 +27,18 @@ std::string without_leading_zeros(std::string text) {
   return text;
 }
 
+void protect_inputs(std::initializer_list<std::filesystem::path> outputs,
+                    std::initializer_list<std::filesystem::path> inputs) {
+  for (const std::filesystem::path& output : outputs) {
+    for (const std::filesystem::path& input : inputs) {
+      std::error_code absent;
+      if (!std::filesystem::equivalent(output, input, absent)) continue;
+      throw workflow::UsageError(concat(output.string(), " is an input, and writing the output ",
+                                        "would overwrite it; choose another name"));
+    }
+  }
+}
+
 void ComputeFlags::add_to(CLI::App& command) {
   const std::string group = "Running";
   command.add_option("--device", device, "auto (a GPU if there is one), cpu, cuda or cuda:N")
@@ -35,7 +46,7 @@ void ComputeFlags::add_to(CLI::App& command) {
       ->group(group);
   command.add_option("--threads", threads, "CPU threads (default: all)")
       ->transform(without_leading_zeros)
-      ->check(CLI::Range(1, max_threads).description(""))
+      ->check(within(1, max_threads))
       ->type_name("N")
       ->group(group);
   command.add_flag("-q,--quiet", quiet, "Print only warnings and errors")->group(group);
@@ -49,13 +60,8 @@ Executor ComputeFlags::start(Context& context) const {
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
     if (context.ranks.is_first()) stop_at(signal);
   }
-  try {
-    return context.ranks.executor(device, threads).with_stop_check([] {
-      return received_signal != 0;
-    });
-  } catch (const InvalidArgument& error) {
-    throw workflow::UsageError(error.what());
-  }
+  const Executor exec = as_usage([&] { return context.ranks.executor(device, threads); });
+  return exec.with_stop_check([] { return received_signal != 0; });
 }
 
 }  // namespace amorpha::app

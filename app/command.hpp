@@ -5,6 +5,8 @@
 #include <CLI/CLI.hpp>
 #include <amorpha/core/executor.hpp>
 #include <amorpha/workflow/ranks.hpp>
+#include <amorpha/workflow/reporter.hpp>
+#include <filesystem>
 #include <string>
 
 namespace amorpha::app {
@@ -29,6 +31,26 @@ void add_plot(CLI::App& app);
 
 /// For integer options. CLI11 would read a padded number, such as 010, as octal.
 [[nodiscard]] std::string without_leading_zeros(std::string text);
+
+/// Checks an option's range, and keeps it out of the help.
+template <class T>
+[[nodiscard]] CLI::Validator within(T least, T most) {
+  return CLI::Range(least, most).description("");
+}
+
+/// Runs `work`, whose InvalidArgument is bad usage.
+template <class Work>
+auto as_usage(const Work& work) {
+  try {
+    return work();
+  } catch (const InvalidArgument& error) {
+    throw workflow::UsageError(error.what());
+  }
+}
+
+/// @throws UsageError if an output is one of the inputs.
+void protect_inputs(std::initializer_list<std::filesystem::path> outputs,
+                    std::initializer_list<std::filesystem::path> inputs);
 
 /// The flags of every computing subcommand.
 struct ComputeFlags {

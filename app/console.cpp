@@ -21,6 +21,10 @@ std::string as_clock_time(double seconds) {
 
 }  // namespace
 
+std::string counted(Index count, std::string_view noun) {
+  return concat(count, " ", noun, count == 1 ? "" : "s");
+}
+
 Console::Console(bool quiet) : quiet_(quiet), shows_bar_(!quiet && isatty(STDERR_FILENO) != 0) {}
 
 Console::~Console() { clear_bar(); }
@@ -49,14 +53,19 @@ void Console::note_start(const Executor& exec, const workflow::Ranks& ranks) {
               ranks.size() > 1 ? concat(", ", ranks.size(), " ranks") : ""));
 }
 
-void Console::note_end(std::string_view what, Index frames,
-                       const std::vector<std::filesystem::path>& files) {
+void Console::note_end(std::string_view what, const std::vector<std::filesystem::path>& files) {
   std::string names;
   for (const auto& path : files) {
+    if (path.empty()) continue;
     names += concat(names.empty() ? "" : ", ", path == "-" ? "standard output" : path.string());
   }
-  note(concat("wrote ", what, frames, frames == 1 ? " frame" : " frames", " to ", names, " in ",
+  note(concat("wrote ", what, what.empty() ? "" : " to ", names, " in ",
               io::format_real(elapsed_seconds(), 3), " s"));
+}
+
+void Console::note_end(std::string_view what, Index frames,
+                       const std::vector<std::filesystem::path>& files) {
+  note_end(concat(what, counted(frames, "frame")), files);
 }
 
 double Console::elapsed_seconds() const {
@@ -76,8 +85,7 @@ void Console::progress(const workflow::Progress& progress) {
   const auto filled = static_cast<std::size_t>(fraction * width);
   std::string line =
       concat(clear_line, "[", std::string(filled, '#'), std::string(width - filled, '.'), "] ",
-             static_cast<int>(100 * fraction), "%  ", progress.frames, " ", progress.unit,
-             progress.frames == 1 ? "" : "s");
+             static_cast<int>(100 * fraction), "%  ", counted(progress.frames, progress.unit));
   if (progress.fraction > first_fraction_) {
     const double pace =
         (elapsed_seconds() - first_seconds_) / (progress.fraction - first_fraction_);

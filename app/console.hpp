@@ -10,6 +10,9 @@
 
 namespace amorpha::app {
 
+/// Such as "1 frame" or "2 frames".
+[[nodiscard]] std::string counted(Index count, std::string_view noun);
+
 /// Messages on standard error, and a progress bar if that is a terminal.
 class Console {
  public:
@@ -26,7 +29,9 @@ class Console {
 
   /// Says where a job runs, on the first rank.
   void note_start(const Executor& exec, const workflow::Ranks& ranks);
-  /// Says "wrote", `what`, the number of frames, the files and the time.
+  /// Says "wrote", `what` if there is any, the files that have a name, and the time.
+  void note_end(std::string_view what, const std::vector<std::filesystem::path>& files);
+  /// The same, with the number of frames after `what`.
   void note_end(std::string_view what, Index frames,
                 const std::vector<std::filesystem::path>& files);
 

@@ -47,14 +47,14 @@ void add_correlate(CLI::App& app, Context& context) {
   group.option("--smoothing", flags->smoothing, "SIGMA",
                "The Gaussian that pairs are blurred by (default: half a particle spacing)");
   group.option("--bins", flags->bins, "N", "Steps from 0 to R (default: half the smoothing each)")
-      ->check(CLI::Range(1, glass::max_bins).description(""));
+      ->check(within(1, glass::max_bins));
   group.choice("--plane", flags->plane, "xy|xz|yz",
                "Of the map and the cos 4 theta part (default xy)");
   group.option("--tolerance", flags->tolerance, "T", "Of the pair sums (default 1e-6)");
   Group output = flags->add_to(*command, "The radial average and cos 4 theta part");
   CLI::Option* map = output.option("--map", flags->map, "CSV", "The correlation in the plane");
   output.option("--pixels", flags->pixels, "N", "The map's steps from 0 to R (default: up to 100)")
-      ->check(CLI::Range(1, glass::max_pixels).description(""))
+      ->check(within(1, glass::max_pixels))
       ->needs(map);
   command->footer("Example: amorpha correlate strain.dump --field Fxy --map map.csv -o radial.csv");
   command->callback([flags, &context] { run(*flags, context); });

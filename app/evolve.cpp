@@ -39,8 +39,7 @@ void ChoiceFlags::add_rules_to(Group group) {
 }
 
 void ChoiceFlags::add_seed_to(Group group, const std::string& help) {
-  group.option("-s,--seed", seed, "S", help)
-      ->check(CLI::Range(Index{INT32_MIN}, Index{UINT32_MAX}).description(""));
+  group.option("-s,--seed", seed, "S", help)->check(within(Index{INT32_MIN}, Index{UINT32_MAX}));
 }
 
 workflow::EvolutionChoices ChoiceFlags::parsed() const {
@@ -59,26 +58,22 @@ void SourceFlags::add_to(CLI::App& command, const std::string& help) {
   command.add_option("SOURCE", path, help)->required()->type_name("");
   Group group(command, "In a run's folder");
   group.option("--replicate", replicate, "R", "Default: the first");
-  group.option("--generation", generation, "T", "One with a checkpoint (default: the last)");
+  group.option("--generation", generation, "T",
+               "One with a checkpoint (default: the last sound one)");
 }
 
-std::filesystem::path SourceFlags::checkpoint() const {
+std::filesystem::path SourceFlags::file() const {
   return as_usage([&] { return workflow::find_checkpoint(path, replicate, generation); });
 }
 
-void protect_inputs(std::initializer_list<std::filesystem::path> outputs,
-                    std::initializer_list<std::filesystem::path> inputs) {
-  for (const std::filesystem::path& output : outputs) {
-    for (const std::filesystem::path& input : inputs) {
-      std::error_code absent;
-      require(!std::filesystem::equivalent(output, input, absent), output.string(), " is an input");
-    }
-  }
+workflow::SoundCheckpoint SourceFlags::read() const {
+  return workflow::read_sound_checkpoint(path, replicate, generation);
 }
 
 void add_evolve(CLI::App& app, Context& context) {
   CLI::App* evolve = app.add_subcommand("evolve", "Simulate evolution with the Aevol model");
   evolve->require_subcommand(1);
+  evolve->footer("Example: amorpha evolve run -n 5000 -o run");
   add_evolve_runs(*evolve, context);
   add_evolve_analyses(*evolve, context);
 }

@@ -2,8 +2,8 @@
 
 // What the subcommands of `amorpha evolve` share.
 
+#include <amorpha/workflow/evolution_folder.hpp>
 #include <amorpha/workflow/evolution_setup.hpp>
-#include <amorpha/workflow/reporter.hpp>
 
 #include "group.hpp"
 
@@ -36,21 +36,9 @@ struct SourceFlags {
   std::optional<Index> replicate, generation;
 
   void add_to(CLI::App& command, const std::string& help);
-  [[nodiscard]] std::filesystem::path checkpoint() const;
+  /// The file that is named, or the folder's checkpoint, which may be damaged.
+  [[nodiscard]] std::filesystem::path file() const;
+  [[nodiscard]] workflow::SoundCheckpoint read() const;
 };
-
-/// @throws InvalidArgument if an output is one of the inputs.
-void protect_inputs(std::initializer_list<std::filesystem::path> outputs,
-                    std::initializer_list<std::filesystem::path> inputs);
-
-/// Runs `work`, whose InvalidArgument is bad usage.
-template <class Work>
-auto as_usage(const Work& work) {
-  try {
-    return work();
-  } catch (const InvalidArgument& error) {
-    throw workflow::UsageError(error.what());
-  }
-}
 
 }  // namespace amorpha::app

@@ -27,10 +27,18 @@ struct Subject {
   [[nodiscard]] const evolve::Genome& genome() const { return state.genomes[state.cells[cell]]; }
 };
 
+/// A genome file stands for a checkpoint of one organism.
+workflow::SoundCheckpoint read_source(const AnalysisFlags& flags) {
+  const std::filesystem::path path = flags.source.file();
+  if (io::is_checkpoint(path)) return flags.source.read();
+  return {path, {workflow::read_organisms(path, flags.model.parsed().rules)}, {}};
+}
+
 Subject subject_of(const Executor& exec, const AnalysisFlags& flags, Console& console) {
-  const std::filesystem::path path = flags.source.checkpoint();
+  auto [path, checkpoint, warnings] = read_source(flags);
+  for (const std::string& warning : warnings) console.warn(warning);
   protect_inputs({flags.output, flags.ancestors, flags.genome}, {path, flags.model.params});
-  Subject subject{workflow::read_organisms(path, flags.model.parsed().rules)};
+  Subject subject{std::move(checkpoint.state)};
   const Index cells = std::ssize(subject.state.cells);
   subject.cell = flags.cell ? *flags.cell : evolve::best_cell(exec, subject.state);
   require(subject.cell >= 0 && subject.cell < cells, "--cell is ", subject.cell,
@@ -58,8 +66,9 @@ void trace(const Executor& exec, const AnalysisFlags& flags, const Subject& subj
   if (!flags.ancestors.empty()) workflow::write_ancestors(exec, flags.ancestors, lineage);
   if (!flags.genome.empty()) workflow::write_genome(flags.genome, lineage.founder);
   workflow::write_fixed_mutations(flags.output, lineage);
-  console.note(concat(lineage.mutations.size(), " mutations in ", subject.state.generation,
-                      " generations lead from the founder to this genome"));
+  console.note(concat(
+      "from the founder to this genome: ", counted(std::ssize(lineage.mutations), "mutation"),
+      " in ", counted(subject.state.generation, "generation")));
 }
 
 void test_robustness(const Executor& exec, const AnalysisFlags& flags, const Subject& subject,
@@ -95,7 +104,10 @@ void run(Analysis& analyse, AnalysisFlags flags, Context& context) {
             "rule sets; one organism is analysed on the CPU");
     if (flags.compute.device == "auto") flags.compute.device = "cpu";
     const Executor exec = flags.compute.start(context);
-    if (context.ranks.is_first()) analyse(exec, flags, subject_of(exec, flags, console), console);
+    if (!context.ranks.is_first()) return;
+    console.note_start(exec, {});
+    analyse(exec, flags, subject_of(exec, flags, console), console);
+    console.note_end("", {flags.output, flags.ancestors, flags.genome});
   });
 }
 
@@ -109,10 +121,11 @@ void add_evolve_analyses(CLI::App& evolve, Context& context) {
     const bool takes_genomes = &analyse != &trace;
     flags->source.add_to(command, takes_genomes ? "A run's folder, a checkpoint or a genome file"
                                                 : "A run's folder, or a checkpoint");
-    Group(command, "In a run's folder").option("--cell", flags->cell, "C", "Default: the fittest");
+    Group(command, "In a run's folder").option("--cell", flags->cell, "C", "Default: the best");
     if (takes_genomes) flags->model.add_to({command, "The model (default: the source's)"});
     Group output(command, "Output");
-    output.option("-o,--output", flags->output, "CSV", "The table (default: stdout)");
+    output.option("-o,--output", flags->output, "CSV",
+                  "The table; also .txt, .gz or .zst (default: stdout)");
     flags->compute.add_to(command);
     command.get_option("--device")->description("auto or cpu");
     command.footer(concat("Example: amorpha evolve ", name, " ", example));

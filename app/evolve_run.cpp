@@ -1,6 +1,5 @@
 // amorpha evolve run and branch.
 
-#include <amorpha/io/table_writer.hpp>
 #include <amorpha/workflow/evolution_job.hpp>
 #include <csignal>
 
@@ -18,6 +17,7 @@ struct EvolveFlags {
   SourceFlags source;
   ComputeFlags compute;
   std::string wild_type, resume, folder, final_genomes;
+  std::optional<Index> generations;
 };
 
 Index parse_resume(const std::string& text) {
@@ -27,17 +27,21 @@ Index parse_resume(const std::string& text) {
   throw workflow::UsageError(concat("--resume has '", text, "', but must be a generation or last"));
 }
 
-io::EvolutionCheckpoint source_of_branch(const EvolveFlags& flags) {
-  const std::filesystem::path path = flags.source.checkpoint();
+workflow::EvolutionSetup setup_of_branch(const EvolveFlags& flags,
+                                         const workflow::EvolutionChoices& choices) {
+  const std::filesystem::path path = flags.source.file();
   require(io::is_checkpoint(path), path.string(),
           " is not a checkpoint; to start from a genome, use evolve run --wild-type");
-  protect_inputs({flags.final_genomes}, {path});
   const std::filesystem::path backup = std::filesystem::canonical(path).parent_path();
   if (const std::filesystem::path run = backup.parent_path(); backup.filename() == "backup") {
     const bool is_replicate = run.filename().string().starts_with("replicate_");
     protect_inputs({flags.folder}, {run, is_replicate ? run.parent_path() : run});
   }
-  return io::read_checkpoint(path);
+  workflow::SoundCheckpoint source = flags.source.read();
+  protect_inputs({flags.final_genomes}, {source.path});
+  workflow::EvolutionSetup setup = workflow::branch_setup(choices, std::move(source.content));
+  std::ranges::copy(source.warnings, std::back_inserter(setup.settings.warnings));
+  return setup;
 }
 
 workflow::EvolutionJob to_job(const EvolveFlags& flags) {
@@ -47,8 +51,9 @@ workflow::EvolutionJob to_job(const EvolveFlags& flags) {
   if (!flags.resume.empty()) {
     job.resume = parse_resume(flags.resume);
     job.resumed_rules = choices.rules;
+    if (!flags.generations && !job.until) job.until = workflow::planned_end(flags.folder);
   } else if (!flags.source.path.empty()) {
-    job.setup = workflow::branch_setup(choices, source_of_branch(flags));
+    job.setup = setup_of_branch(flags, choices);
   } else if (!flags.wild_type.empty()) {
     job.setup = workflow::new_setup(choices, io::read_genome(flags.wild_type));
   } else {
@@ -57,6 +62,7 @@ workflow::EvolutionJob to_job(const EvolveFlags& flags) {
   if (!job.resume && flags.compute.device.starts_with("cuda")) {
     evolve::require_gpu_rules(job.setup.settings.parameters.model.rules);
   }
+  job.generations = flags.generations.value_or(job.generations);
   job.folder = flags.folder;
   job.final_genomes = flags.final_genomes;
   job.takes_gpu_if_faster = flags.compute.device == "auto";
@@ -80,9 +86,9 @@ void run(const EvolveFlags& flags, Context& context) {
   const auto [first, last, replicates] =
       workflow::run_evolution(exec, job, console.reporter(), context.ranks);
   if (!context.ranks.is_first()) return;
-  console.note(concat("wrote ", last - first, last - first == 1 ? " generation" : " generations",
-                      replicates > 1 ? concat(" of ", replicates, " replicates") : "", " to ",
-                      flags.folder, " in ", io::format_real(console.elapsed_seconds(), 3), " s"));
+  console.note_end(concat(counted(last - first, "generation"),
+                          replicates > 1 ? concat(" of ", replicates, " replicates") : ""),
+                   {flags.folder});
 }
 
 constexpr const char* settings_group = "The run's settings";
@@ -107,7 +113,7 @@ void add_job_options(CLI::App& command, EvolveFlags& flags, const std::string& s
 
   Group length(command, "Generations");
   CLI::Option* steps =
-      length.option("-n,--nsteps", flags.job.generations, "N", "How many to run (default 1000)");
+      length.option("-n,--nsteps", flags.generations, "N", "How many to run (default 1000)");
   length.option("--until", flags.job.until, "T", "Or the last one to run")->excludes(steps);
 
   Group output(command, "Output");
@@ -133,7 +139,7 @@ void add_new_run(CLI::App& evolve, Context& context) {
   add_job_options(*command, *flags, "Of 32 bits (default 566545665)");
   Group(*command, "Generations")
       .option("-r,--resume", flags->resume, "T|last",
-              "Continue the run in DIR from its checkpoint of generation T, or its last");
+              "Continue the run in DIR from a checkpoint; by default to its planned end");
   command->footer("Example: amorpha evolve run --params param.in -n 5000 --replicates 8 -o run");
   command->callback([flags, command, &context] {
     for (const CLI::Option* option : command->parse_order()) {

@@ -21,7 +21,7 @@ CLI::Option* InputFlags::add_to(Group group, const std::string& verb) {
   group.option("--frames", frames, "A:B:STEP", "The frames to " + verb + ", as a Python slice");
   group.option("--types", types, "LIST", "Read only particles of these types");
   group.option("--dimension", dimension, "2|3", "Default: 2 if z is constant or absent")
-      ->check(CLI::Range(2, 3).description(""));
+      ->check(within(2, 3));
   group.choice("--periodic", periodic, "xyz|xy|xz|yz|x|y|z|none",
                "The periodic axes, whatever the file says");
   CLI::Option* cell =

@@ -105,6 +105,7 @@ void add_info(CLI::App& app) {
       app.add_subcommand("info", "Describe a trajectory, or this build and its devices");
   command->add_option("FILE", *paths, "A trajectory: one file, several, or a pattern")
       ->type_name("");
+  command->footer("Example: amorpha info shear.dump");
   command->callback([paths] { paths->empty() ? show_build() : show_trajectory(*paths); });
 }
 

@@ -10,7 +10,7 @@
 namespace amorpha::app {
 
 void add_plot(CLI::App& app) {
-  app.add_subcommand("plot", "Draw a map, histogram, summary, profile or convergence history");
+  app.add_subcommand("plot", "Draw the results of the other subcommands");
 }
 
 void hand_over_to_plot(char** arguments) {

@@ -5,16 +5,14 @@
 #include <amorpha/io/table_writer.hpp>
 #include <cmath>
 #include <iostream>
-#include <nlohmann/json.hpp>
 
 #include "console.hpp"
 #include "group.hpp"
 #include "linear_system.hpp"
+#include "solve_report.hpp"
 
 namespace amorpha::app {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 /// The flags as typed; those that need no translation go straight into the options.
 struct SolveFlags {
@@ -32,13 +30,6 @@ struct SolveInputs {
   sparse::Matrix a;
   Array<double, 2> b, guess, near_null;
   Index block_size = 1;
-};
-
-struct SolveTimes {
-  double read = 0.0;
-  double setup = 0.0;
-  double solve = 0.0;
-  double write = 0.0;
 };
 
 void check_solve_flags(const SolveFlags& flags) {
@@ -63,14 +54,8 @@ void check_solve_output(const SolveFlags& flags) {
     throw Error(concat(flags.output, ": it is a folder, but -o must name a file"));
   const fs::path partial = io::OutputFile::partial_path(flags.output);
   if (partial.empty()) return;  // Opening a pipe only to close it would end its reader.
-  for (const fs::path& written : {fs::path(flags.output), partial}) {
-    for (const std::string& input :
-         {flags.matrix, flags.rhs, flags.guess, flags.near_null, flags.coordinates}) {
-      if (!fs::equivalent(written, input, absent)) continue;
-      throw workflow::UsageError(concat(written.string(), " is an input, and writing the output ",
-                                        "would overwrite it; choose another name"));
-    }
-  }
+  protect_inputs({flags.output, partial},
+                 {flags.matrix, flags.rhs, flags.guess, flags.near_null, flags.coordinates});
   const io::OutputFile trial(flags.output);
 }
 
@@ -103,6 +88,17 @@ SolveInputs read_solve_inputs(const Executor& exec, const SolveFlags& flags) {
   return inputs;
 }
 
+/// The library counts rows from 0, and Matrix Market files from 1.
+std::string with_rows_from_1(const std::string& fault) {
+  constexpr std::string_view label = ": row ";
+  constexpr std::string_view ending = "from 0)";
+  if (!fault.ends_with(ending)) return fault;
+  const std::size_t start = fault.find(label) + label.size();
+  const std::size_t end = fault.find(' ', start);
+  return concat(fault.substr(0, start), std::stoll(fault.substr(start)) + 1,
+                fault.substr(end, fault.size() - ending.size() - end), "from 1)");
+}
+
 /// Takes the matrix out of `inputs`.
 amg::Hierarchy hierarchy_for(const Executor& exec, const SolveFlags& flags, SolveInputs& inputs) {
   using amg::Smoother;
@@ -119,92 +115,26 @@ amg::Hierarchy hierarchy_for(const Executor& exec, const SolveFlags& flags, Solv
     return {exec, std::move(inputs.a), options};
   } catch (const InvalidArgument& error) {
     // The options and the other files have been checked.
-    throw InvalidArgument(concat(flags.matrix, ": ", error.what()));
+    throw InvalidArgument(concat(flags.matrix, ": ", with_rows_from_1(error.what())));
   }
 }
 
-amg::SolveOptions iteration_options(const SolveFlags& flags, const SolveInputs& inputs) {
+amg::SolveOptions iteration_options(const SolveFlags& flags, const SolveInputs& inputs,
+                                    Console& console) {
   amg::SolveOptions options = flags.iteration;
   options.guess = inputs.guess.view();
   for (const amg::Method method : {amg::Method::cg, amg::Method::gmres}) {
     if (flags.method == name_of(method)) options.method = method;
   }
+  // The residual falls about geometrically, so its logarithm measures the way gone.
+  const double goal = std::log(std::clamp(options.rtol, 1e-16, 0.5));
+  const auto columns = static_cast<double>(inputs.b.extent(1));
+  options.callback = [&console, goal, columns, done = Index{0}](const amg::Iteration& now) mutable {
+    const double share = now.residual < 1.0 ? std::min(std::log(now.residual) / goal, 1.0) : 0.0;
+    console.progress({++done, (static_cast<double>(now.column) + share) / columns, "iteration"});
+    return false;
+  };
   return options;
-}
-
-/// The first column that did not converge, or else the one that took longest.
-std::size_t telling_column(const amg::Solution& solution) {
-  const auto& columns = solution.columns;
-  const auto missed = std::ranges::find_if(columns, [](const amg::Convergence& column) {
-    return column.status != amg::Status::converged;
-  });
-  const auto longest = std::ranges::max_element(columns, {}, &amg::Convergence::iterations);
-  return static_cast<std::size_t>((missed != columns.end() ? missed : longest) - columns.begin());
-}
-
-Json solve_report(const amg::Hierarchy& hierarchy, const amg::Solution& solution,
-                  const amg::SolveOptions& options, const SolveTimes& seconds) {
-  Json levels = Json::array();
-  for (const amg::Level& level : hierarchy.levels()) {
-    levels.push_back(
-        {{"rows", level.rows}, {"stored", level.stored}, {"block_size", level.block_size}});
-  }
-  Json columns = Json::array();
-  for (const amg::Convergence& column : solution.columns) {
-    columns.push_back({{"status", name_of(column.status)},
-                       {"method", name_of(column.method)},
-                       {"iterations", column.iterations},
-                       {"residual", column.residual},
-                       {"history", column.history}});
-  }
-  const amg::Convergence& told = solution.columns[telling_column(solution)];
-  return {
-      {"converged", solution.converged()},
-      {"status", name_of(told.status)},
-      {"iterations", solution.iterations()},
-      {"residual", solution.residual()},
-      {"method", name_of(told.method)},
-      {"rtol", options.rtol},
-      {"atol", options.atol},
-      {"device", hierarchy.matrix().device().name()},
-      {"smoother", name_of(hierarchy.smoother())},
-      {"precision", hierarchy.precision() == sparse::Precision::float32 ? "float32" : "float64"},
-      {"levels", levels},
-      {"operator_complexity", hierarchy.operator_complexity()},
-      {"grid_complexity", hierarchy.grid_complexity()},
-      {"seconds",
-       {{"read", seconds.read},
-        {"setup", seconds.setup},
-        {"solve", seconds.solve},
-        {"write", seconds.write}}},
-      {"history", told.history},
-      {"columns", columns}};
-}
-
-std::string progress_of(Index iterations, amg::Method method, double residual) {
-  return concat("relative residual ", io::format_real(residual, 3), " after ", iterations,
-                iterations == 1 ? " iteration of " : " iterations of ", name_of(method));
-}
-
-std::string why_unconverged(const amg::Solution& solution) {
-  const std::size_t number = telling_column(solution);
-  const amg::Convergence& column = solution.columns[number];
-  const char* advice =
-      "It reached --max-iterations: raise that, or for a system such as elasticity give "
-      "--block-size with --near-null, or --coordinates";
-  if (column.status == amg::Status::stagnated) {
-    advice =
-        "It stagnated: the system has no solution, or rounding keeps it from --rtol. For a "
-        "singular matrix, the right-hand side must be orthogonal to the null space of its "
-        "transpose. For GMRES, a larger --restart may help";
-  } else if (column.status == amg::Status::indefinite) {
-    advice = "CG found the matrix indefinite: try --method gmres";
-  }
-  const bool is_alone = solution.columns.size() == 1;
-  return concat(
-      is_alone ? "the solve" : concat("column ", number + 1, " of ", solution.columns.size()),
-      " did not converge: ", progress_of(column.iterations, column.method, column.residual), ". ",
-      advice);
 }
 
 void run_solve(const SolveFlags& flags, Context& context) {
@@ -213,7 +143,7 @@ void run_solve(const SolveFlags& flags, Context& context) {
   if (!context.ranks.is_first()) return;
   check_solve_flags(flags);
   check_solve_output(flags);
-  console.note(concat("running on ", exec.describe()));
+  console.note_start(exec, {});
   auto lap = [&, before = console.elapsed_seconds()]() mutable {
     exec.synchronize();
     const double now = console.elapsed_seconds();
@@ -228,25 +158,21 @@ void run_solve(const SolveFlags& flags, Context& context) {
   seconds.setup = lap();
   std::istringstream table(to_string(hierarchy));
   for (std::string line; std::getline(table, line);) console.note(line);
-  const amg::SolveOptions options = iteration_options(flags, inputs);
+  const amg::SolveOptions options = iteration_options(flags, inputs, console);
   const amg::Solution solution = amg::solve(exec, hierarchy, inputs.b.view(), options);
   seconds.solve = lap();
   console.note(concat("set up in ", io::format_real(seconds.setup, 3), " s, iterated for ",
                       io::format_real(seconds.solve, 3), " s"));
   if (!flags.output.empty()) {
     io::write_matrix_market(exec, flags.output, solution.x.view());
-    console.note(concat("wrote ", flags.output == "-" ? "standard output" : flags.output));
+    console.note_end("", {flags.output});
   }
   seconds.write = lap();
 
-  if (flags.json) std::cout << solve_report(hierarchy, solution, options, seconds).dump(2) << '\n';
+  if (flags.json) std::cout << solve_report(hierarchy, solution, options, seconds) << '\n';
   if (!solution.converged()) throw Error(why_unconverged(solution));
-  const amg::Method method = solution.columns[telling_column(solution)].method;
-  console.note(
-      concat("converged: ", progress_of(solution.iterations(), method, solution.residual())));
+  console.note(how_converged(solution));
 }
-
-CLI::Validator within(Index least, Index most) { return CLI::Range(least, most).description(""); }
 
 template <class T>
 std::string with_default(const char* help, T value) {
@@ -255,7 +181,7 @@ std::string with_default(const char* help, T value) {
 
 void add_solve_files(Group group, SolveFlags& flags) {
   group.option("--rhs", flags.rhs, "B.mtx", "Right-hand sides, as columns (default: all ones)");
-  group.option("--guess", flags.guess, "X.mtx", "A first guess for each (default: zero)");
+  group.option("--guess,--x0", flags.guess, "X.mtx", "A first guess for each (default: zero)");
   CLI::Option* near_null = group.option("--near-null", flags.near_null, "B.mtx",
                                         "Vectors that the matrix nearly annihilates, as columns");
   group
@@ -265,7 +191,7 @@ void add_solve_files(Group group, SolveFlags& flags) {
   group
       .option("--block-size", flags.block_size, "N",
               "The rows of a node (default: 1, or the columns of --coordinates)")
-      ->check(within(1, amg::max_block_size));
+      ->check(within<Index>(1, amg::max_block_size));
   group.option("-o,--output", flags.output, "X.mtx",
                "The solution, also if it did not converge; also .gz or .zst; - for stdout");
   group.flag("--json", flags.json, "Print the status, levels, history and times to stdout");
@@ -279,12 +205,12 @@ void add_iteration_options(Group group, SolveFlags& flags) {
   group
       .option("--max-iterations", options.max_iterations, "N",
               with_default("For each right-hand side", options.max_iterations))
-      ->check(within(0, std::numeric_limits<int>::max()));
+      ->check(within<Index>(0, std::numeric_limits<int>::max()));
   group.choice("--method", flags.method, "cg|gmres", "Default: cg if the matrix allows it");
   group
       .option("--restart", options.restart, "N",
               with_default("Iterations before GMRES starts again", options.restart))
-      ->check(within(1, amg::max_restart));
+      ->check(within<Index>(1, amg::max_restart));
 }
 
 void add_multigrid_options(Group group, SolveFlags& flags) {
@@ -294,7 +220,7 @@ void add_multigrid_options(Group group, SolveFlags& flags) {
   group
       .option("--sweeps", options.sweeps, "N",
               with_default("Before and after each coarse correction", options.sweeps))
-      ->check(within(1, amg::max_sweeps));
+      ->check(within<Index>(1, amg::max_sweeps));
   group.choice("--cycle", flags.cycle, "v|w", "Default: v");
   group.choice("--precision", flags.precision, "float32|float64",
                "Of the cycle (default: float32 where that is safe)");
@@ -303,7 +229,7 @@ void add_multigrid_options(Group group, SolveFlags& flags) {
   group
       .option("--coarsest-rows", options.coarsest_rows, "N",
               with_default("A level this small is inverted", options.coarsest_rows))
-      ->check(within(1, amg::max_coarsest_rows));
+      ->check(within<Index>(1, amg::max_coarsest_rows));
 }
 
 }  // namespace

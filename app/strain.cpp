@@ -125,7 +125,7 @@ void add_output_options(Group group, StrainFlags& flags) {
   CLI::Option* profile = group.choice("--profile", flags.profile, "x|y|z",
                                       "Average D2min and shear strain in slabs along this axis");
   group.option("--profile-bins", flags.profile_bins, "N", "The number of slabs (default 32)")
-      ->check(CLI::Range(1, particles::max_profile_bins).description(""))
+      ->check(within(1, particles::max_profile_bins))
       ->needs(profile);
   group.option("--profile-output", flags.profile_output, "CSV",
                "Default: the output's name, ending in .profile.csv");

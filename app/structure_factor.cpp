@@ -38,7 +38,7 @@ void add_structure_factor(CLI::App& app, Context& context) {
   group
       .option("--bins", flags->bins, "N",
               "Shells, or pixels from 0 to Q (default: as fine as the cell allows)")
-      ->check(CLI::Range(1, glass::max_bins).description(""));
+      ->check(within(1, glass::max_bins));
   group.choice("--plane", flags->plane, "xy|xz|yz", "Pixels in this plane instead of shells");
   group.flag("--partial", flags->partial, "Add a column for each pair of types");
   group.option("--tolerance", flags->tolerance, "T", "Of the amplitudes (default 1e-6)");

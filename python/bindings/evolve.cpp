@@ -9,6 +9,7 @@
 #include <amorpha/evolve/evaluate.hpp>
 #include <amorpha/evolve/lineage.hpp>
 #include <amorpha/evolve/robustness.hpp>
+#include <amorpha/workflow/evolution_folder.hpp>
 #include <amorpha/workflow/evolution_setup.hpp>
 
 #include "arrays.hpp"
@@ -168,7 +169,8 @@ void bind_state(nb::module_& module) {
       "read_state",
       [](const std::filesystem::path& path, std::optional<Index> replicate,
          std::optional<Index> generation) {
-        return io::read_checkpoint(workflow::find_checkpoint(path, replicate, generation)).state;
+        auto found = workflow::read_sound_checkpoint(path, replicate, generation);
+        return std::tuple(std::move(found.content.state), std::move(found.warnings));
       },
       nb::arg(), nb::arg().none(), nb::arg().none(), Released());
   module.def("is_checkpoint", io::is_checkpoint);

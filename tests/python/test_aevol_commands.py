@@ -2,6 +2,7 @@
 
 import csv
 import io
+import shutil
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from evolution import AEVOL_GENOMES, FIRST_RUN, evolve, files
 from numpy.testing import assert_allclose
 from support import ROOT, read_csv, run
 
+from amorpha import InputWarning, plot
 from amorpha.evolve import Population, evaluate, mutate
 
 SAMPLE = ROOT / "tests/io/samples/parameters/param.in"
@@ -160,6 +162,32 @@ def test_inspect_lists_the_golden_features(sixty, tmp_path):
     assert (tmp_path / "best").read_text() == (sixty / "replicate_0/best_last_org.txt").read_text()
     error = np.loadtxt(sixty / "replicate_0/stats/stat_fitness_best.out")[-1, 4]
     assert f"metabolic error {error}" in result.stderr
+
+
+def test_a_damaged_last_checkpoint_gives_way_to_the_one_before(sixty, tmp_path):
+    folder = shutil.copytree(sixty / "replicate_0", tmp_path / "run")
+    (folder / "backup/backup_60.ckpt").write_text("")
+    result = run("evolve", "lineage", folder)
+    assert result.stdout == run("evolve", "lineage", sixty, "--generation", 50).stdout
+    branch = run("evolve", "branch", folder, "-n", 0, "-o", tmp_path / "branch")
+    for messages in (result.stderr, branch.stderr):
+        assert f"warning: {folder}/backup/backup_60.ckpt: the file is damaged" in messages
+    with pytest.warns(InputWarning, match="trying backup_50.ckpt"):
+        assert Population.load(folder).generation == 50
+    assert "damaged" in run("evolve", "inspect", folder, "--generation", 60, status=1).stderr
+
+
+def test_a_genome_file_is_drawn_under_the_model_given(tmp_path):
+    model = ("--w-max", 0.1, "--gaussian", "-0.2,0.5,0.1", "--gaussian", "0.9,0.5,0.2")
+    model += ("--set", "ENV_GAUSSIAN 0.1 0.2 0.05", "--set", "ENV_GAUSSIAN=0.1 0.8 0.05")
+    evolve(tmp_path, "-w", 3, "-h", 3, "-n", 5, *model)
+    best = tmp_path / "best_last_org.txt"
+    run("plot", "phenotype", best, *model, "-o", tmp_path / "a.svg")
+    error = Population.load(tmp_path).best().metabolic_error
+    assert f"<!-- error {error:.4g} -->" in (tmp_path / "a.svg").read_text()
+    assert "defaults of mini2021" in plot.genome(best, rules="mini2021").axes[0].get_title("left")
+    with pytest.raises(ValueError, match="w_max is for a genome file"):
+        plot.genome(tmp_path, w_max=0.1)
 
 
 @pytest.mark.parametrize(

@@ -105,12 +105,16 @@ def finished(sixty, folder):
     return shutil.copytree(sixty, folder)
 
 
-def test_resuming_cuts_the_statistics_back(finished, sixty):
-    result = evolve(finished, "-r", 20, "-n", 5, "--rules", "mini2021")
-    assert "-r 25 --until 60 would restore them" in result.stderr
-    assert (finished / BEST).read_text().split() == (sixty / BEST).read_text().split()[:26]
+def test_going_back_only_adds_a_checkpoint(finished, sixty, tmp_path):
+    flags = ("--final-genomes", "-", "--rules", "mini2021")
+    result = evolve(finished, "-r", 20, "-n", 5, *flags)
+    assert "leaves its results as they are" in result.stderr
+    short = evolve(tmp_path / "short", *FIRST_RUN, "-n", 25, "-b", 20, *flags[:2])
+    assert result.stdout == short.stdout
+    added = {"backup/backup_25.ckpt": (tmp_path / "short/backup/backup_25.ckpt").read_bytes()}
+    assert files(finished) == files(sixty) | added
     evolve(finished, "--resume", 25, "-n", 35)
-    assert files(sixty).items() < files(finished).items()
+    assert files(finished) == files(sixty) | added
 
 
 @pytest.mark.parametrize("kept", [0, 30, 400, 1500])
@@ -120,11 +124,20 @@ def test_a_cut_off_copy_of_the_statistics_loses_no_row(kept, finished, sixty):
     assert files(finished) == files(sixty)
 
 
-def test_a_full_disk_loses_nothing(folder, sixty):
-    flags = (*FIRST_RUN, "-n", 600, "-b", 20)
+def test_after_a_full_disk_a_run_goes_on_to_its_planned_end(folder, tmp_path):
+    flags = (*FIRST_RUN, "-n", 600, "-b", 50, "--replicates", 2)
     assert "cannot write" in evolve(folder, *flags, status=1, **disk_full_at(8000)).stderr
-    evolve(folder, "-r", 40, "-n", 20)
-    assert files(sixty).items() < files(folder).items()
+    evolve(folder, "-r", 0, "-n", 50)  # Going back keeps the plan.
+    assert "to end at 600" in evolve(folder, "-r", "last").stderr
+    evolve(tmp_path / "whole", *flags)
+    assert files(folder) == files(tmp_path / "whole")
+    assert "to end at 1600" in evolve(folder, "-r", "last").stderr
+
+
+def test_a_damaged_plan_is_named(finished):
+    (finished / "backup/planned_end.txt").write_text("")
+    assert "planned_end.txt:1" in evolve(finished, "-r", "last", status=1).stderr
+    evolve(finished, "-r", "last", "-n", 1)
 
 
 def test_a_damaged_checkpoint_is_refused_and_the_one_before_works(finished, sixty):

@@ -133,9 +133,16 @@ def test_bad_usage_exits_with_2(capsys, words, message):
 def test_input_is_never_overwritten(folder, capsys):
     (folder / "a.png").write_text(DUMP)
     (folder / "link").symlink_to("a.png")
-    assert main(["map", "link", "-o", "a.png"]) == 1
-    assert "would overwrite the input" in capsys.readouterr().err
+    with pytest.raises(SystemExit, match="2"):
+        main(["map", "link", "-o", "a.png"])
+    assert "a.png is an input" in capsys.readouterr().err
     assert (folder / "a.png").read_text() == DUMP
+
+
+def test_it_says_what_it_wrote_unless_quiet(capsys):
+    for flags, start in ([], "amorpha: wrote a.png in"), (["-q"], ""):
+        assert main(["map", "a.csv", "--dpi", "30", "-o", "a.png", *flags]) == 0
+        assert capsys.readouterr().err[:23] == start
 
 
 def test_missing_folder_is_named(capsys):

@@ -127,8 +127,12 @@ def test_it_exits_with_1_unless_it_converged(device, a, words, status, advice):
     ("flag", "content", "message"),
     [
         (None, np.ones((2, 3)), "the matrix is 2 × 3, but must be square"),
-        (None, np.diag([1.0, np.nan]), "row 1 of the matrix holds NaN"),
-        (None, np.diag([1.0, 0.0]), "(rows count from 0)"),
+        (
+            None,
+            np.diag([1.0, np.nan]),
+            "row 2 of the matrix holds NaN or infinity (rows count from 1)",
+        ),
+        (None, np.diag([1.0] * 9 + [0.0]), "row 10 of the matrix is empty"),
         ("--rhs", np.ones((5, 1)), "it is 5 × 1, but the matrix needs"),
         ("--rhs", np.where(np.arange(324) == 4, np.inf, 1)[None], "row 1, column 5 holds inf"),
         ("--guess", np.ones((324, 2)), "it has 2 columns, but the right-hand side has 1"),

@@ -25,6 +25,7 @@ Settings: TypeAlias = Mapping[str, Any]
 
 # What device="auto" plans for, since it cannot know how long the run will be.
 _TYPICAL_GENERATIONS = 10_000
+_MODEL = ("rules", "params", "settings", "mutation_rate", "w_max", "gaussians", "true_area")
 
 
 def digits_of(genome: Genome) -> str:
@@ -104,6 +105,13 @@ def choices_of(
     if gaussians is not None:
         choices.set_gaussians(_terms(gaussians))
     return choices
+
+
+def model_setup(operation: str, model: Mapping[str, Any]) -> native.Setup:
+    """From those arguments of `Population` that bear on one organism."""
+    if others := model.keys() - _MODEL:
+        raise ValueError(f"{operation} takes no {min(others)}, but {', '.join(_MODEL)}")
+    return native.new_setup(choices_of(**model), None)
 
 
 def announced(setup: native.Setup) -> native.Setup:

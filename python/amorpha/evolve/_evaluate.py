@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from .. import _core
 from .._core import evolve as native
+from .._describe import summarized
 from .._scalars import integer
 from ._arguments import Gaussians, Genome, choices_of, digits_of, executor_for
 
@@ -35,6 +36,7 @@ class Protein(NamedTuple):
     functional: bool
 
 
+@summarized
 @dataclass(frozen=True, eq=False)
 class Evaluation:
     metabolic_error: float

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from .. import _core
 from .._core import evolve as native
+from .._describe import summarized
 from .._inputs import choice
 from .._scalars import integer
 from ._arguments import Genome, digits_of
@@ -29,9 +30,10 @@ class FixedMutation(NamedTuple):
     error_change: float  #: Its own, against the target of its generation.
 
 
+@summarized
 @dataclass(frozen=True, eq=False)
 class Lineage:
-    founder: str
+    founder: str = field(repr=False)
     mutations: list[FixedMutation]  #: `mutate(founder, mutations)` is the organism's genome.
     ancestors: Records  #: One for each generation from 0, with the fields of `Statistics`.
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import pathlib
 import re
 import threading
+import warnings
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -14,6 +15,8 @@ from numpy.typing import NDArray
 from .. import _core
 from .._arrays import device_name
 from .._core import evolve as native
+from .._describe import counted, summarized
+from .._errors import InputWarning
 from .._scalars import integer, integer_in
 from .._trajectory import Path
 from ._arguments import (
@@ -32,6 +35,7 @@ from ._records import Records, records_of
 from ._robustness import Outcomes, robustness_with
 
 
+@summarized
 class Statistics(NamedTuple):
     """`best` and `mean` are (generations, replicates) record arrays.
 
@@ -134,12 +138,17 @@ class Population:
         """Continues from a checkpoint or a ``.zae`` file, or from one for each replicate.
 
         A folder of ``amorpha evolve run`` stands for the checkpoint of `replicate` (default: the
-        first) at `generation` (default: the last).
+        first) at `generation` (default: the last, or with a warning the last that is not damaged).
         """
         paths = path if isinstance(path, list | tuple) else [path]
         replicate = None if replicate is None else integer(replicate, "replicate")
         generation = None if generation is None else integer(generation, "generation")
-        states = [native.read_state(path_of(each, "path"), replicate, generation) for each in paths]
+        states = []
+        for each in paths:
+            state, faults = native.read_state(path_of(each, "path"), replicate, generation)
+            states.append(state)
+            for fault in faults:
+                warnings.warn(fault, InputWarning, stacklevel=2)
         if not states:
             raise ValueError("there is no checkpoint to load")
         executor = executor_for(states[0].parameters, device, threads, len(states))
@@ -236,6 +245,13 @@ class Population:
     def save(self, path: Path, replicate: int = 0) -> None:
         """Writes one replicate's checkpoint, which appears only when whole."""
         self._state(replicate).save(self._executor, path_of(path, "path"))
+
+    def __repr__(self) -> str:
+        replicates = counted(self.replicates, "replicate")
+        return (
+            f"<{self.rules} population of {replicates} at generation {self.generation}, "
+            f"on {self.device}>"
+        )
 
     def _state(self, replicate: int) -> native.State:
         with self._lock:

@@ -7,17 +7,7 @@ from typing import Any, NamedTuple
 from .. import _core
 from .._core import evolve as native
 from .._scalars import integer
-from ._arguments import Genome, announced, choices_of, digits_of, executor_for, seed_of
-
-_MODEL_ARGUMENTS = (
-    "rules",
-    "params",
-    "settings",
-    "mutation_rate",
-    "w_max",
-    "gaussians",
-    "true_area",
-)
+from ._arguments import Genome, announced, digits_of, executor_for, model_setup, seed_of
 
 
 class Outcomes(NamedTuple):
@@ -56,8 +46,6 @@ def robustness(
     Args:
         model: `params`, `settings`, `mutation_rate`, `gaussians` and so on, as for `Population`.
     """
-    if others := model.keys() - _MODEL_ARGUMENTS:
-        raise ValueError(f"robustness takes no {min(others)}, but {', '.join(_MODEL_ARGUMENTS)}")
-    parameters = announced(native.new_setup(choices_of(**model), None)).parameters
+    parameters = announced(model_setup("robustness", model)).parameters
     executor = executor_for(parameters, device, threads)
     return robustness_with(executor, digits_of(genome), parameters, offspring, seed)

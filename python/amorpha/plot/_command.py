@@ -6,6 +6,7 @@ import argparse
 import math
 import re
 import sys
+import time
 import warnings
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -16,29 +17,50 @@ from ._selection import Frames
 
 T = TypeVar("T")
 
-# What each picture shows, and the command that writes its input.
+# What each picture shows, the command that writes its input, and a name for that.
 _KINDS = {
     "map": (
         "Particles in their cell, colored by D2min or another column",
         "strain -o or moduli --fields",
+        "strain.dump",
     ),
-    "histogram": ("The distribution of D2min or another column", "strain -o"),
-    "summary": ("D2min, participation and clusters against strain", "strain --summary"),
-    "profile": ("Mean D2min and shear strain across the cell", "strain --profile"),
-    "convergence": ("The residual of a linear solve against its iterations", "solve --json"),
-    "structure-factor": ("S(q) and its partials, by shell or in a plane", "structure-factor -o"),
-    "correlation": ("A correlation's curves or its map", "correlate -o or --map"),
-    "error": ("The metabolic error of an evolving population against time", "evolve run -o"),
-    "phenotype": ("The best organism's phenotype against the target", "evolve run -o"),
-    "grid": ("The metabolic error in each cell of the grid", "evolve run -o"),
-    "genome": ("A circular map of the best organism's RNAs and genes", "evolve run -o"),
-    "lineage": ("The error and genome of an organism's ancestors", "evolve lineage --ancestors"),
+    "histogram": ("The distribution of D2min or another column", "strain -o", "strain.dump"),
+    "summary": (
+        "D2min, participation and clusters against strain",
+        "strain --summary",
+        "summary.csv",
+    ),
+    "profile": (
+        "Mean D2min and shear strain across the cell",
+        "strain --profile",
+        "strain.profile.csv",
+    ),
+    "convergence": (
+        "The residual of a linear solve against its iterations",
+        "solve --json",
+        "solve.json",
+    ),
+    "structure-factor": (
+        "S(q) and its partials, by shell or in a plane",
+        "structure-factor -o",
+        "sq.csv",
+    ),
+    "correlation": ("A correlation's curves or its map", "correlate -o or --map", "radial.csv"),
+    "error": ("The metabolic error of an evolving population against time", "evolve run -o", "run"),
+    "phenotype": ("The best organism's phenotype against the target", "evolve run -o", "run"),
+    "grid": ("The metabolic error in each cell of the grid", "evolve run -o", "run"),
+    "genome": ("A circular map of the best organism's RNAs and genes", "evolve run -o", "run"),
+    "lineage": (
+        "The error and genome of an organism's ancestors",
+        "evolve lineage --ancestors",
+        "ancestors.csv",
+    ),
 }
 
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        self.exit(2, f"amorpha: error: {message}\nRun '{self.prog} --help' for the options.\n")
+        self.exit(2, f"amorpha: error: {message} (see --help)\n")
 
 
 def _typed(
@@ -86,6 +108,18 @@ _box = _typed(
     "Lx,Ly or Lx,Ly,Lz",
     lambda lengths: len(lengths) in (2, 3),
 )
+_gaussian = _typed(
+    lambda text: [_number(word) for word in text.split(",")],
+    "three numbers, as in 1.2,0.52,0.12",
+    lambda numbers: len(numbers) == 3,
+)
+_setting = _typed(lambda text: re.split(r"[\s=]+", text.strip(), maxsplit=1), "KEYWORD VALUE")
+
+
+def _add_color_options(add: Callable[..., object], bar: str = "the color bar") -> None:
+    add("--vmin", type=_number, metavar="V", help=f"The low end of {bar}")
+    add("--vmax", type=_number, metavar="V", help="Its high end")
+    add("--cmap", type=_colormap, metavar="NAME", help="A matplotlib color map")
 
 
 def _add_map_options(add: Callable[..., object]) -> None:
@@ -98,9 +132,7 @@ def _add_map_options(add: Callable[..., object]) -> None:
     add("--arrow-field", metavar="VECTOR", help="Draw this vector instead, such as mode_1")
     add("--arrow-scale", type=_positive, metavar="X", help="Magnify them this much (default: fit)")
     add("--scale", choices=scales, help="Of the colors")
-    add("--vmin", type=_number, metavar="V", help="The low end of the color bar")
-    add("--vmax", type=_number, metavar="V", help="Its high end")
-    add("--cmap", type=_colormap, metavar="NAME", help="A matplotlib color map")
+    _add_color_options(add)
     add("--diameter", type=_positive, metavar="D", help="Default: from a column, or the density")
     add("--box", type=_box, metavar="Lx,Ly[,Lz]", help="The cell of a table")
     add("--shear", type=_number, metavar="STRAIN", help="That cell's xy shear strain")
@@ -111,9 +143,31 @@ def _add_curve_or_map_options(add: Callable[..., object], kind: str) -> None:
     if kind == "structure-factor":
         add("--field", metavar="COLUMN", help="The one column to draw, such as S_1_2")
     add("--scale", choices=("linear", "log"), help="Of the curves or the colors")
-    add("--vmin", type=_number, metavar="V", help="The low end of that scale")
-    add("--vmax", type=_number, metavar="V", help="Its high end")
-    add("--cmap", type=_colormap, metavar="NAME", help="A matplotlib color map")
+    _add_color_options(add, "that scale")
+
+
+def _add_model_options(add: Callable[..., object]) -> None:
+    rules = ("aevol5", "mini2018", "mini2021")
+    add("--rules", choices=rules, help="These six score a genome file, as in amorpha evolve run")
+    add("--params", metavar="FILE", help="Aevol's param.in; the other flags override it")
+    add(
+        "--set",
+        type=_setting,
+        action="append",
+        dest="settings",
+        metavar="'KEYWORD VALUE'",
+        help="A further line of it; repeat it",
+    )
+    add("--w-max", type=_positive, metavar="W", help="The widest triangle's half-base")
+    add(
+        "--gaussian",
+        type=_gaussian,
+        action="append",
+        dest="gaussians",
+        metavar="HEIGHT,CENTER,WIDTH",
+        help="A term of the target; repeat it",
+    )
+    add("--true-area", action="store_true", help="The error is the exact area between the curves")
 
 
 def _add_evolution_options(add: Callable[..., object], kind: str) -> None:
@@ -121,10 +175,10 @@ def _add_evolution_options(add: Callable[..., object], kind: str) -> None:
     add("--replicate", type=_count(0, 10**9), metavar="R", help=f"Default: {default}")
     if kind == "error":
         add("--scale", choices=("linear", "log"), help="Of the vertical axis")
-    if kind == "grid":
-        add("--vmin", type=_number, metavar="V", help="The low end of the color bar")
-        add("--vmax", type=_number, metavar="V", help="Its high end")
-        add("--cmap", type=_colormap, metavar="NAME", help="A matplotlib color map")
+    elif kind == "grid":
+        _add_color_options(add)
+    else:
+        _add_model_options(add)
 
 
 def _parser() -> _Parser:
@@ -134,12 +188,13 @@ def _parser() -> _Parser:
         epilog="Example: amorpha plot map strain.dump -o map.png",
     )
     kinds = parser.add_subparsers(dest="kind", metavar="KIND", required=True)
-    for kind, (purpose, writer) in _KINDS.items():
+    for kind, (purpose, writer, example) in _KINDS.items():
         # Options that are not given stay out, so the functions' defaults are the only ones.
         add = kinds.add_parser(
             kind,
             help=purpose,
             description=purpose,
+            epilog=f"Example: amorpha plot {kind} {example} -o {kind}.png",
             argument_default=argparse.SUPPRESS,
             allow_abbrev=False,
         ).add_argument
@@ -166,6 +221,7 @@ def _parser() -> _Parser:
             _add_curve_or_map_options(add, kind)
         add("--title", metavar="TEXT", help="The words above the picture")
         add("--dpi", type=_count(30, 1200), default=200, metavar="N", help="Default: 200")
+        add("-q", "--quiet", action="store_true", help="Print only warnings and errors")
     return parser
 
 
@@ -183,20 +239,28 @@ def _with_negatives_attached(arguments: Sequence[str]) -> list[str]:
 def _options(arguments: Sequence[str]) -> dict[str, Any]:
     parser = _parser()
     options = vars(parser.parse_args(_with_negatives_attached(arguments)))
-    parser.prog += f" {options['kind']}"
     needs = {"shear": "box", "centered": "box", "arrow_scale": "arrows", "arrow_field": "arrows"}
     for option, needed in needs.items():
         if option in options and needed not in options:
             parser.error(f"--{option.replace('_', '-')} needs --{needed}")
     if options.get("vmin", -math.inf) >= options.get("vmax", math.inf):
         parser.error("--vmin must be less than --vmax")
+    if options["output"].exists() and options["output"].samefile(options["source"]):
+        cause = "is an input, and writing the output would overwrite it; choose another name"
+        parser.error(f"{options['output']} {cause}")
+    lines = options.pop("settings", [])
+    for keyword, *value in lines:
+        options.setdefault("settings", {}).setdefault(keyword, []).append(value or [""])
     return options
 
 
-def _draw(kind: str, source: str, output: Path, dpi: int, **options: Any) -> None:
-    if output.exists() and output.samefile(source):
-        raise ValueError(f"{output}: the picture would overwrite the input")
+def _draw(
+    kind: str, source: str, output: Path, dpi: int, quiet: bool = False, **options: Any
+) -> None:
+    start = time.perf_counter()
     plot.save(getattr(plot, kind.replace("-", "_"))(source, **options), output, dpi=dpi)
+    if not quiet:
+        print(f"amorpha: wrote {output} in {time.perf_counter() - start:.3g} s", file=sys.stderr)
 
 
 def _report(level: str, message: object) -> None:
@@ -217,6 +281,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except MemoryError:
         _report("error", "out of memory")
     except KeyboardInterrupt:
+        _report("error", "interrupted")
         return 130
     else:
         return 0

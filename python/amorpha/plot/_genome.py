@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
@@ -65,6 +67,7 @@ def genome(
     replicate: int | None = None,
     title: str | None = None,
     ax: Axes | None = None,
+    **model: Any,
 ) -> Figure:
     """Draws RNAs and genes, clockwise from the top: strand 0 outside the circle, strand 1 inside.
 
@@ -73,8 +76,9 @@ def genome(
             checkpoint, or a folder of ``amorpha evolve run``.
         replicate: Default: the first.
         ax: Axes to draw on, in place of a new figure.
+        model: For a genome file: `rules`, `params`, `w_max` and so on, as for `Population`.
     """
-    organism, words = organism_of(source, replicate)
+    organism, words = organism_of(source, replicate, model)
     size = len(organism.genome)
     ax = ax or Figure(figsize=(5.2, 5.2), layout="constrained").add_subplot()
     ax.add_patch(Circle((0, 0), 1, fill=False, linewidth=1))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -17,6 +19,7 @@ def phenotype(
     replicate: int | None = None,
     title: str | None = None,
     ax: Axes | None = None,
+    **model: Any,
 ) -> Figure:
     """Draws the phenotype over the target, and each functional protein's triangle in outline.
 
@@ -25,8 +28,9 @@ def phenotype(
             checkpoint, or a folder of ``amorpha evolve run``.
         replicate: Default: the first.
         ax: Axes to draw on, in place of a new figure.
+        model: For a genome file: `rules`, `params`, `w_max` and so on, as for `Population`.
     """
-    organism, words = organism_of(source, replicate)
+    organism, words = organism_of(source, replicate, model)
     ax = ax or charts(1, 1, (5.6, 3.8))[0]
     ax.fill_between(organism.x, organism.target, color="0.85", label="target")
     ax.plot(organism.x, organism.phenotype, color="C0", label="phenotype", zorder=3)

@@ -4,10 +4,14 @@ from __future__ import annotations
 
 import pathlib
 import re
+from collections.abc import Mapping
+from typing import Any
 
 from .._core import evolve as native
 from .._trajectory import Path
-from ..evolve import Evaluation, Population, evaluate
+from ..evolve import Evaluation, Population
+from ..evolve._arguments import announced, digits_of, executor_for, model_setup
+from ..evolve._evaluate import evaluate_with
 
 
 def replicate_folders(folder: pathlib.Path, replicate: int | None) -> list[pathlib.Path]:
@@ -38,14 +42,19 @@ def population_of(source: Path | Population, replicate: int | None) -> tuple[Pop
 
 
 def organism_of(
-    source: Path | Population | Evaluation, replicate: int | None
+    source: Path | Population | Evaluation, replicate: int | None, model: Mapping[str, Any]
 ) -> tuple[Evaluation, str]:
-    """The one given or the best, and the start of a title. A genome file is read as aevol5."""
+    """The one given or the best, and the start of a title. `model` scores a genome file."""
+    path = None if isinstance(source, Population | Evaluation) else pathlib.Path(source)
+    if path and not path.is_dir() and not native.is_checkpoint(path):
+        parameters = announced(model_setup("the plot of a genome file", model)).parameters
+        executor = executor_for(parameters, None, None)
+        organism = evaluate_with(executor, digits_of(path), parameters)
+        has_defaults = model.keys() <= {"rules"}
+        return organism, f"With the defaults of {parameters.rules}: " if has_defaults else ""
+    if model:
+        raise ValueError(f"{min(model)} is for a genome file; this source has its own model")
     if isinstance(source, Evaluation):
         return source, ""
-    if not isinstance(source, Population):
-        path = pathlib.Path(source)
-        if not path.is_dir() and not native.is_checkpoint(path):
-            return evaluate(path), "With the defaults of aevol5: "
     population, chosen = population_of(source, replicate)
     return population.best(chosen), f"Best of generation {population.generation}: "

@@ -47,7 +47,8 @@ class EvolutionRun {
     if (is_first_) claim_outputs();
     lockstep_.meet();
     job_.resume ? resume() : start();
-    outputs_.emplace(exec_, lockstep_.share_of(folders_), population_ ? &*population_ : nullptr);
+    outputs_.emplace(exec_, lockstep_.share_of(folders_));
+    if (population_ && !is_replay()) outputs_->begin(*population_, last_);
     for (const std::string& gap : lockstep_.gather(outputs_->missing_rows(generation_))) {
       reporter_.warn(gap);
     }
@@ -57,20 +58,25 @@ class EvolutionRun {
     }
     const Index first = generation_;
     advance();
-    if (generation_ == last_ && population_) outputs_->commit(*population_);
+    if (generation_ == last_ && population_ && !is_replay()) outputs_->commit(*population_);
     lockstep_.meet();
     if (is_first_ && generation_ < last_) {
-      reporter_.note(
-          concat("saved generation ", generation_, "; continue with -r last --until ", last_));
+      reporter_.note(concat("saved generation ", generation_, "; continue with -r ",
+                            is_replay() ? concat(generation_, " --until ", last_) : "last"));
       throw Interrupted();
     }
     // The first rank ends the others. Were they in MPI's shutdown by then, Open MPI could hang.
     if (generation_ < last_) lockstep_.meet();
     if (genomes_) write_genomes(exec_.host(), folders_, last_, *genomes_);
+    if (is_first_ && !is_replay()) std::ranges::for_each(folders_, &RunFolder::forget_planned_end);
     return {first, last_, std::ssize(folders_)};
   }
 
  private:
+  /// A job that ends before the folder's last checkpoint repeats what the statistics already hold,
+  /// so it only adds checkpoints.
+  [[nodiscard]] bool is_replay() const { return last_ < reached_; }
+
   void claim_outputs() {
     if (job_.resume && !std::filesystem::is_directory(job_.folder)) {
       throw FileError(job_.folder.string() + ": there is no such folder to resume", ENOENT);
@@ -112,6 +118,7 @@ class EvolutionRun {
     const SavedReplicates saved =
         load_replicates(exec_.host(), job_, folders_, lockstep_, reporter_);
     generation_ = saved.generation;
+    reached_ = saved.reached;
     backup_step_ = saved.backup_step;
     last_ = job_.until.value_or(generation_ + job_.generations);
     if (saved.states.empty()) return;
@@ -131,6 +138,11 @@ class EvolutionRun {
 
   void announce_resume() const {
     reporter_.note(concat("resuming from generation ", generation_, ", to end at ", last_));
+    if (is_replay()) {
+      reporter_.note(concat("the run had reached generation ", reached_,
+                            ", so this adds checkpoints and leaves its results as they are"));
+      return;
+    }
     for (const RunFolder& folder : folders_) {
       const Index latest = folder.checkpoints().rbegin()->first;
       if (latest <= last_) continue;
@@ -209,6 +221,7 @@ class EvolutionRun {
   std::optional<ReplicateOutputs> outputs_;
   Index generation_ = 0;
   Index last_ = 0;
+  Index reached_ = 0;  ///< By the run that is resumed.
   Index backup_step_ = 0;
 };
 

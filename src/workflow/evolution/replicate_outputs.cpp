@@ -8,19 +8,20 @@
 
 namespace amorpha::workflow {
 
-ReplicateOutputs::ReplicateOutputs(const Executor& exec, std::span<const RunFolder> folders,
-                                   const evolve::Population* population)
-    : exec_(exec.host().with_stop_check({})), folders_(folders), files_(folders.size()) {
-  if (population == nullptr) return;
-  const evolve::Parameters& parameters = population->parameters();
+ReplicateOutputs::ReplicateOutputs(const Executor& exec, std::span<const RunFolder> folders)
+    : exec_(exec.host().with_stop_check({})), folders_(folders), files_(folders.size()) {}
+
+void ReplicateOutputs::begin(const evolve::Population& population, Index last_generation) {
+  const evolve::Parameters& parameters = population.parameters();
   cells_ = parameters.width * parameters.height;
-  for (const RunFolder& folder : folders) folder.create();
-  for_each_chunk(Cpu{exec_}, std::ssize(folders), 1, [&](Index r, Index) {
+  for (const RunFolder& folder : folders_) folder.create();
+  for_each_chunk(Cpu{exec_}, std::ssize(folders_), 1, [&](Index r, Index) {
     for (const StatisticsLayout& layout : statistics_layouts(parameters.model.rules)) {
-      files_[r].emplace_back(folders[r].statistics(layout.name), layout, population->generation());
+      files_[r].emplace_back(folders_[r].statistics(layout.name), layout, population.generation());
     }
+    folders_[r].plan_end(last_generation);
   });
-  const evolve::History first = population->starting_history();
+  const evolve::History first = population.starting_history();
   if (!first.statistics.empty()) append(0, first);
 }
 

@@ -10,9 +10,11 @@ namespace amorpha::workflow {
 /// The statistics and checkpoints of one rank's replicates, written by the executor's threads.
 class ReplicateOutputs {
  public:
-  /// Cuts earlier statistics back to the population's generation. That is null without folders.
-  ReplicateOutputs(const Executor& exec, std::span<const RunFolder> folders,
-                   const evolve::Population* population);
+  /// Until begin(), only checkpoints are written.
+  ReplicateOutputs(const Executor& exec, std::span<const RunFolder> folders);
+
+  /// Cuts earlier statistics back to the population's generation, and records where it is to end.
+  void begin(const evolve::Population& population, Index last_generation);
 
   /// Says which rows before `generation` the first incomplete file lacks; empty if none does.
   [[nodiscard]] std::string missing_rows(Index generation) const;

@@ -3,7 +3,7 @@
 #include <deque>
 #include <numeric>
 
-#include "workflow/strain_options.hpp"
+#include "workflow/side_table.hpp"
 
 namespace amorpha::workflow {
 namespace {

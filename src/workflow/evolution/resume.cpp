@@ -64,6 +64,7 @@ SavedReplicates load_replicates(const Executor& exec, const EvolutionJob& job,
                                 const Reporter& reporter) {
   const bool is_first = lockstep.ranks().is_first();
   std::set<Index> untried = is_first ? shared_generations(job, folders) : std::set<Index>{0};
+  const Index reached = lockstep.broadcast(*untried.rbegin());
   if (*job.resume != last_checkpoint) {
     untried.erase(untried.upper_bound(*job.resume), untried.end());
   }
@@ -88,6 +89,7 @@ SavedReplicates load_replicates(const Executor& exec, const EvolutionJob& job,
     }
     if (lockstep.broadcast(std::ssize(faults)) > 0) continue;
     saved.backup_step = lockstep.broadcast(saved.backup_step);
+    saved.reached = *job.resume == last_checkpoint ? generation : reached;
     return saved;
   }
 }

@@ -11,6 +11,8 @@ struct SavedReplicates {
   Index generation = 0;
   Index backup_step = 0;
   std::vector<evolve::State> states;  ///< This rank's share.
+  /// The last generation that every replicate has saved, but for those found damaged.
+  Index reached = 0;
 };
 
 /// Reads the checkpoints that `job.resume` asks for. All ranks call it, and get one generation.

@@ -5,8 +5,10 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <amorpha/io/output_file.hpp>
 #include <cerrno>
 #include <charconv>
+#include <fstream>
 
 #include "workflow/evolution/statistics_layout.hpp"
 
@@ -25,6 +27,14 @@ void make_folder(const fs::path& path) {
   fs::create_directories(path, error);
   check_folder_action(error, path, "create the folder");
 }
+
+void remove_from_folder(const fs::path& file) {
+  std::error_code error;
+  fs::remove(file, error);
+  check_folder_action(error, file, "remove");
+}
+
+fs::path plan_file(const RunFolder& folder) { return folder.path / "backup" / "planned_end.txt"; }
 
 /// The entries named <prefix><number><suffix>.
 std::map<Index, fs::path> numbered_entries(const fs::path& folder, std::string_view prefix,
@@ -74,6 +84,22 @@ std::map<Index, fs::path> RunFolder::checkpoints() const {
   return found;
 }
 
+std::optional<Index> RunFolder::planned_end() const {
+  const fs::path file = plan_file(*this);
+  if (!fs::exists(file)) return std::nullopt;
+  if (Index generation = 0; std::ifstream(file) >> generation) return generation;
+  throw FormatError(file.string() + ":1: cannot read a generation; give -n or --until");
+}
+
+void RunFolder::plan_end(Index generation) const {
+  io::OutputFile file(plan_file(*this));
+  file.append(io::make_chunk(concat(generation, "\n"), io::Compression::none));
+  file.finish(Executor::cpu(1));
+  file.commit();
+}
+
+void RunFolder::forget_planned_end() const { remove_from_folder(plan_file(*this)); }
+
 bool RunFolder::holds_results() const {
   const auto saved = checkpoints();
   const auto is_result = [](fs::path file) {
@@ -91,19 +117,15 @@ void RunFolder::create() const {
 }
 
 void RunFolder::clear() const {
-  const auto remove = [](const fs::path& file) {
-    std::error_code error;
-    fs::remove(file, error);
-    check_folder_action(error, file, "remove");
-  };
+  forget_planned_end();
   for (const char* suffix : {".ckpt", ".ckpt.partial", ".zae"}) {
     for (const auto& entry : numbered_entries(path / "backup", "backup_", suffix)) {
-      remove(entry.second);
+      remove_from_folder(entry.second);
     }
   }
   for (fs::path file : result_files(*this)) {
-    remove(file);
-    remove(file += ".partial");
+    remove_from_folder(file);
+    remove_from_folder(file += ".partial");
   }
 }
 

@@ -5,11 +5,13 @@
 //   [replicate_<r>/]stats/…
 //   [replicate_<r>/]best_last_org.txt
 //   [replicate_<r>/]backup/backup_<generation>.ckpt
+//   [replicate_<r>/]backup/planned_end.txt, until the run gets there
 
 #include <amorpha/core/config.hpp>
 #include <amorpha/core/error.hpp>
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <vector>
 
 #include "io/file.hpp"
@@ -26,6 +28,11 @@ struct RunFolder {
 
   /// Those on the disk, by generation; an original `.zae` only where we have none.
   [[nodiscard]] std::map<Index, std::filesystem::path> checkpoints() const;
+
+  /// Kept beside the checkpoints, whose bytes must not depend on how long a run was to be.
+  [[nodiscard]] std::optional<Index> planned_end() const;
+  void plan_end(Index generation) const;
+  void forget_planned_end() const;
 
   /// Whether there is more here than the start of a run.
   [[nodiscard]] bool holds_results() const;

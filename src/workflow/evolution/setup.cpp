@@ -1,10 +1,8 @@
 #include <algorithm>
 #include <amorpha/random/stream.hpp>
 #include <amorpha/workflow/evolution_setup.hpp>
-#include <cerrno>
 
 #include "io/text.hpp"
-#include "workflow/evolution/run_folder.hpp"
 
 namespace amorpha::workflow {
 
@@ -82,31 +80,6 @@ evolve::Population make_population(const Executor& exec, const EvolutionSetup& s
   const auto seed = static_cast<std::uint32_t>(setup.settings.seed + first);
   return setup.origin ? evolve::Population(exec, *setup.origin, seed, count)
                       : evolve::Population(exec, setup.settings.parameters, seed, count);
-}
-
-std::filesystem::path find_checkpoint(const std::filesystem::path& source,
-                                      std::optional<Index> replicate,
-                                      std::optional<Index> generation) {
-  if (!std::filesystem::is_directory(source)) {
-    require(replicate.value_or(0) == 0 && !generation, source.string(),
-            ": to choose a replicate or a generation, name the run's folder");
-    return source;
-  }
-  const std::vector<RunFolder> folders = folders_in(source);
-  RunFolder folder = folders.front();
-  if (replicate && (*replicate != 0 || folder.path != source)) {
-    folder = replicate_folder(source, *replicate);
-    require(std::filesystem::is_directory(folder.path), source.string(), ": there is no replicate ",
-            *replicate, "; there are ", folders.size(), ", numbered from 0");
-  }
-  const auto saved = folder.checkpoints();
-  if (saved.empty()) {
-    throw FileError((folder.path / "backup").string() + ": there is no checkpoint", ENOENT);
-  }
-  if (generation && !saved.contains(*generation)) {
-    throw folder.no_checkpoint(*generation, saved.rbegin()->first);
-  }
-  return saved.at(generation.value_or(saved.rbegin()->first));
 }
 
 evolve::State read_organisms(const std::filesystem::path& path,

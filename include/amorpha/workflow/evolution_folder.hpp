@@ -1,0 +1,31 @@
+#pragma once
+
+// What the folder of an evolution job holds. docs/evolution.md gives its layout.
+
+#include <amorpha/io/evolution_checkpoint.hpp>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace amorpha::workflow {
+
+/// The generation at which the job in this folder was to end, unless it got there.
+/// @throws FormatError if the record of that is damaged.
+[[nodiscard]] std::optional<Index> planned_end(const std::filesystem::path& folder);
+
+struct SoundCheckpoint {
+  std::filesystem::path path;
+  io::EvolutionCheckpoint content;
+  std::vector<std::string> warnings;  ///< One for each later checkpoint that is damaged.
+};
+
+/// Reads what find_checkpoint() finds. In a folder, and without a generation, a damaged checkpoint
+/// gives way to the one before it.
+///
+/// @throws FormatError if none is sound; otherwise as find_checkpoint() does.
+[[nodiscard]] SoundCheckpoint read_sound_checkpoint(const std::filesystem::path& source,
+                                                    std::optional<Index> replicate = {},
+                                                    std::optional<Index> generation = {});
+
+}  // namespace amorpha::workflow
