@@ -1,9 +1,12 @@
 """Fixtures for all Python tests. The `amorpha` command is the first one on PATH."""
 
 import os
+import shutil
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from support import call
 
 import amorpha
 
@@ -21,3 +24,13 @@ def pytest_runtest_setup(item):
 @pytest.fixture(params=["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
 def device(request):
     return request.param
+
+
+@pytest.fixture(scope="session")
+def prefix(tmp_path_factory):
+    """Where this build's library and command are installed."""
+    build = Path(shutil.which("amorpha")).parents[1]
+    if not (build / "CMakeCache.txt").exists():
+        pytest.skip("the command is not in a build folder")
+    call("cmake", "--install", build, "--prefix", folder := tmp_path_factory.mktemp("prefix"))
+    return folder

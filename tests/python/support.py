@@ -7,6 +7,17 @@ import numpy as np
 
 ROOT = Path(__file__).parents[2]
 DATA = ROOT / "tests" / "data" / "strain"
+#: The environment in which Open MPI stays on one machine.
+LOCAL_MPI = {
+    "OMPI_MCA_pml": "ob1",
+    "OMPI_MCA_btl": "self,vader",
+    "OMPI_MCA_btl_vader_single_copy_mechanism": "none",  # Containers forbid the others.
+    "OMPI_MCA_oob_tcp_if_include": "lo",
+    "PMIX_MCA_ptl_tcp_if_include": "lo",
+    "OMPI_MCA_plm_rsh_agent": "false",
+    "OMPI_MCA_odls_base_sigkill_timeout": "0",  # It would wait seconds after each failure.
+    "HWLOC_COMPONENTS": "-gl",  # It would look for X displays.
+}
 
 
 def run(*arguments, status=0, **options):
@@ -16,6 +27,13 @@ def run(*arguments, status=0, **options):
     )
     assert result.returncode == status, result.stderr
     return result
+
+
+def call(*command, **options):
+    """The output of any program, which must succeed."""
+    result = subprocess.run([*map(str, command)], capture_output=True, text=True, **options)
+    assert result.returncode == 0, f"{command}\n{result.stdout}{result.stderr}"
+    return result.stdout
 
 
 def read_csv(path):

@@ -13,6 +13,7 @@ import pytest
 from jobs import arguments_of, contents, disk_full_at, started, strain, wait_for_size
 from moduli_cases import CASES, write_frames
 from sheared import ShearRun
+from support import LOCAL_MPI
 from support import run as run_command
 
 import amorpha
@@ -28,16 +29,7 @@ OUTPUTS = ("--summary", "summary.csv", "--profile", "y", "--clusters", 0.01)
 
 @pytest.fixture(autouse=True)
 def _stay_on_this_machine(monkeypatch):
-    for name, value in {
-        "OMPI_MCA_pml": "ob1",
-        "OMPI_MCA_btl": "self,vader",
-        "OMPI_MCA_btl_vader_single_copy_mechanism": "none",  # Containers forbid the others.
-        "OMPI_MCA_oob_tcp_if_include": "lo",
-        "PMIX_MCA_ptl_tcp_if_include": "lo",
-        "OMPI_MCA_plm_rsh_agent": "false",
-        "OMPI_MCA_odls_base_sigkill_timeout": "0",  # It would wait seconds after each failure.
-        "HWLOC_COMPONENTS": "-gl",  # It would look for X displays.
-    }.items():
+    for name, value in LOCAL_MPI.items():
         monkeypatch.setenv(name, value)
 
 
@@ -77,6 +69,7 @@ def alone(trajectory, flags, folder):
     [
         (2, "-o out.dump --threads 1"),
         (3, "-o out.csv.gz --lag 1 --threads 2"),
+        (2, "-o out.dump --lag 2 --threads 1 --frames :31"),
         (2, "-o out.xyz.zst --lag 5 --frames 3:-4"),
         (3, "-o out.txt --reference -1 --frames ::-6"),
         (4, "-o out.csv --frames 1:3"),
@@ -231,6 +224,6 @@ def test_every_rank_saves_its_replicates_at_sigterm(folder, monkeypatch):
         )
         process.terminate()
         process.communicate(timeout=60)
-    saved = [evolution.files(folder / f"run/replicate_{r}/backup").keys() for r in range(2)]
+    saved = [evolution.files(folder / f"run/replicate_{r}", "*.ckpt").keys() for r in range(2)]
     assert saved[0] == saved[1]
     assert len(saved[0]) == 2

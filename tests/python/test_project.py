@@ -1,15 +1,11 @@
-"""The layers, the installed library, the examples and the code in the docs."""
+"""The layers, the installed library and the examples."""
 
-import os
 import re
-import shutil
-import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
-from support import DATA, ROOT, read_csv, run
+from support import DATA, ROOT, call, read_csv, run
 
 USES = {
     "core": set(),
@@ -23,8 +19,6 @@ USES = {
     "io": {"core", "particles", "sparse", "glass", "random", "evolve"},
     "workflow": {"core", "particles", "sparse", "amg", "fft", "glass", "random", "evolve", "io"},
 }
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-FENCE = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
 def includes(folder):
@@ -37,12 +31,6 @@ def includes(folder):
     ]
     assert found, folder
     return found
-
-
-def call(*command, **options):
-    result = subprocess.run([*map(str, command)], capture_output=True, text=True, **options)
-    assert result.returncode == 0, f"{command}\n{result.stdout}{result.stderr}"
-    return result.stdout
 
 
 @pytest.mark.parametrize("module", sorted(p.name for p in (ROOT / "src").iterdir() if p.is_dir()))
@@ -63,16 +51,12 @@ def test_front_ends_use_only_the_public_headers(folder):
         assert name.split("/")[0] not in USES, path
 
 
-def test_a_separate_project_builds_against_the_installed_library(tmp_path):
-    build = Path(shutil.which("amorpha")).parents[1]
-    if not (build / "CMakeCache.txt").exists():
-        pytest.skip("the command is not in a build folder")
-    call("cmake", "--install", build, "--prefix", tmp_path / "prefix")
-    call("cmake", ROOT / "examples", f"-DCMAKE_PREFIX_PATH={tmp_path / 'prefix'}", cwd=tmp_path)
+def test_a_separate_project_builds_against_the_installed_library(prefix, tmp_path):
+    call("cmake", ROOT / "examples", f"-DCMAKE_PREFIX_PATH={prefix}", cwd=tmp_path)
     call("cmake", "--build", tmp_path)
     means = np.loadtxt(call(tmp_path / "mean_d2min", DATA / "ka3d.main.dump", 1.5).splitlines())
 
-    command = [tmp_path / "prefix/bin/amorpha", "strain", DATA / "ka3d.main.dump", "--cutoff", 1.5]
+    command = [prefix / "bin/amorpha", "strain", DATA / "ka3d.main.dump", "--cutoff", 1.5]
     call(*command, "--summary", tmp_path / "summary.csv")
     summary = read_csv(tmp_path / "summary.csv")
     np.testing.assert_allclose(means[:, 1], summary["mean_d2min"][1:], rtol=1e-5)
@@ -89,22 +73,3 @@ def test_the_python_example_finds_the_commands_clusters(tmp_path):
     assert [line[0] for line in lines] == np.unique(rows["frame"]).tolist()
     for frame, *sizes in lines:
         assert sizes == np.bincount(rows["cluster"][rows["frame"] == frame])[1:].tolist()
-
-
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if FENCE.search(page.read_text())], ids=lambda page: page.name
-)
-def test_the_code_in_the_docs_runs(page, tmp_path):
-    """`sh` and `python` fences run in order beside the test data; other fences are left alone."""
-    for folder in (DATA, DATA.with_name("elasticity")):
-        shutil.copytree(folder, tmp_path, dirs_exist_ok=True)
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    for language, code in FENCE.findall(page.read_text()):
-        interpreter = ["bash", "-euo", "pipefail"] if language == "sh" else [sys.executable]
-        call(*interpreter, "-c", code, cwd=tmp_path, env={**os.environ, "PATH": path})
-
-
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_in_the_docs_lead_somewhere(page):
-    for link, image in re.findall(r'\]\(([^)#:]+)[)#]|src="([^"]+)"', page.read_text()):
-        assert (page.parent / (link or image)).exists(), link or image
