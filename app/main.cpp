@@ -3,6 +3,7 @@
 #include <cerrno>
 #include <csignal>
 #include <iostream>
+#include <system_error>
 
 #include "command.hpp"
 #include "heap.hpp"
@@ -61,6 +62,11 @@ int run(Context& context, int count, char** arguments) {
     return error.code() == EPIPE ? end_by(context, SIGPIPE) : fail(context, error);
   } catch (const std::bad_alloc&) {
     return fail(context, Error("out of memory"));
+  } catch (const std::system_error& error) {
+    // All that std::thread says is "Resource temporarily unavailable".
+    if (error.code() != std::errc::resource_unavailable_try_again) return fail(context, error);
+    return fail(context, Error("cannot start a thread: out of memory, or past a limit on threads; "
+                               "lower --threads"));
   } catch (const std::exception& error) {
     return fail(context, error);
   }

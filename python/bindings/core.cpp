@@ -39,6 +39,8 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
     PyErr_SetObject(PyExc_OSError, nb::make_tuple(error.code(), message_of(error)).ptr());
   } catch (const OutOfMemory& error) {
     PyErr_SetObject(PyExc_MemoryError, message_of(error).ptr());
+  } catch (const std::bad_alloc&) {
+    PyErr_SetString(PyExc_MemoryError, "out of memory");
   }
 }
 

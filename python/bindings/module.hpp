@@ -31,7 +31,7 @@ auto run_released(const Executor& exec, Work work) {
     auto result = work();
     exec.synchronize();
     return result;
-  } catch (const Interrupted&) {
+  } catch (...) {
     exec.synchronize();  // Queued kernels may still be reading the caller's arrays.
     throw;
   }

@@ -8,6 +8,8 @@
 #include <mutex>
 #include <numeric>
 
+#include "core/headroom.hpp"
+
 namespace amorpha {
 namespace {
 
@@ -48,6 +50,7 @@ void for_each_chunk(Cpu backend, Index n, Index chunk,
 
   // The team is whole or absent: GNU OpenMP ends and restarts threads when its size changes.
   if (chunks > 1 && backend.exec.threads() > 1 && may_start_team()) {
+    start_team(backend.exec.threads());
 #pragma omp parallel num_threads(backend.exec.threads())
     take_chunks(omp_get_thread_num() == 0);
   } else {

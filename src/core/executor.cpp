@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "core/cuda_runtime.hpp"
+#include "core/headroom.hpp"
 
 namespace amorpha {
 
@@ -18,6 +19,7 @@ Executor::Executor(Device device, void* stream, int threads)
       threads_(threads > 0 ? threads : std::min(omp_get_max_threads(), max_threads)) {
   require(threads >= 0 && threads <= max_threads, "threads is ", threads, ", but must be 1 to ",
           max_threads);
+  allocate_thread_storage();
 }
 
 Executor Executor::cpu(int threads) { return {Device{}, nullptr, threads}; }
