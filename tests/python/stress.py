@@ -13,6 +13,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import numpy.ma  # NumPy would import it on demand, and Python's compiler fails badly under a cap.
 from support import ROOT, dump_frame
 
 import amorpha
@@ -79,7 +80,7 @@ def module_jobs(count, put=np.asarray):
         return [glass.structure_factor(before, qmax=5, cell=cell, **where).total]
 
     def correlation(**where):
-        return [glass.correlate(before, signal[:count], cell=cell, **where).radial]
+        return [glass.correlate(before, before[:, 0], cell=cell, **where).radial]
 
     def elasticity(**where):
         minimum = glass.relax(discs, potential, **where)
@@ -208,8 +209,8 @@ class Command:
         assert result.stderr.splitlines()[-1].startswith("amorpha: error: "), (cap, result.stderr)
         assert "out of memory" in result.stderr, (cap, result.stderr)
         left = files_in(self.folder)
-        if is_evolution:  # Its folder is kept, to be resumed.
-            assert not [path for path in left if path.suffix == ".partial"], (cap, result.stderr)
+        if is_evolution:  # It keeps its checkpoints and its partial statistics, to be resumed.
+            assert all(left[path] == self.answer[path] for path in left.keys() & self.answer.keys())
         else:
             assert left == older, (cap, result.stderr)
         return False

@@ -1,6 +1,7 @@
 """With the GPU full, or shared among threads: the right answer or a clear error, and no harm."""
 
 import contextlib
+import gc
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -75,7 +76,7 @@ def test_first_use_of_each_module_on_a_full_gpu(cupy, answers, context_bytes, ha
     with fresh_process(COUNT) as ask:
         if has_context:
             ask("random", device="cuda")
-        for spare in [0, 2, 8, 34, 70, 140] if has_context else [context_bytes // MIB // 2]:
+        for spare in [0, 2, 8, 34, 40, 70, 140] if has_context else [context_bytes // MIB // 2]:
             for name in answers if has_context else ["strain", "transforms", "evolution"]:
                 with filled(cupy, spare * MIB):
                     outcomes[name, spare] = ask(name, device="cuda")
@@ -127,6 +128,7 @@ def test_a_failed_call_leaves_its_memory_to_others(cupy):
     with filled(cupy, 1024 * MIB):
         with pytest.raises(MemoryError, match="out of memory"):
             fft.fft(x, device="cuda")
+        gc.collect()  # The traceback holds the input.
         cupy.cuda.Memory(900 * MIB)
 
 
