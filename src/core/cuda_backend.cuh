@@ -14,6 +14,7 @@ void launch(Cuda backend, void (*kernel)(Parameters...), Index threads, int bloc
   if (threads == 0) return;
   if (backend.exec.stop_requested()) throw Interrupted();
   const cuda::DeviceScope scope(backend.exec.device());
+  cuda::require_room_for_code(backend.exec.device(), reinterpret_cast<const void*>(kernel));
   const auto blocks = static_cast<unsigned>((threads + block - 1) / block);
   kernel<<<blocks, block, 0, cuda::stream_of(backend.exec)>>>(arguments...);
   cuda::check(cudaGetLastError(), "launch a kernel");

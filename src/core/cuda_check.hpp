@@ -16,6 +16,15 @@ inline void check(cudaError_t status, const char* action) {
   throw DeviceError(message);
 }
 
+/// CUDA loads code at its first use. If that runs out of memory, the code can fail for the rest of
+/// the process, so call this first.
+///
+/// @throws OutOfMemory unless the current GPU, which is `device`, has room for some.
+void require_room_for_code(Device device);
+
+/// The same, until it has once succeeded for this address.
+void require_room_for_code(Device device, const void* code);
+
 inline cudaStream_t stream_of(const Executor& exec) {
   return static_cast<cudaStream_t>(exec.stream());
 }

@@ -13,9 +13,13 @@ namespace {
 template <class Call>
 void run_cub(Cuda backend, const char* action, Call call) {
   const cuda::DeviceScope scope(backend.exec.device());
+  // Each call may load code, and a sort has other kernels if it is too short to need scratch space.
+  static char sizing, short_work, long_work;
+  cuda::require_room_for_code(backend.exec.device(), &sizing);
   std::size_t bytes = 0;
   cuda::check(call(nullptr, bytes), action);
   const Buffer scratch(backend.exec, std::max<std::size_t>(bytes, 1));
+  cuda::require_room_for_code(backend.exec.device(), bytes > 1 ? &long_work : &short_work);
   cuda::check(call(scratch.data(), bytes), action);
 }
 

@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <map>
 #include <mutex>
+#include <set>
+#include <utility>
 
 #include "core/cuda_check.hpp"
 
@@ -29,6 +31,13 @@ cudaMemPool_t pool_of(Device device) {
           "configure the memory pool");
   }
   return pool;
+}
+
+std::size_t free_bytes() {
+  std::size_t free = 0;
+  std::size_t total = 0;
+  check(cudaMemGetInfo(&free, &total), "measure the free memory");
+  return free;
 }
 
 /// The runtime says "driver version is insufficient" even when there is no driver at all.
@@ -80,12 +89,34 @@ void* allocate(const Executor& exec, std::size_t bytes) {
   return data;
 }
 
+void require_room_for_code(Device device) {
+  constexpr std::size_t room = std::size_t{32} << 20;
+  if (free_bytes() >= room) return;
+  check(cudaDeviceSynchronize(), "finish the queued work");
+  check(cudaMemPoolTrimTo(pool_of(device), 0), "trim the memory pool");
+  if (free_bytes() >= room) return;
+  throw OutOfMemory(concat(device.name(), " is out of memory: loading a kernel needs ", room,
+                           " bytes; free some or use the CPU"));
+}
+
+void require_room_for_code(Device device, const void* code) {
+  static std::mutex mutex;
+  // Never destroyed, as other threads may still be at work at exit.
+  static auto& loaded = *new std::set<std::pair<int, const void*>>;
+  const std::scoped_lock lock(mutex);
+  if (loaded.contains({device.gpu, code})) return;
+  require_room_for_code(device);
+  loaded.emplace(device.gpu, code);
+}
+
 void release(void* data, Device device, void* stream, bool detached) noexcept {
   try {
     const DeviceScope scope(device);
     if (detached) check(cudaDeviceSynchronize(), "finish the queued work");
     check(cudaFreeAsync(data, detached ? nullptr : static_cast<cudaStream_t>(stream)),
           "free memory");
+    // Only after a wait may the driver give the memory to another library that runs short.
+    if (detached) check(cudaStreamSynchronize(nullptr), "free memory");
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
     // Either the process is exiting, or the context is broken and the next call reports it.
   }

@@ -56,9 +56,17 @@ const Cufft& cufft() {
   return library;
 }
 
+/// cuFFT calls it an internal error if there is no room for its kernels or tables.
+bool is_gpu_nearly_full() {
+  std::size_t free = 0;
+  std::size_t total = 0;
+  cuda::check(cudaMemGetInfo(&free, &total), "measure the free memory");
+  return free < std::size_t{256} << 20;
+}
+
 void check_cufft(cufftResult status, const char* action) {
   if (status == CUFFT_SUCCESS) return;
-  if (status == CUFFT_ALLOC_FAILED) {
+  if (status == CUFFT_ALLOC_FAILED || is_gpu_nearly_full()) {
     throw OutOfMemory(concat("cuFFT failed to ", action, ": the GPU is out of memory"));
   }
   throw DeviceError(concat("cuFFT failed to ", action, ", with status ", static_cast<int>(status)));
@@ -75,6 +83,7 @@ cufftType cufft_type_of(const CufftKey& key) {
 class CufftPlan {
  public:
   explicit CufftPlan(CufftKey key) {
+    cuda::require_room_for_code(Device(key.gpu));
     check_cufft(cufft().create(&handle_), "create a plan");
     cufftResult status = cufft().set_auto_allocation(handle_, 0);
     if (status == CUFFT_SUCCESS) {

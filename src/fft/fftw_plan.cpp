@@ -6,6 +6,8 @@
 #include <array>
 #include <mutex>
 
+#include "core/headroom.hpp"
+
 namespace amorpha::fft {
 namespace {
 
@@ -63,10 +65,26 @@ void run_fftw_plan(Kernel kernel, AnyPointer plan, AnyPointer from, AnyPointer t
   Fftw::c2c(plan, from, to);
 }
 
+Index largest_prime_factor(Index n) {
+  for (Index factor = 2; factor * factor <= n; ++factor) {
+    while (n % factor == 0 && n > factor) n /= factor;
+  }
+  return n;
+}
+
 }  // namespace
 
 FftwPlan::FftwPlan(const FftwKey& key) : key_(key) {
+  // FFTW aborts if it cannot allocate. These bounds, in complex numbers, are measured: it takes
+  // twiddles, a buffer for an odd real line, and convolutions for a large prime.
+  const auto bytes = [&](Index count) {
+    return static_cast<std::size_t>(count) * (key.is_single ? 8 : 16);
+  };
+  const Index prime = largest_prime_factor(key.n);
+  const bool is_buffered = key.kernel != Kernel::c2c && key.n % 2 == 1;
+  run_bytes_ = bytes((is_buffered ? key.n / 3 * 2 : key.n / 64) + 5 * prime);
   const std::scoped_lock lock(fftw_planner_mutex);
+  require_headroom(bytes(key.n + key.n / 8 + 7 * prime) + (std::size_t{1} << 20));
   plan_ = key.is_single ? make_fftw_plan<SingleFftw>(key) : make_fftw_plan<DoubleFftw>(key);
   if (plan_ == nullptr) throw Error(concat("FFTW cannot plan a transform of length ", key.n));
 }
@@ -81,6 +99,7 @@ FftwPlan::~FftwPlan() {
 }
 
 void FftwPlan::run(const void* from, void* to) const {
+  if (run_bytes_ >= 8192) require_headroom(run_bytes_);  // A shorter line would feel the cost.
   if (key_.is_single) {
     run_fftw_plan<SingleFftw>(key_.kernel, {plan_}, {from}, {to});
   } else {

@@ -31,6 +31,7 @@ class FftwPlan {
  private:
   FftwKey key_;
   void* plan_ = nullptr;
+  std::size_t run_bytes_ = 0;  ///< At least what FFTW allocates in each run.
 };
 
 }  // namespace amorpha::fft

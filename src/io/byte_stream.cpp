@@ -2,6 +2,7 @@
 
 #include <zlib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include <algorithm>
 #include <amorpha/core/error.hpp>
@@ -45,6 +46,7 @@ class GzipDecoder final : public ByteStream::Decoder {
     const int status = inflate(&stream_, Z_NO_FLUSH);
     pending = pending.last(stream_.avail_in);
     output = output.last(stream_.avail_out);
+    if (status == Z_MEM_ERROR) throw std::bad_alloc();
     if (status == Z_BUF_ERROR) return nullptr;  // It needs more input.
     inside_stream = status != Z_STREAM_END;
     if (status == Z_STREAM_END) inflateReset(&stream_);  // An appending run adds a member.
@@ -66,6 +68,7 @@ class ZstdDecoder final : public ByteStream::Decoder {
     ZSTD_inBuffer from{pending.data(), pending.size(), 0};
     ZSTD_outBuffer to{output.data(), output.size(), 0};
     const std::size_t status = ZSTD_decompressStream(context_.get(), &to, &from);
+    if (ZSTD_getErrorCode(status) == ZSTD_error_memory_allocation) throw std::bad_alloc();
     if (ZSTD_isError(status) != 0) return ZSTD_getErrorName(status);
     pending = pending.subspan(from.pos);
     output = output.subspan(to.pos);

@@ -2,6 +2,7 @@
 
 #include <zlib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include <amorpha/core/error.hpp>
 #include <new>
@@ -17,6 +18,7 @@ namespace {
 constexpr int level = 1;
 
 std::size_t check_zstd(std::size_t status) {
+  if (ZSTD_getErrorCode(status) == ZSTD_error_memory_allocation) throw std::bad_alloc();
   if (ZSTD_isError(status) != 0) throw Error(concat("zstd failed: ", ZSTD_getErrorName(status)));
   return status;
 }

@@ -40,18 +40,30 @@ void Pipeline::start(int lanes) {
   const Executor follower = exec_.with_stop_check([this] { return stopping_.load(); });
   // One for the reader, and some so that a lane need not wait for a slower one before it.
   const int most_ahead = lanes + 1 + lanes / 4;
-  threads_.emplace_back(&Pipeline::run_reader, this, follower, most_ahead);
+  start_thread([=, this] { run_reader(follower, most_ahead); });
   if (lanes == exec_.threads()) {
     // As one OpenMP team, so that they are bound to cores if the user asks for that.
-    threads_.emplace_back([this, lanes, alone = follower.with_threads(1)] {
+    start_thread([this, lanes, alone = follower.with_threads(1)] {
       for_each_chunk(Cpu{Executor::cpu(lanes)}, lanes, 1, [&](Index, Index) { run_lane(alone); });
     });
     return;
   }
   for (int lane = 0; lane < lanes; ++lane) {
-    threads_.emplace_back(&Pipeline::run_lane, this,
-                          follower.with_threads((exec_.threads() + lane) / lanes));
+    const Executor share = follower.with_threads((exec_.threads() + lane) / lanes);
+    start_thread([this, share] { run_lane(share); });
   }
+}
+
+void Pipeline::start_thread(std::function<void()> work) {
+  threads_.emplace_back([this, work = std::move(work)] {
+    try {
+      work();
+    } catch (...) {
+      const std::scoped_lock lock(mutex_);
+      failure_ = std::current_exception();
+      has_result_.notify_one();
+    }
+  });
 }
 
 void Pipeline::stop() {
@@ -65,7 +77,7 @@ void Pipeline::stop() {
 }
 
 void Pipeline::run_reader(const Executor& exec, int most_ahead) {
-  for (bool has_more = true; has_more;) {
+  for (;;) {
     std::promise<Result> result;
     std::unique_lock lock(mutex_);
     has_room_.wait(lock, [&] { return stopping_ || std::ssize(results_) < most_ahead; });
@@ -74,16 +86,14 @@ void Pipeline::run_reader(const Executor& exec, int most_ahead) {
     lock.unlock();
     has_result_.notify_one();
 
-    std::optional<FramePair> pair;
     try {
-      pair = read_(exec);
-      if (!pair) result.set_value(std::nullopt);
+      std::optional<FramePair> pair = read_(exec);
+      if (!pair) return result.set_value(std::nullopt);
+      lock.lock();
+      tasks_.emplace_back(std::move(*pair), std::move(result));
     } catch (...) {
-      result.set_exception(std::current_exception());
+      return result.set_exception(std::current_exception());
     }
-    has_more = pair.has_value();
-    lock.lock();
-    if (pair) tasks_.push_back({std::move(*pair), std::move(result)});
     has_task_.notify_one();
   }
 }
@@ -111,11 +121,14 @@ std::optional<FrameOutput> Pipeline::next() {
     return pair ? Result(process_(exec_, *pair)) : std::nullopt;
   }
   std::unique_lock lock(mutex_);
-  has_result_.wait(lock, [&] { return !results_.empty(); });
+  has_result_.wait(lock, [&] { return failure_ || !results_.empty(); });
+  if (results_.empty()) std::rethrow_exception(failure_);
   std::future<Result>& first = results_.front();  // A deque's growth moves no element.
   lock.unlock();
   while (first.wait_for(std::chrono::milliseconds(20)) != std::future_status::ready) {
     if (exec_.stop_requested()) throw Interrupted();
+    const std::scoped_lock polling(mutex_);
+    if (failure_) std::rethrow_exception(failure_);
   }
   Result result = first.get();
   lock.lock();

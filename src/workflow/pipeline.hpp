@@ -41,11 +41,15 @@ class Pipeline {
   using Result = std::optional<FrameOutput>;
 
   struct Task {
+    Task(FramePair&& given, std::promise<Result>&& promised)
+        : pair(std::move(given)), result(std::move(promised)) {}
+
     FramePair pair;
     std::promise<Result> result;
   };
 
   void start(int lanes);
+  void start_thread(std::function<void()> work);
   void stop();
   void run_reader(const Executor& exec, int most_ahead);
   void run_lane(const Executor& exec);
@@ -54,9 +58,10 @@ class Pipeline {
   Read read_;
   Process process_;
   std::atomic<bool> stopping_ = false;
-  std::mutex mutex_;                         ///< Guards both queues.
+  std::mutex mutex_;                         ///< Guards both queues and the failure.
   std::deque<Task> tasks_;                   ///< Read, and waiting for a lane.
   std::deque<std::future<Result>> results_;  ///< Of every frame that is read but not yet taken.
+  std::exception_ptr failure_;               ///< Of a thread itself, and not of one frame.
   std::condition_variable has_task_;
   std::condition_variable has_result_;
   std::condition_variable has_room_;

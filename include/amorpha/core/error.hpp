@@ -59,6 +59,7 @@ class Interrupted : public Error {
 template <class... Parts>
 [[nodiscard]] std::string concat(const Parts&... parts) {
   std::ostringstream text;
+  text.exceptions(std::ios::badbit);  // Or a lack of memory would silently cut the text short.
   text.imbue(std::locale::classic());
   (text << ... << parts);
   return text.str();
