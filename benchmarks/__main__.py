@@ -14,7 +14,7 @@ SUITES = {
         "bandwidth": ["bandwidth"],
         "strain": ["C++ (strain|neighbors)/cpu", "particles.peers"],
         "runs": [
-            "workflow.scaling ranks --frames 300",
+            "workflow.scaling ranks --frames 200 --repeats 2",
             "workflow.scaling memory --particles 50000",
         ],
         "files": ["io.read --only gsd", "io.read --only dump table", "io.matrix_market"],

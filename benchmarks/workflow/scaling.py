@@ -79,11 +79,22 @@ def measure_ranks(options: argparse.Namespace, folder: Path) -> None:
     for name, flags in {
         "dump to summary": summary,
         "the same with --lag 1": [*summary, "--lag=1"],
+        "dump to a table in /dev/null": ["-o", "/dev/null"],
         "dump to dump": ["-o", str(folder / "out.dump")],
     }.items():
         job = strain(dump, "cpu", 1, *flags)
         one, two = best_times([job, [*launcher, *job]], options.repeats)
         print(f"  {name:30}1 rank {one:6.2f} s, 2 ranks {two:6.2f} s: {one / two:.2f}x")
+    copy = [
+        "dd",
+        f"if={folder}/out.dump",
+        f"of={folder}/copy",
+        "bs=4M",
+        "conv=fsync",
+        "status=none",
+    ]
+    gigabytes = (folder / "out.dump").stat().st_size / 1e9
+    print(f"  The disk alone takes {best_times([copy], 1)[0]:.2f} s for its {gigabytes:.1f} GB")
 
 
 def measure_memory(options: argparse.Namespace, folder: Path) -> None:

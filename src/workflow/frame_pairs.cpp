@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "io/text.hpp"
+
 namespace amorpha::workflow {
 namespace {
 
@@ -83,8 +85,7 @@ io::Trajectory FramePairs::open(const Executor& exec) {
 }
 
 void FramePairs::refuse_index(const Executor& exec, std::string_view cause) {
-  const Index count = ahead_.count(exec);
-  throw UsageError(concat(cause, ": the input has ", count, count == 1 ? " frame" : " frames",
+  throw UsageError(concat(cause, ": the input has ", io::counted(ahead_.count(exec), "frame"),
                           ", numbered from 0"));
 }
 
@@ -111,11 +112,23 @@ std::optional<FramePair> FramePairs::read(const Executor& exec, Index number) {
   if (!pair.reference || !pair.current) return std::nullopt;
   pair.fraction_done = fraction_done(number + 1);
 
-  const Index step = selection_.step();
-  const bool will_serve = step > 0 && lag_ % step == 0 && lag_ / step <= longest_kept_lag;
-  if (lag_ > 0 && will_serve) recent_.push_back(pair.current);
+  if (keeps_frames()) recent_.push_back(pair.current);
   std::erase_if(recent_, [&](const auto& frame) { return frame->header().index <= *index - lag_; });
   return pair;
+}
+
+bool FramePairs::keeps_frames() const {
+  const Index step = selection_.step();
+  return lag_ > 0 && step > 0 && lag_ % step == 0 && lag_ / step <= longest_kept_lag;
+}
+
+// Only the first frames of a run need their references parsed anew, but its output waits in memory.
+Index FramePairs::longest_run() const {
+  constexpr Index most_frames = 16;
+  constexpr Index most_rows = 1'000'000;
+  if (!keeps_frames()) return 1;
+  const Index rows = job_.output.empty() ? 0 : first_.current->header().count;
+  return std::clamp<Index>(most_rows / (rows + 1), 1, most_frames);
 }
 
 void FramePairs::pass_rest_of_selection(const Executor& exec) {

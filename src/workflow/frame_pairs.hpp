@@ -34,6 +34,9 @@ class FramePairs {
   /// The unflipped cell that the total strain counts from.
   [[nodiscard]] const particles::Cell& initial_cell() const { return initial_cell_; }
 
+  /// How many frames in a row a rank should take. Call it before read().
+  [[nodiscard]] Index longest_run() const;
+
   /// The trajectory's files, then the reference file if there is one.
   [[nodiscard]] std::vector<std::filesystem::path> files() const;
 
@@ -42,6 +45,8 @@ class FramePairs {
   io::Trajectory open(const Executor& exec);
   /// A frame that is kept, else read by `ahead_` or, if `may_lag` and that is past it, `behind_`.
   std::shared_ptr<InputFrame> fetch(const Executor& exec, Index index, bool may_lag = false);
+  /// Whether a frame is kept to be a later one's reference.
+  [[nodiscard]] bool keeps_frames() const;
   /// Passes over the last selected frames, which other ranks read, to hear their warnings.
   void pass_rest_of_selection(const Executor& exec);
   [[nodiscard]] double fraction_done(Index frames) const;

@@ -11,23 +11,43 @@ void tell_others(const Executor& exec, const Ranks& ranks, std::string_view mess
   for (int rank = 1; rank < ranks.size(); ++rank) ranks.send(exec, rank, {&message, 1});
 }
 
+/// Each round gives every rank a run of frames. Runs grow by one a round, so that a short job is
+/// shared too.
+Index run_length(Index round, Index longest) { return std::min(round + 1, longest); }
+
 /// Starts on this rank's share of the frames that are not yet `done`.
 Pipeline start_share(const Executor& exec, const Ranks& ranks, Index done, FramePairs& pairs,
                      const Pipeline::Process& process, int most_lanes) {
   const int lanes = std::min(most_lanes, lanes_for(exec, pairs.first().current->header().count));
-  return {
-      exec, lanes,
-      [&pairs, next = done + ranks.rank(), stride = ranks.size()](const Executor& reader) mutable {
-        return pairs.read(reader, std::exchange(next, next + stride));
-      },
-      process};
+  const auto read = [&pairs, &ranks, longest = pairs.longest_run(), round = Index{0},
+                     taken = Index{0}, done](const Executor& reader) mutable {
+    if (taken == run_length(round, longest)) {
+      done += std::exchange(taken, 0) * ranks.size();
+      ++round;
+    }
+    return pairs.read(reader, done + ranks.rank() * run_length(round, longest) + taken++);
+  };
+  return {exec, lanes, read, process};
 }
 
-void send_share(const Executor& exec, const Ranks& ranks, Pipeline share) {
-  for (bool has_more = true; has_more;) {
-    const std::optional<FrameOutput> frame = share.next();
-    send_frame(exec, ranks, frame);
-    has_more = frame.has_value();
+/// Up to `length` frames; fewer mean that the input has ended.
+template <class Next>
+std::vector<FrameOutput> run_of(Index length, Next next) {
+  std::vector<FrameOutput> run;
+  while (std::ssize(run) < length) {
+    std::optional<FrameOutput> frame = next();
+    if (!frame) break;
+    run.push_back(std::move(*frame));
+  }
+  return run;
+}
+
+/// A run is sent only when whole, as sending waits for the first rank to finish its own.
+void send_share(const Executor& exec, const Ranks& ranks, Index longest, Pipeline share) {
+  for (Index round = 0;; ++round) {
+    std::vector<FrameOutput> run = run_of(run_length(round, longest), [&] { return share.next(); });
+    for (FrameOutput& frame : run) send_frame(exec, ranks, std::move(frame));
+    if (std::ssize(run) < run_length(round, longest)) return send_frame(exec, ranks, std::nullopt);
   }
 }
 
@@ -46,13 +66,24 @@ void take_frames(const Executor& exec, const Ranks& ranks, Index done, FramePair
                  const Pipeline::Process& process,
                  const std::function<void(const FrameOutput&)>& take, int most_lanes) {
   tell_others(exec, ranks, std::to_string(done));
+  const Index longest = pairs.longest_run();
   Pipeline share = start_share(exec, ranks, done, pairs, process, most_lanes);
   const auto next_of = [&](int rank) {
     return rank == 0 ? share.next() : receive_frame(exec, ranks, rank);
   };
+  // Another rank's run is received at once, so that it works on while this one writes.
+  const auto take_run = [&](int rank, Index length) {
+    const Index batch = rank == 0 ? 1 : length;
+    for (Index taken = 0; taken < length; taken += batch) {
+      const std::vector<FrameOutput> run = run_of(batch, [&] { return next_of(rank); });
+      for (const FrameOutput& frame : run) take(frame);
+      if (std::ssize(run) < batch) return false;
+    }
+    return true;
+  };
   int turn = 0;
-  for (; const std::optional<FrameOutput> frame = next_of(turn); turn = (turn + 1) % ranks.size()) {
-    take(*frame);
+  for (Index round = 0; take_run(turn, run_length(round, longest)); round += turn == 0 ? 1 : 0) {
+    turn = (turn + 1) % ranks.size();
   }
   // If a simulation still appends to the input, the ranks find its end in different places. The
   // first one counts, as frames past it would leave a gap.
@@ -68,7 +99,8 @@ void serve_first_rank(const Executor& exec, const Ranks& ranks, const Fingerprin
   const std::string digest = job.digest();
   ranks.send(exec, 0, std::array<std::string_view, 1>{digest});
   const Index done = std::stoll(ranks.receive(exec, 0));
-  send_share(exec, ranks, start_share(exec, ranks, done, pairs, process, most_lanes));
+  const Index longest = pairs.longest_run();
+  send_share(exec, ranks, longest, start_share(exec, ranks, done, pairs, process, most_lanes));
   // The first rank may yet fail, and aborting ranks that are leaving MPI is not safe.
   static_cast<void>(ranks.receive(exec, 0));
 }

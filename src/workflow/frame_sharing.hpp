@@ -1,7 +1,8 @@
 #pragma once
 
-// Frames are dealt to the ranks in turn. Every rank scans the whole input, as flips must be
-// followed, but parses only its own frames; the first rank takes all results in order.
+// Frames are dealt to the ranks in turn, with a lag in runs. Every rank scans the whole input, as
+// flips must be followed, but parses only its own frames; the first rank takes all results in
+// order.
 
 #include <amorpha/workflow/ranks.hpp>
 
