@@ -7,6 +7,7 @@ import os
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, TypeAlias, overload
 
 import numpy as np
@@ -14,12 +15,15 @@ from numpy.typing import NDArray
 
 from . import _core
 from ._arrays import thread_count
+from ._describe import counted, summarized
 from ._errors import InputWarning
+from ._scalars import real
 
 Path: TypeAlias = str | os.PathLike[str]
 Reals: TypeAlias = NDArray[np.float64]
 
 
+@summarized
 @dataclass(frozen=True, eq=False)
 class Frame:
     """One configuration, as NumPy arrays in the file's row order."""
@@ -30,10 +34,10 @@ class Frame:
     cell: Reals  #: (dim, dim) as stored; the rows are the cell vectors.
     origin: Reals
     periodic: tuple[bool, ...]
-    positions: Reals = field(repr=False)  #: (n, dim), Cartesian.
-    ids: NDArray[np.int64] = field(repr=False)  #: Row + 1 if the file has none.
-    types: NDArray[Any] | None = field(repr=False)  #: Integers or labels.
-    columns: dict[str, NDArray[Any]] = field(repr=False)  #: All the file's other columns.
+    positions: Reals  #: (n, dim), Cartesian.
+    ids: NDArray[np.int64]  #: Row + 1 if the file has none.
+    types: NDArray[Any] | None  #: Integers or labels.
+    columns: dict[str, NDArray[Any]]  #: All the file's other columns.
     unflipped_cell: Reals = field(repr=False)  #: With the box flips since frame 0 undone.
     unflipped_origin: Reals = field(repr=False)
     _paths: tuple[str, ...] = field(default=(), repr=False)  # Flips were followed through these.
@@ -52,6 +56,28 @@ class Frame:
         if "diameter" in columns:
             return columns["diameter"].astype(float, copy=False)
         return 2.0 * columns["radius"].astype(float) if "radius" in columns else None
+
+
+class _OnFirstUse:
+    """A field that may be given as a `partial`. Making row numbers and labels takes as long as
+    reading a binary frame, and many a loop needs neither."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __get__(self, frame: Frame | None, _: type | None = None) -> Any:
+        if frame is None:
+            return self
+        if isinstance(value := vars(frame)[self._name], partial):
+            value = vars(frame)[self._name] = value()
+        return value
+
+    def __set__(self, frame: Frame, value: Any) -> None:
+        vars(frame)[self._name] = value
+
+
+for _name in ("ids", "types"):
+    setattr(Frame, _name, _OnFirstUse(_name))
 
 
 def _column(values: _core.Result, names: list[str]) -> NDArray[Any]:
@@ -74,17 +100,6 @@ class _Source:
         self._executor = _core.Executor("cpu", thread_count(threads))
         self._dimension = dimension
         self._must_be_planar = False
-        self._last_labels: tuple[list[str], NDArray[Any], NDArray[Any]] | None = None
-
-    def _types(self, values: _core.Result, names: list[str]) -> NDArray[Any]:
-        """Most frames repeat the labels of the one before, and copying beats looking them up."""
-        codes = values.numpy()
-        if not names:
-            return codes
-        last = self._last_labels
-        if last is None or last[0] != names or not np.array_equal(last[1], codes):
-            last = self._last_labels = (names, codes, _column(values, names))
-        return last[2].copy()
 
     def _warn(self) -> None:
         for message in self.files.take_warnings(self._executor):
@@ -107,7 +122,12 @@ class _Source:
         cell, origin = _geometry(fields["cell"])
         unflipped_cell, unflipped_origin = _geometry(fields["unflipped"])
         positions = fields["positions"].numpy()
-        types = self._types(*fields["types"])
+        count = len(positions)
+        ids: Any = fields["ids"].numpy()
+        if len(ids) < count:
+            ids = partial(np.arange, 1, count + 1, dtype=np.int64)
+        codes, labels = fields["types"][0].numpy(), fields["types"][1]
+        types: Any = partial(np.take, labels, codes) if labels else codes
         columns = {name: _column(*column) for name, column in fields["columns"].items()}
         for names, values in fields["packed_columns"]:
             columns.update(zip(names, values.numpy().T, strict=True))
@@ -119,8 +139,8 @@ class _Source:
             origin=origin,
             periodic=tuple(fields["cell"].periodic[: self._dimension]),
             positions=positions,
-            ids=fields["ids"].numpy(),
-            types=types if len(types) == len(positions) else None,
+            ids=ids,
+            types=types if len(codes) == count else None,
             columns=columns,
             unflipped_cell=unflipped_cell,
             unflipped_origin=unflipped_origin,
@@ -174,6 +194,11 @@ class Trajectory(Sequence[Frame]):
                 return
             yield frame
 
+    def __repr__(self) -> str:
+        """Counts only a slice's frames, since counting scans the files."""
+        frames = "" if self._indices is None else f" of {counted(len(self), 'frame')}"
+        return f"<{self.format} trajectory{frames}>"
+
 
 def read(
     path: Path | Sequence[Path],
@@ -215,6 +240,8 @@ def read(
         flags = [bool(flag) for flag in given]
         flags = flags * 3 if len(flags) == 1 else [*flags, False][:3]
     paths = [path] if isinstance(path, str | os.PathLike) else list(path)
-    lengths = None if box is None else [float(length) for length in box]
-    files = _core.Trajectory(paths, lengths, float(shear), bool(centered), flags, bool(flips))
+    lengths = None if box is None else [real(length, "a length of box") for length in box]
+    files = _core.Trajectory(
+        paths, lengths, real(shear, "shear"), bool(centered), flags, bool(flips)
+    )
     return Trajectory(_Source(files, paths, dimension or 0, threads))

@@ -89,7 +89,8 @@ class SharedTrajectory {
       return raw->parse(exec, {.dimension = dimension,
                                .must_be_planar = must_be_planar,
                                .all_columns = true,
-                               .keep_packed = true});
+                               .keep_packed = true,
+                               .number_rows = false});
     });
     return fields_of(frame);
   }

@@ -1,5 +1,8 @@
 """Frames from `read` in the array functions, alone and mixed with arrays and cells."""
 
+import dataclasses
+import pickle
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -60,3 +63,16 @@ def test_read_speaks_of_its_own_arguments():
     with pytest.warns(amorpha.InputWarning) as caught:
         len(amorpha.read([LAST, RUN]))
     assert any("pass flips=False" in str(warning.message) for warning in caught)
+
+
+def test_ids_and_labels_that_are_made_on_first_use_survive_copies():
+    def read():
+        return amorpha.read(DATA / "glass2d.gsd")[0]
+
+    frame = read()
+    assert frame.ids is frame.ids
+    assert frame.ids.tolist() == list(range(1, 2026))
+    assert frame.types.dtype.kind == "U"
+    for other in (pickle.loads(pickle.dumps(read())), dataclasses.replace(read(), step=1)):
+        np.testing.assert_array_equal(other.ids, frame.ids)
+        np.testing.assert_array_equal(other.types, frame.types)

@@ -48,6 +48,7 @@ struct ParseOptions {
   bool all_columns = false;  ///< Every column but ids, types and positions.
   /// With `all_columns`, GSD's 32-bit chunks go to Snapshot::packed_columns, which is quicker.
   bool keep_packed = false;
+  bool number_rows = true;  ///< If not, Snapshot::ids stays empty where the file has none.
 };
 
 /// A frame whose rows have been read but not parsed.
