@@ -88,12 +88,12 @@ void add_response_options(Group group, ModuliFlags& flags) {
       .option("--potential", flags.potential, "JSON",
               "The pair potential: lj_shifted_force, soft_sphere, ipl_smoothed or table")
       ->required();
-  group.flag("--relax", flags.job.relax, "Minimise the energy first, in the fixed cell");
+  group.flag("--relax", flags.job.relax, "Minimize the energy first, in the fixed cell");
   CLI::Option* modes =
       group
           .option("--modes", flags.job.modes, "N",
                   "The lowest N modes, and a softness that correlates with rearrangements")
-          ->check(CLI::Range(Index{1}, glass::max_modes).description(""));
+          ->check(within(Index{1}, glass::max_modes));
   group.option("--masses", flags.masses, "COLUMN|TYPE=MASS,...", "For the modes (default: all 1)")
       ->needs(modes);
   group.option("--dipole", flags.dipole, "ID[,ID]",

@@ -29,6 +29,7 @@
 #include <amorpha/random/streams.hpp>
 #include <amorpha/sparse/algebra.hpp>
 #include <amorpha/sparse/assembly.hpp>
+#include <amorpha/workflow/evolution_folder.hpp>
 #include <amorpha/workflow/evolution_job.hpp>
 #include <amorpha/workflow/evolution_reports.hpp>
 #include <amorpha/workflow/glass_jobs.hpp>

@@ -12,9 +12,13 @@ namespace {
 std::vector<std::string> columns_to_read(const io::FrameHeader& header, const std::string& field) {
   check_has_column(header, field);
   std::vector<std::string> names{field};
-  for (const char* flag : {"valid", "rattler"}) {
-    if (field != flag && std::ranges::count(header.column_names, flag) > 0)
-      names.emplace_back(flag);
+  const auto has = [&](const char* name) {
+    return field != name && std::ranges::count(header.column_names, name) > 0;
+  };
+  if (has("valid")) names.emplace_back("valid");
+  // Only amorpha moduli is known to write zeros for rattlers.
+  if (has("rattler") && (has("nonaffine_xy_x") || field == "nonaffine_xy_x")) {
+    names.emplace_back("rattler");
   }
   return names;
 }

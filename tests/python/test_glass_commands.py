@@ -156,8 +156,13 @@ def test_rattlers_are_left_out(tmp_path):
         (tmp_path / "a.dump").write_text(dump_frame(positions, 6 * np.eye(3), f=f, **flags))
         return run("correlate", tmp_path / "a.dump", "--field", "f", "-o", "-").stdout
 
-    assert correlation(rattler=rattler) == correlation(valid=1 - rattler) != correlation()
-    assert correlation(rattler=rattler, valid=valid) == correlation(valid=valid & (1 - rattler))
+    moduli = {"rattler": rattler, "nonaffine_xy_x": f}
+    assert correlation(rattler=rattler) == correlation()
+    assert correlation(**moduli) == correlation(valid=1 - rattler) != correlation()
+    assert correlation(valid=valid & (1 - rattler)) == correlation(**moduli, valid=valid)
+    frame = amorpha.read(tmp_path / "a.dump")[0]
+    expected = glass.correlate(frame, f, selected=valid & (1 - rattler))
+    assert glass.correlate(frame, "f").length == expected.length
 
 
 def test_a_table_of_several_frames_is_refused_with_the_way_out(tmp_path):

@@ -7,12 +7,14 @@ from typing import Any, NamedTuple
 
 from .._arrays import Array, Placement
 from .._core import glass as native
+from .._describe import summarized
 from .._errors import InputWarning
 from .._inputs import Periodic
 from ._arguments import Plane, Source, count_or_zero, per_particle, plane_of, positive, sample_of
 from ._fields import fields_of
 
 
+@summarized
 class Correlation(NamedTuple):
     """Values are NaN at distances that no pair has."""
 

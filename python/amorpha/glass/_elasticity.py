@@ -9,6 +9,7 @@ import numpy as np
 
 from .._arrays import Array, Home
 from .._core import glass as native
+from .._describe import summarized
 from .._inputs import Periodic, choice
 from .._scalars import integer, real
 from .._trajectory import Reals
@@ -26,6 +27,7 @@ class _Solved:
     residual: float  #: The largest relative one, recomputed from the result.
 
 
+@summarized
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Moduli(_Solved):
     """Tensors are NumPy arrays in `voigt_order`, with no factors of 2."""
@@ -54,6 +56,7 @@ class Moduli(_Solved):
         return ("xx", "yy", "xy") if len(self.stress) == 3 else ("xx", "yy", "zz", "yz", "xz", "xy")
 
 
+@summarized
 @dataclass(frozen=True, eq=False, kw_only=True)
 class DipoleResponse(_Solved):
     rows: tuple[int, int]
@@ -62,6 +65,7 @@ class DipoleResponse(_Solved):
     response_norm: float
 
 
+@summarized
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Modes(_Solved):
     eigenvalues: Reals  #: Squared angular frequencies, rising.

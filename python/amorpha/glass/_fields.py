@@ -38,10 +38,19 @@ def _flags(selected: Array) -> Array:
     return selected != 0
 
 
+def _counted(columns: dict[str, Array], field: str) -> Array:
+    """Valid particles, without the rattlers for which amorpha moduli wrote zeros; None for all."""
+    flags = []
+    if field != "valid" and "valid" in columns:
+        flags.append(columns["valid"] != 0)
+    if field != "rattler" and {"rattler", "nonaffine_xy_x"} <= columns.keys():
+        flags.append(columns["rattler"] == 0)
+    return np.all(flags, axis=0) if flags else None
+
+
 def _field(source: Array | Frame, values: Array | str, selected: Any) -> tuple[Array, Array]:
-    has_valid = isinstance(source, Frame) and "valid" in source.columns
-    if selected is None and isinstance(values, str) and values != "valid" and has_valid:
-        selected = source.columns["valid"] != 0
+    if selected is None and isinstance(values, str) and isinstance(source, Frame):
+        selected = _counted(source.columns, values)
     chosen = None if selected is None else _flags(_column(source, selected))
     field = _column(source, values)
     if isinstance(field, np.ma.MaskedArray):

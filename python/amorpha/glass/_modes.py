@@ -6,10 +6,12 @@ from typing import Any, NamedTuple
 
 from .._arrays import Array, Placement
 from .._core import glass as native
+from .._describe import summarized
 from .._trajectory import Frame
 from ._arguments import per_particle, periodic_sample_of, positive
 
 
+@summarized
 class DensityModes(NamedTuple):
     q: Array  #: (m, dim), Cartesian. ``q[::-1]`` is ``-q``.
     amplitude: Array  #: (m,), complex.

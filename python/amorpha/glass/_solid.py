@@ -13,6 +13,7 @@ import numpy as np
 from .. import _core
 from .._arrays import Array, Placement, as_array, dtype_name
 from .._core import glass as native
+from .._describe import summarized
 from .._inputs import Particles, Periodic, has_own_cell
 from .._trajectory import Frame, Path
 from ._arguments import sample_of
@@ -21,6 +22,7 @@ from ._arguments import sample_of
 Potential: TypeAlias = Path | Mapping[str, Any]
 
 
+@summarized
 @dataclass(frozen=True, eq=False)
 class Relaxed:
     """A minimum. In place of positions, it brings along their cell, types and diameters."""

@@ -10,6 +10,7 @@ import numpy as np
 
 from .._arrays import Array, Placement, as_array, library_of
 from .._core import glass as native
+from .._describe import summarized
 from .._inputs import Particles, Periodic
 from ._arguments import (
     Plane,
@@ -22,6 +23,7 @@ from ._arguments import (
 )
 
 
+@summarized
 class StructureFactor(NamedTuple):
     """For shells the arrays have one axis. In a plane, ``total[i, j]`` is at ``(q[i], q[j])``."""
 
