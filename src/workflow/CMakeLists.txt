@@ -1,10 +1,8 @@
-amorpha_sources(
-  checkpoint.cpp correlation_job.cpp frame_checks.cpp frame_exchange.cpp frame_pairs.cpp
-  frame_sharing.cpp frame_walk.cpp input_frame.cpp moduli_frame.cpp moduli_job.cpp moduli_json.cpp
-  moduli_particles.cpp moduli_report.cpp moduli_tables.cpp output_set.cpp pipeline.cpp ranks.cpp
-  selection.cpp side_table.cpp survey.cpp)
+amorpha_sources(checkpoint.cpp output_set.cpp ranks.cpp side_table.cpp)
 add_subdirectory(averages)
 add_subdirectory(evolution)
+add_subdirectory(frames)
+add_subdirectory(moduli)
 add_subdirectory(strain)
 
 if(AMORPHA_HAS_MPI)

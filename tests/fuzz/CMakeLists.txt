@@ -14,16 +14,17 @@ function(fuzzed_library name)
   target_link_libraries(${name} PUBLIC OpenMP::OpenMP_CXX ZLIB::ZLIB Zstandard::zstd)
 endfunction()
 fuzzed_library(fuzzed_text
-  core/buffer core/cpu_backend core/cuda_absent core/executor core/simd
+  core/buffer core/cpu_backend core/cuda_absent core/executor core/headroom core/simd
   io/byte_stream io/file io/last_row io/line_reader io/text)
-set(readers column_roles duplicate_ids extended_xyz frame_source lammps_data lammps_dump
-            plain_table row_parser series snapshot table_cells trajectory)
+set(readers column_roles duplicate_ids extended_xyz frame_source gsd gsd_file lammps_data
+            lammps_dump plain_table row_parser series snapshot table_cells trajectory)
 list(TRANSFORM readers PREPEND io/trajectory/)
-fuzzed_library(fuzzed_readers core/cpu_sort particles/flips particles/lattice ${readers} io/gsd io/gsd_file)
+fuzzed_library(fuzzed_readers core/cpu_sort particles/flips particles/lattice ${readers})
 fuzzed_library(fuzzed_market io/matrix_market/entries io/matrix_market/header)
 fuzzed_library(fuzzed_parameters
   evolve/model evolve/parameters io/evolution/parameter_file)
-fuzzed_library(fuzzed_potential glass/elastic/potential io/json_input io/pair_table io/potential_file)
+fuzzed_library(fuzzed_potential glass/elastic/potential
+  io/potential/json_input io/potential/pair_table io/potential/potential_file)
 target_link_libraries(fuzzed_potential PRIVATE nlohmann_json::nlohmann_json)
 
 add_custom_target(fuzzers)

@@ -3,8 +3,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "io/frame_source.hpp"
 #include "io/read_everything.hpp"
+#include "io/trajectory/frame_source.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace amorpha;

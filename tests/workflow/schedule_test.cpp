@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "support.hpp"
-#include "workflow/pipeline.hpp"
-#include "workflow/selection.hpp"
+#include "workflow/frames/pipeline.hpp"
+#include "workflow/frames/selection.hpp"
 
 namespace amorpha::workflow {
 namespace {

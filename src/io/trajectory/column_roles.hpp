@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "io/row_parser.hpp"
+#include "io/trajectory/row_parser.hpp"
 
 namespace amorpha::io {
 

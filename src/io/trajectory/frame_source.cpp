@@ -1,4 +1,4 @@
-#include "io/frame_source.hpp"
+#include "io/trajectory/frame_source.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <map>
 
-#include "io/frame_source.hpp"
-#include "io/row_parser.hpp"
 #include "io/text.hpp"
+#include "io/trajectory/frame_source.hpp"
+#include "io/trajectory/row_parser.hpp"
 
 namespace amorpha::io {
 namespace {

@@ -1,4 +1,4 @@
-#include "io/row_parser.hpp"
+#include "io/trajectory/row_parser.hpp"
 
 #include <algorithm>
 #include <charconv>

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "io/at_place.hpp"
-#include "io/frame_source.hpp"
+#include "io/trajectory/frame_source.hpp"
 #include "io/trajectory/series.hpp"
 
 namespace amorpha::io {

@@ -1,1 +1,1 @@
-amorpha_sources(frame_average.cpp structure_factor_job.cpp)
+amorpha_sources(correlation_job.cpp frame_average.cpp structure_factor_job.cpp)

@@ -1,9 +1,9 @@
-#include "workflow/frame_average.hpp"
+#include "workflow/averages/frame_average.hpp"
 
 #include <algorithm>
 #include <map>
 
-#include "workflow/frame_checks.hpp"
+#include "workflow/frames/checks.hpp"
 #include "workflow/side_table.hpp"
 
 namespace amorpha::workflow {

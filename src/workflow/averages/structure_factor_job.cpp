@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "io/text.hpp"
-#include "workflow/frame_average.hpp"
-#include "workflow/frame_checks.hpp"
+#include "workflow/averages/frame_average.hpp"
+#include "workflow/frames/checks.hpp"
 
 namespace amorpha::workflow {
 namespace {

@@ -1,7 +1,7 @@
 #include <amorpha/workflow/strain_job.hpp>
 #include <chrono>
 
-#include "workflow/frame_sharing.hpp"
+#include "workflow/frames/sharing.hpp"
 #include "workflow/strain/processor.hpp"
 
 namespace amorpha::workflow {

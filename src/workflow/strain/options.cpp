@@ -1,10 +1,11 @@
+#include "workflow/strain/options.hpp"
+
 #include <algorithm>
 #include <cmath>
 
 #include "io/text.hpp"
 #include "particles/reach.hpp"
-#include "workflow/frame_checks.hpp"
-#include "workflow/strain_options.hpp"
+#include "workflow/frames/checks.hpp"
 
 namespace amorpha::workflow {
 namespace {

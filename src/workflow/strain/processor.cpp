@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "io/text.hpp"
-#include "workflow/frame_checks.hpp"
+#include "workflow/frames/checks.hpp"
 #include "workflow/strain/tables.hpp"
 
 namespace amorpha::workflow {

@@ -3,10 +3,10 @@
 #include <amorpha/workflow/strain_job.hpp>
 #include <optional>
 
-#include "workflow/frame_pairs.hpp"
+#include "workflow/frames/pairs.hpp"
 #include "workflow/output_set.hpp"
 #include "workflow/strain/columns.hpp"
-#include "workflow/strain_options.hpp"
+#include "workflow/strain/options.hpp"
 
 namespace amorpha::workflow {
 

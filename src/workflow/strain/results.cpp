@@ -7,7 +7,7 @@
 
 #include "core/cpu_backend.hpp"
 #include "particles/identity.hpp"
-#include "workflow/strain_options.hpp"
+#include "workflow/strain/options.hpp"
 
 namespace amorpha::workflow {
 namespace {

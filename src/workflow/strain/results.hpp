@@ -3,7 +3,7 @@
 #include <amorpha/workflow/strain_job.hpp>
 #include <map>
 
-#include "workflow/input_frame.hpp"
+#include "workflow/frames/input_frame.hpp"
 #include "workflow/strain/columns.hpp"
 
 namespace amorpha::workflow {

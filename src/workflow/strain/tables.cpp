@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "io/text.hpp"
-#include "workflow/strain_options.hpp"
+#include "workflow/strain/options.hpp"
 #include "workflow/table_builder.hpp"
 
 namespace amorpha::workflow {

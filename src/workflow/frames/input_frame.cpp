@@ -1,9 +1,9 @@
-#include "workflow/input_frame.hpp"
+#include "workflow/frames/input_frame.hpp"
 
 #include <algorithm>
 
-#include "workflow/frame_arrays.hpp"
-#include "workflow/strain_options.hpp"
+#include "workflow/frames/arrays.hpp"
+#include "workflow/strain/options.hpp"
 
 namespace amorpha::workflow {
 namespace {

@@ -1,4 +1,4 @@
-#include "io/gsd_file.hpp"
+#include "io/trajectory/gsd_file.hpp"
 
 #include <array>
 #include <atomic>

@@ -1,9 +1,9 @@
-#include "workflow/frame_checks.hpp"
+#include "workflow/frames/checks.hpp"
 
 #include <algorithm>
 
 #include "io/text.hpp"
-#include "workflow/strain_options.hpp"
+#include "workflow/strain/options.hpp"
 
 namespace amorpha::workflow {
 

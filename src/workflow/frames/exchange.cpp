@@ -1,7 +1,7 @@
 // A frame travels as one message that gives its shape, then its warning and one message for each
 // chunk, so that no text is copied and no message is large. An empty shape stands for no frame.
 
-#include "workflow/frame_exchange.hpp"
+#include "workflow/frames/exchange.hpp"
 
 #include <sstream>
 #include <vector>

@@ -1,4 +1,4 @@
-#include "workflow/moduli_report.hpp"
+#include "workflow/moduli/report.hpp"
 
 #include <iomanip>
 

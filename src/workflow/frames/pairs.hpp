@@ -5,8 +5,8 @@
 #include <memory>
 #include <optional>
 
-#include "workflow/input_frame.hpp"
-#include "workflow/selection.hpp"
+#include "workflow/frames/input_frame.hpp"
+#include "workflow/frames/selection.hpp"
 
 namespace amorpha::workflow {
 

@@ -1,11 +1,11 @@
-#include "workflow/moduli_particles.hpp"
+#include "workflow/moduli/particles.hpp"
 
 #include <algorithm>
 #include <amorpha/io/table_writer.hpp>
 #include <cmath>
 #include <set>
 
-#include "workflow/frame_walk.hpp"
+#include "workflow/frames/walk.hpp"
 
 namespace amorpha::workflow {
 namespace {

@@ -6,7 +6,7 @@
 
 #include <amorpha/workflow/ranks.hpp>
 
-#include "workflow/pipeline.hpp"
+#include "workflow/frames/pipeline.hpp"
 
 namespace amorpha::workflow {
 

@@ -1,4 +1,4 @@
-#include "workflow/moduli_tables.hpp"
+#include "workflow/moduli/tables.hpp"
 
 #include <limits>
 

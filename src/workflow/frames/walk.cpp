@@ -1,9 +1,9 @@
-#include "workflow/frame_walk.hpp"
+#include "workflow/frames/walk.hpp"
 
 #include <algorithm>
 
-#include "workflow/frame_checks.hpp"
-#include "workflow/strain_options.hpp"
+#include "workflow/frames/checks.hpp"
+#include "workflow/strain/options.hpp"
 
 namespace amorpha::workflow {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <amorpha/io/table_writer.hpp>
 
-#include "workflow/frame_walk.hpp"
+#include "workflow/frames/walk.hpp"
 
 namespace amorpha::workflow {
 

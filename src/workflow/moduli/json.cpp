@@ -1,9 +1,9 @@
-#include "workflow/moduli_json.hpp"
+#include "workflow/moduli/json.hpp"
 
 #include <nlohmann/json.hpp>
 
 #include "io/text.hpp"
-#include "workflow/moduli_particles.hpp"
+#include "workflow/moduli/particles.hpp"
 
 namespace amorpha::workflow {
 namespace {

@@ -10,7 +10,7 @@
 #include <thread>
 #include <vector>
 
-#include "workflow/frame_pairs.hpp"
+#include "workflow/frames/pairs.hpp"
 #include "workflow/output_set.hpp"
 
 namespace amorpha::workflow {

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <map>
 
-#include "io/json_input.hpp"
-#include "io/pair_table.hpp"
+#include "io/potential/json_input.hpp"
+#include "io/potential/pair_table.hpp"
 #include "io/text.hpp"
 
 namespace amorpha::io {

@@ -1,13 +1,13 @@
 #include <algorithm>
 #include <amorpha/workflow/moduli_job.hpp>
 
-#include "workflow/frame_checks.hpp"
-#include "workflow/frame_walk.hpp"
-#include "workflow/moduli_json.hpp"
-#include "workflow/moduli_particles.hpp"
-#include "workflow/moduli_report.hpp"
-#include "workflow/moduli_tables.hpp"
-#include "workflow/strain_options.hpp"
+#include "workflow/frames/checks.hpp"
+#include "workflow/frames/walk.hpp"
+#include "workflow/moduli/json.hpp"
+#include "workflow/moduli/particles.hpp"
+#include "workflow/moduli/report.hpp"
+#include "workflow/moduli/tables.hpp"
+#include "workflow/strain/options.hpp"
 
 namespace amorpha::workflow {
 namespace {

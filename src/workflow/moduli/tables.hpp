@@ -4,7 +4,7 @@
 
 #include <amorpha/io/table_writer.hpp>
 
-#include "workflow/moduli_frame.hpp"
+#include "workflow/moduli/frame.hpp"
 
 namespace amorpha::workflow {
 

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "io/frame_source.hpp"
-#include "io/gsd_file.hpp"
-#include "io/row_parser.hpp"
 #include "io/text.hpp"
+#include "io/trajectory/frame_source.hpp"
+#include "io/trajectory/gsd_file.hpp"
+#include "io/trajectory/row_parser.hpp"
 
 namespace amorpha::io {
 namespace {

@@ -1,4 +1,4 @@
-#include "io/json_input.hpp"
+#include "io/potential/json_input.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,10 +1,10 @@
-#include "workflow/moduli_frame.hpp"
+#include "workflow/moduli/frame.hpp"
 
 #include <algorithm>
 #include <amorpha/io/table_writer.hpp>
 
-#include "workflow/frame_walk.hpp"
-#include "workflow/moduli_particles.hpp"
+#include "workflow/frames/walk.hpp"
+#include "workflow/moduli/particles.hpp"
 
 namespace amorpha::workflow {
 namespace {

@@ -1,8 +1,8 @@
-#include "workflow/frame_sharing.hpp"
+#include "workflow/frames/sharing.hpp"
 
 #include <algorithm>
 
-#include "workflow/frame_exchange.hpp"
+#include "workflow/frames/exchange.hpp"
 
 namespace amorpha::workflow {
 namespace {

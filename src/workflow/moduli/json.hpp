@@ -1,6 +1,6 @@
 #pragma once
 
-#include "workflow/moduli_frame.hpp"
+#include "workflow/moduli/frame.hpp"
 
 namespace amorpha::workflow {
 

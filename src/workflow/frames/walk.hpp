@@ -4,8 +4,8 @@
 
 #include <amorpha/workflow/glass_jobs.hpp>
 
-#include "workflow/frame_arrays.hpp"
-#include "workflow/frame_sharing.hpp"
+#include "workflow/frames/arrays.hpp"
+#include "workflow/frames/sharing.hpp"
 
 namespace amorpha::workflow {
 

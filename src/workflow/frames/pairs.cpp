@@ -1,4 +1,4 @@
-#include "workflow/frame_pairs.hpp"
+#include "workflow/frames/pairs.hpp"
 
 #include <algorithm>
 #include <utility>

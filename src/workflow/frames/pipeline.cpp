@@ -1,4 +1,4 @@
-#include "workflow/pipeline.hpp"
+#include "workflow/frames/pipeline.hpp"
 
 #include <omp.h>
 

@@ -2,7 +2,7 @@
 
 // A moduli job's results for people to read.
 
-#include "workflow/moduli_frame.hpp"
+#include "workflow/moduli/frame.hpp"
 
 namespace amorpha::workflow {
 

@@ -1,4 +1,4 @@
-#include "workflow/selection.hpp"
+#include "workflow/frames/selection.hpp"
 
 #include <algorithm>
 #include <amorpha/core/error.hpp>

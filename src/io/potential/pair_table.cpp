@@ -1,4 +1,4 @@
-#include "io/pair_table.hpp"
+#include "io/potential/pair_table.hpp"
 
 #include <algorithm>
 #include <amorpha/io/potential_file.hpp>

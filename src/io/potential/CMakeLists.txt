@@ -1,0 +1,1 @@
+amorpha_sources(json_input.cpp pair_table.cpp potential_file.cpp)

@@ -1,0 +1,3 @@
+amorpha_sources(
+  checks.cpp exchange.cpp input_frame.cpp pairs.cpp pipeline.cpp selection.cpp sharing.cpp
+  survey.cpp walk.cpp)

@@ -1,0 +1,1 @@
+amorpha_sources(frame.cpp job.cpp json.cpp particles.cpp report.cpp tables.cpp)
