@@ -135,14 +135,14 @@ void VectorKernels<Backend>::satisfy_dirichlet(Backend backend, const Survey& su
 
 template <class Backend>
 double VectorKernels<Backend>::largest(Backend backend, Index n, const double* x) {
-  return -reduce(backend, n, 0.0, [=] AMORPHA_HD(Index i) { return -std::abs(x[i]); }, Least{});
+  return reduce(backend, n, 0.0, [=] AMORPHA_HD(Index i) { return std::abs(x[i]); }, Greatest{});
 }
 
 template <class Backend>
 double VectorKernels<Backend>::largest_product(Backend backend, Index n, const double* x,
                                                const double* y) {
-  return -reduce(
-      backend, n, 0.0, [=] AMORPHA_HD(Index i) { return -std::abs(x[i] * y[i]); }, Least{});
+  return reduce(
+      backend, n, 0.0, [=] AMORPHA_HD(Index i) { return std::abs(x[i] * y[i]); }, Greatest{});
 }
 
 template <class Backend>
@@ -214,8 +214,8 @@ void VectorKernels<Backend>::weigh(Backend backend, const Survey& survey, int po
 template <class Backend>
 double VectorKernels<Backend>::largest_quotient(Backend backend, Index n, const double* x,
                                                 const double* y) {
-  return -reduce(
-      backend, n, 0.0, [=] AMORPHA_HD(Index i) { return -std::abs(x[i] / y[i]); }, Least{});
+  return reduce(
+      backend, n, 0.0, [=] AMORPHA_HD(Index i) { return std::abs(x[i] / y[i]); }, Greatest{});
 }
 
 template <class Backend, class T>

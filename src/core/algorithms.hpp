@@ -22,6 +22,13 @@ struct Least {
   }
 };
 
+struct Greatest {
+  template <class T>
+  AMORPHA_HD T operator()(const T& a, const T& b) const {
+    return b > a ? b : a;
+  }
+};
+
 /// The smallest and largest of some values; the default is that of none.
 template <class T>
 struct Range {

@@ -14,6 +14,7 @@
 #include <amorpha/core/executor.hpp>
 #include <cstdint>
 #include <string_view>
+#include <vector>
 
 namespace amorpha {
 
@@ -55,6 +56,18 @@ template <class T>
   T value;
   copy_bytes(exec, element, exec.device(), &value, Device{}, sizeof(T));
   return value;
+}
+
+template <class T>
+[[nodiscard]] Array<T, 1> uploaded(const Executor& exec, const std::vector<T>& values) {
+  return to_device(exec, View<const T, 1>(values.data(), {std::ssize(values)}));
+}
+
+template <class T>
+[[nodiscard]] std::vector<T> downloaded(const Executor& exec, const T* from, Index count) {
+  std::vector<T> values(static_cast<std::size_t>(count));
+  copy_bytes(exec, from, exec.device(), values.data(), Device{}, values.size() * sizeof(T));
+  return values;
 }
 
 /// Refuses data that the executor cannot reach.

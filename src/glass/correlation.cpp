@@ -169,7 +169,7 @@ class RingMeans {
   RingMeans(const Executor& exec, const std::vector<PanelNode>& nodes, double at_zero,
             int dimension, double tolerance, double range)
       : exec_(exec),
-        nodes_(to_device(exec, View<const PanelNode, 1>(nodes.data(), {std::ssize(nodes)}))),
+        nodes_(uploaded(exec, nodes)),
         at_zero_(at_zero),
         dimension_(dimension),
         range_(range) {

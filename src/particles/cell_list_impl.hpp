@@ -127,9 +127,7 @@ void measure_types(Backend backend, View<const std::int32_t, 1> types,
   const Census census = reduce(backend, list.size, Census{}, count_one, Merge{});
   const PairTable table =
       tabulate_pairs(options, census.present, static_cast<std::int32_t>(census.other_type));
-  list.pair_table = to_device(
-      backend.exec,
-      View<const double, 1>(table.squared.data(), {static_cast<Index>(table.squared.size())}));
+  list.pair_table = uploaded(backend.exec, table.squared);
   list.reach.longest = table.longest;
   list.reach.table = list.pair_table.data();
   list.reach.kind_count = kind_of.count + 1;

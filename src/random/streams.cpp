@@ -97,7 +97,7 @@ Array<Index, 2> roulette(const Executor& exec, Streams& streams, Index draws,
   std::vector<double> sums(weights.size());  // Scaled, so that they neither overflow nor underflow.
   std::ranges::transform(weights, sums.begin(), [=](double weight) { return weight / largest; });
   std::partial_sum(sums.begin(), sums.end(), sums.begin());
-  const auto placed = to_device(exec, View<const double, 1>(sums.data(), {std::ssize(sums)}));
+  const auto placed = uploaded(exec, sums);
   return checked_draw(exec, streams, draws, [&](auto on, auto backend) {
     return on.roulette(backend, streams, draws, placed.data(), placed.size());
   });

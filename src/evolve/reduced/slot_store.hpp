@@ -12,18 +12,6 @@ void upload(const Executor& exec, std::span<const T> from, T* to) {
   copy_bytes(exec, from.data(), Device{}, to, exec.device(), from.size_bytes());
 }
 
-template <class T>
-Array<T, 1> uploaded(const Executor& exec, const std::vector<T>& values) {
-  return to_device(exec, View<const T, 1>(values.data(), {std::ssize(values)}));
-}
-
-template <class T>
-std::vector<T> downloaded(const Executor& exec, const T* from, Index count) {
-  std::vector<T> values(static_cast<std::size_t>(count));
-  copy_bytes(exec, from, exec.device(), values.data(), Device{}, values.size() * sizeof(T));
-  return values;
-}
-
 /// Owns slots on a device, and moves genomes in and out.
 class SlotStore {
  public:

@@ -123,10 +123,10 @@ Range<double> BondKernels<Backend, D>::range_of(Backend backend, View<const doub
 template <class Backend, std::size_t D>
 double BondKernels<Backend, D>::largest_coordinate(Backend backend,
                                                    particles::Positions positions) {
-  const auto one = [=] AMORPHA_HD(Index item) -> Range<double> {
-    return {0.0, std::abs(positions(item / Index{D}, item % Index{D}))};
+  const auto one = [=] AMORPHA_HD(Index item) -> double {
+    return std::abs(positions(item / Index{D}, item % Index{D}));
   };
-  return reduce(backend, positions.size() * Index{D}, Range<double>{}, one, Merge{}).high;
+  return reduce(backend, positions.size() * Index{D}, 0.0, one, Greatest{});
 }
 
 template <class Backend, std::size_t D>

@@ -62,8 +62,7 @@ Array<bool, 1> rattlers_by_row(const Solid& solid) {
 void describe_modes(const Solid& solid, View<const double, 1> masses, double zero, Modes& modes) {
   std::vector<double> reciprocals;
   for (const double value : modes.eigenvalues) reciprocals.push_back(value > zero ? 1 / value : 0);
-  const Array<double, 1> compliances =
-      to_device(solid.exec, View<const double, 1>(reciprocals.data(), {std::ssize(reciprocals)}));
+  const Array<double, 1> compliances = uploaded(solid.exec, reciprocals);
   modes.participation_ratios =
       column_sums(solid.exec, with_fields(solid, [&](auto kernels, auto backend) {
                     return kernels.describe(backend, masses, compliances.data(), modes);

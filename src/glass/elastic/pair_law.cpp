@@ -9,11 +9,6 @@
 namespace amorpha::glass {
 namespace {
 
-template <class T>
-Array<T, 1> uploaded(const Executor& exec, const std::vector<T>& values) {
-  return to_device(exec, View<const T, 1>(values.data(), {std::ssize(values)}));
-}
-
 /// Sets the search, and puts each pair's record where the cell list's kinds will find it.
 template <class Pair, class Record>
 ByKinds<Record> arrange_by_kinds(const Executor& exec, const std::vector<Pair>& pairs,

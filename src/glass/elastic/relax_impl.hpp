@@ -36,8 +36,7 @@ struct RelaxKernels {
 
 template <class Backend, class Size>
 double largest_of(Backend backend, Index n, Size size) {
-  const auto one = [=] AMORPHA_HD(Index k) -> Range<double> { return {0.0, size(k)}; };
-  return reduce(backend, n, Range<double>{}, one, Merge{}).high;
+  return reduce(backend, n, 0.0, size, Greatest{});
 }
 
 template <class Backend, std::size_t D>

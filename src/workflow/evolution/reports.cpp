@@ -1,8 +1,10 @@
 #include <amorpha/io/table_writer.hpp>
 #include <amorpha/workflow/evolution_reports.hpp>
+#include <cmath>
 #include <deque>
 #include <numeric>
 
+#include "io/whole_file.hpp"
 #include "workflow/side_table.hpp"
 
 namespace amorpha::workflow {
@@ -143,10 +145,7 @@ void write_robustness(const std::filesystem::path& path, const evolve::Robustnes
 }
 
 void write_genome(const std::filesystem::path& path, const evolve::Genome& genome) {
-  io::OutputFile file(path);
-  file.append(io::make_chunk(genome.digits() + '\n', file.compression()));
-  file.finish(Executor::cpu(1));
-  file.commit();
+  io::write_whole(Executor::cpu(1), path, genome.digits() + '\n');
 }
 
 }  // namespace amorpha::workflow

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <amorpha/workflow/moduli_job.hpp>
 
+#include "io/compression.hpp"
 #include "workflow/frames/checks.hpp"
 #include "workflow/frames/walk.hpp"
 #include "workflow/moduli/json.hpp"
@@ -47,7 +48,7 @@ void check_moduli_options(const ModuliJob& job) {
 }
 
 ModuliOutputs moduli_outputs(const ModuliJob& job) {
-  const std::string extension = plain_extension(job.output);
+  const std::string extension = io::plain_extension(job.output);
   const bool is_table = extension == ".csv" || extension == ".txt";
   require(job.output.empty() || is_table || extension == ".json" ||
               io::OutputFile::partial_path(job.output).empty(),

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <set>
 
+#include "workflow/frames/arrays.hpp"
 #include "workflow/frames/walk.hpp"
 
 namespace amorpha::workflow {
@@ -41,8 +42,7 @@ std::map<std::string, std::int32_t> codes_by_name(const io::PotentialFile& poten
 template <class T>
 Array<T, 1> values_by_type(const Executor& exec, const io::Snapshot& frame,
                            const std::map<std::string, T>& values, std::string_view lack) {
-  std::map<std::int32_t, T> by_code;
-  for (const io::TypeCount& type : frame.count_types()) {
+  return type_values<T>(exec, frame, frame.count_types(), [&](const io::TypeCount& type) {
     if (!values.contains(type.name)) {
       std::vector<std::string> known;
       known.reserve(values.size());
@@ -50,11 +50,8 @@ Array<T, 1> values_by_type(const Executor& exec, const io::Snapshot& frame,
       throw InvalidArgument(concat(lack, " the frame's type ", io::excerpt(type.name),
                                    "; its types are ", io::joined(known, ", ")));
     }
-    by_code[type.code] = values.at(type.name);
-  }
-  Array<T, 1> result(exec.host(), frame.types.codes.shape());
-  for (Index row = 0; row < result.size(); ++row) result(row) = by_code[frame.types.codes(row)];
-  return result;
+    return values.at(type.name);
+  });
 }
 
 }  // namespace

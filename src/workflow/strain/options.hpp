@@ -8,7 +8,6 @@
 #include <string>
 #include <vector>
 
-#include "io/compression.hpp"
 #include "workflow/side_table.hpp"
 
 namespace amorpha::workflow {
@@ -38,7 +37,5 @@ struct OutputSpec {
 
 /// See Fingerprint::options.
 [[nodiscard]] std::map<std::string, std::string> options_by_flag(const StrainJob& job);
-
-using io::plain_extension;
 
 }  // namespace amorpha::workflow
