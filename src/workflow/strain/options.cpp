@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "io/compression.hpp"
 #include "io/text.hpp"
 #include "particles/reach.hpp"
 #include "workflow/frames/checks.hpp"
