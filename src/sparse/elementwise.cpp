@@ -50,7 +50,11 @@ Matrix scale(const Executor& exec, const Matrix& a, double factor) {
 
 Matrix with_precision(const Executor& exec, const Matrix& a, Precision precision) {
   check_device(exec, a, "with_precision");
-  return scale_to(exec, a, 1.0, precision);
+  if (precision != a.precision()) return scale_to(exec, a, 1.0, precision);
+  // Multiplying by 1 would change the bits of a NaN on a GPU.
+  return with_csr(a, [&]<class T, class I>(Csr<T, I>) {
+    return Matrix(a.pattern(), a.block(), amorpha::to_device(exec, a.values<T>()));
+  });
 }
 
 }  // namespace amorpha::sparse

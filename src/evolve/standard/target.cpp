@@ -1,6 +1,7 @@
 #include "evolve/standard/target.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "evolve/rule_set.hpp"
 

@@ -4,6 +4,7 @@
 #include <amorpha/io/potential_file.hpp>
 #include <cmath>
 #include <set>
+#include <utility>
 
 #include "io/line_reader.hpp"
 #include "io/text.hpp"
