@@ -90,9 +90,11 @@ void bind_potential(nb::module_& module) {
 }  // namespace
 
 void bind_elasticity(nb::module_& module) {
-  nb::exception<glass::NotAtMinimum>(module, "NotAtMinimumError", PyExc_ValueError);
-  nb::exception<glass::Unstable>(module, "UnstableError", PyExc_ValueError);
-  nb::exception<glass::NotConverged>(module, "NotConvergedError", PyExc_RuntimeError);
+  const nb::exception<glass::NotAtMinimum> not_at_minimum(module, "NotAtMinimumError",
+                                                          PyExc_ValueError);
+  const nb::exception<glass::Unstable> unstable(module, "UnstableError", PyExc_ValueError);
+  const nb::exception<glass::NotConverged> not_converged(module, "NotConvergedError",
+                                                         PyExc_RuntimeError);
   bind_potential(module);
   nb::enum_<glass::Preconditioner>(module, "Preconditioner")
       .value("block_jacobi", glass::Preconditioner::block_jacobi)

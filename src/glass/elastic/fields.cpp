@@ -60,8 +60,8 @@ Array<bool, 1> rattlers_by_row(const Solid& solid) {
 }
 
 void describe_modes(const Solid& solid, View<const double, 1> masses, double zero, Modes& modes) {
-  std::vector<double> reciprocals;
-  for (const double value : modes.eigenvalues) reciprocals.push_back(value > zero ? 1 / value : 0);
+  std::vector<double> reciprocals = modes.eigenvalues;
+  for (double& value : reciprocals) value = value > zero ? 1 / value : 0;
   const Array<double, 1> compliances = uploaded(solid.exec, reciprocals);
   modes.participation_ratios =
       column_sums(solid.exec, with_fields(solid, [&](auto kernels, auto backend) {

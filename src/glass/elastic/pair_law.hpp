@@ -190,7 +190,7 @@ struct AnyLaw {
 
   /// Calls `run` with the law in use.
   template <class Run>
-  AMORPHA_HD auto visit(const Run& run) const {
+  AMORPHA_HD auto visit(const Run& run) const {  // NOLINT(modernize-use-nodiscard): may be void
     if (style == Style::lennard_jones) return run(lennard_jones);
     if (style == Style::soft_spheres) return run(soft_spheres);
     return style == Style::inverse_power ? run(inverse_power) : run(table);

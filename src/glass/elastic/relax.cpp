@@ -48,9 +48,8 @@ class CurvatureMemory {
   [[nodiscard]] DirectionWeights weights() const {
     DirectionWeights result{};
     Vector<wide_panel> of_y{};
-    for (auto i = order_.rbegin(); i != order_.rend(); ++i) {
-      of_y[*i] = (s_g_[*i] - dot(of_y, s_y_[*i])) / s_y_[*i][*i];
-    }
+    std::for_each(order_.rbegin(), order_.rend(),
+                  [&](int i) { of_y[i] = (s_g_[i] - dot(of_y, s_y_[i])) / s_y_[i][i]; });
     for (const int i : order_) {
       double slope = compliance * (y_g_[i] - dot(of_y, y_y_[i]));
       for (int k = 0; k < wide_panel; ++k) slope -= result[k] * s_y_[k][i];

@@ -8,7 +8,7 @@ extern template struct SolidKernels<Cuda, 3>;
 
 namespace {
 
-const ElasticOptions& checked(const ElasticOptions& options, std::string_view operation) {
+ElasticOptions checked(const ElasticOptions& options, std::string_view operation) {
   require(options.force_tolerance.value_or(0.0) >= 0.0, operation, ": the force tolerance is ",
           options.force_tolerance.value_or(0.0), ", but must not be negative");
   const double overlap = options.min_overlap.value_or(0.0);
