@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <amorpha/glass/relax.hpp>
 #include <deque>
+#include <ranges>
 
 #include "core/cpu_backend.hpp"
 #include "glass/elastic/relax_impl.hpp"
@@ -48,8 +49,9 @@ class CurvatureMemory {
   [[nodiscard]] DirectionWeights weights() const {
     DirectionWeights result{};
     Vector<wide_panel> of_y{};
-    std::for_each(order_.rbegin(), order_.rend(),
-                  [&](int i) { of_y[i] = (s_g_[i] - dot(of_y, s_y_[i])) / s_y_[i][i]; });
+    for (const int i : std::views::reverse(order_)) {
+      of_y[i] = (s_g_[i] - dot(of_y, s_y_[i])) / s_y_[i][i];
+    }
     for (const int i : order_) {
       double slope = compliance * (y_g_[i] - dot(of_y, y_y_[i]));
       for (int k = 0; k < wide_panel; ++k) slope -= result[k] * s_y_[k][i];
