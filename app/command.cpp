@@ -60,7 +60,7 @@ Executor ComputeFlags::start(Context& context) const {
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
     if (context.ranks.is_first()) stop_at(signal);
   }
-  const Executor exec = as_usage([&] { return context.ranks.executor(device, threads); });
+  const Executor exec = workflow::as_usage([&] { return context.ranks.executor(device, threads); });
   return exec.with_stop_check([] { return received_signal != 0; });
 }
 

@@ -38,16 +38,6 @@ template <class T>
   return CLI::Range(least, most).description("");
 }
 
-/// Runs `work`, whose InvalidArgument is bad usage.
-template <class Work>
-auto as_usage(const Work& work) {
-  try {
-    return work();
-  } catch (const InvalidArgument& error) {
-    throw workflow::UsageError(error.what());
-  }
-}
-
 /// @throws UsageError if an output is one of the inputs.
 void protect_inputs(std::initializer_list<std::filesystem::path> outputs,
                     std::initializer_list<std::filesystem::path> inputs);

@@ -21,10 +21,6 @@ std::string as_clock_time(double seconds) {
 
 }  // namespace
 
-std::string counted(Index count, std::string_view noun) {
-  return concat(count, " ", noun, count == 1 ? "" : "s");
-}
-
 Console::Console(bool quiet) : quiet_(quiet), shows_bar_(!quiet && isatty(STDERR_FILENO) != 0) {}
 
 Console::~Console() { clear_bar(); }

@@ -10,9 +10,6 @@
 
 namespace amorpha::app {
 
-/// Such as "1 frame" or "2 frames".
-[[nodiscard]] std::string counted(Index count, std::string_view noun);
-
 /// Messages on standard error, and a progress bar if that is a terminal.
 class Console {
  public:

@@ -63,7 +63,7 @@ void SourceFlags::add_to(CLI::App& command, const std::string& help) {
 }
 
 std::filesystem::path SourceFlags::file() const {
-  return as_usage([&] { return workflow::find_checkpoint(path, replicate, generation); });
+  return workflow::as_usage([&] { return workflow::find_checkpoint(path, replicate, generation); });
 }
 
 workflow::SoundCheckpoint SourceFlags::read() const {

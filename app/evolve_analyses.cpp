@@ -94,7 +94,7 @@ using Analysis = void(const Executor&, const AnalysisFlags&, const Subject&, Con
 
 void run(Analysis& analyse, AnalysisFlags flags, Context& context) {
   Console console(flags.compute.quiet);
-  as_usage([&] {
+  workflow::as_usage([&] {
     workflow::require_table_name(flags.output);
     if (!flags.ancestors.empty()) workflow::require_table_name(flags.ancestors);
     require(flags.output != flags.ancestors && flags.output != flags.genome &&

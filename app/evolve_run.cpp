@@ -71,7 +71,7 @@ workflow::EvolutionJob to_job(const EvolveFlags& flags) {
 
 void run(const EvolveFlags& flags, Context& context) {
   Console console(flags.compute.quiet);
-  const workflow::EvolutionJob job = as_usage([&] { return to_job(flags); });
+  const workflow::EvolutionJob job = workflow::as_usage([&] { return to_job(flags); });
   ComputeFlags compute = flags.compute;
   if (compute.device == "auto") compute.device = "cpu";  // The job knows the size, and decides.
   give_threads_their_own_heaps();

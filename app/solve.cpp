@@ -88,17 +88,6 @@ SolveInputs read_solve_inputs(const Executor& exec, const SolveFlags& flags) {
   return inputs;
 }
 
-/// The library counts rows from 0, and Matrix Market files from 1.
-std::string with_rows_from_1(const std::string& fault) {
-  constexpr std::string_view label = ": row ";
-  constexpr std::string_view ending = "from 0)";
-  if (!fault.ends_with(ending)) return fault;
-  const std::size_t start = fault.find(label) + label.size();
-  const std::size_t end = fault.find(' ', start);
-  return concat(fault.substr(0, start), std::stoll(fault.substr(start)) + 1,
-                fault.substr(end, fault.size() - ending.size() - end), "from 1)");
-}
-
 /// Takes the matrix out of `inputs`.
 amg::Hierarchy hierarchy_for(const Executor& exec, const SolveFlags& flags, SolveInputs& inputs) {
   using amg::Smoother;
@@ -113,9 +102,12 @@ amg::Hierarchy hierarchy_for(const Executor& exec, const SolveFlags& flags, Solv
   if (flags.precision == "float64") options.precision = sparse::Precision::float64;
   try {
     return {exec, std::move(inputs.a), options};
+  } catch (const amg::BadRow& error) {
+    throw InvalidArgument(concat(flags.matrix, ": row ", error.row() + 1, " of the matrix ",
+                                 error.fault(), " (rows count from 1)"));
   } catch (const InvalidArgument& error) {
     // The options and the other files have been checked.
-    throw InvalidArgument(concat(flags.matrix, ": ", with_rows_from_1(error.what())));
+    throw InvalidArgument(concat(flags.matrix, ": ", error.what()));
   }
 }
 

@@ -80,6 +80,9 @@ nb::dict fields_of(glass::Relaxed found) {
 void bind_potential(nb::module_& module) {
   nb::class_<PotentialFile>(module, "Potential")
       .def_ro("type_names", &PotentialFile::type_names)
+      .def_prop_ro(
+          "force_jump_warning",
+          [](const PotentialFile& self) { return glass::force_jump_warning(self.potential); })
       .def_prop_ro("uses_diameters",
                    [](const PotentialFile& self) { return glass::uses_diameters(self.potential); });
   module.def("read_potential", io::read_potential);

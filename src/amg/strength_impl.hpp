@@ -123,8 +123,7 @@ Matrix StrengthKernels<Backend>::undirected(Backend backend, const Matrix& conne
     }
     return found;
   });
-  require(faulty == a.rows.count, "aggregate: row ", faulty,
-          " of the matrix holds NaN or infinity (rows count from 0)");
+  if (faulty < a.rows.count) throw BadRow("aggregate", faulty, "holds NaN or infinity");
   Matrix graph = unfilled<float>(backend.exec, connections.pattern(), {1, 1});
   float* sizes = graph.values<float>().data();
   for_each_entry(backend, graph, [=] AMORPHA_HD(Index node, Index entry) {

@@ -44,8 +44,7 @@ struct Tally {
     if (first_fault == faultless) return;
     constexpr std::array faults{"holds NaN or infinity", "is empty or all zero",
                                 "has a zero diagonal, by which multigrid would have to divide"};
-    throw InvalidArgument(concat(operation, ": row ", first_fault / 4, " of the matrix ",
-                                 faults.at(first_fault % 4), " (rows count from 0)"));
+    throw BadRow(operation, first_fault / 4, faults.at(first_fault % 4));
   }
   [[nodiscard]] AMORPHA_HD Tally merged(const Tally& other) const {
     return {Least{}(first_fault, other.first_fault), dirichlet + other.dirichlet,

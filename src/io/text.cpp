@@ -49,10 +49,6 @@ std::string joined(const std::vector<std::string>& words, std::string_view betwe
   return text;
 }
 
-std::string counted(std::int64_t count, std::string_view noun) {
-  return std::to_string(count).append(" ").append(noun).append(count == 1 ? "" : "s");
-}
-
 std::optional<double> parse_real(std::string_view word) {
   const std::size_t fortran_exponent = word.find_first_of("dD");
   if (fortran_exponent == std::string_view::npos) return parse_whole<double>(word);

@@ -28,9 +28,6 @@ inline const char* skip_gaps(const char* at) {
 [[nodiscard]] std::string lower_case(std::string_view text);
 [[nodiscard]] std::string joined(const std::vector<std::string>& words, std::string_view between);
 
-/// "1 frame" or "2 frames".
-[[nodiscard]] std::string counted(std::int64_t count, std::string_view noun);
-
 /// The whole word as a number, which may be NaN or infinite, or have Fortran's exponent D.
 [[nodiscard]] std::optional<double> parse_real(std::string_view word);
 

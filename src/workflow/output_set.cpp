@@ -92,7 +92,7 @@ OutputSet::OutputSet(const std::vector<fs::path>& paths, Fingerprint fingerprint
   }
   if (checkpoint) {
     frames_ = checkpoint->frames;
-    reporter.note("resuming after " + io::counted(frames_, "frame"));
+    reporter.note("resuming after " + counted(frames_, "frame"));
   }
   save();
   for (io::OutputFile& file : files_) file.keep_partial(false);

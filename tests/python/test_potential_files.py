@@ -1,11 +1,14 @@
 """The potential files and LAMMPS pair tables that `amorpha moduli` reads."""
 
 import json
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
 from moduli_cases import DISCS, IPL, KA, assert_near, edited, expected_of, moduli, moduli_json
 from support import dump_frame
+
+import amorpha
 
 SOFT = '{"style": "soft_sphere", "epsilon": 1, "alpha": 2}'
 PAIR = '{"types": [1, 1], "epsilon": 1, "sigma": 1, "cutoff": 2.5}'
@@ -71,6 +74,8 @@ def test_a_force_that_jumps_at_the_cutoff_gets_a_warning(cutoff, folder):
     (folder / "p.json").write_text(json.dumps({"style": "table", "pairs": [pair]}))
     result = moduli(None, config="a.dump", potential="p.json")
     assert ("pairs[0]: the force jumps" in result.stderr) == (cutoff < 2)
+    with pytest.warns(amorpha.InputWarning, match="force jumps") if cutoff < 2 else nullcontext():
+        amorpha.glass.moduli(amorpha.read("a.dump")[0], "p.json")
 
 
 def write_table(folder, r, energy, force, cutoff):
@@ -144,7 +149,7 @@ BAD_POTENTIALS = [
     (SOFT.replace("1", "1e999"), "p.json:1: this is not valid JSON (number overflow)"),
     (SOFT.encode("utf-16"), "save it as UTF-8"),
     ("[" * 100_000, "over 64 deep"),
-    (" " * 2**24 + SOFT, "longer than the limit"),
+    (" " * 2**24 + SOFT, "has over 16777216 bytes"),
     ("[]", "expected an object in { }, but found a list"),
     ("{}", "the key 'style' is missing; the styles are"),
     ('{"style": "lj/cut"}', "p.json: style: 'lj/cut' is unknown"),

@@ -11,6 +11,24 @@
 
 namespace amorpha::amg {
 
+/// One row of the matrix rules multigrid out.
+class BadRow : public InvalidArgument {
+ public:
+  BadRow(std::string_view operation, Index row, const char* fault)
+      : InvalidArgument(
+            concat(operation, ": row ", row, " of the matrix ", fault, " (rows count from 0)")),
+        row_(row),
+        fault_(fault) {}
+
+  [[nodiscard]] Index row() const noexcept { return row_; }
+  /// Such as "is empty or all zero".
+  [[nodiscard]] const char* fault() const noexcept { return fault_; }
+
+ private:
+  Index row_;
+  const char* fault_;
+};
+
 inline constexpr Index max_block_size = 64;
 inline constexpr Index max_candidates = 64;
 /// The most rows that are inverted as a dense matrix.

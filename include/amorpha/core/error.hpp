@@ -1,9 +1,11 @@
 #pragma once
 
+#include <cstdint>
 #include <locale>
 #include <sstream>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 
 namespace amorpha {
 
@@ -63,6 +65,11 @@ template <class... Parts>
   text.imbue(std::locale::classic());
   (text << ... << parts);
   return text.str();
+}
+
+/// Such as "1 frame" or "2 frames".
+[[nodiscard]] inline std::string counted(std::int64_t count, std::string_view noun) {
+  return concat(count, " ", noun, count == 1 ? "" : "s");
 }
 
 /// Throws InvalidArgument with the joined parts unless `condition` holds.

@@ -6,6 +6,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <variant>
 #include <vector>
 
@@ -71,6 +72,13 @@ using Potential = std::variant<LennardJones, SoftSpheres, InversePower, Tabulate
 
 /// @throws InvalidArgument, naming the parameter, for one out of range or a pair given twice.
 void validate(const Potential& potential);
+
+/// The same for one pair's parameters, whatever its types.
+void validate_pair(const LennardJones::Pair& pair);
+void validate_pair(const Tabulated::Pair& pair);
+
+/// Names the first table whose force jumps at the cutoff, and what that means; else it is empty.
+[[nodiscard]] std::string force_jump_warning(const Potential& potential);
 
 /// Whether it takes sizes from the diameters, and not parameters from the types.
 [[nodiscard]] bool uses_diameters(const Potential& potential);

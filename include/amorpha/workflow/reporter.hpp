@@ -13,6 +13,16 @@ class UsageError : public InvalidArgument {
   using InvalidArgument::InvalidArgument;
 };
 
+/// Runs a check of options, whose InvalidArgument becomes a UsageError.
+template <class Check>
+auto as_usage(const Check& check) {
+  try {
+    return check();
+  } catch (const InvalidArgument& error) {
+    throw UsageError(error.what());
+  }
+}
+
 struct Progress {
   Index frames = 0;            ///< Written so far.
   double fraction = 0.0;       ///< Of the whole job; estimated from the bytes read.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
@@ -10,6 +11,7 @@ import numpy as np
 from .._arrays import Array, Home
 from .._core import glass as native
 from .._describe import summarized
+from .._errors import InputWarning
 from .._inputs import Periodic, choice
 from .._scalars import integer, real
 from .._trajectory import Reals
@@ -128,6 +130,8 @@ def moduli(
     """
     solid = Solid(positions, potential, cell, periodic, types, diameters, device, threads)
     options = _options(force_tolerance, min_overlap, rtol, max_iterations, preconditioner)
+    if warning := solid.law.force_jump_warning:
+        warnings.warn(warning, InputWarning, stacklevel=2)
     return Moduli(**solid.give(native.moduli(*solid.arguments, options)))
 
 

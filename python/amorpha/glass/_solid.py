@@ -99,7 +99,7 @@ class Solid:
     ) -> None:
         self.given = _particles(source, cell, periodic, types, diameters)
         self.placement = Placement(self.given.positions, device, threads)
-        law = _potential(potential)
+        self.law = law = _potential(potential)
         if law.uses_diameters and self.given.diameters is None:
             raise ValueError("this potential needs the particles' diameters")
         codes = None

@@ -18,9 +18,8 @@ void require_scale(double value, const std::string& name) {
   require_between(value, 1e-60, 1e60, name);
 }
 
-/// Calls `check(pair, prefix)` with the start of a message about each pair.
-template <class Pair, class Check>
-void check_pairs(const std::vector<Pair>& pairs, Check check) {
+template <class Pair>
+void check_pairs(const std::vector<Pair>& pairs) {
   require(!pairs.empty(), "the potential has no pairs");
   std::set<std::pair<std::int32_t, std::int32_t>> seen;
   std::set<std::int32_t> types;
@@ -28,19 +27,18 @@ void check_pairs(const std::vector<Pair>& pairs, Check check) {
     require(seen.insert(std::minmax(pair.first, pair.second)).second, "types ", pair.first, " and ",
             pair.second, " are given twice");
     types.insert({pair.first, pair.second});
-    check(pair, concat("for types ", pair.first, " and ", pair.second, ", "));
+    try {
+      validate_pair(pair);
+    } catch (const InvalidArgument& error) {
+      throw InvalidArgument(
+          concat("for types ", pair.first, " and ", pair.second, ", ", error.what()));
+    }
   }
   require(types.size() <= particles::max_cutoff_types, "the potential names ", types.size(),
           " types, but the limit is ", particles::max_cutoff_types);
 }
 
-void check_parameters(const LennardJones& potential) {
-  check_pairs(potential.pairs, [](const LennardJones::Pair& pair, const std::string& prefix) {
-    if (pair.epsilon != 0.0) require_scale(pair.epsilon, prefix + "epsilon");
-    require_scale(pair.sigma, prefix + "sigma");
-    require_scale(pair.cutoff, prefix + "the cutoff");
-  });
-}
+void check_parameters(const LennardJones& potential) { check_pairs(potential.pairs); }
 
 void check_parameters(const SoftSpheres& potential) {
   require_scale(potential.epsilon, "epsilon");
@@ -57,25 +55,7 @@ void check_parameters(const InversePower& potential) {
   require(std::isfinite(potential.nonadditivity), "the nonadditivity is not finite");
 }
 
-void check_parameters(const Tabulated& potential) {
-  check_pairs(potential.pairs, [](const Tabulated::Pair& pair, const std::string& prefix) {
-    const std::size_t rows = pair.r.size();
-    require(rows >= 4, prefix, "the table has ", rows, " rows, but needs at least 4");
-    require(pair.energy.size() == rows && pair.force.size() == rows, prefix, "the table has ", rows,
-            " distances, but ", pair.energy.size(), " energies and ", pair.force.size(), " forces");
-    for (std::size_t k = 0; k < rows; ++k) {
-      require(std::isfinite(pair.r[k] + pair.energy[k] + pair.force[k]), prefix, "row ", k + 1,
-              " of the table is not finite");
-      require(pair.r[k] > (k == 0 ? 0.0 : pair.r[k - 1]), prefix, "row ", k + 1,
-              " of the table has r = ", pair.r[k], ", but distances must be positive and rise");
-    }
-    if (pair.cutoff != 0.0) {
-      require_between(pair.cutoff, pair.r.front(), pair.r.back(), prefix + "the cutoff");
-    }
-    require(!pair.force_slopes || std::isfinite((*pair.force_slopes)[0] + (*pair.force_slopes)[1]),
-            prefix, "the force's slopes are not finite");
-  });
-}
+void check_parameters(const Tabulated& potential) { check_pairs(potential.pairs); }
 
 }  // namespace
 
@@ -90,6 +70,30 @@ std::vector<double> InversePower::coefficients() const {
     result.push_back(product / std::pow(reduced_cutoff, exponent + 2.0 * k));
   }
   return result;
+}
+
+void validate_pair(const LennardJones::Pair& pair) {
+  if (pair.epsilon != 0.0) require_scale(pair.epsilon, "epsilon");
+  require_scale(pair.sigma, "sigma");
+  require_scale(pair.cutoff, "the cutoff");
+}
+
+void validate_pair(const Tabulated::Pair& pair) {
+  const std::size_t rows = pair.r.size();
+  require(rows >= 4, "the table has ", rows, " rows, but needs at least 4");
+  require(pair.energy.size() == rows && pair.force.size() == rows, "the table has ", rows,
+          " distances, but ", pair.energy.size(), " energies and ", pair.force.size(), " forces");
+  for (std::size_t k = 0; k < rows; ++k) {
+    require(std::isfinite(pair.r[k] + pair.energy[k] + pair.force[k]), "row ", k + 1,
+            " of the table is not finite");
+    require(pair.r[k] > (k == 0 ? 0.0 : pair.r[k - 1]), "row ", k + 1,
+            " of the table has r = ", pair.r[k], ", but distances must be positive and rise");
+  }
+  if (pair.cutoff != 0.0) {
+    require_between(pair.cutoff, pair.r.front(), pair.r.back(), "the cutoff");
+  }
+  require(!pair.force_slopes || std::isfinite((*pair.force_slopes)[0] + (*pair.force_slopes)[1]),
+          "the force's slopes are not finite");
 }
 
 void validate(const Potential& potential) {

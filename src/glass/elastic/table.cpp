@@ -69,4 +69,14 @@ bool force_jumps_at_cutoff(const Tabulated::Pair& given) {
   return std::abs(std::lerp(table.force[last - 1], table.force[last], share)) > 1e-3 * largest;
 }
 
+std::string force_jump_warning(const Potential& potential) {
+  const auto* tables = std::get_if<Tabulated>(&potential);
+  if (tables == nullptr) return "";
+  const auto found = std::ranges::find_if(tables->pairs, force_jumps_at_cutoff);
+  if (found == tables->pairs.end()) return "";
+  return concat("pairs[", found - tables->pairs.begin(),
+                "]: the force jumps at the cutoff; the moduli leave that out, so they may "
+                "differ from those at a finite strain");
+}
+
 }  // namespace amorpha::glass

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <amorpha/io/input_file.hpp>
 #include <amorpha/io/potential_file.hpp>
 #include <cmath>
 #include <map>
@@ -7,6 +6,7 @@
 #include "io/potential/json_input.hpp"
 #include "io/potential/pair_table.hpp"
 #include "io/text.hpp"
+#include "io/whole_file.hpp"
 
 namespace amorpha::io {
 namespace {
@@ -24,14 +24,12 @@ void echo_text_if_given(const JsonValue& object, const char* key, PotentialEcho&
   if (object.has(key)) echo[key] = object.at(key).text();
 }
 
-void validate_at(const JsonValue& place, const glass::Potential& potential) {
+template <class Validate>
+void validate_at(const JsonValue& place, const Validate& validate) {
   try {
-    glass::validate(potential);
+    validate();
   } catch (const InvalidArgument& error) {
-    // The place says which pair it is, and the library knows only the codes of labels.
-    std::string_view cause = error.what();
-    if (cause.starts_with("for types ")) cause.remove_prefix(cause.find(", ") + 2);
-    place.fail(cause);
+    place.fail(error.what());
   }
 }
 
@@ -94,7 +92,7 @@ PotentialFile read_potential_pairs(const JsonValue& object, const std::vector<st
     typename Style::Pair pair = read_pair(entries[k], echoed);
     pair.first = first;
     pair.second = second;
-    validate_at(entries[k], Style{{pair}});
+    validate_at(entries[k], [&] { glass::validate_pair(pair); });
     style.pairs.push_back(std::move(pair));
     echo_text_if_given(entries[k], "comment", echoed);
     echo["pairs"].push_back(std::move(echoed));
@@ -189,7 +187,7 @@ glass::InversePower read_inverse_power(const JsonValue& object, PotentialEcho& e
                             .smoothing_order = object.at("smoothing_order").integer()};
   echo["smoothing_order"] = power.smoothing_order;
   power.nonadditivity = echoed_number(object, "nonadditivity", echo);
-  validate_at(object, power);
+  validate_at(object, [&] { glass::validate(power); });
   const std::vector<double> coefficients = power.coefficients();
   if (!std::ranges::all_of(coefficients, [](double value) { return std::isfinite(value); })) {
     object.fail("the exponent and reduced_cutoff give coefficients that are not finite");
@@ -228,7 +226,7 @@ PotentialFile parse_potential(std::string_view json, const std::string& name,
   } else {
     object.at("style").fail(excerpt(style), " is unknown; the styles are ", styles);
   }
-  validate_at(object, file.potential);
+  validate_at(object, [&] { glass::validate(file.potential); });
   echo_text_if_given(object, "sizes", echo);
   echo_text_if_given(object, "comment", echo);
   file.json = echo.dump();
@@ -236,15 +234,8 @@ PotentialFile parse_potential(std::string_view json, const std::string& name,
 }
 
 PotentialFile read_potential(const std::filesystem::path& path) {
-  const ReadBytes read = open_input(path);
-  std::string text;
-  std::vector<char> piece(std::size_t{1} << 16U);
-  while (std::ssize(text) <= max_potential_bytes) {
-    const std::size_t count = read(piece);
-    text.append(piece.data(), count);
-    if (count < piece.size()) break;
-  }
-  return parse_potential(text, path.string(), path.parent_path());
+  return parse_potential(whole_text(path, max_potential_bytes, "a potential"), path.string(),
+                         path.parent_path());
 }
 
 }  // namespace amorpha::io

@@ -65,7 +65,7 @@ AverageJobResult FrameAverage::run(const std::string& options, const Measure& me
   };
   if (!walk_.run({.options = options}, process, take)) return {};
   for (const auto& [cause, count] : left_out) {
-    reporter().note(concat("left out ", io::counted(count, "frame"), " in which ", cause));
+    reporter().note(concat("left out ", counted(count, "frame"), " in which ", cause));
   }
   if (result.frames > 0) {
     reporter().note(

@@ -10,16 +10,6 @@ namespace amorpha::workflow {
 
 using io::at_place;
 
-/// For checks of a job's options.
-template <class Run>
-auto as_usage(Run run) {
-  try {
-    return run();
-  } catch (const InvalidArgument& error) {
-    throw UsageError(error.what());
-  }
-}
-
 /// A type that does not occur is most likely mistyped.
 void check_named_types(const StrainJob& job, const io::Snapshot& frame, const Reporter& reporter);
 

@@ -85,8 +85,8 @@ io::Trajectory FramePairs::open(const Executor& exec) {
 }
 
 void FramePairs::refuse_index(const Executor& exec, std::string_view cause) {
-  throw UsageError(concat(cause, ": the input has ", io::counted(ahead_.count(exec), "frame"),
-                          ", numbered from 0"));
+  throw UsageError(
+      concat(cause, ": the input has ", counted(ahead_.count(exec), "frame"), ", numbered from 0"));
 }
 
 std::shared_ptr<InputFrame> FramePairs::fetch(const Executor& exec, Index index, bool may_lag) {

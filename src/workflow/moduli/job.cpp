@@ -77,17 +77,6 @@ std::string moduli_fingerprint(const ModuliJob& job) {
   return text;
 }
 
-void warn_of_force_jumps(const ModuliJob& job, const glass::Potential& potential,
-                         const Reporter& reporter) {
-  const auto* tables = std::get_if<glass::Tabulated>(&potential);
-  if (tables == nullptr) return;
-  const auto found = std::ranges::find_if(tables->pairs, glass::force_jumps_at_cutoff);
-  if (found == tables->pairs.end()) return;
-  reporter.warn(concat(job.potential.string(), ": pairs[", found - tables->pairs.begin(),
-                       "]: the force jumps at the cutoff; the moduli leave that out, so they may "
-                       "differ from those at a finite strain"));
-}
-
 /// Refuses what is most likely a slip, before any work.
 void check_first_moduli_frame(FrameWalk& walk, const ModuliJob& job,
                               const io::PotentialFile& potential) {
@@ -226,7 +215,9 @@ ModuliJobResult run_moduli(const Executor& exec, const ModuliJob& job, const Rep
   const io::PotentialFile potential = io::read_potential(job.potential);
   FrameWalk walk(exec, job.input, outputs.paths, job.digits, reporter, ranks);
   check_first_moduli_frame(walk, job, potential);
-  warn_of_force_jumps(job, potential.potential, walk.reporter());
+  if (const std::string jump = glass::force_jump_warning(potential.potential); !jump.empty()) {
+    walk.reporter().warn(concat(job.potential.string(), ": ", jump));
+  }
 
   // A lane without a frame would only take threads from the others.
   const int lanes = moduli_lanes(exec, walk.first_header().count);
