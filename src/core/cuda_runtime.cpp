@@ -4,6 +4,7 @@
 #include <map>
 #include <mutex>
 #include <set>
+#include <shared_mutex>
 #include <utility>
 
 #include "core/cuda_check.hpp"
@@ -31,13 +32,6 @@ cudaMemPool_t pool_of(Device device) {
           "configure the memory pool");
   }
   return pool;
-}
-
-std::size_t free_bytes() {
-  std::size_t free = 0;
-  std::size_t total = 0;
-  check(cudaMemGetInfo(&free, &total), "measure the free memory");
-  return free;
 }
 
 /// The runtime says "driver version is insufficient" even when there is no driver at all.
@@ -89,6 +83,13 @@ void* allocate(const Executor& exec, std::size_t bytes) {
   return data;
 }
 
+std::size_t free_bytes() {
+  std::size_t free = 0;
+  std::size_t total = 0;
+  check(cudaMemGetInfo(&free, &total), "measure the free memory");
+  return free;
+}
+
 void require_room_for_code(Device device) {
   constexpr std::size_t room = std::size_t{32} << 20;
   if (free_bytes() >= room) return;
@@ -100,12 +101,12 @@ void require_room_for_code(Device device) {
 }
 
 void require_room_for_code(Device device, const void* code) {
-  static std::mutex mutex;
+  static std::shared_mutex mutex;
   // Never destroyed, as other threads may still be at work at exit.
   static auto& loaded = *new std::set<std::pair<int, const void*>>;
+  if (const std::shared_lock lock(mutex); loaded.contains({device.gpu, code})) return;
+  require_room_for_code(device);  // It may wait for the GPU, so other threads' launches go on.
   const std::scoped_lock lock(mutex);
-  if (loaded.contains({device.gpu, code})) return;
-  require_room_for_code(device);
   loaded.emplace(device.gpu, code);
 }
 

@@ -56,17 +56,10 @@ const Cufft& cufft() {
   return library;
 }
 
-/// cuFFT calls it an internal error if there is no room for its kernels or tables.
-bool is_gpu_nearly_full() {
-  std::size_t free = 0;
-  std::size_t total = 0;
-  cuda::check(cudaMemGetInfo(&free, &total), "measure the free memory");
-  return free < std::size_t{256} << 20;
-}
-
 void check_cufft(cufftResult status, const char* action) {
   if (status == CUFFT_SUCCESS) return;
-  if (status == CUFFT_ALLOC_FAILED || is_gpu_nearly_full()) {
+  // cuFFT calls it an internal error if there is no room for its kernels or tables.
+  if (status == CUFFT_ALLOC_FAILED || cuda::free_bytes() < std::size_t{256} << 20) {
     throw OutOfMemory(concat("cuFFT failed to ", action, ": the GPU is out of memory"));
   }
   throw DeviceError(concat("cuFFT failed to ", action, ", with status ", static_cast<int>(status)));

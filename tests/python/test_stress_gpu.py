@@ -132,6 +132,33 @@ def test_a_failed_call_leaves_its_memory_to_others(cupy):
         cupy.cuda.Memory(900 * MIB)
 
 
+def test_gradients_on_a_full_gpu_and_from_threads(cupy):
+    torch = pytest.importorskip("torch")
+    spectral = pytest.importorskip("amorpha.torch.fft")
+    x = torch.rand(96, 256, 250, dtype=torch.float64, device="cuda")
+
+    def check_gradient(scale):
+        """By Parseval's theorem the loss is the sum of squares."""
+        with torch.cuda.stream(torch.cuda.Stream()):
+            leaf = (scale * x).requires_grad_()
+            torch.view_as_real(spectral.fftn(leaf, norm="ortho")).square().sum().backward()
+            assert (leaf.grad - 2 * leaf.detach()).abs().max().item() < 1e-12
+
+    check_gradient(1)
+    refusals = []
+    for spare in [0, 100, 200, 300, 400]:
+        torch.cuda.empty_cache()
+        with filled(cupy, spare * MIB):
+            try:
+                check_gradient(1)
+            except (MemoryError, RuntimeError) as error:
+                refusals.append(str(error))
+    assert refusals
+    assert all("out of memory" in refusal for refusal in refusals), refusals
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(check_gradient, range(12)))
+
+
 @pytest.fixture(scope="module")
 def commands(tmp_path_factory):
     return command_jobs(tmp_path_factory.mktemp("inputs"), 40_000)
