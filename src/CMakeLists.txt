@@ -6,7 +6,8 @@ target_include_directories(amorpha
          $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 set_target_properties(amorpha PROPERTIES INTERFACE_COMPILE_FEATURES cxx_std_20)
-target_link_libraries(amorpha PRIVATE Threads::Threads OpenMP::OpenMP_CXX ZLIB::ZLIB Zstandard::zstd
+target_link_libraries(amorpha PRIVATE Threads::Threads $<BUILD_INTERFACE:OpenMP::OpenMP_CXX>
+                                      ZLIB::ZLIB Zstandard::zstd
                                       $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>
                                       $<BUILD_INTERFACE:amorpha_random123>)
 

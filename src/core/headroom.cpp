@@ -15,27 +15,45 @@
 namespace amorpha {
 namespace {
 
+std::size_t default_stack_bytes() {
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  std::size_t bytes = 0;
+  pthread_attr_getstacksize(&attributes, &bytes);
+  pthread_attr_destroy(&attributes);
+  return bytes;
+}
+
 /// Whether `count` more threads can run at once, with a little memory to spare for each. They are
-/// not std::threads, which allocate, so that glibc would reserve a heap for each.
+/// not std::threads, which allocate, so that glibc would reserve a heap for each. Their stacks are
+/// ours, as glibc would keep its own mapped, and those are too small for LLVM's OpenMP to reuse.
 bool can_start_threads(int count) {
+  constexpr std::size_t spare_bytes = std::size_t{1} << 20;
+  const auto wanted = static_cast<std::size_t>(count);
   std::vector<pthread_t> started;
-  started.reserve(static_cast<std::size_t>(count));
-  const std::size_t spare_bytes = (std::size_t{1} << 20) + (started.capacity() << 16);
-  void* spare = mmap(nullptr, spare_bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (spare == MAP_FAILED) return false;
+  started.reserve(wanted);
+  const std::size_t stack_bytes = default_stack_bytes() + spare_bytes / 4;
+  const std::size_t bytes = wanted * stack_bytes + spare_bytes;
+  void* stacks = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (stacks == MAP_FAILED) return false;
   std::latch all_started(1);
   const auto wait = [](void* latch) -> void* {
     static_cast<std::latch*>(latch)->wait();
     return nullptr;
   };
-  pthread_t thread{};
-  while (std::ssize(started) < count && pthread_create(&thread, nullptr, wait, &all_started) == 0) {
-    started.push_back(thread);
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  for (pthread_t thread{}; started.size() < wanted; started.push_back(thread)) {
+    pthread_attr_setstack(&attributes, static_cast<char*>(stacks) + started.size() * stack_bytes,
+                          stack_bytes);
+    if (pthread_create(&thread, &attributes, wait, &all_started) != 0) break;
   }
+  pthread_attr_destroy(&attributes);
   all_started.count_down();
   for (const pthread_t each : started) pthread_join(each, nullptr);
-  munmap(spare, spare_bytes);
-  return std::ssize(started) == count;
+  munmap(stacks, bytes);
+  return started.size() == wanted;
 }
 
 }  // namespace
