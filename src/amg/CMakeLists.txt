@@ -8,4 +8,5 @@ amorpha_sources(
   setup.cpp
   solve.cpp
   spectrum.cpp
-  stages.cpp)
+  stages.cpp
+  stencil.cpp)

@@ -61,7 +61,6 @@ void combine_columns(Cpu backend, const Matrix& a, int width, const T* x,
   constexpr Index numbers_per_chunk = Index{1} << 14;
   const Index chunk = 1 + numbers_per_chunk * nodes_of(a) / (a.stored() + 1);
   for_each_vector_chunk(backend, nodes_of(a), chunk, [&](Index begin, Index end) {
-    if (csr.height == 1) multiply_columns<1>(csr, width, x, out, begin, end);
     if (csr.height == 2) multiply_columns<2>(csr, width, x, out, begin, end);
     if (csr.height == 3) multiply_columns<3>(csr, width, x, out, begin, end);
     const Combination<T> local = combination;
@@ -75,8 +74,8 @@ template void combine_columns(Cpu, const Matrix&, int, const double*, Combinatio
 
 ColumnCycle column_cycle(const Executor& exec, const Hierarchy& hierarchy, int width) {
   const Index side = hierarchy.matrix().block().rows;
-  require((width == 4 || width == 8) && side <= 3 && !hierarchy.data().near_null,
-          "column_cycle: it takes 4 or 8 columns, blocks of up to 3 rows and no near-null vectors");
+  require((width == 4 || width == 8) && (side == 2 || side == 3) && !hierarchy.data().near_null,
+          "column_cycle: it takes 4 or 8 columns, blocks of 2 or 3 rows and no near-null vectors");
   return dispatch(exec, [&](auto backend) {
     return hierarchy.precision() == sparse::Precision::float32
                ? column_cycle_in<float>(backend, hierarchy.data(), width)

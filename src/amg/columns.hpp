@@ -1,7 +1,7 @@
 #pragma once
 
 // A cycle on 4 or 8 vectors at once, whose entries lie side by side, so that each pass over a
-// matrix serves them all. It is for blocks of up to 3 rows, without near-null vectors.
+// matrix serves them all. It is for blocks of 2 or 3 rows, without near-null vectors.
 
 #include <functional>
 

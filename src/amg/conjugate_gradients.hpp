@@ -28,7 +28,7 @@ std::optional<Status> conjugate_gradients(Iterate<Backend>& it, Cycler<Backend, 
     const T* z = cycler.apply(r, estimate.plain);
     const DotPair dots = Mixed::dots(backend, it.n, z, r, is_first ? r : q.data());
     Mixed::blend(backend, it.n, 1.0, z, is_first ? 0.0 : -dots.second / curvature, p.data());
-    combine<double>(backend, *it.data.a, p.data(), {}, q.data());
+    combine(backend, *it.data.a, it.data.stencil, p.data(), {}, q.data());
     curvature = Vectors::dot(backend, it.n, p.data(), q.data());
     const bool is_upward = curvature * (survey.sign < 0.0 ? -1.0 : 1.0) > 0.0;
     if (!is_upward || !x_is_best) {

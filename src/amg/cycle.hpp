@@ -44,6 +44,12 @@ class Cycler {
     combine_columns<T>(backend_, a, width_, x, combination, out);
   }
 
+  void pass(const std::variant<Matrix, Stencil>& a, const T* x, Combination<T> combination,
+            T* out) {
+    if (const auto* matrix = std::get_if<Matrix>(&a)) return pass(*matrix, x, combination, out);
+    std::get<Stencil>(a).combine(backend_.exec, x, combination, out);
+  }
+
   /// Improves the level's solution `x`, or one of zero.
   const T* visit(std::size_t number, const T* x) {
     const T* c = vector(number, 0);
@@ -59,7 +65,7 @@ class Cycler {
     const bool starts_at_zero = x == nullptr;
     double factor = starts_at_zero ? level.weights.front() : 1.0;
     if (starts_at_zero) x = c;
-    const auto replace_x = [&](const Matrix& a, const T* in, Combination<T> combination) {
+    const auto replace_x = [&](const auto& a, const T* in, Combination<T> combination) {
       T* out = spare();
       pass(a, in, combination, out);
       x = out;

@@ -61,7 +61,7 @@ class GmresRun {
     MixedKernels<Backend, T>::blend(backend_, n, 1.0 / cycler_.gain(),
                                     cycler_.apply(unweighted, 1.0), 0.0, z);
     double* w = basis_.emplace_back(it_.new_vector()).data();
-    combine<double>(backend_, *it_.data.a, z, {}, w);
+    combine(backend_, *it_.data.a, it_.data.stencil, z, {}, w);
     weigh(power_, w, w);
     std::vector<double> h{Vectors::dot(backend_, n, w, basis_[0].data())};
     for (std::size_t i = 0; i <= j; ++i) {  // The last dot product is that of w with itself.

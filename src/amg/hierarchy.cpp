@@ -47,7 +47,10 @@ void detach(const Executor& exec, Hierarchy::Data& data) {
   exec.synchronize();
   const auto each = [](auto&... owners) { (owners.detach_from_stream(), ...); };
   each(data.survey.diagonal, data.survey.scales, data.inverse_diagonal);
-  for (CycleLevel& level : data.cycle) each(level.scaled, level.prolongator, level.restrictor);
+  for (CycleLevel& level : data.cycle) {
+    if (auto* scaled = std::get_if<Matrix>(&level.scaled)) each(*scaled);
+    each(level.prolongator, level.restrictor);
+  }
   if (data.coarsest) each(*data.coarsest);
   if (data.plan.use_count() > 1) return;  // It was kept, and others may be reading it.
   for (Array<double, 2>& candidates : data.plan->candidates) each(candidates);

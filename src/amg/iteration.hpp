@@ -46,7 +46,7 @@ class Iterate {
 
   /// Sets r = b − A `trial`, and gives its sizes.
   Sizes true_residual(const double* trial) {
-    combine<double>(backend, *data.a, trial, {-1.0, 0.0, 1.0, b_}, r.data());
+    combine(backend, *data.a, data.stencil, trial, {-1.0, 0.0, 1.0, b_}, r.data());
     return Vectors::sizes(backend, n, r.data(), gauge);
   }
 

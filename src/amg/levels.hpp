@@ -6,10 +6,12 @@
 // its steps is then one pass over a matrix, and no number depends on the size of A's.
 
 #include <amorpha/amg/hierarchy.hpp>
+#include <variant>
 
 #include "amg/diagonal_impl.hpp"
 #include "amg/fit_impl.hpp"
 #include "amg/input.hpp"
+#include "amg/stencil.hpp"
 #include "amg/survey_impl.hpp"
 #include "sparse/product.hpp"
 
@@ -17,8 +19,8 @@ namespace amorpha::amg {
 
 /// A level above the coarsest, in the cycle's precision.
 struct CycleLevel {
-  Matrix scaled;                ///< D⁻¹ A
-  std::vector<double> weights;  ///< See step_weights().
+  std::variant<Matrix, Stencil> scaled;  ///< D⁻¹ A
+  std::vector<double> weights;           ///< See step_weights().
   Matrix prolongator;
   Matrix restrictor;  ///< D⁻¹ R D, with the coarse D on the left.
 };
@@ -46,6 +48,7 @@ struct Plan {
 
 struct Hierarchy::Data {
   SharedMatrix a;
+  Stencil stencil;           ///< Of `a`.
   HierarchyOptions options;  ///< Without its near_null.
   std::shared_ptr<Array<double, 2>> near_null;
   Survey survey;

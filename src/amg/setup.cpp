@@ -91,6 +91,14 @@ class Builder {
             step.sides[side].tentative};
   }
 
+  /// Aggregates are irregular, so only the finest level can have one.
+  [[nodiscard]] const Stencil& stencil() const { return level_ == 0 ? data_.stencil : no_stencil_; }
+
+  [[nodiscard]] std::variant<Matrix, Stencil> divided(const Matrix& a, const Diagonal& by) const {
+    if (!stencil().empty()) return stencil().scaled(exec_, by.inverses.data(), data_.precision);
+    return Diagonals::scaled(backend_, by.inverses.data(), a, nullptr, data_.precision);
+  }
+
   /// False if no nodes are coupled.
   bool find_aggregates(const System& system) {
     if (!fresh_) return level_ < plan_.coarsenings.size();
@@ -151,8 +159,8 @@ class Builder {
   System coarsen(System system) {
     const Matrix& a = *system.a;
     const Coarsening& step = plan_.coarsenings[level_];
-    system.radius =
-        estimate_radius(exec_, {a, system.scales, system.diagonal, system.scaling, sign_});
+    system.radius = estimate_radius(
+        exec_, {a, system.scales, system.diagonal, system.scaling, sign_, stencil()});
     std::optional<Diagonal> l1;
     if (data_.smoother == Smoother::l1_jacobi) {
       l1 = Diagonals::l1_diagonal(backend_, a, system.scales, system.scaling);
@@ -184,10 +192,9 @@ class Builder {
     if (data_.precision == Precision::float32)
       p = sparse::with_precision(exec_, p, data_.precision);
 
-    data_.cycle.push_back(
-        {Diagonals::scaled(backend_, divisor.inverses.data(), a, nullptr, data_.precision),
-         step_weights(data_.smoother, data_.options.sweeps, system.radius), std::move(p),
-         std::move(r)});
+    data_.cycle.push_back({divided(a, divisor),
+                           step_weights(data_.smoother, data_.options.sweeps, system.radius),
+                           std::move(p), std::move(r)});
     finer_blocks_ = std::move(divisor.blocks);
     return coarse;
   }
@@ -245,6 +252,7 @@ class Builder {
   bool keeps_plan_;
   std::size_t level_ = 0;
   Array<double, 1> finer_blocks_;
+  Stencil no_stencil_;
   double softest_ = 1.0;
 };
 
@@ -252,6 +260,7 @@ class Builder {
 
 void set_up(const Executor& exec, Hierarchy::Data& data, bool keeps_plan) {
   const HierarchyOptions& options = data.options;
+  data.stencil = Stencil(exec, *data.a);
   const Smoother nonsymmetric = data.a->has_blocks() ? Smoother::block_jacobi : Smoother::l1_jacobi;
   data.smoother =
       options.smoother.value_or(data.survey.sign != 0.0 ? Smoother::chebyshev : nonsymmetric);

@@ -53,7 +53,7 @@ double iterate_for_radius(Backend backend, const Operator& level, double enough)
     divide();
     double length = Vectors::norm(backend, n, z, larger(Vectors::largest(backend, n, z), 1e-300));
     for (int step = 0; step < estimate_steps && length > 0.0; ++step) {
-      combine<double>(backend, level.a, z, {.of_product = 1.0 / length}, r);
+      combine(backend, level.a, level.stencil, z, {.of_product = 1.0 / length}, r);
       divide();
       length = estimate = Vectors::norm(backend, n, z, 1.0);
     }
@@ -67,9 +67,8 @@ double iterate_for_radius(Backend backend, const Operator& level, double enough)
     divide();
     const double length = std::sqrt(level.sign * Vectors::dot(backend, n, r, z));
     if (!(length > 1e-8)) break;  // The space is exhausted, or D is indefinite.
-    combine<double>(backend, level.a, z,
-                    {1.0 / length, 0.0, -length / earlier_length, step == 0 ? nullptr : earlier},
-                    next);
+    combine(backend, level.a, level.stencil, z,
+            {1.0 / length, 0.0, -length / earlier_length, step == 0 ? nullptr : earlier}, next);
     diagonal.push_back(level.sign * Vectors::dot(backend, n, next, z) / length);
     beside.push_back(step == 0 ? 0.0 : length);
     estimate = largest_eigenvalue(diagonal, beside);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "amg/diagonal_impl.hpp"
+#include "amg/stencil.hpp"
 
 namespace amorpha::amg {
 
@@ -15,7 +16,8 @@ struct Operator {
   const double* scales;
   const Diagonal& diagonal;
   Scaling scaling;
-  double sign;  ///< See Survey.
+  double sign;             ///< See Survey.
+  const Stencil& stencil;  ///< Of `a`.
 };
 
 /// See spectral_radius().

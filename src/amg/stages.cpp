@@ -22,7 +22,8 @@ struct Finest {
   }
 
   [[nodiscard]] double radius(const Diagonal& blocks) const {
-    return estimate_radius(backend.exec, {*a, survey.scales.data(), blocks, scaling, survey.sign});
+    return estimate_radius(backend.exec, {*a, survey.scales.data(), blocks, scaling, survey.sign,
+                                          Stencil(backend.exec, *a)});
   }
 
   Backend backend;
