@@ -39,6 +39,18 @@ def mesh_triplets(xp: Any, count: int) -> Triplets:
     return rows, cols, xp.random.default_rng(1).random(rows.size), grid.size
 
 
+def transposed(triplets: Triplets) -> Triplets:
+    rows, cols, values, size = triplets
+    return cols, rows, values, size
+
+
+def sorted_triplets(xp: Any, count: int) -> Triplets:
+    """A band of 25 diagonals, in the order that a matrix stores them."""
+    places = xp.arange(count, dtype="int32")
+    rows = places // 25
+    return rows, rows + places % 25, xp.random.default_rng(1).random(count), count // 25 + 24
+
+
 def poisson(xp: Any, side: int) -> sparse.Matrix:
     grid = xp.arange(side**3, dtype="int32").reshape((side,) * 3)
     shape = (side**3, side**3)
@@ -90,10 +102,14 @@ class Bench:
 
     def assemble(self, name: str, triplets: Triplets) -> None:
         rows, cols, values, size = triplets
-        shape = (size, size)
         title = f"{rows.size / 1e6:.0f}M {name} triplets"
         peers = self.assembly_peers(triplets)
-        self.report(title, lambda: sparse.from_coo(rows, cols, values, shape), **peers)
+        self.report(title, lambda: sparse.from_coo(rows, cols, values, (size, size)), **peers)
+
+    def assemble_every_way(self, name: str, triplets: Triplets) -> None:
+        self.assemble(name, triplets)
+        rows, cols, values, size = triplets
+        shape = (size, size)
         plan = sparse.AssemblyPlan(rows, cols, shape)
         matrix = plan.assemble(values)
         self.report("  refill", lambda: plan.refill(matrix, values))
@@ -142,8 +158,10 @@ def main() -> None:
     warnings.filterwarnings("ignore", "Sparse")
     bench = Bench(options)
     count = 100_000_000 if bench.on_gpu else 10_000_000
-    bench.assemble("random", random_triplets(bench.xp, count))
-    bench.assemble("mesh", mesh_triplets(bench.xp, count))
+    bench.assemble_every_way("random", random_triplets(bench.xp, count))
+    bench.assemble_every_way("mesh", mesh_triplets(bench.xp, count))
+    bench.assemble("column-major mesh", transposed(mesh_triplets(bench.xp, count)))
+    bench.assemble("sorted", sorted_triplets(bench.xp, count))
     bench.multiply(256 if bench.on_gpu else 100)
 
 

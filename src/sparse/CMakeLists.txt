@@ -1,6 +1,7 @@
 amorpha_sources(
   apply.cpp apply.cu
-  assembly.cpp assembly.cu assembly_buckets.cpp assembly_sums.cpp
+  assembly.cpp assembly.cu assembly_buckets.cpp assembly_direct.cpp assembly_runs.cpp
+  assembly_sorted.cpp assembly_sums.cpp
   csr.cpp
   elementwise.cpp elementwise.cu
   matrix.cpp

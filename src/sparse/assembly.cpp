@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "core/cpu_backend.hpp"
-#include "sparse/assembly_impl.hpp"
+#include "sparse/assembly_direct.hpp"
 
 namespace amorpha::sparse {
 
@@ -139,8 +139,9 @@ Assembled from_triplets(const Executor& exec, const Triplets& triplets, Shape sh
   const Numbers values = checked_values(exec, triplets.values, triplets.rows.size(), options.block);
   if (!exec.is_cuda() && options.duplicates == Duplicates::sum && options.block == Shape{1, 1} &&
       !needs_wide_indices(values.size(), shape, options)) {
-    if (auto assembled = sum_in_buckets(Cpu{exec}, coordinates, values))
+    if (auto assembled = assemble_directly(Cpu{exec}, coordinates, values)) {
       return std::move(*assembled);
+    }
   }
   const AssemblyPlan plan(exec, triplets.rows, triplets.columns, shape, options);
   return {plan.assemble(exec, triplets.values), plan.merged()};

@@ -56,10 +56,6 @@ struct Grouping {
 template <class I>
 std::optional<Grouping<I>> group_in_buckets(Cpu backend, const Coordinates& coordinates);
 
-/// The same for a whole matrix of summed numbers with narrow indices, in assembly_sums.cpp.
-[[nodiscard]] std::optional<Assembled> sum_in_buckets(Cpu backend, const Coordinates& coordinates,
-                                                      const Numbers& values);
-
 template <class Backend>
 struct AssemblyKernels {
   static void group(Backend backend, const Coordinates& coordinates, bool is_wide,
@@ -207,19 +203,6 @@ void group(Backend backend, const Coordinates& coordinates, AssemblyPlan::Data& 
                               std::move(groups->columns));
 }
 
-/// Reads values that already have the matrix's type and a single stride, as most do.
-template <class T>
-struct PlainValues {
-  const char* data;
-  Index stride;
-
-  [[nodiscard]] AMORPHA_HD const char* address(Index k) const { return data + k * stride; }
-  template <class>
-  [[nodiscard]] AMORPHA_HD T value(Index k) const {
-    return load<T>(address(k));
-  }
-};
-
 template <bool HasBlocks, class I, class Backend, class Source, class T>
 void gather_values(Backend backend, const AssemblyPlan::Data& plan, Source source, T* values) {
   constexpr Index lookahead = 24;
@@ -247,7 +230,7 @@ void fill(Backend backend, const AssemblyPlan::Data& plan, const Numbers& source
   T* values = matrix.values<T>().data();
   if (const auto stride = source.single_stride();
       stride && source.type() == number_type<T> && !matrix.has_blocks()) {
-    gather_values<false, I>(backend, plan, PlainValues<T>{source.address(0), *stride}, values);
+    gather_values<false, I>(backend, plan, Strided<T>{source.address(0), *stride}, values);
   } else {
     gather_values<true, I>(backend, plan, source, values);
   }

@@ -1,67 +1,12 @@
-// Assembly on the CPU without a plan. The values are dealt along with their keys, so none is
-// fetched from afar, and a row's duplicates are summed before it is sorted. The bits are those of a
-// plan.
+// Assembly on the CPU of triplets in any order. The values are dealt along with their keys, so none
+// is fetched from afar.
 
-#include "sparse/column_table.hpp"
+#include "sparse/assembly_direct.hpp"
 #include "sparse/dealer.hpp"
-#include "sparse/ranks.hpp"
+#include "sparse/row_merger.hpp"
 
 namespace amorpha::sparse {
 namespace {
-
-using Narrow = std::int32_t;
-
-/// Whether a few rows take each stretch of the input, as from a mesh. Each row can then be a
-/// bucket.
-bool has_few_rows_at_a_time(const Coordinates& coordinates) {
-  constexpr Index samples = 16;
-  constexpr Index stretch = 512;
-  const Index n = coordinates.rows.size();
-  if (n < samples * stretch || n < 4 * coordinates.shape.rows) return false;
-  Index distinct = 0;
-  for (Index sample = 0; sample < samples; ++sample) {
-    std::array<Index, stretch> rows;
-    coordinates.rows.read_indices(sample * n / samples, stretch, rows.data());
-    std::ranges::sort(rows);
-    distinct += std::ranges::unique(rows).begin() - rows.begin();
-  }
-  return 4 * distinct <= samples * stretch;
-}
-
-/// Writes a row with its columns distinct and rising. It may overwrite the row that it reads.
-template <class T>
-class RowMerger {
- public:
-  template <class Key>
-  Index operator()(const Narrow* columns, const T* values, Index length, Key* to_columns,
-                   T* to_values) {
-    if (table_.reserve(static_cast<std::size_t>(length + rank_padding))) {
-      columns_.resize(table_.capacity());
-      ranks_.resize(table_.capacity());
-      sums_.resize(table_.capacity());
-    }
-    Narrow* distinct = columns_.data();
-    Narrow* ranks = ranks_.data();
-    T* sums = sums_.data();
-    table_.add(columns, values, length);
-    const Index count = table_.take([=](Index k, const auto& slot) {
-      distinct[k] = slot.column;
-      sums[k] = slot.sum;
-    });
-    find_ranks(distinct, count, ranks);
-    for (Index k = 0; k < count; ++k) {
-      const Narrow rank = ranks[k];
-      to_columns[rank] = static_cast<Key>(distinct[k]);
-      to_values[rank] = sums[k];
-    }
-    return count;
-  }
-
- private:
-  ColumnTable<T, Narrow> table_{-T{0}};
-  std::vector<Narrow> columns_, ranks_;
-  std::vector<T> sums_;
-};
 
 /// Leaves the buckets' entries where their triplets began, and the length of each row.
 template <class T, class Key>
@@ -85,11 +30,12 @@ void merge_buckets(const Executor& exec, const Coordinates& coordinates,
     }
   }
   const T* terms = dealt.shift > 0 ? sorted_values.data() : values;
-  RowMerger<T> merge;
+  RowMerger<T> merger;
   for (Index row = 0, from = 0, to = 0; row < rows; ++row) {
     const Index past = lengths[row];
-    const Index count =
-        merge(columns.data() + from, terms + from, past - from, keys + to, values + to);
+    merger.start(past - from);
+    merger.add(columns.data() + from, terms + from, past - from);
+    const Index count = merger.finish(keys + to, values + to);
     lengths[row] = static_cast<Narrow>(count);
     from = past;
     to += count;
@@ -128,22 +74,19 @@ std::optional<Assembled> sum_with(Cpu backend, const Coordinates& coordinates,
                    n - entries};
 }
 
+}  // namespace
+
 template <class T>
-std::optional<Assembled> sum_as(Cpu backend, const Coordinates& coordinates,
-                                const Numbers& values) {
-  const int shift = has_few_rows_at_a_time(coordinates) ? 0 : bucket_shift(coordinates);
+std::optional<Assembled> sum_in_buckets(Cpu backend, const Coordinates& coordinates,
+                                        const Numbers& values, int shift) {
   return shift + coordinates.column_bits <= 32
              ? sum_with<T, std::uint32_t>(backend, coordinates, values, shift)
              : sum_with<T, std::uint64_t>(backend, coordinates, values, shift);
 }
 
-}  // namespace
-
-std::optional<Assembled> sum_in_buckets(Cpu backend, const Coordinates& coordinates,
-                                        const Numbers& values) {
-  if (coordinates.rows.size() == 0 || coordinates.shape.rows == 0) return std::nullopt;
-  return values.type() == NumberType::float32 ? sum_as<float>(backend, coordinates, values)
-                                              : sum_as<double>(backend, coordinates, values);
-}
+template std::optional<Assembled> sum_in_buckets<float>(Cpu, const Coordinates&, const Numbers&,
+                                                        int);
+template std::optional<Assembled> sum_in_buckets<double>(Cpu, const Coordinates&, const Numbers&,
+                                                         int);
 
 }  // namespace amorpha::sparse

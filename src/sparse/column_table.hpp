@@ -36,7 +36,8 @@ class ColumnTable {
   [[nodiscard]] std::size_t capacity() const { return used_.size(); }
 
   /// The sums stay in the table, so that no address waits for a load from it.
-  void add(const I* columns, const T* terms, Index count) {
+  template <class Columns, class Terms>
+  void add(Columns columns, Terms terms, Index count) {
     Slot* const slots = slots_.data();
     Slot** used = used_.data() + size_;
     const int bits = bits_;

@@ -37,6 +37,36 @@ inline int bucket_shift(const Coordinates& coordinates) {
   return shift;
 }
 
+/// One thread would be left with a bucket of more triplets than this.
+inline Index largest_bucket(const Coordinates& coordinates) {
+  return std::max(16 * bucket_target, coordinates.rows.size() / 16);
+}
+
+/// How much of the input one thread deals. Each such stretch has a counter for each bucket.
+inline Index stretch_for(Cpu backend, Index n, Index buckets) {
+  return std::max({bucket_target, 4 * buckets, (n - 1) / backend.exec.threads() + 1});
+}
+
+/// Turns the counts, by stretch and bucket, into where each stretch goes in each bucket. Sets the
+/// buckets' `starts`, and gives the size of the largest.
+template <class I>
+Index counts_to_places(Cpu backend, Array<I, 2>& places, Array<I, 1>& starts) {
+  const Index stretches = places.extent(0);
+  const Index buckets = starts.size() - 1;
+  const auto add_up = [&](Index bucket) {
+    I total = 0;
+    for (Index k = 0; k < stretches; ++k) total += std::exchange(places(k, bucket), total);
+    starts(bucket) = total;
+    return Range<Index>{total, total};
+  };
+  const Index largest = reduce(backend, buckets, Range<Index>{}, add_up, Merge{}).high;
+  scan_lengths(backend, starts);
+  for_each(backend, buckets, [&](Index bucket) {
+    for (Index k = 0; k < stretches; ++k) places(k, bucket) += starts(bucket);
+  });
+  return largest;
+}
+
 /// A `Key` holds the row above the column, and may have lost the bucket's bits.
 template <class I, class Key, class Load>
 class Dealer {
@@ -47,7 +77,7 @@ class Dealer {
         backend_(backend),
         coordinates_(coordinates),
         n_(coordinates.rows.size()),
-        stretch_(std::max({bucket_target, 4 * count, (n_ - 1) / backend.exec.threads() + 1})) {}
+        stretch_(stretch_for(backend, n_, count)) {}
 
   /// `read(first, size, to)` gives what a batch of triplets carry along. False for bad or very
   /// uneven input.
@@ -142,19 +172,7 @@ class Dealer {
     });
 
     starts = Array<I, 1>(backend_.exec, {count + 1});
-    const auto add_up = [&](Index bucket) {
-      I total = 0;
-      for (Index k = 0; k < stretches; ++k) total += std::exchange(places_(k, bucket), total);
-      starts(bucket) = total;
-      return Range<Index>{total, total};
-    };
-    const Index largest = reduce(backend_, count, Range<Index>{}, add_up, Merge{}).high;
-    scan_lengths(backend_, starts);
-    for_each(backend_, count, [&](Index bucket) {
-      for (Index k = 0; k < stretches; ++k) places_(k, bucket) += starts(bucket);
-    });
-    // One thread would be left with a large bucket.
-    return is_good && largest <= std::max(16 * bucket_target, n_ / 16);
+    return is_good && counts_to_places(backend_, places_, starts) <= largest_bucket(coordinates_);
   }
 
   Cpu backend_;

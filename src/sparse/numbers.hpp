@@ -47,6 +47,22 @@ AMORPHA_HD Index as_index(T number) {
   }
 }
 
+/// Numbers of a known type at one stride, as most are.
+template <class T>
+struct Strided {
+  const char* data;
+  Index stride;
+
+  [[nodiscard]] AMORPHA_HD const char* address(Index k) const { return data + k * stride; }
+  [[nodiscard]] Strided from(Index first) const { return {address(first), stride}; }
+  AMORPHA_HD T operator[](Index k) const { return load<T>(address(k)); }
+  /// As Numbers::value().
+  template <class>
+  [[nodiscard]] AMORPHA_HD T value(Index k) const {
+    return (*this)[k];
+  }
+};
+
 class Numbers {
  public:
   /// Checks that the executor can read the array. `name` is its name in messages.

@@ -48,7 +48,7 @@ void rank_by_counting(const I* columns, Index length, I* ranks) {
   }
 }
 
-/// The place of each column after a stable sort.
+/// The place of each column after a stable sort. None may be the largest `I`.
 template <class I>
 void find_ranks(const I* columns, Index length, I* ranks) {
   if (length <= longest_counted_row) {
