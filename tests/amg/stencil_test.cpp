@@ -3,6 +3,7 @@
 #include <numeric>
 #include <random>
 
+#include "amg/levels.hpp"
 #include "amg/problems.hpp"
 #include "support.hpp"
 
@@ -56,6 +57,12 @@ TEST(Stencil, MultipliesAsTheMatrixDoes) {
     expect_scaled_product<float>(exec, a, sparse::Precision::float32);
     expect_scaled_product<double>(exec, a, sparse::Precision::float64);
   }
+}
+
+TEST(Stencil, HoldsTheFinestLevelOfAGrid) {
+  const Executor exec = Executor::cpu(1);
+  const amg::Hierarchy hierarchy(exec, diffusion({20, 20, 20}).on(exec));
+  EXPECT_TRUE(std::holds_alternative<amg::Stencil>(hierarchy.data().cycle.at(0).scaled));
 }
 
 TEST(Stencil, IsEmptyForManyOrThinDiagonals) {

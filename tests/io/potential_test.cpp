@@ -30,6 +30,11 @@ TEST_F(PotentialFiles, AreReadOrRefusedAfterAnyMutation) {
   }
 }
 
+TEST_F(PotentialFiles, HaveTheSameLimitAsText) {
+  EXPECT_REFUSED(parse_potential(std::string(max_potential_bytes + 1, ' '), "p"), FormatError,
+                 "p: the text has over 16777216 bytes");
+}
+
 TEST_F(PotentialFiles, NumberTheirLabels) {
   const PotentialFile file = read_potential(potential_samples() / "labels.json");
   EXPECT_THAT(file.type_names, ::testing::ElementsAre("Ni", "P"));

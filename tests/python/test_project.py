@@ -1,6 +1,7 @@
 """The layers, the installed library and the examples."""
 
 import re
+import shutil
 import sys
 
 import numpy as np
@@ -51,8 +52,12 @@ def test_front_ends_use_only_the_public_headers(folder):
         assert name.split("/")[0] not in USES, path
 
 
-def test_a_separate_project_builds_against_the_installed_library(prefix, tmp_path):
-    call("cmake", ROOT / "examples", f"-DCMAKE_PREFIX_PATH={prefix}", cwd=tmp_path)
+@pytest.mark.parametrize("compiler", ["c++", "clang++-19"])
+def test_a_separate_project_builds_against_the_installed_library(compiler, prefix, tmp_path):
+    if not shutil.which(compiler):
+        pytest.skip(f"no {compiler}")
+    settings = [f"-DCMAKE_PREFIX_PATH={prefix}", f"-DCMAKE_CXX_COMPILER={compiler}"]
+    call("cmake", ROOT / "examples", *settings, cwd=tmp_path)
     call("cmake", "--build", tmp_path)
     means = np.loadtxt(call(tmp_path / "mean_d2min", DATA / "ka3d.main.dump", 1.5).splitlines())
 

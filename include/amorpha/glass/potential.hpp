@@ -78,6 +78,7 @@ void validate_pair(const LennardJones::Pair& pair);
 void validate_pair(const Tabulated::Pair& pair);
 
 /// Names the first table whose force jumps at the cutoff, and what that means; else it is empty.
+/// @throws InvalidArgument for a table that validate() refuses.
 [[nodiscard]] std::string force_jump_warning(const Potential& potential);
 
 /// Whether it takes sizes from the diameters, and not parameters from the types.

@@ -202,8 +202,8 @@ glass::InversePower read_inverse_power(const JsonValue& object, PotentialEcho& e
 PotentialFile parse_potential(std::string_view json, const std::string& name,
                               const std::filesystem::path& folder) {
   if (std::ssize(json) > max_potential_bytes) {
-    throw FormatError(concat(name, ": the file is longer than the limit of ", max_potential_bytes,
-                             " bytes for a potential"));
+    throw FormatError(concat(name, ": the text has over ", max_potential_bytes,
+                             " bytes, too many for a potential"));
   }
   const nlohmann::json document = parse_json(json, name);
   const JsonValue root(document, name);
