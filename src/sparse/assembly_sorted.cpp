@@ -38,10 +38,15 @@ std::optional<Assembled> copy_sorted(Cpu backend, const Coordinates& coordinates
       std::int32_t* to = kept_columns.data() + first;
       Index in_order = 0;
       for (Index k = 1; k <= size; ++k) {
-        const bool follows =
-            (rows[k] > rows[k - 1]) | ((rows[k] == rows[k - 1]) & (columns[k] > columns[k - 1]));
-        in_order += follows & (rows[k] <= highest) & local.contains(rows[k], columns[k]) ? 1 : 0;
-        to[k - 1] = static_cast<std::int32_t>(columns[k]);
+        const Index row = rows[k];
+        const Index column = columns[k];
+        const Index row_before = rows[k - 1];
+        const Index column_before = columns[k - 1];
+        // Without branches, so that the loop is vectorized.
+        const bool follows = (row > row_before) | ((row == row_before) & (column > column_before));
+        const bool is_inside = local.contains(row, column);
+        in_order += (follows & is_inside & (row <= highest)) ? 1 : 0;
+        to[k - 1] = static_cast<std::int32_t>(column);
       }
       if (in_order < size) {
         is_good = false;
