@@ -227,7 +227,7 @@ def test_help_has_the_originals_flags():
 @pytest.mark.gpu
 def test_auto_takes_the_gpu_only_for_much_work(tmp_path):
     assert "on cpu" in evolve(tmp_path / "small", "--rules", "mini2021", device="auto").stderr
-    large = ("--rules", "mini2021", "-w", 1024, "-h", 1024, "-b", 0, "--threads", 4)
+    large = ("--rules", "mini2021", "-w", 256, "-h", 256, "-b", 0, "--threads", 1)
     assert "on cuda" in evolve(tmp_path / "large", *large, device="auto").stderr
 
 
