@@ -106,23 +106,23 @@ void bind_hierarchy(nb::module_& module) {
       .def_ro("stored", &amg::Level::stored)
       .def_ro("block_size", &amg::Level::block_size);
   nb::class_<Hierarchy>(module, "Hierarchy")
-      .def(
-          "__init__",
-          [](Hierarchy* self, const Executor& exec, const sparse::Matrix& a,
-             const OptionalInput& near_null, const HierarchyOptions& given) {
-            const HierarchyOptions options = with_near_null(given, near_null);
-            new (self) Hierarchy(
-                run_released(exec, [&] { return Hierarchy(exec, own_copy(exec, a), options); }));
-          },
-          nb::arg(), nb::arg(), uncopied_or_none(), nb::arg())
+      .def(nb::new_([](const Executor& exec, const sparse::Matrix& a,
+                       const OptionalInput& near_null, const HierarchyOptions& given) {
+             const HierarchyOptions options = with_near_null(given, near_null);
+             Hierarchy built =
+                 run_released(exec, [&] { return Hierarchy(exec, own_copy(exec, a), options); });
+             return owned_by_python(std::move(built), exec.device());
+           }),
+           nb::arg(), nb::arg(), uncopied_or_none(), nb::arg())
       // Other threads may be solving with this one, so it never changes.
       .def("refreshed",
            [](const Hierarchy& self, const Executor& exec, const sparse::Matrix& a) {
-             return run_released(exec, [&] {
+             Hierarchy refreshed = run_released(exec, [&] {
                Hierarchy copy = self;
                copy.refresh(exec, own_copy(exec, a));
                return copy;
              });
+             return owned_by_python(std::move(refreshed), exec.device());
            })
       .def(
           "precondition",

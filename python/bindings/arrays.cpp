@@ -29,13 +29,12 @@ Result moved(const Executor& exec, const Input& array) {
     require(shape[axis] == 1 || array.stride(axis) == stride, "only a packed array can be moved");
     stride *= static_cast<Index>(shape[axis]);
   }
-  const std::shared_ptr<Buffer> copy = run_released(exec, [&] {
-    auto buffer = std::make_shared<Buffer>(from.is_cuda() ? exec.host() : exec, array.nbytes());
-    copy_bytes(exec, array.data(), from, buffer->data(), buffer->device(), array.nbytes());
+  Buffer copy = run_released(exec, [&] {
+    Buffer buffer(from.is_cuda() ? exec.host() : exec, array.nbytes());
+    copy_bytes(exec, array.data(), from, buffer.data(), buffer.device(), array.nbytes());
     return buffer;
   });
-  copy->detach_from_stream();
-  return {copy, copy->data(), std::move(shape), array.dtype(), copy->device()};
+  return result_of(std::move(copy), std::move(shape), array.dtype());
 }
 
 }  // namespace
@@ -46,6 +45,13 @@ Device device_of(const Input& array) {
   require(type == nb::device::cuda::value || type == nb::device::cuda_managed::value,
           "an array is on a device that is neither the host nor a CUDA GPU");
   return Device(array.device_id());
+}
+
+Result result_of(Buffer&& buffer, std::vector<std::size_t> shape, nb::dlpack::dtype dtype) {
+  buffer.detach_from_stream();
+  const Device device = buffer.device();
+  const auto owner = owned_by_python(std::move(buffer), device);
+  return {owner, owner->data(), std::move(shape), dtype, device};
 }
 
 void bind_arrays(nb::module_& module) {

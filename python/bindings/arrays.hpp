@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "module.hpp"
+#include "ownership.hpp"
 
 namespace amorpha::python {
 
@@ -44,15 +45,16 @@ struct Result {
   Device device;
 };
 
+[[nodiscard]] Result result_of(Buffer&& buffer, std::vector<std::size_t> shape,
+                               nb::dlpack::dtype dtype);
+
 template <class T, int Rank>
 [[nodiscard]] Result result_of(Array<T, Rank>&& array) {
   array.detach_from_stream();
-  auto owner = std::make_shared<Array<T, Rank>>(std::move(array));
-  return {owner,
-          owner->data(),
-          {owner->shape().begin(), owner->shape().end()},
-          nb::dtype<T>(),
-          owner->device()};
+  const Device device = array.device();
+  const auto owner = owned_by_python(std::move(array), device);
+  return {
+      owner, owner->data(), {owner->shape().begin(), owner->shape().end()}, nb::dtype<T>(), device};
 }
 
 }  // namespace amorpha::python

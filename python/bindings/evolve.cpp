@@ -210,8 +210,9 @@ void bind_evolve(nb::module_& module) {
           },
           Released())
       .def("state", &Population::state, Released())
-      .def("metabolic_errors",
-           [](const Population& self) { return result_of(self.metabolic_errors()); });
+      .def(
+          "metabolic_errors",
+          [](const Population& self) { return result_of(self.metabolic_errors()); }, Released());
 }
 
 }  // namespace amorpha::python

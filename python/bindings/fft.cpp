@@ -30,9 +30,7 @@ Result empty_result(const Executor& exec, const std::vector<std::size_t>& shape,
   const nb::dlpack::dtype dtype = dtypes.at(static_cast<std::size_t>(element));
   std::size_t bytes = dtype.bits / 8;
   for (const std::size_t extent : shape) bytes *= extent;
-  const auto buffer = std::make_shared<Buffer>(exec, bytes);
-  buffer->detach_from_stream();
-  return {buffer, buffer->data(), shape, dtype, exec.device()};
+  return result_of(Buffer(exec, bytes), shape, dtype);
 }
 
 void bind_fft_enums(nb::module_& module) {

@@ -29,15 +29,18 @@ void bind_random(nb::module_& module) {
   nb::class_<Streams>(module, "Streams")
       .def("__init__",
            [](Streams* self, const Executor& exec, Index items, std::uint64_t seed, Index phase) {
-             new (self) Streams(random::make_streams(exec, items, seed, phase));
+             new (self) Streams(run_released(
+                 exec, [&] { return random::make_streams(exec, items, seed, phase); }));
            })
-      .def("counts",
-           [](const Streams& self, const Executor& exec) {
-             return result_of(to_host(exec, self.counts.view()));
-           })
+      .def(
+          "counts",
+          [](const Streams& self, const Executor& exec) {
+            return result_of(run_released(exec, [&] { return to_host(exec, self.counts.view()); }));
+          })
       .def("restore",
            [](Streams& self, const Executor& exec, const Input& counts) {
-             self.counts = to_device(exec, view_of<std::uint64_t, 1>(counts));
+             const auto given = view_of<std::uint64_t, 1>(counts);
+             self.counts = run_released(exec, [&] { return to_device(exec, given); });
            })
       .def("bits", bulk<std::uint64_t>(random::bits))
       .def("uniform", bulk<double>(random::uniform))

@@ -124,13 +124,12 @@ void bind_assembly(nb::module_& module) {
   });
 
   nb::class_<AssemblyPlan>(module, "AssemblyPlan")
-      .def("__init__",
-           [](AssemblyPlan* self, const Executor& exec, const AnyView& rows, const AnyView& columns,
-              Pair shape, const AssemblyOptions& options) {
-             new (self) AssemblyPlan(run_released(exec, [&] {
-               return AssemblyPlan(exec, rows, columns, shape_of(shape), options);
-             }));
-           })
+      .def(nb::new_([](const Executor& exec, const AnyView& rows, const AnyView& columns,
+                       Pair shape, const AssemblyOptions& options) {
+        AssemblyPlan plan = run_released(
+            exec, [&] { return AssemblyPlan(exec, rows, columns, shape_of(shape), options); });
+        return owned_by_python(std::move(plan), exec.device());
+      }))
       .def_prop_ro("merged", &AssemblyPlan::merged)
       .def("assemble",
            [](const AssemblyPlan& self, const Executor& exec, const AnyView& values) {
@@ -193,7 +192,8 @@ void bind_algebra(nb::module_& module) {
 
 SharedMatrix shared(Matrix matrix) {
   matrix.detach_from_stream();
-  return std::make_shared<Matrix>(std::move(matrix));
+  const Device device = matrix.device();
+  return owned_by_python(std::move(matrix), device);
 }
 
 void bind_sparse(nb::module_& module) {

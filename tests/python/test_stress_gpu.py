@@ -1,7 +1,9 @@
 """With the GPU full, or shared among threads: the right answer or a clear error, and no harm."""
 
 import contextlib
+import faulthandler
 import gc
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -18,6 +20,7 @@ from stress import (
 )
 
 from amorpha import amg, evolve, fft, sparse
+from amorpha.random import Streams
 
 pytestmark = pytest.mark.gpu
 COUNT = 100_000
@@ -204,3 +207,35 @@ def test_threads_on_their_own_streams_share_objects(cupy):
 
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(work, range(12))) == list(map(work, range(12)))
+
+
+def test_a_python_callback_on_the_gpu_can_run_while_we_wait(cupy):
+    """Each step waits for the GPU. If it kept the GIL, the queued callback would never end."""
+    rows, columns, values, shape = laplacian(30)
+    streams = Streams(1, 100, like=cupy.zeros(1))
+    population = evolve.Population(rules="mini2021", width=4, height=4, device="cuda")
+    matrix = sparse.from_coo(rows, columns, values, shape, device="cuda")
+    refreshed = amg.Hierarchy(matrix)
+    refreshed.refresh(matrix)
+    owners = [
+        streams.normal(),
+        fft.fft(cupy.asarray(values), device="cpu"),
+        sparse.AssemblyPlan(rows, columns, shape, device="cuda"),
+        amg.Hierarchy(matrix),
+        refreshed,
+        matrix,
+    ]
+    del matrix, refreshed
+    steps = [owners.pop] * len(owners) + [lambda: streams.counts, population.metabolic_errors]
+    ended = []
+    faulthandler.dump_traceback_later(20, exit=True)  # No Python thread could end a deadlock.
+    try:
+        for step in steps:
+            cupy.cuda.Stream.null.launch_host_func(
+                lambda it: (time.sleep(0.2), ended.append(it)), step
+            )
+            step()
+            assert ended[-1:] == [step]
+            ended.clear()
+    finally:
+        faulthandler.cancel_dump_traceback_later()
