@@ -37,9 +37,11 @@ SolveOptions with_guess_and_callback(SolveOptions options, const OptionalInput& 
   options.guess = view_of<double, 2>(guess);
   if (callback.is_none()) return options;
   options.callback = [callback](const amg::Iteration& step) {
-    const nb::gil_scoped_acquire acquired;
+    if (Py_IsInitialized() == 0) throw Interrupted();
+    const Locked locked;
     try {
-      return nb::cast<bool>(callback(step.column, step.number, step.residual));
+      return call_or_await_exit(
+          [&] { return nb::cast<bool>(callback(step.column, step.number, step.residual)); });
     } catch (nb::python_error& error) {
       error.restore();  // It leaves as Ctrl-C does, which waits for the GPU and keeps the error.
       throw Interrupted();

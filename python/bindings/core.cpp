@@ -14,9 +14,9 @@ namespace {
 bool signal_raised() {
   using Clock = std::chrono::steady_clock;
   thread_local Clock::time_point next_check;
-  if (Clock::now() < next_check) return false;
+  if (Clock::now() < next_check || Py_IsInitialized() == 0) return false;
   next_check = Clock::now() + std::chrono::milliseconds(100);
-  const nb::gil_scoped_acquire acquired;
+  const Locked locked;
   return PyErr_CheckSignals() != 0;
 }
 
@@ -62,6 +62,7 @@ nb::dict describe_build() {
 
 void bind_core(nb::module_& module) {
   nb::register_exception_translator(translate);
+  nb::set_leak_warnings(false);  // What daemon threads hold at exit would be listed.
   module.attr("version") = build_info().version;
   module.def("build_info", describe_build);
 

@@ -59,7 +59,7 @@ void bind_fft(nb::module_& module) {
   using fft::Axes;
   using fft::Transform;
   using Operand = const Described&;
-  const nb::call_guard<nb::gil_scoped_release> released;
+  const nb::call_guard<Unlocked> released;
   bind_fft_enums(module);
   nb::class_<Transform>(module, "Transform")
       .def("__init__",

@@ -5,6 +5,8 @@
 #include <amorpha/core/error.hpp>
 #include <amorpha/core/executor.hpp>
 
+#include "interpreter_lock.hpp"
+
 namespace amorpha::python {
 
 namespace nb = nanobind;
@@ -26,7 +28,7 @@ void bind_matrix_market(nb::module_& module);
 /// used on any stream.
 template <class Work>
 auto run_released(const Executor& exec, Work work) {
-  const nb::gil_scoped_release released;
+  const Unlocked unlocked;
   try {
     auto result = work();
     exec.synchronize();

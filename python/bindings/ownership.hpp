@@ -13,11 +13,9 @@ template <class T>
 [[nodiscard]] std::shared_ptr<T> owned_by_python(T object, Device device) {
   if (!device.is_cuda()) return std::make_shared<T>(std::move(object));
   const auto destroy = [](T* owned) {
-    const nb::gil_scoped_acquire acquired;
-    // nanobind finds objects by address, so this one is not given up until the lock is back.
-    const std::unique_ptr<T> shell(owned);
-    const nb::gil_scoped_release released;
-    const T contents(std::move(*shell));
+    const Locked locked;  // The last owner may be on a thread that does not hold the lock.
+    const Unlocked unlocked;
+    delete owned;
   };
   return {new T(std::move(object)), destroy};
 }

@@ -26,12 +26,15 @@ Array<Index, 2> spin_roulette(const Executor& exec, random::Streams& streams, In
 
 void bind_random(nb::module_& module) {
   using random::Streams;
+  // The counts are freed on the executor's stream, so they keep the executor alive.
   nb::class_<Streams>(module, "Streams")
-      .def("__init__",
-           [](Streams* self, const Executor& exec, Index items, std::uint64_t seed, Index phase) {
-             new (self) Streams(run_released(
-                 exec, [&] { return random::make_streams(exec, items, seed, phase); }));
-           })
+      .def(
+          "__init__",
+          [](Streams* self, const Executor& exec, Index items, std::uint64_t seed, Index phase) {
+            new (self) Streams(
+                run_released(exec, [&] { return random::make_streams(exec, items, seed, phase); }));
+          },
+          nb::keep_alive<1, 2>())
       .def(
           "counts",
           [](const Streams& self, const Executor& exec) {

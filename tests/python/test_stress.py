@@ -1,8 +1,10 @@
 """With memory short, or from several threads: the right answer or a clear error, and no harm."""
 
+import pickle
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -148,3 +150,15 @@ def test_threads_share_streams_without_repeating_a_draw():
     shared = Streams(1, 1000)
     drawn = np.stack(on_threads(lambda _: shared.bits(), range(40)), axis=1)
     np.testing.assert_array_equal(np.sort(drawn), np.sort(Streams(1, 1000).bits(draws=40)))
+
+
+def test_python_exits_cleanly_while_daemon_threads_work(device):
+    command = [sys.executable, "-c", f"import stress; stress.leave_at_work({device!r})"]
+    result = subprocess.run(command, cwd=Path(__file__).parent, capture_output=True, timeout=120)
+    assert (result.returncode, result.stderr) == (0, b"")
+
+
+@pytest.mark.parametrize("protocol", [0, pickle.HIGHEST_PROTOCOL])
+def test_a_plan_refuses_to_go_to_another_process(protocol):
+    with pytest.raises(TypeError, match="AssemblyPlan cannot be pickled"):
+        pickle.dumps(sparse.AssemblyPlan([0], [0], (1, 1)), protocol)

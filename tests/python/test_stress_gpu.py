@@ -4,6 +4,7 @@ import contextlib
 import faulthandler
 import gc
 import time
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -207,6 +208,16 @@ def test_threads_on_their_own_streams_share_objects(cupy):
 
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(work, range(12))) == list(map(work, range(12)))
+
+
+def test_random_streams_keep_their_cuda_stream_until_their_counts_are_freed(cupy):
+    with cupy.cuda.Stream() as stream:
+        counts = Streams(1, 100, like=cupy.zeros(1))._streams
+    alive = weakref.ref(stream)
+    del stream
+    assert alive()
+    del counts
+    assert not alive()
 
 
 def test_a_python_callback_on_the_gpu_can_run_while_we_wait(cupy):
