@@ -48,10 +48,8 @@ Device device_of(const Input& array) {
 }
 
 Result result_of(Buffer&& buffer, std::vector<std::size_t> shape, nb::dlpack::dtype dtype) {
-  buffer.detach_from_stream();
-  const Device device = buffer.device();
-  const auto owner = owned_by_python(std::move(buffer), device);
-  return {owner, owner->data(), std::move(shape), dtype, device};
+  const auto owner = detached_for_python(std::move(buffer));
+  return {owner, owner->data(), std::move(shape), dtype, owner->device()};
 }
 
 void bind_arrays(nb::module_& module) {

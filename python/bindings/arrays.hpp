@@ -50,11 +50,12 @@ struct Result {
 
 template <class T, int Rank>
 [[nodiscard]] Result result_of(Array<T, Rank>&& array) {
-  array.detach_from_stream();
-  const Device device = array.device();
-  const auto owner = owned_by_python(std::move(array), device);
-  return {
-      owner, owner->data(), {owner->shape().begin(), owner->shape().end()}, nb::dtype<T>(), device};
+  const auto owner = detached_for_python(std::move(array));
+  return {owner,
+          owner->data(),
+          {owner->shape().begin(), owner->shape().end()},
+          nb::dtype<T>(),
+          owner->device()};
 }
 
 }  // namespace amorpha::python

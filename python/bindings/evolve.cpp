@@ -22,7 +22,6 @@ using evolve::Population;
 using evolve::State;
 using workflow::EvolutionChoices;
 using workflow::EvolutionSetup;
-using Released = nb::call_guard<Unlocked>;
 
 template <class T>
 Result copied(const T* values, Index count) {

@@ -59,7 +59,6 @@ void bind_fft(nb::module_& module) {
   using fft::Axes;
   using fft::Transform;
   using Operand = const Described&;
-  const nb::call_guard<Unlocked> released;
   bind_fft_enums(module);
   nb::class_<Transform>(module, "Transform")
       .def("__init__",
@@ -74,13 +73,13 @@ void bind_fft(nb::module_& module) {
           [](const Transform& self, const Executor& exec, Operand from, Operand to) {
             self.apply(exec, operand_of(from), operand_of(to));
           },
-          released)
+          Released())
       .def(
           "apply_adjoint",
           [](const Transform& self, const Executor& exec, Operand from, Operand to) {
             self.apply_adjoint(exec, operand_of(from), operand_of(to));
           },
-          released);
+          Released());
   module.def("empty", empty_result);
   module.def("half_shape", fft::half_shape);
   module.def("full_shape", fft::full_shape);
@@ -89,25 +88,25 @@ void bind_fft(nb::module_& module) {
       [](const Axes& axes, const Executor& exec, Operand from, Operand to) {
         fft::hermitian_fill(exec, operand_of(from), operand_of(to), axes);
       },
-      released);
+      Released());
   module.def(
       "hermitian_fill_in_place",
       [](const Axes& axes, const Executor& exec, Operand full) {
         fft::hermitian_fill_in_place(exec, operand_of(full), axes);
       },
-      released);
+      Released());
   module.def(
       "hermitian_fill_adjoint",
       [](const Axes& axes, const Executor& exec, Operand from, Operand to) {
         fft::hermitian_fill_adjoint(exec, operand_of(from), operand_of(to), axes);
       },
-      released);
+      Released());
   module.def(
       "double_interior",
       [](Index n, const Axes& axes, const Executor& exec, Operand from, Operand to) {
         fft::double_interior(exec, operand_of(from), operand_of(to), n, axes);
       },
-      released);
+      Released());
 }
 
 }  // namespace amorpha::python

@@ -24,6 +24,9 @@ void bind_evolve(nb::module_& module);
 void bind_io(nb::module_& module);
 void bind_matrix_market(nb::module_& module);
 
+/// Marks a binding that runs without the interpreter lock.
+using Released = nb::call_guard<Unlocked>;
+
 /// Runs `work` without the interpreter lock, and waits for the GPU, so that the result may be
 /// used on any stream.
 template <class Work>

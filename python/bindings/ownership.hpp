@@ -20,4 +20,12 @@ template <class T>
   return {new T(std::move(object)), destroy};
 }
 
+/// The same for a buffer, array or matrix that is still tied to its stream.
+template <class T>
+[[nodiscard]] std::shared_ptr<T> detached_for_python(T object) {
+  object.detach_from_stream();
+  const Device device = object.device();
+  return owned_by_python(std::move(object), device);
+}
+
 }  // namespace amorpha::python

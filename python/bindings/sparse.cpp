@@ -196,11 +196,7 @@ void bind_algebra(nb::module_& module) {
 
 }  // namespace
 
-SharedMatrix shared(Matrix matrix) {
-  matrix.detach_from_stream();
-  const Device device = matrix.device();
-  return owned_by_python(std::move(matrix), device);
-}
+SharedMatrix shared(Matrix matrix) { return detached_for_python(std::move(matrix)); }
 
 void bind_sparse(nb::module_& module) {
   nb::enum_<Precision>(module, "Precision")
