@@ -53,7 +53,7 @@ void measure(benchmark::State& state, const char* device, Run run) {
   const Executor exec = Executor::from_name(device);
   const Index n = 1000 * state.range(0);
   const double cutoff = static_cast<double>(state.range(1)) / 10.0;
-  static std::map<std::pair<std::string, Index>, Sample> samples;
+  static auto& samples = *new std::map<std::pair<std::string, Index>, Sample>;
   auto [entry, is_new] = samples.try_emplace({device, n});
   if (is_new) entry->second = make_sample(exec, n);
   const Sample& sample = entry->second;

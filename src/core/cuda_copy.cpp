@@ -45,7 +45,7 @@ struct Staging {
 
 Staging& staging_of(Device device) {
   static std::mutex mutex;
-  static std::map<int, Staging> stagings;
+  static auto& stagings = *new std::map<int, Staging>;
   const std::scoped_lock lock(mutex);
   return stagings[device.gpu];
 }

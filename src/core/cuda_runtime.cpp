@@ -19,7 +19,7 @@ constexpr std::size_t kept_share = 8;
 /// Our own pool, so that its threshold does not change the default pool that others use.
 cudaMemPool_t pool_of(Device device) {
   static std::mutex mutex;
-  static std::map<int, cudaMemPool_t> pools;
+  static auto& pools = *new std::map<int, cudaMemPool_t>;
   const std::scoped_lock lock(mutex);
   cudaMemPool_t& pool = pools[device.gpu];
   if (pool == nullptr) {
@@ -102,7 +102,6 @@ void require_room_for_code(Device device) {
 
 void require_room_for_code(Device device, const void* code) {
   static std::shared_mutex mutex;
-  // Never destroyed, as other threads may still be at work at exit.
   static auto& loaded = *new std::set<std::pair<int, const void*>>;
   if (const std::shared_lock lock(mutex); loaded.contains({device.gpu, code})) return;
   require_room_for_code(device);  // It may wait for the GPU, so other threads' launches go on.

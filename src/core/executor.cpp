@@ -77,7 +77,7 @@ std::string Executor::describe() const {
 }
 
 const GpuSurvey& survey_gpus() {
-  static const GpuSurvey survey = cuda::survey();
+  static const auto& survey = *new GpuSurvey(cuda::survey());
   return survey;
 }
 

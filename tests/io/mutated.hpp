@@ -8,24 +8,24 @@ namespace amorpha::testing {
 
 /// After one to three random edits.
 inline std::string mutated(std::string bytes, std::mt19937& random) {
-  static const std::vector<std::string> tokens{"\n",
-                                               " ",
-                                               "\r",
-                                               "\"",
-                                               "#",
-                                               ",",
-                                               ";",
-                                               "=",
-                                               "[",
-                                               "-",
-                                               "nan",
-                                               "1e999",
-                                               "0",
-                                               "e-",
-                                               "2000000000",
-                                               "ITEM: ",
-                                               "\xff\xff\xff",
-                                               std::string(8, '\0')};
+  const std::vector<std::string> tokens{"\n",
+                                        " ",
+                                        "\r",
+                                        "\"",
+                                        "#",
+                                        ",",
+                                        ";",
+                                        "=",
+                                        "[",
+                                        "-",
+                                        "nan",
+                                        "1e999",
+                                        "0",
+                                        "e-",
+                                        "2000000000",
+                                        "ITEM: ",
+                                        "\xff\xff\xff",
+                                        std::string(8, '\0')};
   for (auto edits = 1 + random() % 3; edits > 0 && !bytes.empty(); --edits) {
     const std::size_t at = random() % bytes.size();
     const std::string& token = tokens[random() % tokens.size()];

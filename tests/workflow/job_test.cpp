@@ -14,13 +14,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
-const fs::path data = AMORPHA_TEST_DATA "/strain";
+fs::path data_file(const char* name) { return fs::path(AMORPHA_TEST_DATA "/strain") / name; }
 
 class Job : public testing::OnEachDevice {
  protected:
   Job() {
     fs::create_directories(folder);
-    job.inputs = {data / "glass2d.main.dump"};
+    job.inputs = {data_file("glass2d.main.dump")};
     job.strain.cutoff = 1.5;
   }
   ~Job() override { fs::remove_all(folder); }
@@ -63,7 +63,7 @@ TEST_P(Job, WritesTheKnownAnswerAcrossAFlip) {
   EXPECT_EQ(result.frames, 1);
   EXPECT_EQ(result.files, std::vector{job.output});
 
-  const std::map<Index, double> expected = d2min_by_id(data / "expected/glass2d.flip.csv.gz");
+  const std::map<Index, double> expected = d2min_by_id(data_file("expected/glass2d.flip.csv.gz"));
   std::ifstream written(job.output);
   std::string header;
   std::getline(written, header);
@@ -110,7 +110,7 @@ TEST_P(Job, LeavesNothingAfterABadFrame) {
 }
 
 TEST(Survey, CountsFramesAndFlips) {
-  io::Trajectory trajectory({data / "glass2d.main.dump"});
+  io::Trajectory trajectory({data_file("glass2d.main.dump")});
   const TrajectorySurvey found = survey(Executor::cpu(), trajectory);
   EXPECT_EQ(found.frames, 4);
   EXPECT_EQ(found.first_flips, std::vector<Index>{3});

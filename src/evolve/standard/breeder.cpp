@@ -16,7 +16,7 @@ void prefetch(const Features<Feature>& features) {
 }  // namespace
 
 Breeder& Breeder::of_this_thread() {
-  thread_local Breeder breeder;
+  thread_local Breeder breeder;  // NOLINT(*-exit-time-destructors)
   return breeder;
 }
 

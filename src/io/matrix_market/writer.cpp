@@ -100,7 +100,7 @@ Index count_checked(const Executor& host, const MarketHeader& header, const Numb
 template <class Numbers>
 std::string print_entries(const MarketHeader& header, const Numbers& numbers, Index begin,
                           Index end) {
-  thread_local std::vector<char> scratch;
+  thread_local std::vector<char> scratch;  // NOLINT(*-exit-time-destructors)
   scratch.resize(chunk_size * 3 * (number_room + 1));
   char* out = scratch.data();
   const auto end_word = [&](char* past) {

@@ -65,7 +65,7 @@ std::string print_rows(const Table& table, const std::vector<ColumnPrinter>& pri
                        char separator, Index begin, Index end) {
   std::size_t row_room = 0;
   for (const ColumnPrinter& printer : printers) row_room += printer.room() + 1;
-  thread_local std::vector<char> scratch;
+  thread_local std::vector<char> scratch;  // NOLINT(*-exit-time-destructors)
   std::size_t used = 0;
   for (Index row = begin; row < end; ++row) {
     if (!table.selected.empty() && !table.selected(row)) continue;
@@ -84,7 +84,7 @@ std::string print_rows(const Table& table, const std::vector<ColumnPrinter>& pri
 }  // namespace
 
 TableFormat table_format_of(const std::filesystem::path& path) {
-  static const std::map<std::string, TableFormat> formats{
+  const std::map<std::string, TableFormat> formats{
       {".dump", TableFormat::lammps_dump}, {".lammpstrj", TableFormat::lammps_dump},
       {".xyz", TableFormat::extended_xyz}, {".extxyz", TableFormat::extended_xyz},
       {".csv", TableFormat::csv},          {".txt", TableFormat::text}};

@@ -55,7 +55,7 @@ class DataHeader {
 /// The columns of an atom style, with image flags if the rows have three more fields.
 RowLayout layout_of(const LineReader& lines, std::string style, std::size_t fields,
                     const std::string& place) {
-  static const std::map<std::string, std::string_view> styles{
+  const std::map<std::string, std::string_view> styles{
       {"atomic", "id type x y z"},
       {"charge", "id type q x y z"},
       {"bond", "id mol type x y z"},

@@ -85,13 +85,13 @@ std::vector<StatisticsLayout> standard_layouts() {
 }  // namespace
 
 std::span<const StatisticsLayout> statistics_layouts(evolve::Rules rules) {
-  static const std::string header =
+  constexpr const char* header =
       "Generation,fitness,metabolic_error,amount_of_dna,nb_coding_rnas,nb_non_coding_rnas,"
       "nb_functional_genes,nb_non_functional_genes,nb_mut,nb_switch\n";
-  static const std::vector<StatisticsLayout> reduced{
+  static const auto& reduced = *new std::vector<StatisticsLayout>{
       {"stats_simd_best.csv", header, ',', 6, false, 9, reduced_row},
       {"stats_simd_mean.csv", header, ',', 6, true, 9, reduced_row}};
-  static const std::vector<StatisticsLayout> standard = standard_layouts();
+  static const auto& standard = *new std::vector(standard_layouts());
   return rules == evolve::Rules::aevol5 ? standard : reduced;
 }
 
