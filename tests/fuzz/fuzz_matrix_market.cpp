@@ -42,7 +42,7 @@ void check_entries(const std::filesystem::path& path) {
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace amorpha;
   static const int file = memfd_create("input", 0);
-  static const std::string path = concat("/proc/self/fd/", file);
+  const std::string path = concat("/proc/self/fd/", file);
   testing::insist(ftruncate(file, 0) == 0 && std::cmp_equal(pwrite(file, data, size, 0), size),
                   "the input is saved");
   try {

@@ -9,7 +9,7 @@
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace amorpha;
   static const int file = memfd_create("input", 0);
-  static const std::filesystem::path path = concat("/proc/self/fd/", file);
+  const std::filesystem::path path = concat("/proc/self/fd/", file);
   testing::insist(ftruncate(file, 0) == 0 && std::cmp_equal(pwrite(file, data, size, 0), size),
                   "the input is saved");
   constexpr int keep_out_of_corpus = -1;
