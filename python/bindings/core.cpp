@@ -5,6 +5,7 @@
 #include <amorpha/core/version.hpp>
 #include <chrono>
 
+#include "exit.hpp"
 #include "module.hpp"
 
 namespace amorpha::python {
@@ -19,6 +20,8 @@ bool signal_raised() {
   const Locked locked;
   return PyErr_CheckSignals() != 0;
 }
+
+bool should_stop() { return is_exiting() || signal_raised(); }
 
 /// A message may hold a file name that is not UTF-8.
 nb::object message_of(const std::exception& error) {
@@ -63,14 +66,14 @@ nb::dict describe_build() {
 void bind_core(nb::module_& module) {
   nb::register_exception_translator(translate);
   nb::set_leak_warnings(false);  // What daemon threads hold at exit would be listed.
+  stop_work_at_exit();
   module.attr("version") = build_info().version;
   module.def("build_info", describe_build);
 
   nb::class_<Executor>(module, "Executor")
       .def("__init__",
            [](Executor* self, std::string_view device, int threads) {
-             new (self)
-                 Executor(Executor::from_name(device, threads).with_stop_check(signal_raised));
+             new (self) Executor(Executor::from_name(device, threads).with_stop_check(should_stop));
            })
       .def(
           "on_stream",
@@ -78,7 +81,7 @@ void bind_core(nb::module_& module) {
             // NOLINTNEXTLINE(performance-no-int-to-ptr): that is how Python holds a stream.
             return Executor::cuda(self.device().gpu, reinterpret_cast<void*>(stream),
                                   self.threads())
-                .with_stop_check(signal_raised);
+                .with_stop_check(should_stop);
           },
           nb::keep_alive<0, 3>())
       .def_prop_ro("gpu", [](const Executor& self) { return self.device().gpu; });

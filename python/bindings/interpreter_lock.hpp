@@ -9,6 +9,8 @@
 #include <exception>
 #include <thread>
 
+#include "exit.hpp"
+
 namespace amorpha::python {
 
 /// Calls into Python. A thread that Python ends there sleeps until the exit, as it does from 3.14.
@@ -26,15 +28,19 @@ auto call_or_await_exit(const Call& call) {
 /// Gives up the interpreter lock for a scope.
 class Unlocked {
  public:
-  Unlocked() = default;
+  Unlocked() {
+    set_at_work(true);
+    state_ = PyEval_SaveThread();
+  }
   Unlocked(const Unlocked&) = delete;
   Unlocked& operator=(const Unlocked&) = delete;
   ~Unlocked() {
+    set_at_work(false);
     call_or_await_exit([this] { PyEval_RestoreThread(state_); });
   }
 
  private:
-  PyThreadState* state_ = PyEval_SaveThread();
+  PyThreadState* state_;
 };
 
 /// Holds the interpreter lock for a scope. The interpreter must still exist.
@@ -43,9 +49,13 @@ class Locked {
   Locked() = default;
   Locked(const Locked&) = delete;
   Locked& operator=(const Locked&) = delete;
-  ~Locked() { PyGILState_Release(state_); }
+  ~Locked() {
+    set_at_work(was_at_work_);
+    PyGILState_Release(state_);
+  }
 
  private:
+  bool was_at_work_ = set_at_work(false);
   PyGILState_STATE state_ = call_or_await_exit(PyGILState_Ensure);
 };
 

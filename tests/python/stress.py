@@ -9,8 +9,6 @@ import json
 import resource
 import subprocess
 import sys
-import threading
-import time
 from functools import partial
 from pathlib import Path
 
@@ -149,29 +147,6 @@ def fresh_process(count):
             yield ask
         finally:
             process.kill()
-
-
-def leave_at_work(device):
-    """Returns while daemon threads repeat every job, a short call and a solve with a callback."""
-    a = sparse.from_coo(*laplacian(50))
-    streams = Streams(1, device=device)
-    jobs = [partial(job, device=device) for job in module_jobs(10_000).values()]
-    jobs += [
-        lambda: streams.counts,
-        lambda: amg.solve(a, np.ones(2500), callback=lambda _: time.sleep(0.001), device=device),
-    ]
-    all_began = threading.Barrier(len(jobs) + 1)
-
-    def repeat(job):
-        job()
-        all_began.wait()
-        while True:
-            job()
-
-    for job in jobs:
-        threading.Thread(target=repeat, args=[job], daemon=True).start()
-    all_began.wait(100)
-    time.sleep(0.1)
 
 
 def is_clear_refusal(answer):

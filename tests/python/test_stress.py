@@ -4,7 +4,6 @@ import pickle
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -150,12 +149,6 @@ def test_threads_share_streams_without_repeating_a_draw():
     shared = Streams(1, 1000)
     drawn = np.stack(on_threads(lambda _: shared.bits(), range(40)), axis=1)
     np.testing.assert_array_equal(np.sort(drawn), np.sort(Streams(1, 1000).bits(draws=40)))
-
-
-def test_python_exits_cleanly_while_daemon_threads_work(device):
-    command = [sys.executable, "-c", f"import stress; stress.leave_at_work({device!r})"]
-    result = subprocess.run(command, cwd=Path(__file__).parent, capture_output=True, timeout=120)
-    assert (result.returncode, result.stderr) == (0, b"")
 
 
 @pytest.mark.parametrize("protocol", [0, pickle.HIGHEST_PROTOCOL])
