@@ -1,5 +1,6 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
+#include <pthread.h>
 
 #include <amorpha/core/array.hpp>
 #include <amorpha/core/version.hpp>
@@ -11,10 +12,20 @@
 namespace amorpha::python {
 namespace {
 
+/// Only this thread runs signal handlers, so the others need not wait for the interpreter lock.
+unsigned long main_thread = 0;
+
+void note_main_thread() {
+  main_thread = nb::cast<unsigned long>(
+      nb::module_::import_("threading").attr("main_thread")().attr("ident"));
+  pthread_atfork(nullptr, nullptr, [] { main_thread = PyThread_get_thread_ident(); });
+}
+
 /// Lets Python run its signal handlers. If one raises, its exception stays set.
 bool signal_raised() {
   using Clock = std::chrono::steady_clock;
-  thread_local Clock::time_point next_check;
+  static Clock::time_point next_check;
+  if (PyThread_get_thread_ident() != main_thread) return false;
   if (Clock::now() < next_check || Py_IsInitialized() == 0) return false;
   next_check = Clock::now() + std::chrono::milliseconds(100);
   const Locked locked;
@@ -66,6 +77,7 @@ nb::dict describe_build() {
 void bind_core(nb::module_& module) {
   nb::register_exception_translator(translate);
   nb::set_leak_warnings(false);  // What daemon threads hold at exit would be listed.
+  note_main_thread();
   stop_work_at_exit();
   module.attr("version") = build_info().version;
   module.def("build_info", describe_build);

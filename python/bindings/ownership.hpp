@@ -13,6 +13,10 @@ template <class T>
 [[nodiscard]] std::shared_ptr<T> owned_by_python(T object, Device device) {
   if (!device.is_cuda()) return std::make_shared<T>(std::move(object));
   const auto destroy = [](T* owned) {
+    if (Py_IsInitialized() == 0) {  // As when the exit stops a call that has made a result.
+      delete owned;
+      return;
+    }
     const Locked locked;  // The last owner may be on a thread that does not hold the lock.
     const Unlocked unlocked;
     delete owned;

@@ -43,6 +43,18 @@ std::tuple<Result, Result, Result> arrays_of(const SharedMatrix& a) {
                                                : borrowed(a, a->values<double>())};
 }
 
+/// Python may hold views of a matrix's arrays, so one that gains an entry is a new object.
+/// nanobind takes the interpreter lock to drop `a`, so the last copy stays with the caller.
+SharedMatrix with_value(const Executor& exec, const SharedMatrix& a, Index row, Index column,
+                        double value) {
+  return run_released(exec, [&] {
+    SharedMatrix result =
+        is_stored(exec, *a, row, column) ? a : shared(with_entry(exec, *a, row, column));
+    set(exec, *result, row, column, value);
+    return result;
+  });
+}
+
 template <class T>
 Result apply(const Executor& exec, const Matrix& a, const Input& array) {
   const View<const T, 2> x = view_of<T, 2>(array);
@@ -182,16 +194,7 @@ void bind_algebra(nb::module_& module) {
   module.def("get", [](const Executor& exec, const Matrix& a, Index row, Index column) {
     return run_released(exec, [&] { return get(exec, a, row, column); });
   });
-  // Python may hold views of a matrix's arrays, so one that gains an entry is a new object.
-  module.def("set",
-             [](const Executor& exec, SharedMatrix a, Index row, Index column, double value) {
-               return run_released(exec, [&] {
-                 if (!is_stored(exec, *a, row, column))
-                   a = shared(with_entry(exec, *a, row, column));
-                 set(exec, *a, row, column, value);
-                 return a;
-               });
-             });
+  module.def("set", with_value);
 }
 
 }  // namespace

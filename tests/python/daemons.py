@@ -46,6 +46,12 @@ def new_plans(device):
     leave_repeating([lambda: fft.rfft(np.ones(next(lengths)), device=device)] * 4)
 
 
+def new_entries(device):
+    """Each insertion replaces a matrix that Python owns."""
+    a, columns = sparse.from_coo(*laplacian(300), device=device), itertools.count(1000)
+    leave_repeating([lambda: a.__setitem__((0, next(columns)), 1.0)])
+
+
 def writing(path):
     """Writes ten million lines, and returns at the end of its input."""
     write = partial(sparse.write_matrix_market, path, np.ones(10**7), threads=1)

@@ -11,7 +11,7 @@ import pytest
 PROGRAM = [sys.executable, daemons.__file__]
 
 
-@pytest.mark.parametrize("work", ["every_module", "new_plans"])
+@pytest.mark.parametrize("work", ["every_module", "new_plans", "new_entries"])
 def test_python_exits_cleanly_while_daemon_threads_work(device, work, monkeypatch):
     monkeypatch.setenv("CUDA_CACHE_DISABLE", "1")  # Or only the first run would compile kernels.
     result = subprocess.run([*PROGRAM, work, device], capture_output=True, timeout=120)

@@ -1,6 +1,10 @@
 """With memory short, or from several threads: the right answer or a clear error, and no harm."""
 
+import ctypes
+import os
 import pickle
+import shlex
+import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -149,6 +153,35 @@ def test_threads_share_streams_without_repeating_a_draw():
     shared = Streams(1, 1000)
     drawn = np.stack(on_threads(lambda _: shared.bits(), range(40)), axis=1)
     np.testing.assert_array_equal(np.sort(drawn), np.sort(Streams(1, 1000).bits(draws=40)))
+
+
+def test_a_call_on_another_thread_goes_on_while_the_main_one_keeps_the_gil(tmp_path):
+    os.mkfifo(pipe := tmp_path / "a.mtx")
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(sparse.write_matrix_market, pipe, np.ones(10**6), threads=1)
+        with pipe.open("rb") as written:
+            read = f"sleep 0.2; timeout 20 cat < {shlex.quote(str(pipe))} > /dev/null"
+            status = ctypes.PyDLL(None).system(read.encode())  # PyDLL keeps the GIL.
+            written.read()
+    assert status == 0
+
+
+def test_ctrl_c_reaches_a_process_forked_from_another_thread():
+    def fork():
+        if (child := os.fork()) != 0:
+            return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        try:
+            population = evolve.Population(rules="mini2021", device="cpu")
+            signal.signal(signal.SIGALRM, signal.default_int_handler)
+            signal.setitimer(signal.ITIMER_REAL, 0.1)
+            population.step(200_000)
+        except KeyboardInterrupt:
+            os._exit(int(population.generation == 200_000))
+        finally:
+            os._exit(2)
+
+    with ThreadPoolExecutor(1) as pool:
+        assert pool.submit(fork).result() == 0
 
 
 @pytest.mark.parametrize("protocol", [0, pickle.HIGHEST_PROTOCOL])
