@@ -1,5 +1,7 @@
 """Helpers that the tests share."""
 
+import contextlib
+import signal
 import subprocess
 from pathlib import Path
 
@@ -34,6 +36,18 @@ def call(*command, **options):
     result = subprocess.run([*map(str, command)], capture_output=True, text=True, **options)
     assert result.returncode == 0, f"{command}\n{result.stdout}{result.stderr}"
     return result.stdout
+
+
+@contextlib.contextmanager
+def ctrl_c_after(seconds):
+    """Interrupts the block by a signal with Ctrl-C's handler."""
+    previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    signal.setitimer(signal.ITIMER_REAL, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, previous)
 
 
 def read_csv(path):

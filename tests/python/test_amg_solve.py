@@ -1,6 +1,5 @@
 """The arguments and results of `amg.solve`, and a `Hierarchy` that is kept."""
 
-import signal
 import subprocess
 import sys
 import time
@@ -11,7 +10,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.sparse import linalg
-from support import ROOT
+from support import ROOT, ctrl_c_after
 from systems import check_solved, convection, diffusion, noise, solve_and_check, true_residual
 
 from amorpha import amg
@@ -153,14 +152,8 @@ def test_ctrl_c_ends_a_solve():
     hierarchy = amg.Hierarchy(diffusion((150, 150)), threads=1)
     b = np.broadcast_to(noise(22500, 1), (22500, 1000))
     start = time.thread_time()
-    previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
-    signal.setitimer(signal.ITIMER_REAL, 0.05)
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            hierarchy.solve(b)
-    finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
-        signal.signal(signal.SIGALRM, previous)
+    with ctrl_c_after(0.05), pytest.raises(KeyboardInterrupt):
+        hierarchy.solve(b)
     assert time.thread_time() - start < 2  # A fraction of what all columns would take.
 
 

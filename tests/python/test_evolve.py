@@ -1,6 +1,5 @@
 """The Python interface, against what the original programs gave."""
 
-import signal
 import struct
 import subprocess
 import zlib
@@ -10,7 +9,7 @@ import numpy as np
 import pytest
 from evolution import EVOLUTION, RUNS, digest, records
 from numpy.testing import assert_allclose, assert_array_equal
-from support import read_csv
+from support import ctrl_c_after, read_csv
 
 from amorpha import FormatError, plot
 from amorpha.evolve import Population, evaluate
@@ -211,13 +210,8 @@ def test_the_format_can_grow(tmp_path):
 def test_ctrl_c_leaves_a_whole_generation():
     options = {**SMALL, "width": 64, "height": 64}
     population = Population(**options)
-    previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
-    signal.setitimer(signal.ITIMER_REAL, 0.05)
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            population.step(200_000)
-    finally:
-        signal.signal(signal.SIGALRM, previous)
+    with ctrl_c_after(0.05), pytest.raises(KeyboardInterrupt):
+        population.step(200_000)
     assert population.generation < 200_000
     other = Population(**options)
     other.step(population.generation)

@@ -4,7 +4,6 @@ import ctypes
 import os
 import pickle
 import shlex
-import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -21,6 +20,7 @@ from stress import (
     laplacian,
     module_jobs,
 )
+from support import ctrl_c_after
 
 import amorpha
 from amorpha import amg, evolve, fft, sparse
@@ -172,9 +172,8 @@ def test_ctrl_c_reaches_a_process_forked_from_another_thread():
             return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
         try:
             population = evolve.Population(rules="mini2021", device="cpu")
-            signal.signal(signal.SIGALRM, signal.default_int_handler)
-            signal.setitimer(signal.ITIMER_REAL, 0.1)
-            population.step(200_000)
+            with ctrl_c_after(0.1):
+                population.step(200_000)
         except KeyboardInterrupt:
             os._exit(int(population.generation == 200_000))
         finally:
