@@ -16,7 +16,7 @@ struct StrainFlags {
   ComputeFlags compute;
   InputFlags input;
   std::string cutoff, reference, normalize, diameter_rule, neighbors_from;
-  std::string flips, report_types, columns, profile;
+  std::string flips, images, match, report_types, columns, profile;
   std::string output, summary, profile_output;
   std::optional<Index> lag;
   int profile_bins = particles::ProfileOptions{}.bins;
@@ -64,6 +64,11 @@ workflow::StrainJob to_job(const StrainFlags& flags) {
   if (flags.neighbors_from == "current")
     job.strain.neighbors_from = particles::NeighborsFrom::current;
   job.undo_flips = flags.flips != "none";
+  if (flags.flips == "particles") job.flip_evidence = io::FlipEvidence::particles;
+  if (flags.flips == "cells") job.flip_evidence = io::FlipEvidence::cells;
+  if (flags.images == "nearest") job.strain.images = particles::Images::nearest;
+  if (flags.match == "id") job.strain.match = particles::Match::id;
+  if (flags.match == "row") job.strain.match = particles::Match::row;
   job.report_types = split(flags.report_types);
   job.columns = split(flags.columns);
   if (!flags.profile.empty())
@@ -94,7 +99,9 @@ void add_fit_options(Group group, StrainFlags& flags) {
   group.choice("--neighbors-from", flags.neighbors_from, "reference|current",
                "The frame that decides who is a neighbor");
   group.flag("--remove-cell-strain", flags.job.strain.remove_cell_strain,
-             "Take the cell's deformation out of F");
+             "Take the affine deformation out of F");
+  group.option("--min-neighbors", flags.job.strain.min_neighbors, "N",
+               "Mark particles with fewer neighbors invalid");
 }
 
 void add_input_options(Group group, StrainFlags& flags) {
@@ -102,8 +109,12 @@ void add_input_options(Group group, StrainFlags& flags) {
                                         "Compare with frame K (default 0) or another file");
   group.option("--lag", flags.lag, "K", "Compare each frame with the one K before it")
       ->excludes(reference);
-  group.choice("--flips", flags.flips, "auto|none",
-               "Undo box flips (default), or take cells as stored");
+  group.choice("--flips", flags.flips, "auto|particles|cells|none",
+               "What shows a box flip; none takes cells as stored");
+  group.choice("--images", flags.images, "recorded|nearest",
+               "Follow xu and image flags (default), or ignore them");
+  group.choice("--match", flags.match, "id|row",
+               "Insist on how particles are matched (default: by id if there is one)");
   CLI::Option* box = flags.input.add_to(group, "write");
   group
       .option("--reference-shear", flags.job.reference_shear, "STRAIN",

@@ -6,7 +6,7 @@ import itertools
 import numbers
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from . import _core
 from ._arrays import Array, Placement, as_array, dtype_name
 from ._errors import InputWarning
-from ._trajectory import Frame
+from ._trajectory import Frame, Provenance
 
 #: One radius, or one for each pair of types, as in ``{(1, 1): 1.4, (1, 2): 1.2, (2, 2): 1.1}``.
 Cutoff: TypeAlias = float | Mapping[tuple[Any, Any], float]
@@ -137,7 +137,9 @@ class Particles:
     ids: Array = None
     types: Array = None
     diameters: Array = None
-    paths: tuple[str, ...] | None = None  #: The files of a frame that brought its own cell.
+    images: Array = None
+    is_unwrapped: bool = False
+    provenance: Provenance = field(default_factory=Provenance)
 
     def vectors(self, dimension: int) -> NDArray[np.float64]:
         """The cell vectors that its strain is taken from."""
@@ -185,16 +187,6 @@ def has_own_cell(source: Array | Frame) -> bool:
     return isinstance(source, Frame) and bool(source.cell.any())
 
 
-def may_hide_a_flip(reference: Particles, current: Particles) -> bool:
-    """Whether cells with no history in common differ by over half a periodic vector."""
-    if reference.paths == current.paths:
-        return False
-    dimension = current.positions.shape[1]
-    ratio = reference.vectors(dimension) @ np.linalg.pinv(current.vectors(dimension))
-    np.fill_diagonal(ratio, 0.0)
-    return bool((np.abs(ratio) * _reals(current.periodic, "periodic") > 0.5).any())
-
-
 def particles(
     source: Array | Frame,
     name: str,
@@ -207,13 +199,26 @@ def particles(
     diameters: Array = None,
 ) -> Particles:
     """From an array of positions, or from a frame, whose own data the arguments override."""
-    unflipped = paths = None
+    unflipped = images = None
+    is_unwrapped = False
+    provenance = Provenance(has_origin=origin is not None)
     if isinstance(source, Frame):
+        provenance = source._provenance
+        images, is_unwrapped = source.images, source.is_unwrapped
         if periodic is None and (cell is None or has_own_cell(source)):
             periodic = source.periodic
         if cell is None:
             cell, unflipped = source.cell, (source.unflipped_cell, source.unflipped_origin)
-            paths = source._paths
+        else:
+            provenance = replace(
+                provenance, cell_is_assumed=False, history=0, last_unknown_flip=None
+            )
+            if not np.array_equal(_reals(cell, "the cell"), source.cell):
+                images = None  # They count the vectors of the frame's own cell.
+        if origin is not None:
+            provenance = replace(provenance, has_origin=True)
+        if ids is not None:
+            provenance = replace(provenance, ids_are_rows=False)
         origin = source.origin if origin is None else origin
         ids = source.ids if ids is None else ids
         types = source.types if types is None else types
@@ -225,4 +230,16 @@ def particles(
             f"and 1 to {_MAX_DIMENSION} columns"
         )
     periodic = True if periodic is None else periodic
-    return Particles(positions, cell, origin, periodic, unflipped, ids, types, diameters, paths)
+    return Particles(
+        positions,
+        cell,
+        origin,
+        periodic,
+        unflipped,
+        ids,
+        types,
+        diameters,
+        images,
+        is_unwrapped,
+        provenance,
+    )

@@ -17,13 +17,15 @@ from ._errors import InputWarning
 from ._inputs import (
     Cutoff,
     DiameterRule,
+    NeighborRule,
+    Particles,
     Periodic,
     choice,
     has_own_cell,
-    may_hide_a_flip,
     neighbor_rule,
     particles,
 )
+from ._scalars import integer
 from ._trajectory import Frame
 
 
@@ -35,11 +37,14 @@ class LocalStrain:
     d2min: Array  #: (n,), in length².
     gradient: Array  #: (n, dim, dim): the best-fit F, with d ≈ F d₀.
     neighbors: Array  #: (n,): the number of bonds in the fit.
-    valid: Array  #: (n,): False where the neighbours do not span the space.
-    #: (n, dim): the displacement less the cell's. None unless ``displacements=True``.
+    valid: Array  #: (n,): False where the neighbours do not fix F well.
+    #: (n, dim): the displacement less the affine one. None unless ``displacements=True``.
     nonaffine_displacement: Array
     missing_from_current: int  #: Reference particles that the current frame lacks.
     missing_from_reference: int  #: Current particles that the reference lacks; they are not valid.
+    #: (dim, dim), in NumPy: the cell's F, with flips undone. With ``displacements`` or
+    #: ``remove_cell_strain``, it is the particles' own fit along open axes.
+    affine_gradient: Array = field(default=None, repr=False)
     _threads: int | None = field(default=None, repr=False)
 
     def _measure(self, kernel: Callable[[_core.Executor, Array], _core.Result]) -> Array:
@@ -99,11 +104,20 @@ class StrainReference:
         neighbors_from: Literal["reference", "current"] = "reference",
         remove_cell_strain: bool = False,
         displacements: bool = False,
+        min_neighbors: int = 0,
+        images: Literal["recorded", "nearest"] = "recorded",
+        unwrapped: bool = False,
+        match: Literal["id", "row"] | None = None,
+        flips: bool = True,
         device: object = None,
         threads: int | None = None,
     ) -> None:
         choice("normalize", normalize, ("mean", "sum"))
         choice("neighbors_from", neighbors_from, ("reference", "current"))
+        self._takes_record = choice("images", images, ("recorded", "nearest")) == "recorded"
+        self._unwrapped = bool(unwrapped)
+        matching = "auto" if match is None else choice("match", match, ("id", "row"))
+        self._checks_cells = bool(flips)
         self._rule = neighbor_rule(cutoff, diameters, diameter_rule)
         self._from_current = neighbors_from == "current"
         self._displacements = bool(displacements)
@@ -124,15 +138,34 @@ class StrainReference:
         self._device = placement.device
         self._prepared = _core.prepare_reference(
             placement.executor,
-            given.placed(placement, None if self._from_current else self._rule),
+            self._placed(given, placement, None if self._from_current else self._rule),
             self._rule.options,
             sums=normalize == "sum",
             from_current=self._from_current,
             remove_cell_strain=bool(remove_cell_strain),
             displacements=self._displacements,
+            min_neighbors=integer(min_neighbors, "min_neighbors", 31),
+            match=_core.Match[matching],
+            check_cells=self._checks_cells,
         )
         self._size = len(given.positions)
-        self._reference = replace(given, positions=None, ids=None)
+        self._reference = replace(given, positions=None, ids=None, images=None)
+
+    def _placed(
+        self, given: Particles, placement: Placement, rule: NeighborRule | None
+    ) -> _core.Frame:
+        known = given.provenance
+        frame = given.placed(placement, rule, codes=known.type_codes)
+        images = given.images if self._takes_record else None
+        frame.describe(
+            images=None if images is None else placement.take(images, "int32", "images"),
+            is_unwrapped=self._takes_record and (given.is_unwrapped or self._unwrapped),
+            ids_are_rows=known.ids_are_rows,
+            has_origin=known.has_origin,
+            cell_is_assumed=known.cell_is_assumed,
+            history=known.history,
+        )
+        return frame
 
     def __repr__(self) -> str:
         return f"<strain reference of {counted(self._size, 'particle')}, on {self._device}>"
@@ -153,27 +186,39 @@ class StrainReference:
             types=self._types if isinstance(current, Frame) else reference.types,
             diameters=reference.diameters,
         )
+        earlier, known = reference.provenance, given.provenance
+        if origin is None and not has_cell:
+            known = replace(known, has_origin=earlier.has_origin)
         if cell is None and not has_cell:
-            given = replace(given, unflipped=reference.unflipped, paths=reference.paths)
+            given = replace(given, unflipped=reference.unflipped)
+            known = replace(known, cell_is_assumed=True)
+        is_one_run = known.history == earlier.history
+        if (
+            self._checks_cells
+            and is_one_run
+            and known.last_unknown_flip != earlier.last_unknown_flip
+        ):
+            raise ValueError(
+                "between these frames a box flip cannot be told from true shear; read them with "
+                'flips=False if the box never flips, or flips="cells" if the tilt moves by less '
+                "than half the cell a frame"
+            )
+        given = replace(given, provenance=known)
         placement = Placement(given.positions, self._device, self._threads)
-        frame = given.placed(placement, self._rule if self._from_current else None)
-        results, gone, new = _core.local_strain(placement.executor, self._prepared, frame)
-        if may_hide_a_flip(reference, given):
-            message = (
-                "the two cells differ in tilt by over half a cell and are not from one trajectory, "
-                "so a box flip between them is not undone; read the files together, as in "
-                "read([first, second]), or pass both cells to have them taken as given"
-            )
-            warnings.warn(message, InputWarning, stacklevel=2)
-        if gone or new:
-            message = (
-                f"{gone} of the reference's particles are missing and left out as neighbors, and "
-                f"{new} are missing from the reference and marked invalid"
-            )
+        frame = self._placed(given, placement, self._rule if self._from_current else None)
+        results, gone, new, affine, doubts = _core.local_strain(
+            placement.executor, self._prepared, frame
+        )
+        if doubts:
+            message = f"the current frame {' and '.join(doubts)}"
             warnings.warn(message, InputWarning, stacklevel=2)
         d2min, gradient, neighbors, valid = map(placement.give, results[:4])
         moves = placement.give(results[4]) if self._displacements else None
-        return LocalStrain(d2min, gradient, neighbors, valid, moves, gone, new, self._threads)
+        size = given.positions.shape[1]
+        affine_gradient = np.array(affine)[:size, :size]
+        return LocalStrain(
+            d2min, gradient, neighbors, valid, moves, gone, new, affine_gradient, self._threads
+        )
 
 
 def local_strain(
@@ -195,6 +240,11 @@ def local_strain(
     neighbors_from: Literal["reference", "current"] = "reference",
     remove_cell_strain: bool = False,
     displacements: bool = False,
+    min_neighbors: int = 0,
+    images: Literal["recorded", "nearest"] = "recorded",
+    unwrapped: bool = False,
+    match: Literal["id", "row"] | None = None,
+    flips: bool = True,
     device: object = None,
     threads: int | None = None,
 ) -> LocalStrain:
@@ -208,23 +258,33 @@ def local_strain(
             bring their own cells, periodicity, ids and types, with box flips undone. A frame
             and an array are matched by row unless the array is given ids.
         cutoff: The neighbour radius, or a dict with one for each pair of `types`.
-        cell, current_cell: Cell vectors as rows, or box lengths. They are taken as given, so
-            undo any flip between them. `current_cell` defaults to `cell`.
+        cell, current_cell: Cell vectors as rows, or box lengths. `current_cell` defaults
+            to `cell`, and is then refused if the particles show that the box deforms.
         periodic: One flag, or one for each axis. Arrays default to periodic.
         diameters: Turn on `diameter_rule`; for a frame, pass its `diameters`. "shift" takes
             r − ((Dᵢ + Dⱼ)/2 − 1) < cutoff, and "scale" takes r < cutoff (Dᵢ + Dⱼ)/2.
         normalize: "mean" divides D²min by the number of neighbours; "sum" is OVITO's value.
         ids, current_ids: Match particles by these rather than by row.
-        origin, current_origin: The cells' corners. They matter only for `displacements`.
+        origin, current_origin: The cells' corners. They matter only for `displacements`, which
+            without them lose their mean.
         neighbors_from: The frame that decides who is a neighbour. `types` and `diameters` follow
             its rows.
-        remove_cell_strain: Takes the cell's own deformation out of F.
+        remove_cell_strain: Takes the affine deformation out of F: the cell's along periodic axes,
+            and the particles' own least-squares fit along open ones.
         displacements: Also gives the non-affine displacements.
+        min_neighbors: Marks particles with fewer neighbours invalid.
+        images: "recorded" follows the frames' unwrapped positions or image flags, if both have
+            them; "nearest" ignores those.
+        unwrapped: Says that the positions are continuous in time, as arrays cannot themselves.
+        match: "id" requires ids. "row" ignores them, and accepts rows that look reordered.
+        flips: Undoes a box flip that the particles show between the two cells. False takes the
+            cells as given.
         device: None runs where the data are; or "cpu", "cuda", "cuda:N", "auto".
         threads: CPU threads; None takes all. The result does not depend on it, or on the device.
 
     Raises:
-        ValueError: For a bad argument, such as a NaN position, a duplicate id or a singular cell.
+        ValueError: For a bad argument, such as a NaN position, a duplicate id or a singular cell,
+            and for rows that were reordered.
     """
     if ids is not None and current_ids is None and not isinstance(current, Frame):
         raise ValueError("ids needs current_ids too; without both, particles are matched by row")
@@ -244,16 +304,25 @@ def local_strain(
         neighbors_from=neighbors_from,
         remove_cell_strain=remove_cell_strain,
         displacements=displacements,
+        min_neighbors=min_neighbors,
+        images=images,
+        unwrapped=unwrapped,
+        match=match,
+        flips=flips,
         device=device,
         threads=threads,
     )
-    if current_cell is None and cell is not None:
+    if (
+        current_cell is None
+        and cell is not None
+        and isinstance(current, Frame)
+        and has_own_cell(current)
+    ):
         current_cell = cell
-        if isinstance(current, Frame) and has_own_cell(current):
-            given = prepared._reference.vectors(current.dimension)
-            if not np.allclose(given, current.cell, rtol=1e-12, atol=0):
-                raise ValueError(
-                    "current is a frame whose cell differs from cell; pass current_cell too, or "
-                    "two frames and neither cell"
-                )
+        given = prepared._reference.vectors(current.dimension)
+        if not np.allclose(given, current.cell, rtol=1e-12, atol=0):
+            raise ValueError(
+                "current is a frame whose cell differs from cell; pass current_cell too, or "
+                "two frames and neither cell"
+            )
     return prepared.local_strain(current, cell=current_cell, origin=current_origin, ids=current_ids)

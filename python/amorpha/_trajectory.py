@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, TypeAlias, overload
+from typing import Any, Literal, TypeAlias, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +21,18 @@ from ._scalars import real
 
 Path: TypeAlias = str | os.PathLike[str]
 Reals: TypeAlias = NDArray[np.float64]
+
+
+@dataclass(frozen=True, eq=False)
+class Provenance:
+    """How much a configuration's source says of it. The defaults are those of a bare array."""
+
+    ids_are_rows: bool = False  #: The ids only number the rows.
+    type_codes: NDArray[np.int32] | None = None  #: By these, reordered rows show.
+    has_origin: bool = False
+    cell_is_assumed: bool = False
+    history: int = 0  #: Shared by the frames whose flips were followed through one run.
+    last_unknown_flip: int | None = None
 
 
 @summarized
@@ -40,7 +52,10 @@ class Frame:
     columns: dict[str, NDArray[Any]]  #: All the file's other columns.
     unflipped_cell: Reals = field(repr=False)  #: With the box flips since frame 0 undone.
     unflipped_origin: Reals = field(repr=False)
-    _paths: tuple[str, ...] = field(default=(), repr=False)  # Flips were followed through these.
+    #: (n, dim) image flags, if the file has them: positions + images @ cell is continuous in time.
+    images: NDArray[np.int32] | None = field(default=None, repr=False)
+    is_unwrapped: bool = field(default=False, repr=False)  #: The positions are, as they stand.
+    _provenance: Provenance = field(default=Provenance(has_origin=True), repr=False)
 
     def __len__(self) -> int:
         return len(self.positions)
@@ -92,24 +107,26 @@ def _geometry(cell: _core.Cell) -> tuple[Reals, Reals]:
 class _Source:
     """The files behind a trajectory and its slices."""
 
-    def __init__(
-        self, files: _core.Trajectory, paths: Sequence[Path], dimension: int, threads: int | None
-    ) -> None:
+    def __init__(self, files: _core.Trajectory, dimension: int, threads: int | None) -> None:
         self.files = files
-        self._paths = tuple(map(os.path.realpath, paths))
         self._executor = _core.Executor("cpu", thread_count(threads))
         self._dimension = dimension
         self._must_be_planar = False
 
     def _warn(self) -> None:
         for message in self.files.take_warnings(self._executor):
-            advice = message.replace("pass --flips none", "pass flips=False")
+            advice = message.replace("--flips none", "flips=False")
+            advice = advice.replace("--flips cells", 'flips="cells"')
             warnings.warn(advice, InputWarning, stacklevel=4)
 
     def count(self) -> int:
         count = self.files.count(self._executor)
         self._warn()
         return count
+
+    def superseded(self) -> list[range]:
+        """As far as the files have been read."""
+        return [range(*bounds) for bounds in self.files.superseded(self._executor)]
 
     def read(self, index: int) -> Frame | None:
         fields = self.files.read(self._executor, index, self._dimension, self._must_be_planar)
@@ -131,6 +148,7 @@ class _Source:
         columns = {name: _column(*column) for name, column in fields["columns"].items()}
         for names, values in fields["packed_columns"]:
             columns.update(zip(names, values.numpy().T, strict=True))
+        images = fields["images"].numpy()
         return Frame(
             index=index,
             step=fields["step"],
@@ -144,7 +162,16 @@ class _Source:
             columns=columns,
             unflipped_cell=unflipped_cell,
             unflipped_origin=unflipped_origin,
-            _paths=self._paths,
+            images=images if images.size else None,
+            is_unwrapped=fields["is_unwrapped"],
+            _provenance=Provenance(
+                ids_are_rows=fields["ids_are_rows"],
+                type_codes=codes if fields["ids_are_rows"] and len(codes) == count else None,
+                has_origin=fields["has_origin"],
+                cell_is_assumed=fields["cell_was_given"],
+                history=fields["history"],
+                last_unknown_flip=fields["last_unknown_flip"],
+            ),
         )
 
 
@@ -155,7 +182,7 @@ class Trajectory(Sequence[Frame]):
     and slices first scan the whole input.
     """
 
-    def __init__(self, source: _Source, indices: range | None = None) -> None:
+    def __init__(self, source: _Source, indices: Sequence[int] | None = None) -> None:
         self._source = source
         self._indices = indices
 
@@ -164,8 +191,18 @@ class Trajectory(Sequence[Frame]):
         """Such as "LAMMPS dump"."""
         return self._source.files.format
 
-    def _all_indices(self) -> range:
+    def _all_indices(self) -> Sequence[int]:
         return range(self._source.count()) if self._indices is None else self._indices
+
+    def without_superseded(self) -> Trajectory:
+        """The frames that remain once restarts have replaced those that they ran again.
+
+        It scans the whole input.
+        """
+        indices = self._all_indices()
+        last = max(indices, default=0)
+        dropped = {k for frames in self._source.superseded() if frames.stop <= last for k in frames}
+        return Trajectory(self._source, [k for k in indices if k not in dropped])
 
     def __len__(self) -> int:
         return len(self._all_indices())
@@ -208,7 +245,7 @@ def read(
     shear: float = 0.0,
     centered: bool = False,
     periodic: bool | Sequence[bool] | None = None,
-    flips: bool = True,
+    flips: bool | Literal["particles", "cells"] = True,
     threads: int | None = None,
 ) -> Trajectory:
     """Opens a LAMMPS dump or data file, extended XYZ, GSD or table; plain, gzip or zstd.
@@ -219,7 +256,8 @@ def read(
         box, shear, centered: The cell of a file that has none: its lengths, its xy shear strain,
             and whether it is centred on 0. Without a box, such a file has open axes.
         periodic: Replaces the file's periodicity.
-        flips: Whether `Frame.unflipped_cell` undoes box flips.
+        flips: Whether `Frame.unflipped_cell` undoes box flips. The cells show them, and the
+            particles where those leave a doubt; "particles" or "cells" takes only those.
         threads: For parsing; None takes all.
 
     Raises:
@@ -241,7 +279,10 @@ def read(
         flags = flags * 3 if len(flags) == 1 else [*flags, False][:3]
     paths = [path] if isinstance(path, str | os.PathLike) else list(path)
     lengths = None if box is None else [real(length, "a length of box") for length in box]
+    if isinstance(flips, str) and flips not in ("particles", "cells"):
+        raise ValueError(f"flips is {flips!r}, but must be True, False, 'particles' or 'cells'")
+    evidence = _core.FlipEvidence[flips if isinstance(flips, str) else "auto"]
     files = _core.Trajectory(
-        paths, lengths, real(shear, "shear"), bool(centered), flags, bool(flips)
+        paths, lengths, real(shear, "shear"), bool(centered), flags, bool(flips), evidence
     )
-    return Trajectory(_Source(files, paths, dimension or 0, threads))
+    return Trajectory(_Source(files, dimension or 0, threads))

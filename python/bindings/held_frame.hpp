@@ -23,6 +23,18 @@ struct HeldFrame {
               .types = view_of<std::int32_t, 1>(types),
               .diameters = view_of<double, 1>(diameters)},
         arrays{positions, ids, types, diameters} {}
+
+  /// What local_strain alone needs; see particles::Frame.
+  void describe(const std::optional<Input>& images, bool is_unwrapped, bool ids_are_rows,
+                bool has_origin, bool cell_is_assumed, std::uint64_t history) {
+    arrays.push_back(images);
+    frame.images = view_of<std::int32_t, 2>(images);
+    frame.is_unwrapped = is_unwrapped;
+    frame.ids_are_rows = ids_are_rows;
+    frame.has_origin = has_origin;
+    frame.cell_is_assumed = cell_is_assumed;
+    frame.history = history;
+  }
 };
 
 template <class... Arrays>

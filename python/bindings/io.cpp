@@ -56,6 +56,13 @@ nb::dict fields_of(io::Snapshot& frame) {
   fields["unflipped"] = frame.header.unflipped;
   fields["positions"] = result_of(std::move(frame.positions));
   fields["ids"] = result_of(std::move(frame.ids));
+  fields["images"] = result_of(std::move(frame.images));
+  fields["is_unwrapped"] = frame.is_unwrapped;
+  fields["ids_are_rows"] = !frame.has_ids && !frame.has_fixed_rows;
+  fields["has_origin"] = frame.header.has_origin;
+  fields["cell_was_given"] = frame.header.cell_was_given;
+  fields["history"] = frame.header.history;
+  fields["last_unknown_flip"] = frame.header.last_unknown_flip;
   fields["types"] = column_of(frame.types);
   fields["columns"] = columns;
   return fields;
@@ -66,11 +73,13 @@ class SharedTrajectory {
  public:
   SharedTrajectory(const std::vector<std::filesystem::path>& paths,
                    const std::optional<std::vector<double>>& box, double shear, bool centered,
-                   std::optional<std::array<bool, 3>> periodic, bool undo_flips)
+                   std::optional<std::array<bool, 3>> periodic, bool undo_flips,
+                   io::FlipEvidence flip_evidence)
       : trajectory_(
             paths, {.box = box ? std::optional(io::Box{*box, shear, centered}) : std::nullopt,
                     .periodic = periodic,
                     .undo_flips = undo_flips,
+                    .flip_evidence = flip_evidence,
                     .warn = [this](const std::string& message) { warnings_.push_back(message); }}) {
   }
 
@@ -93,6 +102,15 @@ class SharedTrajectory {
                                .number_rows = false});
     });
     return fields_of(frame);
+  }
+
+  std::vector<std::array<Index, 2>> superseded(const Executor& exec) {
+    return locked(exec, [&] {
+      std::vector<std::array<Index, 2>> ranges;
+      for (const io::FrameRange& range : trajectory_.superseded())
+        ranges.push_back({range.first, range.end});
+      return ranges;
+    });
   }
 
   nb::list take_warnings(const Executor& exec) {
@@ -123,14 +141,20 @@ void bind_io(nb::module_& module) {
           return read({reinterpret_cast<char*>(to.data()), to.size()});
         });
   });
+  nb::enum_<io::FlipEvidence>(module, "FlipEvidence")
+      .value("auto", io::FlipEvidence::automatic)
+      .value("particles", io::FlipEvidence::particles)
+      .value("cells", io::FlipEvidence::cells);
   nb::class_<SharedTrajectory>(module, "Trajectory")
       .def(nb::init<const std::vector<std::filesystem::path>&,
                     const std::optional<std::vector<double>>&, double, bool,
-                    std::optional<std::array<bool, 3>>, bool>(),
-           "paths"_a, "box"_a.none(), "shear"_a, "centered"_a, "periodic"_a.none(), "undo_flips"_a)
+                    std::optional<std::array<bool, 3>>, bool, io::FlipEvidence>(),
+           "paths"_a, "box"_a.none(), "shear"_a, "centered"_a, "periodic"_a.none(), "undo_flips"_a,
+           "flip_evidence"_a)
       .def_prop_ro("format", &SharedTrajectory::format)
       .def("count", &SharedTrajectory::count)
       .def("read", &SharedTrajectory::read)
+      .def("superseded", &SharedTrajectory::superseded)
       .def("take_warnings", &SharedTrajectory::take_warnings);
 }
 

@@ -1,5 +1,6 @@
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
@@ -28,7 +29,9 @@ void bind_inputs(nb::module_& module) {
       .def(nb::init<const Input&, const Cell&, const std::optional<Cell>&, Optional, Optional,
                     Optional>(),
            "positions"_a.noconvert(), "cell"_a, "unflipped"_a.none(), "ids"_a.noconvert().none(),
-           "types"_a.noconvert().none(), "diameters"_a.noconvert().none());
+           "types"_a.noconvert().none(), "diameters"_a.noconvert().none())
+      .def("describe", &HeldFrame::describe, nb::kw_only(), "images"_a.noconvert().none(),
+           "is_unwrapped"_a, "ids_are_rows"_a, "has_origin"_a, "cell_is_assumed"_a, "history"_a);
 
   nb::enum_<DiameterRule>(module, "DiameterRule")
       .value("none", DiameterRule::none)
@@ -40,12 +43,17 @@ void bind_inputs(nb::module_& module) {
 }
 
 void bind_strain(nb::module_& module) {
+  nb::enum_<Match>(module, "Match")
+      .value("auto", Match::automatic)
+      .value("id", Match::id)
+      .value("row", Match::row);
   const nb::class_<StrainReference> opaque(module, "StrainReference");
   // A reference frees its memory on the executor's stream, so it keeps the executor alive.
   module.def(
       "prepare_reference",
       [](const Executor& exec, const HeldFrame& reference, const NeighborOptions& neighbors,
-         bool sums, bool from_current, bool remove_cell_strain, bool displacements) {
+         bool sums, bool from_current, bool remove_cell_strain, bool displacements,
+         int min_neighbors, Match match, bool check_cells) {
         const StrainOptions options{
             .cutoff = neighbors.cutoff,
             .normalize = sums ? Normalize::sum : Normalize::mean,
@@ -53,18 +61,24 @@ void bind_strain(nb::module_& module) {
             .pair_cutoffs = neighbors.pair_cutoffs,
             .neighbors_from = from_current ? NeighborsFrom::current : NeighborsFrom::reference,
             .remove_cell_strain = remove_cell_strain,
-            .displacements = displacements};
+            .displacements = displacements,
+            .min_neighbors = min_neighbors,
+            .match = match,
+            .check_cells = check_cells};
         return run_released(exec, [&] { return StrainReference(exec, reference.frame, options); });
       },
       "exec"_a, "reference"_a, "neighbors"_a, nb::kw_only(), "sums"_a, "from_current"_a,
-      "remove_cell_strain"_a, "displacements"_a, nb::keep_alive<0, 1>());
+      "remove_cell_strain"_a, "displacements"_a, "min_neighbors"_a, "match"_a, "check_cells"_a,
+      nb::keep_alive<0, 1>());
   module.def("local_strain",
              [](const Executor& exec, const StrainReference& reference, const HeldFrame& current) {
                LocalStrain strain =
                    run_released(exec, [&] { return local_strain(exec, reference, current.frame); });
+               const std::vector<std::string> doubts = describe_doubts(strain);
                return nb::make_tuple(results_of(strain.d2min, strain.gradient, strain.neighbors,
                                                 strain.valid, strain.nonaffine_displacement),
-                                     strain.missing_from_current, strain.missing_from_reference);
+                                     strain.missing_from_current, strain.missing_from_reference,
+                                     strain.affine_gradient, doubts);
              });
 
   const auto bind_measure = [&](const char* name, auto measure) {

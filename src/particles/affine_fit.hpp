@@ -13,6 +13,8 @@ namespace amorpha::particles {
 
 /// Y⁺ drops eigenvalues below this share of the largest.
 inline constexpr double rank_tolerance = 1e-10;
+/// Below this share, Y's least eigenvalue magnifies noise too much for F to be valid.
+inline constexpr double least_conditioning = 1e-3;
 
 template <std::size_t D>
 struct Moments {
@@ -49,7 +51,8 @@ struct Moments {
 template <std::size_t D>
 struct AffineFit {
   Matrix<D> gradient{};
-  double d2min = 0.0;  ///< Summed over the bonds.
+  double d2min = 0.0;        ///< Summed over the bonds.
+  bool is_accurate = false;  ///< D²min needs no second pass.
   bool valid = false;
 };
 
@@ -63,8 +66,9 @@ struct CellStrain {
       : gradient(transposed(map)), metric(times(map, transposed(map))) {}
 };
 
-/// Fits from the moments alone, through Y = L diag(p) Lᵀ. The result is marked valid only if Y
-/// surely has full rank and the rounding error of D²min is below 10⁻¹³ Σ|d|².
+/// Fits from the moments alone, through Y = L diag(p) Lᵀ. The result is accurate if Y surely
+/// has full rank and the rounding error of D²min is below 10⁻¹³ Σ|d|², and is marked valid only if
+/// Y is also surely well conditioned.
 template <std::size_t D>
 AMORPHA_HD AffineFit<D> fit_in_one_pass(const Moments<D>& moments, const CellStrain<D>& cell) {
   const double size = trace(moments.y);
@@ -107,7 +111,8 @@ AMORPHA_HD AffineFit<D> fit_in_one_pass(const Moments<D>& moments, const CellStr
   const double error = (8.0 + 0.125 * moments.count) * std::fma(contract(g, g), size, squares);
   const double bond_squares =
       contract(moments.full_y(), cell.metric) + 2.0 * contract(cell.gradient, moments.w) + squares;
-  fit.valid = positive && spread > 10.0 * rank_tolerance && error <= 400.0 * bond_squares;
+  fit.is_accurate = positive && spread > 10.0 * rank_tolerance && error <= 400.0 * bond_squares;
+  fit.valid = fit.is_accurate && spread > least_conditioning;
   return fit;
 }
 
@@ -129,10 +134,8 @@ AMORPHA_HD AffineFit<D> fit_by_eigenvectors(const Moments<D>& moments, const Cel
   }
   fit.valid = true;
   for (std::size_t k = 0; k < D; ++k) {
-    if (eigenvalues[k] <= rank_tolerance * largest) {
-      fit.valid = false;
-      continue;
-    }
+    fit.valid &= eigenvalues[k] >= least_conditioning * largest;
+    if (eigenvalues[k] <= rank_tolerance * largest) continue;
     const Vector<D>& direction = pairs.right[k];
     for (std::size_t a = 0; a < D; ++a) {
       const double image =

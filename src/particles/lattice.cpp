@@ -131,6 +131,22 @@ CellMatrix cell_deformation(const Cell& reference, const Cell& current) {
   return transposed(cell_map(completed(reference).vectors, completed(current).vectors));
 }
 
+CellMatrix rounded(CellMatrix matrix) {
+  for (CellVector& row : matrix) {
+    for (double& entry : row) entry = std::rint(entry);
+  }
+  return matrix;
+}
+
+Cell with_vectors(Cell cell, const CellMatrix& vectors, bool centered) {
+  const CellMatrix before = completed(cell).vectors;
+  for (int a = 0; a < cell.dimension; ++a) {
+    cell.vectors[a] = vectors[a];
+    if (centered) cell.origin = cell.origin - 0.5 * (vectors[a] - before[a]);
+  }
+  return cell;
+}
+
 void check_frame(const Executor& exec, const Frame& frame, std::string_view name) {
   const Index n = frame.positions.size();
   require(n <= max_particles, name, " has ", n, " particles, but the limit is ", max_particles);
@@ -153,6 +169,11 @@ void check_frame(const Executor& exec, const Frame& frame, std::string_view name
   check_field(frame.ids, "ids");
   check_field(frame.types, "types");
   check_field(frame.diameters, "diameters");
+  require(
+      frame.images.empty() || frame.images.shape() == std::array<Index, 2>{n, frame.cell.dimension},
+      name, " has ", n, " particles in ", frame.cell.dimension, " dimensions, but ",
+      frame.images.extent(0), " by ", frame.images.extent(1), " images");
+  require_on_device(exec, frame.images, name, "the images");
 }
 
 }  // namespace amorpha::particles

@@ -27,6 +27,12 @@ namespace amorpha::particles {
 /// The matrix A that carries row vectors with the cell: from · A = to.
 [[nodiscard]] CellMatrix cell_map(const CellMatrix& from, const CellMatrix& to);
 
+/// Each entry to the nearest integer.
+[[nodiscard]] CellMatrix rounded(CellMatrix matrix);
+
+/// The cell with other edges, about the same centre if `centered` and else the same origin.
+[[nodiscard]] Cell with_vectors(Cell cell, const CellMatrix& vectors, bool centered);
+
 /// Checks shapes, devices and the cell. `name` is the frame's name in messages.
 void check_frame(const Executor& exec, const Frame& frame, std::string_view name);
 
@@ -41,6 +47,15 @@ template <std::size_t D>
 Matrix<D> head(const CellMatrix& padded) {
   Matrix<D> result{};
   for (std::size_t a = 0; a < D; ++a) result[a] = head<D>(padded[a]);
+  return result;
+}
+
+template <std::size_t D>
+CellMatrix with_padding(const Matrix<D>& matrix) {
+  CellMatrix result = identity<max_dimension>();
+  for (std::size_t a = 0; a < D; ++a) {
+    for (std::size_t b = 0; b < D; ++b) result[a][b] = matrix[a][b];
+  }
   return result;
 }
 

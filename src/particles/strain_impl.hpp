@@ -1,69 +1,42 @@
 #pragma once
 
-#include <limits>
-
-#include "particles/strain_kernel.hpp"
+#include "particles/affine_motion_impl.hpp"
+#include "particles/assumed_cell_impl.hpp"
+#include "particles/displacements_impl.hpp"
+#include "particles/row_order_impl.hpp"
 
 namespace amorpha::particles {
-
-/// A binned frame, and where its particles are in the other frame.
-struct StrainProblem {
-  const CellList& list;
-  Cell binned_unflipped;  ///< Completed, like the next two.
-  Cell other_stored;
-  Cell other_unflipped;
-  Positions other_positions;
-  const std::int32_t* other_rows;  ///< By slot; −1 if absent.
-  Index result_size;
-  bool all_matched;  ///< Every row of the result has a partner.
-  const StrainOptions& options;
-};
 
 template <class Backend>
 struct StrainKernels {
   static Array<double, 2> copy_positions(Backend backend, const Positions& positions);
+  static Array<std::int32_t, 2> copy_images(Backend backend, View<const std::int32_t, 2> images);
+  static Array<std::int32_t, 1> copy_types(Backend backend, View<const std::int32_t, 1> types);
+  static Array<double, 1> unwrap_binned(Backend backend, const CellList& list,
+                                        const Positions& positions, const Unwrapping& record);
+  /// A track's `reference` is its binned position.
+  static std::vector<Track> sample_tracks(Backend backend, const MatchedFrames& frames);
+  /// Whether two frames of one size have the same types row by row, under whatever codes.
+  static bool types_agree(Backend backend, View<const std::int32_t, 1> reference,
+                          View<const std::int32_t, 1> current);
   static LocalStrain solve(Backend backend, const StrainProblem& problem);
+  /// See bulk_map_unless and faces_are_torn.
+  static std::optional<CellMatrix> bulk_map(Backend backend, const LocalStrain& strain,
+                                            const Cell& reference, const CellMatrix& cell_map);
+  static bool faces_are_torn(Backend backend, const MatchedFrames& frames, const Cell& current,
+                             const CellMatrix& bulk_map);
 };
 
 namespace fitting {
 
-/// u = (x′ − o′) − (x − o) A, as the nearest image. Its terms are as large as the cell, so they
-/// are summed accurately: an error in u would be an error in every bond.
-template <std::size_t D, class Backend>
-Array<double, 1> displace(Backend backend, const StrainProblem& problem, Matrix<D> map,
-                          Rounding<D> rounding) {
-  const Index n = problem.list.size;
-  Array<double, 1> result = make_padded<double>(backend, n * static_cast<Index>(D));
-  const SlotVectors<Backend, D, double> displacements{result.data(), n};
-  const SlotVectors<Backend, D> binned{problem.list.positions.data(), n};
-  const Vector<D> drift = head<D>(problem.other_unflipped.origin) -
-                          times(head<D>(problem.binned_unflipped.origin), map);
-  const Positions other = problem.other_positions;
-  const std::int32_t* rows = problem.other_rows;
-  for_each(backend, n, [=] AMORPHA_HD(Index slot) {
-    if (slot + gather_lookahead < n && rows[slot + gather_lookahead] >= 0) {
-      prefetch(other.address(rows[slot + gather_lookahead]));
-    }
-    Vector<D> u{};
-    if (rows[slot] < 0) {
-      u[0] = std::numeric_limits<double>::quiet_NaN();
-    } else {
-      const Vector<D> from = binned[slot];
-      const Vector<D> to = position_of<D>(other, rows[slot]);
-      const Vector<D> images = rounding.images_in(to - drift - times(from, map));
-      for (std::size_t a = 0; a < D; ++a) {
-        AccurateSum sum(to[a]);
-        if (drift[a] != 0.0) sum.add(-drift[a]);
-        for (std::size_t b = 0; b < D; ++b) {
-          if (map[b][a] != 0.0) sum.add_product(-from[b], map[b][a]);
-          if (images[b] != 0.0) sum.add_product(-images[b], rounding.vectors[b][a]);
-        }
-        u[a] = sum.value();
-      }
-    }
-    displacements.store(slot, u);
+template <class T, class Backend, class Rows>
+Array<T, 2> packed_copy(Backend backend, Rows from, Index rows, Index columns) {
+  Array<T, 2> copy(backend.exec, {rows, columns});
+  const View<T, 2> to = copy.view();
+  for_each(backend, rows, [=] AMORPHA_HD(Index row) {
+    for (Index a = 0; a < columns; ++a) to(row, a) = from(row, a);
   });
-  return result;
+  return copy;
 }
 
 template <class Backend>
@@ -89,29 +62,75 @@ LocalStrain allocate(Backend backend, const StrainProblem& problem) {
   return result;
 }
 
+/// Tries a few particles first, as most frames are no sheet.
+template <class Backend>
+Sheet<3> find_sheet(Backend backend, const StrainKernel<Backend, 3>& kernel, Index n) {
+  const auto y_of = [=] AMORPHA_HD(Index slot) -> Matrix<3> {
+    Moments<3> moments;
+    if (!kernel.is_matched(static_cast<int>(slot))) return {};
+    kernel.for_each_bond(static_cast<int>(slot), [&](const Vector<3>& bond, const Vector<3>& w,
+                                                     bool) { moments.add(bond, w); });
+    return moments.full_y();
+  };
+  const auto add = [] AMORPHA_HD(const Matrix<3>& a, const Matrix<3>& b) -> Matrix<3> {
+    return {a[0] + b[0], a[1] + b[1], a[2] + b[2]};
+  };
+  const std::vector<Matrix<3>> few = sampled<Matrix<3>>(backend, n, std::min<Index>(n, 8), y_of);
+  const auto is_solid = [](const Matrix<3>& y) {
+    const double size = trace(y);
+    return invert(y).determinant > 0.01 * size * size * size;
+  };
+  if (2 * std::ranges::count_if(few, is_solid) >= std::ssize(few)) return {};
+
+  Array<Matrix<3>, 1> each(backend.exec, {n});
+  Matrix<3>* ys = each.data();
+  for_each(backend, n, [=] AMORPHA_HD(Index slot) { ys[slot] = y_of(slot); }, search_chunk);
+  const auto stored = [=] AMORPHA_HD(Index slot) -> Matrix<3> { return ys[slot]; };
+  const Vector<3> normal = normal_if_flat(ordered_reduce(backend, n, Matrix<3>{}, stored, add));
+  return {normal, transposed(kernel.cell.gradient)};
+}
+
+struct DoubtTally {
+  Index valid = 0;
+  Index near_half_cell = 0;
+
+  [[nodiscard]] AMORPHA_HD DoubtTally merged(const DoubtTally& other) const {
+    return {valid + other.valid, near_half_cell + other.near_half_cell};
+  }
+};
+
 template <class Backend, std::size_t D>
-void fit_all(Backend backend, const StrainKernel<Backend, D>& kernel, Index n) {
+void fit_all(Backend backend, const StrainKernel<Backend, D>& kernel, Sheet<D> sheet, Index n,
+             LocalStrain& result) {
   Array<bool, 1> flags(backend.exec, {n});
-  bool* needs_care = flags.data();
-  if (kernel.current_is_binned) {
+  bool* flagged = flags.data();  // First those that need care, then those near half the cell.
+  if (kernel.current_is_binned || sheet.exists()) {
     fill(backend, flags, true);
   } else {
-    fit_plain_particles(backend, kernel, n, needs_care);
+    fit_plain_particles(backend, kernel, n, flagged);
   }
   const auto fit_flagged = [=] AMORPHA_HD(Index slot) {
-    if (needs_care[slot]) kernel.fit_with_care(static_cast<int>(slot));
+    if (flagged[slot]) flagged[slot] = kernel.fit_with_care(static_cast<int>(slot), sheet);
   };
   for_each(backend, n, fit_flagged, search_chunk);
+
+  const Index rows = result.valid.size();
+  const bool* valid = result.valid.data();
+  const auto tally_one = [=] AMORPHA_HD(Index k) -> DoubtTally {
+    return {k < rows && valid[k] ? 1 : 0, k < n && flagged[k] ? 1 : 0};
+  };
+  const DoubtTally tally = reduce(backend, std::max(n, rows), DoubtTally{}, tally_one, Merge{});
+  result.invalid = rows - tally.valid;
+  result.near_half_cell = tally.near_half_cell;
 }
 
 template <class Backend, std::size_t D>
-void store_displacements(Backend backend, const StrainKernel<Backend, D>& kernel, Index n,
+void store_displacements(Backend backend, RemainingMotion<Backend, D> motion, Index n,
                          View<double, 2> result) {
   for_each(backend, n, [=] AMORPHA_HD(Index slot) {
-    if (!kernel.is_matched(static_cast<int>(slot))) return;
-    const Vector<D> found = kernel.displacements[slot];
-    const Vector<D> u = kernel.current_is_binned ? kernel.forward(found) : found;
-    for (std::size_t a = 0; a < D; ++a) result(kernel.result_rows[slot], a) = u[a];
+    if (!motion.kernel.is_matched(static_cast<int>(slot))) return;
+    const Vector<D> u = motion(slot).u;
+    for (std::size_t a = 0; a < D; ++a) result(motion.kernel.result_rows[slot], a) = u[a];
   });
 }
 
@@ -127,38 +146,101 @@ void premultiply(Backend backend, Matrix<D> left, View<double, 3> gradient) {
   });
 }
 
+/// Completes the F of each particle that was fitted in the sheet's plane, which has F n = 0.
+template <class Backend>
+void add_thickness(Backend backend, Vector<3> normal, View<double, 3> gradient) {
+  for_each(backend, gradient.extent(0), [=] AMORPHA_HD(Index row) {
+    Matrix<3> f{};
+    for (std::size_t k = 0; k < 9; ++k) f[k / 3][k % 3] = gradient(row, k / 3, k % 3);
+    const Vector<3> across = times(normal, transposed(f));
+    if (dot(across, across) > 1e-18 * contract(f, f)) return;
+    f = with_thickness(f, normal);
+    for (std::size_t k = 0; k < 9; ++k) gradient(row, k / 3, k % 3) = f[k / 3][k % 3];
+  });
+}
+
+/// Finds the affine motion, and takes it out of whatever the options ask.
+template <class Backend, std::size_t D>
+void separate_affine_motion(Backend backend, const StrainProblem& problem,
+                            const StrainKernel<Backend, D>& kernel, const Sheet<D>& sheet,
+                            bool is_recorded, LocalStrain& result) {
+  const StrainOptions& options = problem.options;
+  const RemainingMotion<Backend, D> motion =
+      fit_affine_motion(backend, problem, kernel, sheet, is_recorded);
+  if (options.displacements) {
+    store_displacements(backend, motion, problem.list.size, result.nonaffine_displacement.view());
+  }
+  Matrix<D> inverse = transposed(kernel.inverse_map);
+  if (motion.slope != Matrix<D>{} || sheet.exists()) {
+    Matrix<D> map = transposed(kernel.cell.gradient);
+    for (std::size_t a = 0; a < D; ++a) map[a] = map[a] + motion.slope[a];
+    Matrix<D> affine = transposed(map);
+    if constexpr (D == 3) {
+      if (sheet.exists())
+        affine = with_thickness(Sheet<D>(sheet.normal, map).cell.gradient, sheet.normal);
+    }
+    result.affine_gradient = with_padding(affine);
+    const Inverse<D> inverted = invert(affine);
+    require(inverted.determinant != 0.0 || !options.remove_cell_strain,
+            "local_strain: the particles have collapsed, so their affine strain cannot be removed");
+    inverse = inverted.matrix;
+  }
+  if (options.remove_cell_strain) premultiply(backend, inverse, result.gradient.view());
+}
+
 template <std::size_t D, class Backend>
 LocalStrain solve(Backend backend, const StrainProblem& problem) {
   const CellList& list = problem.list;
-  const bool current_is_binned = problem.options.neighbors_from == NeighborsFrom::current;
+  const StrainOptions& options = problem.options;
+  const bool current_is_binned = problem.current_is_binned();
   const CellMatrix& binned_cell = problem.binned_unflipped.vectors;
   const CellMatrix& other_cell = problem.other_unflipped.vectors;
   const Matrix<D> to_other = head<D>(cell_map(binned_cell, other_cell));
   const Matrix<D> to_binned = head<D>(cell_map(other_cell, binned_cell));
   const Rounding<D> rounding(problem.other_stored);
 
-  const Array<double, 1> displacements = displace<D>(backend, problem, to_other, rounding);
+  bool is_recorded = problem.binned_unwrapping != nullptr;
+  Array<double, 1> displacements = displace<D>(backend, problem, to_other, is_recorded);
+  const bool images_disagree =
+      is_recorded &&
+      record_is_broken<D, Backend>(backend, {displacements.data(), list.size}, rounding);
+  if (images_disagree) {
+    is_recorded = false;
+    displacements = displace<D>(backend, problem, to_other, is_recorded);
+  }
+
   LocalStrain result = allocate(backend, problem);
   const StrainKernel<Backend, D> kernel{
       .searcher = Searcher<Backend, D>(list),
       .displacements = {displacements.data(), list.size},
-      .rounding = rounding,
+      .rounding = is_recorded ? Rounding<D>() : rounding,
       .cell = CellStrain<D>(current_is_binned ? to_binned : to_other),
       .inverse_map = current_is_binned ? to_other : to_binned,
       .current_is_binned = current_is_binned,
-      .divides_by_count = problem.options.normalize == Normalize::mean,
+      .divides_by_count = options.normalize == Normalize::mean,
+      .min_neighbors = options.min_neighbors,
       .result_rows = current_is_binned ? list.rows.data() : problem.other_rows,
       .d2min = result.d2min.data(),
       .gradient = result.gradient.data(),
       .neighbors = result.neighbors.data(),
       .valid = result.valid.data(),
       .valid_by_default = problem.all_matched};
-  if (problem.result_size > 0) fit_all(backend, kernel, list.size);
-  if (problem.options.displacements) {
-    store_displacements(backend, kernel, list.size, result.nonaffine_displacement.view());
+  result.affine_gradient = with_padding(kernel.cell.gradient);
+  result.images_disagree = images_disagree;
+  result.invalid = problem.result_size;
+  if (problem.result_size == 0 || list.size == 0) return result;
+
+  Sheet<D> sheet;
+  if constexpr (D == 3) sheet = find_sheet(backend, kernel, list.size);
+  fit_all(backend, kernel, sheet, list.size, result);
+  if (problem.checks_rows && rows_are_reordered(backend, problem, kernel, to_binned)) {
+    refuse_reordered_rows("rows jump to the places that others have left");
   }
-  if (problem.options.remove_cell_strain) {
-    premultiply(backend, transposed(kernel.inverse_map), result.gradient.view());
+  if (options.displacements || options.remove_cell_strain) {
+    separate_affine_motion(backend, problem, kernel, sheet, is_recorded, result);
+  }
+  if constexpr (D == 3) {
+    if (sheet.exists()) add_thickness(backend, sheet.normal, result.gradient.view());
   }
   return result;
 }
@@ -168,18 +250,75 @@ LocalStrain solve(Backend backend, const StrainProblem& problem) {
 template <class Backend>
 Array<double, 2> StrainKernels<Backend>::copy_positions(Backend backend,
                                                         const Positions& positions) {
-  Array<double, 2> copy(backend.exec, {positions.size(), positions.dimension()});
-  const View<double, 2> to = copy.view();
-  for_each(backend, positions.size(), [=] AMORPHA_HD(Index row) {
-    for (Index a = 0; a < to.extent(1); ++a) to(row, a) = positions(row, a);
-  });
+  return fitting::packed_copy<double>(backend, positions, positions.size(), positions.dimension());
+}
+
+template <class Backend>
+Array<std::int32_t, 2> StrainKernels<Backend>::copy_images(Backend backend,
+                                                           View<const std::int32_t, 2> images) {
+  return fitting::packed_copy<std::int32_t>(backend, images, images.extent(0), images.extent(1));
+}
+
+template <class Backend>
+Array<std::int32_t, 1> StrainKernels<Backend>::copy_types(Backend backend,
+                                                          View<const std::int32_t, 1> types) {
+  Array<std::int32_t, 1> copy(backend.exec, {types.size()});
+  std::int32_t* to = copy.data();
+  for_each(backend, types.size(), [=] AMORPHA_HD(Index row) { to[row] = types(row); });
   return copy;
+}
+
+template <class Backend>
+Array<double, 1> StrainKernels<Backend>::unwrap_binned(Backend backend, const CellList& list,
+                                                       const Positions& positions,
+                                                       const Unwrapping& record) {
+  return with_dimension(list.cell.dimension, [&](auto dimension) {
+    return fitting::unwrap_binned<decltype(dimension)::value>(backend, list, positions, record);
+  });
+}
+
+template <class Backend>
+std::vector<Track> StrainKernels<Backend>::sample_tracks(Backend backend,
+                                                         const MatchedFrames& frames) {
+  return with_dimension(frames.list.cell.dimension, [&](auto dimension) {
+    return fitting::sample_binned_tracks<decltype(dimension)::value>(backend, frames);
+  });
+}
+
+template <class Backend>
+bool StrainKernels<Backend>::types_agree(Backend backend, View<const std::int32_t, 1> reference,
+                                         View<const std::int32_t, 1> current) {
+  const Index pairs = reference.size() - 1;
+  return pairs == find_first(backend, pairs, [=] AMORPHA_HD(Index row) -> bool {
+           return (reference(row) == reference(row + 1)) != (current(row) == current(row + 1));
+         });
 }
 
 template <class Backend>
 LocalStrain StrainKernels<Backend>::solve(Backend backend, const StrainProblem& problem) {
   return with_dimension(problem.list.cell.dimension, [&](auto dimension) {
     return fitting::solve<decltype(dimension)::value>(backend, problem);
+  });
+}
+
+template <class Backend>
+std::optional<CellMatrix> StrainKernels<Backend>::bulk_map(Backend backend,
+                                                           const LocalStrain& strain,
+                                                           const Cell& reference,
+                                                           const CellMatrix& cell_map) {
+  return with_dimension(reference.dimension, [&](auto dimension) {
+    constexpr std::size_t D = decltype(dimension)::value;
+    const auto bulk = fitting::bulk_map_unless<D>(backend, strain, reference, head<D>(cell_map));
+    return bulk ? std::optional(with_padding(*bulk)) : std::nullopt;
+  });
+}
+
+template <class Backend>
+bool StrainKernels<Backend>::faces_are_torn(Backend backend, const MatchedFrames& frames,
+                                            const Cell& current, const CellMatrix& bulk_map) {
+  return with_dimension(current.dimension, [&](auto dimension) {
+    constexpr std::size_t D = decltype(dimension)::value;
+    return fitting::faces_are_torn<D>(backend, frames, current, head<D>(bulk_map));
   });
 }
 

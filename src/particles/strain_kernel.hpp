@@ -4,56 +4,28 @@
 //
 // One frame is binned, normally the reference. Each particle gets its non-affine displacement u
 // in the other frame, once, and the remainder of a bond is then w = uⱼ − uᵢ up to a lattice
-// vector. While Σ|w|² is below the square of half the cell's width, no bond needs that
+// vector. While Σ|w|² is well below the square of half the cell's width, no bond needs that
 // correction, so the common case pays nothing for periodicity in the other frame.
 
 #include <amorpha/particles/strain.hpp>
 
 #include "particles/affine_fit.hpp"
 #include "particles/cell_list.hpp"
+#include "particles/rounding.hpp"
+#include "particles/sheet.hpp"
 
 namespace amorpha::particles {
-
-/// Finds nearest periodic images by rounding fractional coordinates.
-template <std::size_t D>
-struct Rounding {
-  Matrix<D> vectors{};
-  Matrix<D> normals{};  ///< Zero for open axes.
-  /// Vectors whose square is below this are their own nearest image.
-  double safe_square = std::numeric_limits<double>::max();
-
-  /// Rounds in the cell as stored, unless that leans so far that rounding would go astray.
-  explicit Rounding(const Cell& stored) {
-    const CellMatrix upright = reduced_vectors(stored, 1.0);
-    const CellMatrix all_normals = reciprocal(upright);
-    vectors = head<D>(upright);
-    for (std::size_t a = 0; a < D; ++a) {
-      if (!stored.periodic[a]) continue;
-      normals[a] = head<D>(all_normals[a]);
-      safe_square = std::min(safe_square, 0.24 / dot(normals[a], normals[a]));
-    }
-  }
-
-  [[nodiscard]] AMORPHA_HD Vector<D> images_in(const Vector<D>& v) const {
-    Vector<D> images{};
-    for (std::size_t a = 0; a < D; ++a) images[a] = std::rint(dot(v, normals[a]));
-    return images;
-  }
-
-  [[nodiscard]] AMORPHA_HD Vector<D> nearest(const Vector<D>& v) const {
-    return dot(v, v) < safe_square ? v : v - times(images_in(v), vectors);
-  }
-};
 
 template <class Backend, std::size_t D>
 struct StrainKernel {
   Searcher<Backend, D> searcher;
   SlotVectors<Backend, D> displacements;  ///< u; NaN for a particle that the other frame lacks.
-  Rounding<D> rounding;                   ///< In the other frame.
+  Rounding<D> rounding;                   ///< In the other frame; none if u is recorded.
   CellStrain<D> cell;                     ///< From the reference to the current frame.
   Matrix<D> inverse_map;                  ///< A⁻¹
   bool current_is_binned;
   bool divides_by_count;
+  int min_neighbors;
 
   const std::int32_t* result_rows;  ///< By slot.
   double* d2min;
@@ -78,26 +50,52 @@ struct StrainKernel {
   /// Fits plain moments. The fit is not valid if the particle needs fit_with_care.
   [[nodiscard]] AMORPHA_HD AffineFit<D> fit_plain(int slot, const Moments<D>& moments) const {
     AffineFit<D> fit = fit_in_one_pass(moments, cell);
-    fit.valid = fit.valid && moments.sum_of_squares() < rounding.safe_square && is_matched(slot);
+    fit.valid = fit.valid && has_enough(moments.count, D) &&
+                moments.sum_of_squares() < rounding.safe_square && is_matched(slot);
     return fit;
   }
 
-  /// Handles every case, and gives the same bits as fit_plain where that succeeds.
-  AMORPHA_HD void fit_with_care(int slot) const {
-    if (!is_matched(slot)) return;
+  /// Handles every case, and gives the same bits as fit_plain where that succeeds. Returns whether
+  /// a bond changed by nearly half the cell.
+  AMORPHA_HD bool fit_with_care(int slot, const Sheet<D>& sheet) const {
+    if (!is_matched(slot)) return false;
     Moments<D> moments;
-    for_each_bond(slot, [&](const Vector<D>& bond, const Vector<D>& w) { moments.add(bond, w); });
-    AffineFit<D> fit = fit_in_one_pass(moments, cell);
+    bool has_long_change = false;
+    bool is_flat = false;
+    const auto for_each_term = [&](auto visit) {
+      for_each_bond(slot, [&](Vector<D> bond, Vector<D> w, bool is_long) {
+        has_long_change |= is_long;
+        if (is_flat) sheet.project(bond, w);
+        visit(bond, w);
+      });
+    };
+    // The first round shows whether the particle lies in the sheet, and a second projects on it.
+    for (bool is_summed = false; !is_summed;) {
+      moments = {};
+      for_each_term([&](const Vector<D>& bond, const Vector<D>& w) { moments.add(bond, w); });
+      is_summed = is_flat || !sheet.holds(moments);
+      is_flat |= !is_summed;
+    }
+    if (is_flat) sheet.give_full_rank(moments);
+    const CellStrain<D>& carried = is_flat ? sheet.cell : cell;
+
+    AffineFit<D> fit = fit_in_one_pass(moments, carried);
     if (!fit.valid) {
-      fit = fit_by_eigenvectors(moments, cell);
-      for_each_bond(slot, [&](const Vector<D>& bond, const Vector<D>& w) {
+      const AffineFit<D> stable = fit_by_eigenvectors(moments, carried);
+      if (!fit.is_accurate) fit = stable;
+      fit.valid = stable.valid;
+    }
+    if (!fit.is_accurate) {
+      for_each_term([&](const Vector<D>& bond, const Vector<D>& w) {
         for (std::size_t a = 0; a < D; ++a) {
-          const double miss = w[a] - dot(fit.gradient[a] - cell.gradient[a], bond);
+          const double miss = w[a] - dot(fit.gradient[a] - carried.gradient[a], bond);
           fit.d2min = std::fma(miss, miss, fit.d2min);
         }
       });
     }
+    fit.valid &= has_enough(moments.count, is_flat ? D - 1 : D);
     store(slot, fit, moments.count);
+    return has_long_change;
   }
 
   /// Stores all but the gradient.
@@ -123,20 +121,27 @@ struct StrainKernel {
     return result;
   }
 
- private:
-  /// Calls `visit(d₀, w)` for each bond that both frames have.
+  /// Calls `visit(d₀, w, is_long)` for each bond that both frames have. A long w is near half the
+  /// cell.
   template <class Visit>
   AMORPHA_HD void for_each_bond(int slot, Visit visit) const {
     const Vector<D> own = displacements[slot];
     searcher.for_each_neighbor(slot, [&](int j, Vector<D> bond) {
       if (!is_matched(j)) return;
       Vector<D> w = rounding.nearest(displacements[j] - own);
+      const bool is_long = rounding.is_near_half(w);
       if (current_is_binned) {
         bond = times(bond, inverse_map) + w;
         w = forward(w);
       }
-      visit(bond, w);
+      visit(bond, w, is_long);
     });
+  }
+
+ private:
+  /// A fit to as many bonds as dimensions is exact whatever happened.
+  [[nodiscard]] AMORPHA_HD bool has_enough(int count, std::size_t dimensions) const {
+    return count > static_cast<int>(dimensions) && count >= min_neighbors;
   }
 };
 

@@ -46,6 +46,10 @@ struct FrameHeader {
   bool flipped = false;       ///< The box flipped since the previous frame.
   /// The format has no cell, and `cell` is the one given in ReadOptions.
   bool cell_was_given = false;
+  bool has_origin = true;     ///< The file says where the cell lies.
+  std::uint64_t history = 0;  ///< See particles::Frame.
+  /// The last frame up to this one before which a flip could not be told from a large step.
+  std::optional<Index> last_unknown_flip;
   std::string place;                      ///< "path:line", for messages.
   std::vector<std::string> column_names;  ///< All that the file has.
 };
@@ -53,13 +57,16 @@ struct FrameHeader {
 /// One frame, on the host. Its cells have the dimension of its positions.
 struct Snapshot {
   FrameHeader header;
-  Array<double, 2> positions;  ///< (n, dimension), Cartesian.
-  Array<std::int64_t, 1> ids;  ///< Unique; row + 1 if the file has none.
-  Labels types;                ///< Empty if the file has none.
-  Array<double, 1> diameters;  ///< Empty unless requested and present.
+  Array<double, 2> positions;     ///< (n, dimension), Cartesian.
+  Array<std::int64_t, 1> ids;     ///< Unique; row + 1 if the file has none.
+  Labels types;                   ///< Empty if the file has none.
+  Array<double, 1> diameters;     ///< Empty unless requested and present.
+  Array<std::int32_t, 2> images;  ///< (n, dimension), or empty; see particles::Frame.
   std::vector<Column> columns;
   std::vector<PackedColumns> packed_columns;  ///< See ParseOptions::keep_packed.
   bool has_ids = false;
+  bool has_fixed_rows = false;     ///< The format keeps each particle in its row.
+  bool is_unwrapped = false;       ///< The positions are continuous in time.
   bool types_are_species = false;  ///< The type names are chemical symbols.
   bool is_planar = false;          ///< z is constant or absent.
 

@@ -27,11 +27,27 @@ struct Box {
   bool centered = false;        ///< On the origin, rather than starting there.
 };
 
+/// What tells a box flip from a large step of shear.
+enum class FlipEvidence : std::uint8_t {
+  automatic,  ///< The cells, and the particles where those leave a doubt.
+  particles,  ///< The particles at every step, for which every frame is parsed.
+  cells,      ///< The cells alone: the tilt moves by less than half the cell a frame.
+};
+
+/// The frames from `first` up to, but without, `end`.
+struct FrameRange {
+  Index first = 0;
+  Index end = 0;
+
+  friend bool operator==(const FrameRange&, const FrameRange&) = default;
+};
+
 struct ReadOptions {
   std::optional<Box> box = std::nullopt;
   /// Replaces what the file says about x, y and z.
   std::optional<std::array<bool, 3>> periodic = std::nullopt;
   bool undo_flips = true;
+  FlipEvidence flip_evidence = FlipEvidence::automatic;
   /// The stored cell of a frame that counts as the one before the first, for flips.
   std::optional<particles::Cell> preceding_cell = std::nullopt;
   std::function<void(const std::string&)> warn = {};  ///< Hears each warning once.
@@ -43,6 +59,7 @@ struct ParseOptions {
   /// With dimension 2, refuses a frame whose z varies, as when 2 was read off an earlier frame.
   bool must_be_planar = false;
   bool diameters = false;  ///< Reads `diameter`, or twice `radius`.
+  bool images = true;      ///< Reads the record of unwrapping, if there is one.
   /// Input columns for Snapshot::columns; it is an error if one is missing.
   std::vector<std::string> columns = {};
   bool all_columns = false;  ///< Every column but ids, types and positions.
@@ -73,8 +90,9 @@ class RawFrame {
 
 /// The frames of one file or a series, plain, gzip or zstd, in any format that amorpha reads.
 ///
-/// Nothing is read until asked for, and frames passed over are not parsed. Going back is quick
-/// in plain files and starts over in compressed ones. One thread may use it at a time.
+/// Nothing is read until asked for, and frames passed over are parsed only to settle a box flip.
+/// Going back is quick in plain files and starts over in compressed ones. One thread may use it at
+/// a time.
 class Trajectory {
  public:
   /// A path that does not exist may be a pattern such as `dump.*`. Its matches, and paths that
@@ -100,6 +118,9 @@ class Trajectory {
 
   /// The number of frames. The first call goes through the rest of the input.
   [[nodiscard]] Index count(const Executor& exec);
+
+  /// The frames that a restart has run again, in rising order, as far as the input has been read.
+  [[nodiscard]] const std::vector<FrameRange>& superseded() const;
 
   /// The index that can be read without going back.
   [[nodiscard]] Index position() const;

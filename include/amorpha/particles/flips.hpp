@@ -16,7 +16,9 @@ struct UnflippedCell {
 /// tilted one; the strain between two frames is that of the cells with every swap undone.
 ///
 /// With S′ and S the previous and present stored cells, a flip is K = round(S′ S⁻¹), accepted if
-/// det K = 1 and it adds only periodic vectors. The unflipped cell is K₁ K₂ ⋯ S.
+/// det K = 1 and it adds only periodic vectors. The unflipped cell is K₁ K₂ ⋯ S. A large step to
+/// a cell that leans well past half its length is no flip. The cells alone cannot tell a flip from
+/// every large step, so local_strain holds the result to the particles.
 class FlipTracker {
  public:
   /// Takes each frame's stored cell in turn, skipped frames included. `centered` says that a
@@ -24,7 +26,7 @@ class FlipTracker {
   UnflippedCell advance(const Cell& stored, bool centered = false);
 
  private:
-  std::optional<CellMatrix> previous_;
+  std::optional<Cell> previous_;
   CellMatrix flips_{};
 };
 

@@ -50,6 +50,17 @@ struct Frame {
   View<const std::int64_t, 1> ids = {};    ///< Unique, in any order.
   View<const std::int32_t, 1> types = {};  ///< For cutoffs by pair of types.
   View<const double, 1> diameters = {};    ///< For the diameter rules.
+
+  // The rest tells local_strain how much of the above is known.
+
+  /// (n, dimension), or empty: positions + images · cell is continuous in time.
+  View<const std::int32_t, 2> images = {};
+  bool is_unwrapped = false;     ///< The positions are continuous in time as they stand.
+  bool ids_are_rows = false;     ///< The ids only number the rows of a file that has none.
+  bool has_origin = true;        ///< The cell's origin is the simulation's, and not a stand-in.
+  bool cell_is_assumed = false;  ///< The cell did not come with the positions.
+  /// Frames whose flips were followed through one run share a number other than 0.
+  std::uint64_t history = 0;
 };
 
 }  // namespace amorpha::particles

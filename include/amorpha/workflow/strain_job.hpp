@@ -38,9 +38,10 @@ struct StrainJob {
   double reference_shear = 0.0;  ///< Replaces the box's shear for a reference file.
   std::optional<std::array<bool, 3>> periodic = std::nullopt;
   bool undo_flips = true;
+  io::FlipEvidence flip_evidence = io::FlipEvidence::automatic;
   std::vector<std::string> types = {};  ///< The particles to read; empty for all.
 
-  /// Its `pair_cutoffs` and `displacements` are set by the job, from the next line and `columns`.
+  /// The job sets its `pair_cutoffs`, `displacements` and `check_cells`, from the other options.
   particles::StrainOptions strain = {};
   std::vector<TypeCutoff> type_cutoffs = {};
   std::optional<double> cluster_threshold = std::nullopt;

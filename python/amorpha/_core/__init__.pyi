@@ -48,6 +48,16 @@ class Frame:
         types: object,
         diameters: object,
     ) -> None: ...
+    def describe(
+        self,
+        *,
+        images: object,
+        is_unwrapped: bool,
+        ids_are_rows: bool,
+        has_origin: bool,
+        cell_is_assumed: bool,
+        history: int,
+    ) -> None: ...
 
 class DiameterRule(enum.Enum):
     none = 0
@@ -62,6 +72,11 @@ class NeighborOptions:
         self, cutoff: float, rule: DiameterRule, pairs: Sequence[PairCutoff], /
     ) -> None: ...
 
+class Match(enum.Enum):
+    auto = 0
+    id = 1
+    row = 2
+
 class StrainReference: ...
 
 def prepare_reference(
@@ -74,10 +89,13 @@ def prepare_reference(
     from_current: bool,
     remove_cell_strain: bool,
     displacements: bool,
+    min_neighbors: int,
+    match: Match,
+    check_cells: bool,
 ) -> StrainReference: ...
 def local_strain(
     executor: Executor, reference: StrainReference, current: Frame, /
-) -> tuple[tuple[Result, ...], int, int]: ...
+) -> tuple[tuple[Result, ...], int, int, list[list[float]], list[str]]: ...
 def green_strain(executor: Executor, gradient: object, /) -> Result: ...
 def shear_strain(executor: Executor, gradient: object, /) -> Result: ...
 def volumetric_strain(executor: Executor, gradient: object, /) -> Result: ...
@@ -106,11 +124,23 @@ class _Fields(TypedDict):
     unflipped: Cell
     positions: Result
     ids: Result
+    images: Result
+    is_unwrapped: bool
+    ids_are_rows: bool
+    has_origin: bool
+    cell_was_given: bool
+    history: int
+    last_unknown_flip: int | None
     types: tuple[Result, list[str]]
     columns: dict[str, tuple[Result, list[str]]]
     packed_columns: list[tuple[list[str], Result]]
 
 def open_input(path: str | os.PathLike[str], /) -> Callable[[object], int]: ...
+
+class FlipEvidence(enum.Enum):
+    auto = 0
+    particles = 1
+    cells = 2
 
 class Trajectory:
     def __init__(
@@ -121,6 +151,7 @@ class Trajectory:
         centered: bool,
         periodic: Sequence[bool] | None,
         undo_flips: bool,
+        flip_evidence: FlipEvidence,
     ) -> None: ...
     @property
     def format(self) -> str: ...
@@ -128,4 +159,5 @@ class Trajectory:
     def read(
         self, executor: Executor, index: int, dimension: int, must_be_planar: bool, /
     ) -> _Fields | None: ...
+    def superseded(self, executor: Executor, /) -> list[list[int]]: ...
     def take_warnings(self, executor: Executor, /) -> list[str]: ...

@@ -12,7 +12,7 @@ from .._arrays import Array, Placement, as_array
 from .._core import glass as native
 from .._inputs import Particles, Periodic, choice, has_own_cell, particles
 from .._scalars import integer
-from .._trajectory import Frame
+from .._trajectory import Frame, Trajectory
 
 Plane: TypeAlias = Literal["xy", "xz", "yz"]
 #: Positions, a frame, or several frames to average over.
@@ -25,7 +25,7 @@ def frames_of(source: Source) -> tuple[bool, Iterator[Array | Frame]]:
         raise ValueError(f"positions is the path {str(source)!r}; open it with amorpha.read")
     if hasattr(source, "shape") or isinstance(source, Frame) or not isinstance(source, Iterable):
         return False, iter([source])
-    items = iter(source)
+    items = iter(source.without_superseded() if isinstance(source, Trajectory) else source)
     first = next(items, None)
     if first is None:
         raise ValueError("there are no frames or positions")

@@ -23,17 +23,38 @@ std::optional<std::size_t> find_column(const RowLayout& layout, const std::strin
   return std::nullopt;
 }
 
+ColumnRoles::Axes find_axes(const RowLayout& layout, const std::string& prefix,
+                            const std::string& suffix) {
+  return {find_column(layout, prefix + "x" + suffix), find_column(layout, prefix + "y" + suffix),
+          find_column(layout, prefix + "z" + suffix)};
+}
+
+void assign_unwrapping(const RowLayout& layout, ColumnRoles& roles) {
+  const auto has_plane = [](const ColumnRoles::Axes& axes) { return axes[0] && axes[1]; };
+  if (const auto flags = find_axes(layout, "i", ""); has_plane(flags)) {
+    roles.images = flags;
+    return;
+  }
+  for (const std::string suffix : {"u", "su"}) {
+    const ColumnRoles::Axes found = find_axes(layout, "", suffix);
+    if (!has_plane(found)) continue;
+    roles.unwrapped = found;
+    roles.unwrapped_is_scaled = suffix == "su";
+    return;
+  }
+}
+
 void assign_position(const RowLayout& layout, ColumnRoles& roles) {
   std::string wanted = "x";
   bool lacks_z = false;  // Some style has a z, which is not the style of x and y.
   for (const std::string suffix : {"", "u", "s", "su"}) {
-    const std::array found{find_column(layout, "x" + suffix), find_column(layout, "y" + suffix),
-                           find_column(layout, "z" + suffix)};
+    const ColumnRoles::Axes found = find_axes(layout, "", suffix);
     if (found[0] && !found[1]) wanted = "y" + suffix;
     lacks_z |= found[2] && !(found[0] && found[1]);
     if (!found[0] || !found[1] || (roles.position[0] && (roles.position[2] || !found[2]))) continue;
     roles.position = found;
     roles.is_scaled = suffix.starts_with('s');
+    roles.is_unwrapped = suffix.ends_with('u');
   }
   if (!roles.position[0]) refuse_missing_column(layout.place, wanted, names_of(layout));
   if (lacks_z && !roles.position[2]) {
@@ -66,6 +87,7 @@ void refuse_missing_column(std::string_view place, std::string_view wanted,
 ColumnRoles assign_roles(const RowLayout& layout, const ParseOptions& options) {
   ColumnRoles roles;
   assign_position(layout, roles);
+  if (options.images && !roles.is_unwrapped) assign_unwrapping(layout, roles);
   roles.id = find_column(layout, "id");
   for (const std::string name : {"type", "typelabel", "element", "species"}) {
     if (roles.type) break;

@@ -10,8 +10,14 @@ namespace amorpha::io {
 
 /// Which column of a layout holds what.
 struct ColumnRoles {
-  std::array<std::optional<std::size_t>, 3> position;  ///< z may be absent.
-  bool is_scaled = false;                              ///< Positions are fractions of the cell.
+  using Axes = std::array<std::optional<std::size_t>, 3>;  ///< z may be absent.
+
+  Axes position;
+  bool is_scaled = false;  ///< Positions are fractions of the cell.
+  bool is_unwrapped = false;
+  Axes images;  ///< This or the next unwraps wrapped positions.
+  Axes unwrapped;
+  bool unwrapped_is_scaled = false;
   std::optional<std::size_t> id;
   std::optional<std::size_t> type;
   bool type_is_species = false;

@@ -70,6 +70,7 @@ void read_cell(const LineReader& lines, const Entries& entries, const ReadOption
         parse_reals(lines, split_words(lattice->second), 9, "Lattice");
     for (std::size_t k = 0; k < 9; ++k) cell.vectors[k / 3][k % 3] = values[k];
   }
+  header.has_origin = entries.contains("origin");
   if (const auto origin = entries.find("origin"); origin != entries.end()) {
     std::ranges::copy(parse_reals(lines, split_words(origin->second), 3, "Origin"),
                       cell.origin.begin());

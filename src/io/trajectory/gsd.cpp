@@ -37,6 +37,9 @@ class HoomdFrame {
  public:
   HoomdFrame(const Executor& exec, std::shared_ptr<const GsdFile> file, std::uint64_t frame)
       : file_(std::move(file)), place_(file_->place(frame)), chunks_(file_->chunks(frame)) {
+    // HOOMD-blue by default writes the images only once, and they are stale in later frames.
+    has_images_ =
+        chunks_.contains("particles/image") || (frame == 0 && file_->has_name("particles/image"));
     const std::map<std::string, GsdChunk> first = file_->chunks(0);
     const auto first_count = first.find("particles/N");
     if (first_count != first.end()) chunks_.insert(*first_count);
@@ -81,6 +84,15 @@ class HoomdFrame {
       fail("the position of particle ", *bad, " is not finite");
     }
     frame.types = read_types(exec);
+    frame.has_fixed_rows = true;
+    if (options.images && has_images_) {
+      frame.images = Array<std::int32_t, 2>(exec, {count_, 3});
+      constexpr std::int32_t most = 1'000'000'000;
+      if (const auto bad =
+              read_rows(exec, "particles/image", 3, 0, frame.images.data(), -most, most)) {
+        fail("the image of particle ", *bad, " is over ", most, " cells away");
+      }
+    }
     if (options.diameters) {
       frame.diameters = Array<double, 1>(exec, {count_});
       if (const auto bad = read_rows(exec, "particles/diameter", 1, 1.0, frame.diameters.data(),
@@ -272,6 +284,7 @@ class HoomdFrame {
   std::string place_;
   std::map<std::string, GsdChunk> chunks_;
   Index count_ = 0;
+  bool has_images_ = false;
 };
 
 class GsdSource final : public FrameSource {

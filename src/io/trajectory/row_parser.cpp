@@ -11,6 +11,7 @@
 #include "io/text.hpp"
 #include "io/trajectory/column_roles.hpp"
 #include "io/trajectory/duplicate_ids.hpp"
+#include "io/trajectory/images.hpp"
 
 namespace amorpha::io {
 namespace {
@@ -93,6 +94,11 @@ class RowParser {
       if (sink.kind == Sink::Kind::text) merge_dictionaries(sink);
     }
     finish_columns(roles, cell, frame);
+    frame.is_unwrapped = options.images && roles.is_unwrapped;
+    if (roles.unwrapped[0]) {
+      frame.images = images_between(exec_, frame.positions.view(), unwrapped_.view(), cell,
+                                    roles.unwrapped_is_scaled);
+    }
     return frame;
   }
 
@@ -120,6 +126,16 @@ class RowParser {
     return values;
   }
 
+  template <class T>
+  Array<T, 2> add_axes(const ColumnRoles::Axes& axes, Sink::Kind kind) {
+    const Index width = axes[2] ? 3 : 2;
+    Array<T, 2> values(exec_, {rows_.count, width});
+    for (Index a = 0; a < width && rows_.count > 0; ++a) {
+      sinks_.push_back({kind, axes[a].value_or(0), values.data() + a, width});
+    }
+    return values;
+  }
+
   void add_sinks(const ColumnRoles& roles, Snapshot& frame) {
     using Kind = Sink::Kind;
     frame.positions = Array<double, 2>(exec_, {rows_.count, 3});
@@ -128,6 +144,8 @@ class RowParser {
         sinks_.push_back({Kind::finite, *column, frame.positions.data() + a, 3});
       }
     }
+    if (roles.images[0]) frame.images = add_axes<std::int32_t>(roles.images, Kind::code);
+    if (roles.unwrapped[0]) unwrapped_ = add_axes<double>(roles.unwrapped, Kind::finite);
     if (roles.id) frame.ids = add_numbers<std::int64_t>(*roles.id, Kind::integer);
     if (roles.type) add_labels(*roles.type, kind_of(*roles.type) == ValueKind::text, frame.types);
     if (roles.size) frame.diameters = add_numbers<double>(*roles.size, Kind::finite);
@@ -178,7 +196,7 @@ class RowParser {
       static_cast<std::int64_t*>(sink.data)[row] = value;
       return past;
     }
-    static_cast<std::int32_t*>(sink.data)[row] = static_cast<std::int32_t>(value);
+    static_cast<std::int32_t*>(sink.data)[row * sink.stride] = static_cast<std::int32_t>(value);
     return std::in_range<std::int32_t>(value) ? past : nullptr;
   }
 
@@ -205,7 +223,7 @@ class RowParser {
     if (sink.kind == Sink::Kind::integer) {
       static_cast<std::int64_t*>(sink.data)[row] = value;
     } else {
-      static_cast<std::int32_t*>(sink.data)[row] = static_cast<std::int32_t>(value);
+      static_cast<std::int32_t*>(sink.data)[row * sink.stride] = static_cast<std::int32_t>(value);
     }
     return past;
   }
@@ -318,6 +336,7 @@ class RowParser {
   const RowLayout& layout_;
   Words first_row_;
   std::vector<Sink> sinks_;
+  Array<double, 2> unwrapped_;
 };
 
 }  // namespace

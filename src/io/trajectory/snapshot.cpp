@@ -36,12 +36,27 @@ bool has_level_base(const particles::Cell& cell) {
   return cell.vectors[0][2] == 0.0 && cell.vectors[1][2] == 0.0;
 }
 
-void drop_z(const Executor& exec, Snapshot& frame) {
-  Array<double, 2> flat(exec, {frame.size(), 2});
-  for_each(Cpu{exec}, frame.size(), [from = frame.positions.data(), to = flat.data()](Index row) {
+template <class T>
+void drop_third_column(const Executor& exec, Array<T, 2>& values) {
+  if (values.extent(1) != 3) return;
+  Array<T, 2> flat(exec, {values.extent(0), 2});
+  for_each(Cpu{exec}, values.extent(0), [from = values.data(), to = flat.data()](Index row) {
     std::copy_n(from + 3 * row, 2, to + 2 * row);
   });
-  frame.positions = std::move(flat);
+  values = std::move(flat);
+}
+
+Array<std::int32_t, 2> with_zero_z(const Executor& exec, const Array<std::int32_t, 2>& images) {
+  Array<std::int32_t, 2> wide(exec, {images.extent(0), 3});
+  for_each(Cpu{exec}, images.extent(0), [&](Index row) {
+    for (Index a = 0; a < 3; ++a) wide(row, a) = a < 2 ? images(row, a) : 0;
+  });
+  return wide;
+}
+
+void drop_z(const Executor& exec, Snapshot& frame) {
+  drop_third_column(exec, frame.positions);
+  drop_third_column(exec, frame.images);
   frame.header.cell.dimension = frame.header.unflipped.dimension = 2;
 }
 
@@ -65,6 +80,11 @@ Snapshot RawFrame::parse(const Executor& exec, const ParseOptions& options) cons
                              "one read, which made the run 2D; give the dimension, 2 or 3"));
   }
   if (options.dimension == 2 || (options.dimension == 0 && frame.is_planar)) drop_z(host, frame);
+  // A record that leaves out a periodic z is none.
+  if (frame.images.extent(1) == 2 && frame.dimension() == 3) {
+    frame.images =
+        header_.cell.periodic[2] ? Array<std::int32_t, 2>{} : with_zero_z(host, frame.images);
+  }
   at_place(header_, [&] { particles::validate(frame.header.cell); });
   return frame;
 }
@@ -75,7 +95,13 @@ particles::Frame Snapshot::view() const {
           .unflipped = header.unflipped,
           .ids = ids.view(),
           .types = types.codes.view(),
-          .diameters = diameters.view()};
+          .diameters = diameters.view(),
+          .images = images.view(),
+          .is_unwrapped = is_unwrapped,
+          .ids_are_rows = !has_ids && !has_fixed_rows,
+          .has_origin = header.has_origin,
+          .cell_is_assumed = header.cell_was_given,
+          .history = header.history};
 }
 
 std::optional<std::int32_t> Snapshot::type_code(std::string_view type) const {
@@ -129,6 +155,7 @@ void Snapshot::keep(View<const bool, 1> kept) {
   keep_rows(ids, rows);
   keep_rows(types, rows);
   keep_rows(diameters, rows);
+  keep_rows(images, rows);
   for (Column& column : columns) {
     std::visit([&](auto& values) { keep_rows(values, rows); }, column.values);
   }

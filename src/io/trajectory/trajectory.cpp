@@ -1,16 +1,14 @@
 #include <amorpha/io/trajectory.hpp>
-#include <amorpha/particles/flips.hpp>
 #include <cmath>
+#include <deque>
 
-#include "io/at_place.hpp"
 #include "io/trajectory/frame_source.hpp"
+#include "io/trajectory/history.hpp"
 #include "io/trajectory/series.hpp"
 
 namespace amorpha::io {
 namespace {
 
-/// Bookmarks are thinned to stay below this many, so that memory does not follow the frames.
-constexpr std::size_t most_bookmarks = 2048;
 constexpr int most_warnings_of_a_kind = 5;
 
 void validate(const Box& box) {
@@ -23,15 +21,20 @@ void validate(const Box& box) {
   require(std::isfinite(box.shear), "the shear is ", box.shear, ", but must be finite");
 }
 
-/// A 2D run may store no thickness, and flips must be followed before its rows show that it is 2D.
-particles::Cell open_if_flat(particles::Cell cell) {
-  if (cell.dimension == 2) cell.vectors[2] = {};
-  cell.dimension = 3;
-  if (cell.vectors[2][2] == 0.0 && cell.vectors[0][2] == 0.0 && cell.vectors[1][2] == 0.0) {
-    cell.vectors[2] = {};
-    cell.periodic[2] = false;
-  }
-  return cell;
+RawFrame::Parser without_images(RawFrame::Parser parser) {
+  return [parser = std::move(parser)](const Executor& exec, const ParseOptions& options) {
+    Snapshot frame = parser(exec, options);
+    frame.images = {};
+    return frame;
+  };
+}
+
+/// The same number for the same files, and never 0.
+std::uint64_t history_of(const std::vector<std::filesystem::path>& files) {
+  std::string names;
+  for (const std::filesystem::path& file : files)
+    names += absolute(file).lexically_normal().string() + '\n';
+  return std::hash<std::string>{}(names) | 1U;
 }
 
 }  // namespace
@@ -42,25 +45,24 @@ class Trajectory::Cursor {
       : files(std::move(series.files)),
         format(detect_format(files.front())),
         order_is_ambiguous_(series.order_is_ambiguous),
-        options_(std::move(options)) {
+        options_(std::move(options)),
+        history_(options_),
+        history_number_(options_.undo_flips ? history_of(files) : 0) {
     if (options_.box) validate(*options_.box);
     for (const std::filesystem::path& file : files) {
       file_starts_.push_back(total_size_);
       total_size_ += File::for_reading(file).size();
     }
-    if (options_.preceding_cell) at_.flips.advance(open_if_flat(*options_.preceding_cell));
-    bookmarks_.push_back(at_);
   }
 
   std::optional<SourceFrame> go_to(const Executor& exec, Index index, bool keep_rows) {
     require(index >= 0, "the frame index is ", index, ", but must not be negative");
     if (count && index >= *count) return std::nullopt;
-    const Bookmark& nearest =
-        bookmarks_[std::min(static_cast<std::size_t>(index / spacing_), bookmarks_.size() - 1)];
-    if (index < at_.index || nearest.index > at_.index) return_to(nearest);
+    const Index nearest = std::min(index, history_.size());
+    if (nearest != index_) return_to(nearest);
     try {
       for (;;) {
-        const bool is_wanted = at_.index == index;
+        const bool is_wanted = index_ == index;
         std::optional<SourceFrame> frame = next(exec, is_wanted && keep_rows);
         if (!frame || is_wanted) return frame;
       }
@@ -70,7 +72,8 @@ class Trajectory::Cursor {
     }
   }
 
-  [[nodiscard]] Index position() const { return at_.index; }
+  [[nodiscard]] Index position() const { return index_; }
+  [[nodiscard]] const std::vector<FrameRange>& superseded() const { return history_.superseded(); }
 
   [[nodiscard]] double fraction_read() const {
     if (at_.file >= files.size() || total_size_ == 0) return 1.0;
@@ -83,22 +86,38 @@ class Trajectory::Cursor {
   std::optional<Index> count;
 
  private:
-  /// All that is needed to go on from just before a frame.
+  /// A place in the series, between two frames.
   struct Bookmark {
-    Index index = 0;
     std::size_t file = 0;
     Place place;
-    particles::FlipTracker flips;
-    std::optional<std::int64_t> last_step;
   };
 
-  void return_to(const Bookmark& bookmark) {
+  void return_to(Index index) {
+    const Bookmark& bookmark = index < history_.size() ? starts_[index] : past_known_;
     if (source_ && bookmark.file == at_.file) {
       source_->seek(bookmark.place);
     } else {
       source_.reset();
     }
     at_ = bookmark;
+    index_ = index;
+  }
+
+  /// With a reader of its own, which mostly moves forward, as compressed files need.
+  RawFrame reread(const Executor& exec, Index index) {
+    if (last_reread_ && last_reread_->header().index == index) return *last_reread_;
+    const Bookmark& start = starts_[index];
+    std::unique_ptr<FrameSource> source = std::move(rereader_);
+    if (!source || start.file != rereader_file_) source = open_source(files[start.file], options_);
+    if (source->place().offset != start.place.offset) source->seek(start.place);
+    std::optional<SourceFrame> frame = source->next(exec, true);
+    if (!frame)
+      throw FormatError(concat(files[start.file].string(), " has shrunk while it was read"));
+    rereader_ = std::move(source);
+    rereader_file_ = start.file;
+    describe(frame->header, index);
+    frame->header.unflipped = frame->header.cell;
+    return last_reread_.emplace(std::move(frame->header), std::move(frame->parser));
   }
 
   /// The next frame of this file or a later one.
@@ -115,7 +134,7 @@ class Trajectory::Cursor {
           throw CutOff(concat(files[at_.file].string(), ":1: the file holds no frame"));
         }
       } catch (const CutOff& cut) {
-        if (!is_last || at_.index == 0) throw;
+        if (!is_last || index_ == 0) throw;
         warn(concat(cut.what(), "; this cut-off last frame is left out"), cut_off_warnings_);
       }
     }
@@ -126,28 +145,41 @@ class Trajectory::Cursor {
     if (exec.stop_requested()) throw Interrupted();
     std::optional<SourceFrame> frame = next_in_files(exec, keep_rows);
     if (!frame) {
-      count = at_.index;
+      count = index_;
       return frame;
     }
     FrameHeader& header = frame->header;
-    header.index = at_.index;
-    if (at_.index == 0) check_order(header);
+    describe(header, index_);
+    if (index_ == 0) check_order(header);
     check_cell(header);
-    if (options_.periodic) std::ranges::copy(*options_.periodic, header.cell.periodic.begin());
-    undo_flips(*frame);
     if (!frame->warning.empty()) warn(frame->warning, source_warnings_);
-    if (header.step && at_.last_step && *header.step <= *at_.last_step) {
-      warn(concat(header.place, ": step ", *header.step,
-                  " is repeated or out of order, as after a "
-                  "restart; it is kept as frame ",
-                  header.index),
-           step_warnings_);
+    if (index_ == history_.size()) add_to_history(exec, header);
+    history_.unflip(header, frame->is_centered);
+    // HOOMD-blue's images do not survive a flip, and a table's ix and iy need not be images.
+    if (header.cell_was_given || (frame->is_centered && header.unflipped != header.cell)) {
+      frame->parser = without_images(std::move(frame->parser));
     }
-    at_.last_step = header.step;
     at_.place = source_->place();
-    frames_seen_ = std::max(frames_seen_, ++at_.index);
-    remember();
+    if (++index_ == history_.size()) past_known_ = at_;
+    frames_seen_ = history_.size();
     return frame;
+  }
+
+  void describe(FrameHeader& header, Index index) const {
+    header.index = index;
+    header.history = history_number_;
+    header.has_origin &= !header.cell_was_given;
+    if (options_.periodic) std::ranges::copy(*options_.periodic, header.cell.periodic.begin());
+  }
+
+  void add_to_history(const Executor& exec, const FrameHeader& header) {
+    starts_.resize(static_cast<std::size_t>(index_));
+    starts_.push_back(at_);
+    if (last_reread_ && last_reread_->header().index < index_ - 1) last_reread_.reset();
+    const auto again = [&](Index index) { return reread(exec, index); };
+    for (const std::string& warning : history_.add(exec, header, at_.place.offset == 0, again)) {
+      warn(warning, history_warnings_);
+    }
   }
 
   /// Steps would show a wrong order by themselves.
@@ -169,32 +201,8 @@ class Trajectory::Cursor {
                              "; check that it belongs to the trajectory"));
   }
 
-  void undo_flips(SourceFrame& frame) {
-    FrameHeader& header = frame.header;
-    header.unflipped = header.cell;
-    if (!options_.undo_flips || header.cell_was_given) return;
-    const particles::UnflippedCell result = at_place(
-        header, [&] { return at_.flips.advance(open_if_flat(header.cell), frame.is_centered); });
-    header.unflipped = result.cell;
-    header.flipped = result.flipped;
-    if (!result.ambiguous) return;
-    warn(concat(header.place,
-                ": the tilt moved by over 0.45 of the cell since the previous frame, "
-                "so a box flip cannot be told from true shear; if the box never flips, pass "
-                "--flips none"),
-         flip_warnings_);
-  }
-
-  void remember() {
-    if (at_.index != std::ssize(bookmarks_) * spacing_) return;
-    bookmarks_.push_back(at_);
-    if (bookmarks_.size() < most_bookmarks) return;
-    spacing_ *= 2;
-    std::erase_if(bookmarks_, [&](const Bookmark& mark) { return mark.index % spacing_ != 0; });
-  }
-
   void warn(const std::string& message, int& given) const {
-    if (!options_.warn || at_.index < frames_seen_ || given >= most_warnings_of_a_kind) return;
+    if (!options_.warn || index_ < frames_seen_ || given >= most_warnings_of_a_kind) return;
     options_.warn(++given < most_warnings_of_a_kind ? message
                                                     : message + " (no more of these are shown)");
   }
@@ -205,14 +213,19 @@ class Trajectory::Cursor {
   std::uint64_t total_size_ = 0;
   std::unique_ptr<FrameSource> source_;
   Bookmark at_;
-  std::vector<Bookmark> bookmarks_;  ///< Before frames 0, spacing_, 2 spacing_, ….
-  Index spacing_ = 1;
+  Index index_ = 0;  ///< Of the frame at `at_`.
+  History history_;
+  std::uint64_t history_number_;
+  std::deque<Bookmark> starts_;  ///< Of each frame of the history.
+  Bookmark past_known_;
+  std::unique_ptr<FrameSource> rereader_;
+  std::size_t rereader_file_ = 0;
+  std::optional<RawFrame> last_reread_;
   Index frames_seen_ = 0;
   bool first_lacks_cell_ = false;
   int cut_off_warnings_ = 0;
   int source_warnings_ = 0;
-  int step_warnings_ = 0;
-  int flip_warnings_ = 0;
+  int history_warnings_ = 0;
 };
 
 Trajectory::Trajectory(const std::vector<std::filesystem::path>& paths, ReadOptions options)
@@ -223,6 +236,7 @@ Trajectory::~Trajectory() = default;
 
 const std::vector<std::filesystem::path>& Trajectory::files() const { return cursor_->files; }
 Format Trajectory::format() const { return cursor_->format; }
+const std::vector<FrameRange>& Trajectory::superseded() const { return cursor_->superseded(); }
 Index Trajectory::position() const { return cursor_->position(); }
 double Trajectory::fraction_read() const { return cursor_->fraction_read(); }
 

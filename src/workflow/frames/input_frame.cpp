@@ -39,6 +39,7 @@ const JobFrame& InputFrame::parsed(const Executor& exec, const StrainJob& job,
   const std::scoped_lock lock(mutex_);
   if (!raw_) return frame_;
   io::Snapshot& snapshot = frame_.snapshot = raw_->parse(exec, options);
+  frame_.rows_in_file = snapshot.size();
   if (!job.types.empty()) snapshot.keep(snapshot.has_type(job.types).view());
   if (!job.type_cutoffs.empty()) frame_.cutoff_codes = code_types(exec, job, snapshot);
   raw_.reset();
@@ -47,12 +48,15 @@ const JobFrame& InputFrame::parsed(const Executor& exec, const StrainJob& job,
 
 PlacedFrame::PlacedFrame(const Executor& exec, const JobFrame& frame)
     : view_(frame.snapshot.view()) {
-  view_.types = frame.cutoff_codes.view();
+  // Without ids, the types show whether the rows were reordered.
+  if (!frame.cutoff_codes.empty() || !view_.ids_are_rows) view_.types = frame.cutoff_codes.view();
   if (!exec.is_cuda()) return;
   positions_ = to_device(exec, frame.snapshot.positions.view());
   ids_ = to_device(exec, view_.ids);
   types_ = to_device(exec, view_.types);
   diameters_ = to_device(exec, view_.diameters);
+  images_ = to_device(exec, view_.images);
+  view_.images = images_.view();
   view_.positions = positions_.view();
   view_.ids = ids_.view();
   view_.types = types_.view();

@@ -10,6 +10,7 @@ namespace amorpha::workflow {
 struct JobFrame {
   io::Snapshot snapshot;
   Array<std::int32_t, 1> cutoff_codes;  ///< See cutoff_types(); empty without such cutoffs.
+  Index rows_in_file = 0;
 };
 
 /// A frame that is parsed by whoever needs it first, and shared from then on.
@@ -43,6 +44,7 @@ class PlacedFrame {
   Array<std::int64_t, 1> ids_;
   Array<std::int32_t, 1> types_;
   Array<double, 1> diameters_;
+  Array<std::int32_t, 2> images_;
 };
 
 }  // namespace amorpha::workflow

@@ -1,6 +1,7 @@
 #include "workflow/frames/pairs.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <utility>
 
 #include "io/text.hpp"
@@ -15,6 +16,7 @@ io::ReadOptions read_options_of(const StrainJob& job, const Reporter& reporter) 
   return {.box = job.box,
           .periodic = job.periodic,
           .undo_flips = job.undo_flips,
+          .flip_evidence = job.flip_evidence,
           .warn = reporter.warn};
 }
 
@@ -39,7 +41,8 @@ void check_cell_source(const StrainJob& job, const io::FrameHeader& reference,
 
 }  // namespace
 
-FramePairs::FramePairs(const Executor& exec, const StrainJob& job, const Reporter& reporter)
+FramePairs::FramePairs(const Executor& exec, const StrainJob& job, const Reporter& reporter,
+                       Restarts restarts)
     : job_(job),
       lag_(lag_of(job)),
       read_options_(read_options_of(job, reporter)),
@@ -50,8 +53,11 @@ FramePairs::FramePairs(const Executor& exec, const StrainJob& job, const Reporte
     // A trajectory always has a first frame, or fails to read. Most jobs start with it.
     initial_cell_ = recent_.emplace_back(fetch(exec, 0))->header().cell;
   }
-  if (const Index* wanted = std::get_if<Index>(&job.reference)) {
-    const Index index = *wanted < 0 ? *wanted + ahead_.count(exec) : *wanted;
+  const Index* wanted = std::get_if<Index>(&job.reference);
+  const Index index =
+      wanted == nullptr ? 0 : (*wanted < 0 ? *wanted + ahead_.count(exec) : *wanted);
+  leave_out_superseded(exec, index, restarts);
+  if (wanted != nullptr) {
     if (index >= 0) fixed_reference_ = fetch(exec, index);
     if (!fixed_reference_) refuse_index(exec, concat("there is no reference frame ", *wanted));
     recent_ = {fixed_reference_};
@@ -62,6 +68,47 @@ FramePairs::FramePairs(const Executor& exec, const StrainJob& job, const Reporte
                                 : "no frame is selected");
   first_ = std::move(*first);
   check_cell_source(job, first_.reference->header(), first_.current->header());
+}
+
+void FramePairs::leave_out_superseded(const Executor& exec, Index reference, Restarts restarts) {
+  const auto count = [&] { return ahead_.count(exec); };
+  if (restarts == Restarts::scan && selection_.step() > 0) {
+    const std::optional<Index> size = selection_.size();
+    const Index last = size ? selection_.frame(std::max<Index>(*size - 1, 0)).value_or(0)
+                            : std::numeric_limits<Index>::max();
+    try {
+      static_cast<void>(ahead_.header(exec, std::max(last, reference)));
+    } catch (const FormatError&) {  // NOLINT(bugprone-empty-catch): it comes again in its turn.
+    }
+  }
+  superseded_ = ahead_.superseded();
+  for (const io::FrameRange& range : superseded_) {
+    if (reference < range.first || reference >= range.end) continue;
+    throw UsageError(concat("the reference, frame ", reference,
+                            ", is superseded by the restart at frame ", range.end,
+                            "; choose one before ", range.first, " or from ", range.end, " on"));
+  }
+  selection_ = Selection(job_.frames, moved_by(0, std::min(lag_, Index{1} << 60)), count);
+  selection_.leave_out(superseded_);
+}
+
+Index FramePairs::moved_by(Index index, Index count) const {
+  Index rank = index + count;
+  for (const io::FrameRange& range : superseded_) {
+    if (range.end <= index) rank -= range.end - range.first;
+  }
+  for (const io::FrameRange& range : superseded_) {
+    if (range.first <= rank) rank += range.end - range.first;
+  }
+  return rank;
+}
+
+Index FramePairs::superseded_before(Index number) const {
+  const Index index = selection_.frame(number).value_or(0);
+  Index count = 0;
+  for (const io::FrameRange& range : superseded_)
+    count += range.end <= index ? range.end - range.first : 0;
+  return count;
 }
 
 io::Trajectory FramePairs::open(const Executor& exec) {
@@ -85,8 +132,9 @@ io::Trajectory FramePairs::open(const Executor& exec) {
 }
 
 void FramePairs::refuse_index(const Executor& exec, std::string_view cause) {
-  throw UsageError(
-      concat(cause, ": the input has ", counted(ahead_.count(exec), "frame"), ", numbered from 0"));
+  throw UsageError(concat(cause, ": the input has ", counted(ahead_.count(exec), "frame"),
+                          ", numbered from 0",
+                          superseded_.empty() ? "" : ", of which a restart supersedes some"));
 }
 
 std::shared_ptr<InputFrame> FramePairs::fetch(const Executor& exec, Index index, bool may_lag) {
@@ -98,6 +146,7 @@ std::shared_ptr<InputFrame> FramePairs::fetch(const Executor& exec, Index index,
     reader = behind_ ? &*behind_ : &behind_.emplace(job_.inputs, read_options_);
   }
   std::optional<io::RawFrame> raw = reader->read(exec, index);
+  if (ahead_.superseded() != superseded_) throw RestartFound();
   return raw ? std::make_shared<InputFrame>(std::move(*raw)) : nullptr;
 }
 
@@ -107,13 +156,14 @@ std::optional<FramePair> FramePairs::read(const Executor& exec, Index number) {
   if (!index) pass_rest_of_selection(exec);
   if (!index || *index < lag_) return std::nullopt;
   FramePair pair{.number = number, .reference = fixed_reference_, .current = {}};
-  if (lag_ > 0) pair.reference = fetch(exec, *index - lag_, true);
+  const Index earlier = moved_by(*index, -lag_);
+  if (lag_ > 0) pair.reference = fetch(exec, earlier, true);
   pair.current = fetch(exec, *index);
   if (!pair.reference || !pair.current) return std::nullopt;
   pair.fraction_done = fraction_done(number + 1);
 
   if (keeps_frames()) recent_.push_back(pair.current);
-  std::erase_if(recent_, [&](const auto& frame) { return frame->header().index <= *index - lag_; });
+  std::erase_if(recent_, [&](const auto& frame) { return frame->header().index <= earlier; });
   return pair;
 }
 

@@ -17,14 +17,28 @@ struct FramePair {
   double fraction_done = 0.0;  ///< An estimate of how much of the job is done with this frame.
 };
 
-/// Reads each selected frame of a job, with its reference.
+/// How a job learns which frames a restart has superseded.
+enum class Restarts : std::uint8_t {
+  scan,         ///< By a pass over the input before it starts.
+  assume_none,  ///< By RestartFound. That spares most jobs the pass.
+};
+
+/// Frames that were given out, or selected, have turned out to be superseded.
+class RestartFound : public Error {
+ public:
+  RestartFound() : Error("the input was restarted while it was read; run the job again") {}
+};
+
+/// Reads each selected frame of a job, with its reference. Frames that a restart has superseded
+/// are left out, and a lag does not count them.
 ///
 /// With a short lag, a frame is kept until it has served as a reference. With a long one, a
 /// second reader follows behind instead, so that memory does not grow with the lag.
 class FramePairs {
  public:
   /// @throws UsageError if the job selects no frame, or a reference that does not exist.
-  FramePairs(const Executor& exec, const StrainJob& job, const Reporter& reporter);
+  FramePairs(const Executor& exec, const StrainJob& job, const Reporter& reporter,
+             Restarts restarts = Restarts::scan);
 
   /// Nothing past the last frame. Rising numbers are the quickest.
   [[nodiscard]] std::optional<FramePair> read(const Executor& exec, Index number);
@@ -33,6 +47,9 @@ class FramePairs {
   [[nodiscard]] FramePair first() const { return first_; }
   /// The unflipped cell that the total strain counts from.
   [[nodiscard]] const particles::Cell& initial_cell() const { return initial_cell_; }
+
+  /// How many frames of the input before the one with this number are superseded.
+  [[nodiscard]] Index superseded_before(Index number) const;
 
   /// How many frames in a row a rank should take. Call it before read().
   [[nodiscard]] Index longest_run() const;
@@ -43,6 +60,10 @@ class FramePairs {
  private:
   /// Reads a reference file, which flips count from, and opens the trajectory.
   io::Trajectory open(const Executor& exec);
+  /// Settles which frames are superseded: those that show by the last one that the job needs.
+  void leave_out_superseded(const Executor& exec, Index reference, Restarts restarts);
+  /// The frame `count` after this one, or before it if negative, among those not superseded.
+  [[nodiscard]] Index moved_by(Index index, Index count) const;
   /// A frame that is kept, else read by `ahead_` or, if `may_lag` and that is past it, `behind_`.
   std::shared_ptr<InputFrame> fetch(const Executor& exec, Index index, bool may_lag = false);
   /// Whether a frame is kept to be a later one's reference.
@@ -61,6 +82,7 @@ class FramePairs {
   io::Trajectory ahead_;
   std::optional<io::Trajectory> behind_;
   Selection selection_;
+  std::vector<io::FrameRange> superseded_;
   std::deque<std::shared_ptr<InputFrame>> recent_;
   FramePair first_;  ///< Released by read().
 };

@@ -58,8 +58,27 @@ Selection::Selection(const FrameSlice& slice, Index lowest,
   if (slice.stop) size_ = steps_to_cover(from_start(*slice.stop) - start_, step_);
 }
 
+void Selection::leave_out(const std::vector<io::FrameRange>& frames) {
+  const auto steps_before = [&](Index distance) {
+    return std::min(steps_to_cover(distance, std::abs(step_)), size_.value_or(far));
+  };
+  for (const io::FrameRange& range : frames) {
+    gaps_.push_back(step_ > 0 ? io::FrameRange{steps_before(range.first - start_),
+                                               steps_before(range.end - start_)}
+                              : io::FrameRange{steps_before(start_ - range.end + 1),
+                                               steps_before(start_ - range.first + 1)});
+  }
+  if (step_ < 0) std::ranges::reverse(gaps_);
+  for (const io::FrameRange& gap : gaps_) {
+    if (size_) *size_ -= gap.end - gap.first;
+  }
+}
+
 std::optional<Index> Selection::frame(Index number) const {
   if (number >= size_.value_or(far / std::abs(step_) + 1)) return std::nullopt;
+  for (const io::FrameRange& gap : gaps_) {
+    if (number >= gap.first) number += gap.end - gap.first;
+  }
   return start_ + number * step_;
 }
 

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <amorpha/io/trajectory.hpp>
 #include <amorpha/workflow/frame_slice.hpp>
 #include <functional>
 #include <optional>
+#include <vector>
 
 namespace amorpha::workflow {
 
@@ -12,6 +14,9 @@ class Selection {
   /// Leaves out the frames before `lowest`. Counting frames means reading the whole input, so
   /// `count_frames` is called only for a slice that starts from the end.
   Selection(const FrameSlice& slice, Index lowest, const std::function<Index()>& count_frames);
+
+  /// Passes over these frames, which are in rising order. Call it once.
+  void leave_out(const std::vector<io::FrameRange>& frames);
 
   /// The index of the frame with this number, or nothing past the slice's end. It may lie past
   /// the end of the input.
@@ -25,6 +30,7 @@ class Selection {
   Index start_;
   Index step_;
   std::optional<Index> size_;
+  std::vector<io::FrameRange> gaps_;  ///< Left out, counted in steps from the start.
 };
 
 }  // namespace amorpha::workflow

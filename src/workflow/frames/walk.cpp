@@ -48,7 +48,10 @@ Index FrameWalk::count_up_to(Index most) const {
 }
 
 const io::Snapshot& FrameWalk::parse_first(std::vector<std::string> columns, bool diameters) {
-  parse_ = {.dimension = reading_.dimension, .diameters = diameters, .columns = std::move(columns)};
+  parse_ = {.dimension = reading_.dimension,
+            .diameters = diameters,
+            .images = false,
+            .columns = std::move(columns)};
   const io::Snapshot& frame = first_->parsed(exec_, reading_, parse_).snapshot;
   check_named_types(reading_, frame, reporter_);
   check_dimension(reading_, frame, reporter_);

@@ -43,6 +43,8 @@ void check(const StrainJob& job) {
   require(job.profile || job.profile_output.empty(), "--profile-output needs --profile");
   require(job.dimension == 0 || job.dimension == 2 || job.dimension == 3, "--dimension is ",
           job.dimension, ", but must be 2 or 3");
+  require(job.strain.min_neighbors >= 0, "--min-neighbors is ", job.strain.min_neighbors,
+          ", but must not be negative");
   require(job.digits >= 1 && job.digits <= 17, "--digits is ", job.digits, ", but must be 1 to 17");
   if (const Lag* lag = std::get_if<Lag>(&job.reference)) {
     require(lag->frames >= 1, "--lag is ", lag->frames, ", but must be at least 1");
@@ -104,6 +106,7 @@ particles::StrainOptions kernel_options(const StrainJob& job) {
     return static_cast<std::int32_t>(std::ranges::find(types, type) - types.begin());
   };
   particles::StrainOptions options = job.strain;
+  options.check_cells = job.undo_flips && job.flip_evidence == io::FlipEvidence::automatic;
   for (const TypeCutoff& pair : job.type_cutoffs) {
     const particles::PairCutoff coded{code_of(pair.first), code_of(pair.second), pair.cutoff};
     for (const particles::PairCutoff& earlier : options.pair_cutoffs) {
@@ -152,6 +155,8 @@ std::map<std::string, std::string> options_by_flag(const StrainJob& job) {
   if (const auto& axes = job.periodic) {
     set("--periodic", true, (*axes)[0] ? "x" : "", (*axes)[1] ? "y" : "", (*axes)[2] ? "z" : "");
   }
+  set("--flips", job.flip_evidence == io::FlipEvidence::particles, "particles");
+  set("--flips", job.flip_evidence == io::FlipEvidence::cells, "cells");
   set("--flips", !job.undo_flips, "none");
   set("--types", !job.types.empty(), io::joined(job.types, ","));
 
@@ -162,6 +167,10 @@ std::map<std::string, std::string> options_by_flag(const StrainJob& job) {
       rule_name(strain.diameter_rule));
   set("--neighbors-from", strain.neighbors_from == particles::NeighborsFrom::current, "current");
   set("--remove-cell-strain", strain.remove_cell_strain, "on");
+  set("--min-neighbors", strain.min_neighbors != 0, strain.min_neighbors);
+  set("--images", strain.images == particles::Images::nearest, "nearest");
+  set("--match", strain.match != particles::Match::automatic,
+      strain.match == particles::Match::id ? "id" : "row");
   set("--clusters", job.cluster_threshold.has_value(), exact(job.cluster_threshold.value_or(0.0)));
   if (job.profile) {
     set("--profile", true, "axis ", job.profile->axis, " in ", job.profile->bins, " bins");

@@ -2,7 +2,10 @@
 
 #include <algorithm>
 
+#include "core/small_factorizations.hpp"
 #include "io/text.hpp"
+#include "io/trajectory/history.hpp"
+#include "particles/lattice.hpp"
 #include "workflow/frames/checks.hpp"
 #include "workflow/strain/tables.hpp"
 
@@ -45,26 +48,26 @@ void check_ids(const io::Snapshot& reference, const io::Snapshot& current,
                        with.header.place, ", whose rows are in another order"));
 }
 
-std::string describe_losses(const io::FrameHeader& header, const FrameResults& results) {
-  const particles::LocalStrain& strain = results.strain;
-  std::vector<std::string> losses;
-  if (strain.missing_from_current > 0) {
-    losses.push_back(concat("is missing ", strain.missing_from_current,
-                            " of the reference's particles (left out as neighbors)"));
-  }
-  if (strain.missing_from_reference > 0) {
-    losses.push_back(concat("has ", strain.missing_from_reference, " of its particles",
-                            " missing from the reference (marked invalid)"));
-  }
-  if (!losses.empty()) {
-    return concat(header.place, ": frame ", header.index, " ", io::joined(losses, " and "));
-  }
-  const Index invalid = results.reported_count - results.d2min.count;
-  if (10 * invalid <= results.reported_count) return "";
-  return concat(header.place, ": in frame ", header.index, ", ", invalid, " of ",
-                results.reported_count,
-                " particles have too few neighbors to fix F and are marked invalid; is the cutoff "
-                "too short?");
+void check_counts(const JobFrame& reference, const JobFrame& current) {
+  if (current.snapshot.has_ids && reference.snapshot.has_ids) return;
+  if (current.rows_in_file == reference.rows_in_file) return;
+  throw FormatError(concat(current.snapshot.header.place, ": the frame has ", current.rows_in_file,
+                           " particles and its reference ", reference.rows_in_file,
+                           "; without ids in both, they cannot be matched"));
+}
+
+/// The total strain counts every flip since the first frame.
+void check_flips_are_known(const io::FrameHeader& header) {
+  if (!header.last_unknown_flip) return;
+  throw UsageError(io::describe_unknown_flip(header.place, *header.last_unknown_flip));
+}
+
+[[noreturn]] void refuse_unseen_flip(const io::FrameHeader& header) {
+  throw UsageError(concat(
+      header.place, ": the particles of frame ", header.index,
+      " have sheared by a whole period of the cell more than the cells show, as when the box flips "
+      "within each step; pass --flips particles to follow the flips by the particles of every "
+      "frame, or --flips none to take the cells as stored"));
 }
 
 }  // namespace
@@ -82,6 +85,7 @@ StrainProcessor::StrainProcessor(const Executor& exec, const StrainJob& job, con
   };
   parse_options_ = {.dimension = job.dimension,
                     .diameters = job.strain.diameter_rule != particles::DiameterRule::none,
+                    .images = job.strain.images == particles::Images::recorded,
                     .columns = choose(3).inputs};
   io::ParseOptions reference_options = parse_options_;
   const bool has_reference_file = std::holds_alternative<std::filesystem::path>(job.reference);
@@ -95,19 +99,55 @@ StrainProcessor::StrainProcessor(const Executor& exec, const StrainJob& job, con
   if (!has_cutoff(job)) ask_for_cutoff(exec, snapshot);
   parse_options_.dimension = snapshot.dimension();
   parse_options_.must_be_planar = job.dimension == 0 && snapshot.dimension() == 2;
-  if (has_reference_file) {
-    check_ids(snapshot, first.current->parsed(exec, job, parse_options_).snapshot, reporter);
-  }
   columns_ = choose(snapshot.dimension());
-  options_.displacements = columns_.need(Quantity::nonaffine_displacement);
-  if (!std::holds_alternative<Lag>(job.reference)) fixed_reference_ = prepare(exec, reference);
+  const auto axes = std::span(snapshot.header.cell.periodic).first(snapshot.dimension());
+  // Along an open axis, the summary's F comes from the same fit as the displacements.
+  options_.displacements = columns_.need(Quantity::nonaffine_displacement) ||
+                           (!job.summary.empty() && std::ranges::count(axes, false) > 0);
+  if (has_reference_file) {
+    const JobFrame& current = first.current->parsed(exec, job, parse_options_);
+    if (job.strain.match != particles::Match::row) check_ids(snapshot, current.snapshot, reporter);
+    join_reference_file(exec, reference, current);
+  } else if (!std::holds_alternative<Lag>(job.reference)) {
+    fixed_reference_ = prepare(exec, reference);
+  }
+}
+
+const io::FrameHeader& StrainProcessor::header_of(const JobFrame& reference) const {
+  return file_reference_ ? *file_reference_ : reference.snapshot.header;
 }
 
 particles::StrainReference StrainProcessor::prepare(const Executor& exec,
                                                     const JobFrame& reference) const {
-  return at_place(reference.snapshot.header, [&] {
-    return particles::StrainReference(exec, PlacedFrame(exec, reference).view(), options_);
-  });
+  const io::FrameHeader& header = header_of(reference);
+  const PlacedFrame placed(exec, reference);
+  particles::Frame frame = placed.view();
+  frame.unflipped = header.unflipped;
+  frame.history = header.history;
+  return at_place(header, [&] { return particles::StrainReference(exec, frame, options_); });
+}
+
+void StrainProcessor::join_reference_file(const Executor& exec, const JobFrame& reference,
+                                          const JobFrame& current) {
+  const io::FrameHeader& later = current.snapshot.header;
+  io::FrameHeader& header = file_reference_.emplace(reference.snapshot.header);
+  header.history = later.history;
+  const particles::StrainReference& prepared = fixed_reference_.emplace(prepare(exec, reference));
+  if (!job_.undo_flips || job_.flip_evidence == io::FlipEvidence::cells) return;
+  check_counts(reference, current);
+  const PlacedFrame placed(exec, current);
+  particles::Frame frame = placed.view();
+  if (later.index == 0) frame.history = 0;  // Nothing was followed up to here.
+  const std::optional<particles::Cell> shown =
+      at_place(later, [&] { return particles::cell_shown_by_particles(exec, prepared, frame); });
+  if (!shown) return;
+  const particles::CellMatrix flip = particles::rounded(
+      times(particles::completed(later.unflipped).vectors, invert(shown->vectors).matrix));
+  const bool is_centered = shown->origin != later.unflipped.origin;
+  header.unflipped = particles::with_vectors(
+      header.cell, times(flip, particles::completed(header.cell).vectors), is_centered);
+  initial_cell_ = header.unflipped;
+  fixed_reference_ = prepare(exec, reference);
 }
 
 FrameOutput StrainProcessor::process(const Executor& exec, const FramePair& pair) const {
@@ -115,23 +155,17 @@ FrameOutput StrainProcessor::process(const Executor& exec, const FramePair& pair
   const JobFrame& current = pair.current->parsed(exec, job_, parse_options_);
   const JobFrame& reference = pair.reference->parsed(exec, job_, parse_options_);
   const io::FrameHeader& header = current.snapshot.header;
-  const Index count = pair.current->header().count;
-  if (!(current.snapshot.has_ids && reference.snapshot.has_ids) &&
-      count != pair.reference->header().count) {
-    throw FormatError(concat(header.place, ": the frame has ", count,
-                             " particles and its reference ", pair.reference->header().count,
-                             "; without ids in both, they cannot be matched"));
-  }
+  check_counts(reference, current);
+  check_flips_are_known(header);
+  check_flips_are_known(reference.snapshot.header);
   const particles::StrainReference prepared =
       fixed_reference_ ? *fixed_reference_ : prepare(exec, reference);
   const FrameResults results = at_place(
       header, [&] { return compute_frame(exec, job_, columns_, prepared, reference, current); });
+  if (results.strain.corrected_cell) refuse_unseen_flip(header);
 
-  const FrameReport report{job_, reference.snapshot.header, current.snapshot, initial_cell_,
-                           results};
-  FrameOutput output{.files = {},
-                     .warning = describe_losses(header, results),
-                     .fraction_done = pair.fraction_done};
+  const FrameReport report{job_, header_of(reference), current.snapshot, initial_cell_, results};
+  FrameOutput output{.files = {}, .warning = results.warning, .fraction_done = pair.fraction_done};
   for (const OutputSpec& spec : outputs_) {
     const io::WriteOptions options{.format = spec.format,
                                    .compression = io::compression_of(spec.path),

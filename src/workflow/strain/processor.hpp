@@ -24,6 +24,10 @@ class StrainProcessor {
  private:
   [[nodiscard]] particles::StrainReference prepare(const Executor& exec,
                                                    const JobFrame& reference) const;
+  /// Gives a reference from another file the equivalent cell from which the trajectory's follow.
+  void join_reference_file(const Executor& exec, const JobFrame& reference,
+                           const JobFrame& current);
+  [[nodiscard]] const io::FrameHeader& header_of(const JobFrame& reference) const;
 
   const StrainJob& job_;
   std::vector<OutputSpec> outputs_;
@@ -31,6 +35,7 @@ class StrainProcessor {
   io::ParseOptions parse_options_;
   StrainColumns columns_;
   particles::StrainOptions options_;
+  std::optional<io::FrameHeader> file_reference_;
   std::optional<particles::StrainReference> fixed_reference_;
 };
 

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "core/cpu_backend.hpp"
+#include "io/text.hpp"
 #include "particles/identity.hpp"
 #include "workflow/strain/options.hpp"
 
@@ -82,6 +83,11 @@ FrameResults compute_frame(const Executor& exec, const StrainJob& job, const Str
   particles::LocalStrain& strain = results.strain =
       particles::local_strain(exec, prepared, placed.view());
 
+  if (const std::vector<std::string> doubts = describe_doubts(strain); !doubts.empty()) {
+    const io::FrameHeader& header = current.snapshot.header;
+    results.warning =
+        concat(header.place, ": frame ", header.index, " ", io::joined(doubts, " and "));
+  }
   results.reported_count = current.snapshot.size();
   Array<bool, 1> narrowed;
   if (!job.report_types.empty()) {
@@ -119,10 +125,15 @@ FrameResults compute_frame(const Executor& exec, const StrainJob& job, const Str
   if (columns.need(Quantity::neighbors))
     strain.neighbors = to_host(exec, std::move(strain.neighbors));
   if (columns.need(Quantity::valid)) strain.valid = to_host(exec, std::move(strain.valid));
-  strain.nonaffine_displacement = to_host(exec, std::move(strain.nonaffine_displacement));
+  if (columns.need(Quantity::nonaffine_displacement)) {
+    strain.nonaffine_displacement = to_host(exec, std::move(strain.nonaffine_displacement));
+  }
   if (columns.need(Quantity::reference_position)) {
+    const bool by_row = job.strain.match == particles::Match::row &&
+                        reference.snapshot.size() == current.snapshot.size();
     results.reference_positions =
-        reference_positions(exec.host(), reference.snapshot, current.snapshot);
+        by_row ? to_host(exec.host(), reference.snapshot.positions.view())
+               : reference_positions(exec.host(), reference.snapshot, current.snapshot);
   }
   return results;
 }

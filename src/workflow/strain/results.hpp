@@ -11,6 +11,7 @@ namespace amorpha::workflow {
 /// All that is computed for one frame, on the host. What no output needs stays empty.
 struct FrameResults {
   particles::LocalStrain strain;
+  std::string warning;
   std::map<Quantity, Array<double, 1>> scalars;
   std::map<Quantity, Array<double, 3>> tensors;
   Array<double, 2> reference_positions;  ///< NaN for a particle that the reference lacks.

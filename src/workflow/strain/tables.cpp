@@ -122,7 +122,7 @@ std::vector<io::Chunk> format_summary(const Executor& exec, const FrameReport& r
   builder.add_integer("particles", results.reported_count);
   builder.add_integer("invalid", results.reported_count - results.d2min.count);
   const particles::Cell& cell = report.current.header.unflipped;
-  const particles::CellMatrix f = particles::cell_deformation(report.reference.unflipped, cell);
+  const particles::CellMatrix& f = results.strain.affine_gradient;
   for (int k = 0; k < cell.dimension * cell.dimension; ++k) {
     builder.add_real("cell_F" + tensor_suffix(k, cell.dimension),
                      f[k / cell.dimension][k % cell.dimension] + 0.0);

@@ -1,0 +1,229 @@
+#include "particles/flip_evidence.hpp"
+
+#include <numeric>
+
+#include "core/small_factorizations.hpp"
+
+namespace amorpha::particles {
+namespace {
+
+/// The search reaches this many periods from where it starts.
+constexpr int search_reach = 4;
+
+bool keeps_volume(const CellMatrix& flip) { return std::rint(invert(flip).determinant) == 1.0; }
+
+/// The largest of xy/Lx, xz/Lx and yz/Ly, and their like in any orientation.
+double largest_lean(const Cell& cell) {
+  CellMatrix rows = cell.vectors;
+  double largest = 0.0;
+  for (std::size_t a = 1; a < max_dimension; ++a) {
+    for (std::size_t b = 0; b < a; ++b) {
+      const double along = dot(rows[a], rows[b]) / dot(rows[b], rows[b]);
+      rows[a] = rows[a] - along * rows[b];
+      if (cell.periodic[b]) largest = std::max(largest, std::abs(along));
+    }
+  }
+  return largest;
+}
+
+/// Judges the candidates for one column of the flip.
+class ColumnSearch {
+ public:
+  ColumnSearch(std::span<const Track> tracks, const CellMatrix& from_normals,
+               const CellVector& to_normal)
+      : tracks_(tracks), from_normals_(from_normals), to_normal_(to_normal) {}
+
+  /// 1 if all particles follow the column, and about 1/√n if they have nothing to do with it.
+  [[nodiscard]] double coherence(const CellVector& column) const {
+    return mean_size(phases_of(column));
+  }
+
+  struct Candidate {
+    CellVector column{};
+    double coherence = 0.0;
+    double score = -1.0;
+  };
+
+  /// The best column that differs from `start` only in the entries `free`.
+  [[nodiscard]] Candidate best_near(const CellVector& start,
+                                    std::span<const std::size_t> free) const {
+    std::vector<std::vector<Phase>> steps;
+    CellVector corner = start;
+    for (const std::size_t a : free) {
+      corner[a] -= search_reach;
+      std::vector<Phase>& step = steps.emplace_back();
+      for (const Track& track : tracks_)
+        step.push_back(phase_of(-dot(track.reference, from_normals_[a])));
+    }
+    // Phases are multiplied along each entry in turn, as an odometer counts.
+    std::vector<std::vector<Phase>> phases(free.size() + 1, phases_of(corner));
+    Candidate best;
+    for (CellVector column = corner;;) {
+      const double found = mean_size(phases[0]);
+      // The planes of a thin crystal fit several columns alike; the nearest is meant.
+      const double score = found - 0.02 * norm(column - start);
+      if (score > best.score) best = {column, found, score};
+      std::size_t k = 0;
+      for (; k < free.size() && column[free[k]] == start[free[k]] + search_reach; ++k) {
+        column[free[k]] = corner[free[k]];
+      }
+      if (k == free.size()) return best;
+      column[free[k]] += 1.0;
+      std::ranges::transform(phases[k], steps[k], phases[k].begin(), std::multiplies{});
+      for (std::size_t inner = 0; inner < k; ++inner) phases[inner] = phases[k];
+    }
+  }
+
+ private:
+  static double mean_size(const std::vector<Phase>& phases) {
+    return std::abs(std::accumulate(phases.begin(), phases.end(), Phase{})) /
+           static_cast<double>(phases.size());
+  }
+
+  [[nodiscard]] std::vector<Phase> phases_of(const CellVector& column) const {
+    const CellVector wave = times(column, from_normals_);
+    std::vector<Phase> phases;
+    phases.reserve(tracks_.size());
+    for (const Track& track : tracks_) {
+      phases.push_back(phase_of(dot(track.current, to_normal_) - dot(track.reference, wave)));
+    }
+    return phases;
+  }
+
+  std::span<const Track> tracks_;
+  CellMatrix from_normals_;
+  CellVector to_normal_;
+};
+
+/// A band that slips by whole periods leaves the rest of the material less strained than the cell,
+/// which looks like a flip. It is one only if the cells are those of a box that flips: at a tilt of
+/// ±½, or between 0 and 1.
+bool may_be_slip(const CellStep& step, const FlipQuestion& question, const CellMatrix& shown) {
+  const double shown_step = step.largest_tilt_step(shown);
+  if (shown_step >= step.largest_tilt_step(question.assumed)) return false;
+  if (question.was_followed) return true;
+  const double lean = std::max(largest_lean(step.from()), largest_lean(step.to()));
+  return leans(step.to()) && (lean > 1.0 || shown_step > small_tilt_step);
+}
+
+}  // namespace
+
+CellStep::CellStep(const Cell& from, const Cell& to)
+    : from_(completed(from)),
+      to_(completed(to)),
+      // Stored cells are compared, not unflipped ones: a large tilt would magnify a change of size.
+      ratio_(times(from_.vectors, invert(to_.vectors).matrix)) {}
+
+CellMatrix CellStep::least_flip() const {
+  const CellMatrix unit = identity<max_dimension>();
+  CellMatrix flip = rounded(ratio_);
+  for (std::size_t a = 0; a < max_dimension; ++a) {
+    for (std::size_t b = 0; b < max_dimension; ++b) {
+      if (to_.periodic[b]) continue;
+      if (a != b && flip[a][b] != 0.0) return unit;  // A flip adds only periodic vectors.
+      flip[a][b] = unit[a][b];
+    }
+  }
+  return keeps_volume(flip) ? flip : unit;
+}
+
+CellMatrix CellStep::likely_flip() const {
+  const CellMatrix least = least_flip();
+  const bool is_true_step = leans(to_) && largest_tilt_step(least) > small_tilt_step;
+  return is_true_step ? identity<max_dimension>() : least;
+}
+
+CellMatrix CellStep::flip_between(const Cell& from_unflipped, const Cell& to_unflipped) const {
+  const auto flips_of = [](const Cell& unflipped, const Cell& stored) {
+    return rounded(times(completed(unflipped).vectors, invert(stored.vectors).matrix));
+  };
+  return rounded(
+      times(invert(flips_of(from_unflipped, from_)).matrix, flips_of(to_unflipped, to_)));
+}
+
+CellMatrix CellStep::tilt_steps(const CellMatrix& flip) const {
+  CellMatrix steps{};
+  for (std::size_t a = 0; a < max_dimension; ++a) {
+    for (std::size_t b = 0; b < max_dimension; ++b) {
+      if (a != b && to_.periodic[b]) steps[a][b] = flip[a][b] - ratio_[a][b];
+    }
+  }
+  return steps;
+}
+
+double CellStep::largest_tilt_step(const CellMatrix& flip) const {
+  double largest = 0.0;
+  for (const CellVector& row : tilt_steps(flip)) {
+    for (const double step : row) largest = std::max(largest, std::abs(step));
+  }
+  return largest;
+}
+
+double CellStep::mismatch() const {
+  const CellMatrix flip = least_flip();
+  double largest = 0.0;
+  for (std::size_t a = 0; a < max_dimension; ++a)
+    largest = std::max(largest, norm(flip[a] - ratio_[a]));
+  return largest;
+}
+
+bool leans(const Cell& cell) { return largest_lean(completed(cell)) > 0.55; }
+
+FlipVerdict judge_flip(std::span<const Track> tracks, const CellStep& step,
+                       const FlipQuestion& question) {
+  if (tracks.size() < fewest_tracks) return {question.assumed, false};
+  const double chance = 1.0 / std::sqrt(static_cast<double>(tracks.size()));
+  const CellMatrix from_normals = reciprocal(step.from().vectors);
+  const CellMatrix to_normals = reciprocal(step.to().vectors);
+  const CellMatrix steps = transposed(step.tilt_steps(question.assumed));
+  const CellMatrix starts =
+      transposed(question.was_followed ? question.assumed : step.least_flip());
+  CellMatrix columns = transposed(question.assumed);
+  const auto dimension = static_cast<std::size_t>(step.to().dimension);
+
+  bool is_shown = true;
+  for (std::size_t b = 0; b < dimension; ++b) {
+    std::vector<std::size_t> free;
+    CellVector start = columns[b];
+    for (std::size_t a = 0; a < dimension; ++a) {
+      if (a == b || !question.may_tilt[a]) continue;
+      free.push_back(a);
+      start[a] = starts[b][a];
+    }
+    if (!step.to().periodic[b] || free.empty()) continue;
+    const ColumnSearch search(tracks, from_normals, to_normals[b]);
+    const double assumed = search.coherence(columns[b]);
+    if (assumed >= 0.5) continue;
+    // A sinusoidal flow in a fixed box reaches 0.58 on a wrong column.
+    const ColumnSearch::Candidate best = search.best_near(start, free);
+    if (best.coherence > std::max({0.6, 3.5 * chance, 2.0 * assumed})) {
+      columns[b] = best.column;
+    } else if (norm(steps[b]) > small_tilt_step) {
+      is_shown &= assumed > std::max(3.0 * chance, 0.8 * best.coherence);
+    }
+  }
+  const CellMatrix shown = transposed(columns);
+  if (!keeps_volume(shown)) return {question.assumed, false};
+  return {may_be_slip(step, question, shown) ? question.assumed : shown, is_shown};
+}
+
+std::optional<Cell> corrected_cell(std::span<const Track> tracks, const CellStep& step,
+                                   const Cell& from_unflipped, const Cell& to_unflipped,
+                                   bool was_followed,
+                                   const std::array<bool, max_dimension>& may_tilt) {
+  const CellMatrix assumed = step.flip_between(from_unflipped, to_unflipped);
+  const CellMatrix shown = judge_flip(tracks, step, {assumed, was_followed, may_tilt}).flip;
+  if (shown == assumed) return std::nullopt;
+  const CellMatrix earlier_flips =
+      rounded(times(completed(from_unflipped).vectors, invert(step.from().vectors).matrix));
+  // HOOMD-blue's cells are centred on 0, and stay so.
+  const auto is_centered = [](const Cell& cell) {
+    CellVector center = cell.origin;
+    for (int a = 0; a < cell.dimension; ++a) center = center + 0.5 * cell.vectors[a];
+    return norm(center) <= 1e-6 * norm(cell.origin);
+  };
+  return with_vectors(step.to(), times(times(earlier_flips, shown), step.to().vectors),
+                      is_centered(step.from()) && is_centered(step.to()));
+}
+
+}  // namespace amorpha::particles

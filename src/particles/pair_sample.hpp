@@ -1,0 +1,66 @@
+#pragma once
+
+// A few particles' motion between two frames, on the host. What is decided from a sample is
+// decided there, so that it does not depend on the device.
+
+#include <algorithm>
+#include <amorpha/particles/frame.hpp>
+#include <complex>
+#include <vector>
+
+#include "core/backend.hpp"
+#include "particles/lattice.hpp"
+
+namespace amorpha::particles {
+
+/// Enough to judge a whole frame by, and a small part of the work on it.
+[[nodiscard]] inline Index sample_size(Index n, Index most = 512) {
+  return std::min(n, std::clamp<Index>(n / 16, std::min<Index>(64, most), most));
+}
+
+/// One place in each of `count` equal stretches of [0, n), scattered so as not to follow a lattice.
+AMORPHA_HD inline Index sampled_place(Index k, Index count, Index n) {
+  const Index first = k * n / count;
+  const auto length = static_cast<std::uint64_t>((k + 1) * n / count - first);
+  const std::uint64_t scattered = static_cast<std::uint64_t>(k) * 0x9E3779B97F4A7C15U >> 32U;
+  return first + static_cast<Index>(scattered * length >> 32U);
+}
+
+/// `value_at(place)` for `count` places of [0, n), computed on the device.
+template <class T, class Backend, class ValueAt>
+[[nodiscard]] std::vector<T> sampled(Backend backend, Index n, Index count, ValueAt value_at) {
+  Array<T, 1> values(backend.exec, {count});
+  T* data = values.data();
+  for_each(backend, count,
+           [=] AMORPHA_HD(Index k) { data[k] = value_at(sampled_place(k, count, n)); });
+  return downloaded(backend.exec, data, count);
+}
+
+/// One particle's positions, each in any periodic image.
+struct Track {
+  CellVector reference{};
+  CellVector current{};
+};
+
+/// Matches two frames on the host by id, or else by row, and samples the particles of both.
+[[nodiscard]] std::vector<Track> sample_tracks(const Executor& exec, const Frame& reference,
+                                               const Frame& current);
+
+using Phase = std::complex<double>;
+
+/// exp(2πi turns)
+[[nodiscard]] Phase phase_of(double turns);
+
+/// The displacement along one periodic axis that most particles share, in periods:
+/// offset + Σₖ slopes[k] · heights[k].
+struct CommonMotion {
+  double offset = 0.0;
+  std::vector<double> slopes;
+};
+
+/// Finds it from displacements that are known only up to whole periods. `heights[k]` has each
+/// particle's coordinate along the k-th open direction, from the particles' centre.
+[[nodiscard]] CommonMotion common_motion(const std::vector<double>& turns,
+                                         const std::vector<std::vector<double>>& heights);
+
+}  // namespace amorpha::particles
