@@ -130,9 +130,9 @@ template <class Backend, std::size_t D>
 RemainingMotion<Backend, D> fit_affine_motion(Backend backend, const StrainProblem& problem,
                                               const StrainKernel<Backend, D>& kernel,
                                               const Sheet<D>& sheet, bool is_recorded) {
-  RemainingMotion<Backend, D> motion{kernel, problem.other_positions, problem.other_rows};
-  const Cell& reference = kernel.current_is_binned ? problem.other_stored : problem.list.cell;
-  const Cell& current = kernel.current_is_binned ? problem.list.cell : problem.other_stored;
+  RemainingMotion<Backend, D> motion{kernel, problem.frames.other_positions, problem.frames.other_rows};
+  const Cell& reference = kernel.current_is_binned ? problem.other_stored : problem.frames.list.cell;
+  const Cell& current = kernel.current_is_binned ? problem.frames.list.cell : problem.other_stored;
   const CellMatrix normals = binning_vectors(reference);
   std::vector<Vector<D>> directions;
   for (std::size_t a = 0; a < D; ++a) {
@@ -155,7 +155,7 @@ RemainingMotion<Backend, D> fit_affine_motion(Backend backend, const StrainProbl
     std::erase_if(directions, [](const Vector<D>& direction) { return norm(direction) < 0.1; });
   }
 
-  const Index n = problem.list.size;
+  const Index n = problem.frames.list.size;
   std::vector<Motion<D>> sample = sampled<Motion<D>>(backend, n, sample_size(n), motion);
   std::erase_if(sample, [](const Motion<D>& one) { return std::isnan(one.u[0]); });
   for (const Motion<D>& one : sample) {

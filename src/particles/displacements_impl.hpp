@@ -54,18 +54,18 @@ Array<double, 1> unwrap_binned(Backend backend, const CellList& list, Positions 
 template <std::size_t D, class Backend>
 Array<double, 1> displace(Backend backend, const StrainProblem& problem, Matrix<D> map,
                           bool as_recorded) {
-  const Index n = problem.list.size;
+  const Index n = problem.frames.list.size;
   Array<double, 1> result = make_padded<double>(backend, n * static_cast<Index>(D));
   const SlotVectors<Backend, D, double> displacements{result.data(), n};
-  const SlotVectors<Backend, D> binned{problem.list.positions.data(), n};
+  const SlotVectors<Backend, D> binned{problem.frames.list.positions.data(), n};
   const SlotVectors<Backend, D> binned_unwrapping{problem.binned_unwrapping, n};
   const Unwrapping other_unwrapping = problem.other_unwrapping;
   const Matrix<D> other_vectors = head<D>(problem.other_stored.vectors);
   const Rounding<D> rounding(problem.other_stored);
   const Vector<D> drift = head<D>(problem.other_unflipped.origin) -
                           times(head<D>(problem.binned_unflipped.origin), map);
-  const Positions other = problem.other_positions;
-  const std::int32_t* rows = problem.other_rows;
+  const Positions other = problem.frames.other_positions;
+  const std::int32_t* rows = problem.frames.other_rows;
   for_each(backend, n, [=] AMORPHA_HD(Index slot) {
     if (slot + gather_lookahead < n && rows[slot + gather_lookahead] >= 0) {
       prefetch(other.address(rows[slot + gather_lookahead]));

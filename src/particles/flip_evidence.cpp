@@ -12,6 +12,18 @@ constexpr int search_reach = 4;
 
 bool keeps_volume(const CellMatrix& flip) { return std::rint(invert(flip).determinant) == 1.0; }
 
+/// The product of the flips that were undone in a cell. `stored` is completed.
+CellMatrix flips_of(const Cell& unflipped, const Cell& stored) {
+  return rounded(times(completed(unflipped).vectors, invert(stored.vectors).matrix));
+}
+
+/// As HOOMD-blue's cells are, before a flip and after.
+bool is_centered_on_zero(const Cell& cell) {
+  CellVector center = cell.origin;
+  for (int a = 0; a < cell.dimension; ++a) center = center + 0.5 * cell.vectors[a];
+  return norm(center) <= 1e-6 * norm(cell.origin);
+}
+
 /// The largest of xy/Lx, xz/Lx and yz/Ly, and their like in any orientation.
 double largest_lean(const Cell& cell) {
   CellMatrix rows = cell.vectors;
@@ -24,6 +36,12 @@ double largest_lean(const Cell& cell) {
     }
   }
   return largest;
+}
+
+/// A box flips at a tilt of ±½, or in small steps between 0 and 1. Any other cell is not the result
+/// of a flip that goes with this change of tilt.
+bool cannot_follow_flip(const Cell& cell, double tilt_step) {
+  return leans(cell) && (largest_lean(cell) > 1.0 || tilt_step > small_tilt_step);
 }
 
 /// Judges the candidates for one column of the flip.
@@ -96,14 +114,12 @@ class ColumnSearch {
 };
 
 /// A band that slips by whole periods leaves the rest of the material less strained than the cell,
-/// which looks like a flip. It is one only if the cells are those of a box that flips: at a tilt of
-/// ±½, or between 0 and 1.
+/// which looks like a flip.
 bool may_be_slip(const CellStep& step, const FlipQuestion& question, const CellMatrix& shown) {
   const double shown_step = step.largest_tilt_step(shown);
   if (shown_step >= step.largest_tilt_step(question.assumed)) return false;
   if (question.was_followed) return true;
-  const double lean = std::max(largest_lean(step.from()), largest_lean(step.to()));
-  return leans(step.to()) && (lean > 1.0 || shown_step > small_tilt_step);
+  return cannot_follow_flip(step.to(), shown_step);
 }
 
 }  // namespace
@@ -129,16 +145,18 @@ CellMatrix CellStep::least_flip() const {
 
 CellMatrix CellStep::likely_flip() const {
   const CellMatrix least = least_flip();
-  const bool is_true_step = leans(to_) && largest_tilt_step(least) > small_tilt_step;
+  const bool is_true_step = cannot_follow_flip(to_, largest_tilt_step(least));
   return is_true_step ? identity<max_dimension>() : least;
 }
 
 CellMatrix CellStep::flip_between(const Cell& from_unflipped, const Cell& to_unflipped) const {
-  const auto flips_of = [](const Cell& unflipped, const Cell& stored) {
-    return rounded(times(completed(unflipped).vectors, invert(stored.vectors).matrix));
-  };
   return rounded(
       times(invert(flips_of(from_unflipped, from_)).matrix, flips_of(to_unflipped, to_)));
+}
+
+Cell CellStep::unflipped_after(const Cell& from_unflipped, const CellMatrix& flip) const {
+  return with_vectors(to_, times(times(flips_of(from_unflipped, from_), flip), to_.vectors),
+                      is_centered_on_zero(from_) && is_centered_on_zero(to_));
 }
 
 CellMatrix CellStep::tilt_steps(const CellMatrix& flip) const {
@@ -205,25 +223,6 @@ FlipVerdict judge_flip(std::span<const Track> tracks, const CellStep& step,
   const CellMatrix shown = transposed(columns);
   if (!keeps_volume(shown)) return {question.assumed, false};
   return {may_be_slip(step, question, shown) ? question.assumed : shown, is_shown};
-}
-
-std::optional<Cell> corrected_cell(std::span<const Track> tracks, const CellStep& step,
-                                   const Cell& from_unflipped, const Cell& to_unflipped,
-                                   bool was_followed,
-                                   const std::array<bool, max_dimension>& may_tilt) {
-  const CellMatrix assumed = step.flip_between(from_unflipped, to_unflipped);
-  const CellMatrix shown = judge_flip(tracks, step, {assumed, was_followed, may_tilt}).flip;
-  if (shown == assumed) return std::nullopt;
-  const CellMatrix earlier_flips =
-      rounded(times(completed(from_unflipped).vectors, invert(step.from().vectors).matrix));
-  // HOOMD-blue's cells are centred on 0, and stay so.
-  const auto is_centered = [](const Cell& cell) {
-    CellVector center = cell.origin;
-    for (int a = 0; a < cell.dimension; ++a) center = center + 0.5 * cell.vectors[a];
-    return norm(center) <= 1e-6 * norm(cell.origin);
-  };
-  return with_vectors(step.to(), times(times(earlier_flips, shown), step.to().vectors),
-                      is_centered(step.from()) && is_centered(step.to()));
 }
 
 }  // namespace amorpha::particles

@@ -32,10 +32,13 @@ class CellStep {
 
   /// The flip that goes with the least change of tilt.
   [[nodiscard]] CellMatrix least_flip() const;
-  /// The same, unless that is a large step to a cell that leans too far to have flipped.
+  /// The same, unless the later cell leans too far to have flipped.
   [[nodiscard]] CellMatrix likely_flip() const;
   /// The flip that these unflipped cells imply.
   [[nodiscard]] CellMatrix flip_between(const Cell& from_unflipped, const Cell& to_unflipped) const;
+
+  /// The later cell, unflipped to follow on `from_unflipped` by this flip.
+  [[nodiscard]] Cell unflipped_after(const Cell& from_unflipped, const CellMatrix& flip) const;
 
   /// How far each vector's tilt along each periodic one moved, in periods, if the flip was this.
   [[nodiscard]] CellMatrix tilt_steps(const CellMatrix& flip) const;
@@ -68,12 +71,5 @@ struct FlipVerdict {
 /// The flip that the particles show, or else the assumed one.
 [[nodiscard]] FlipVerdict judge_flip(std::span<const Track> tracks, const CellStep& step,
                                      const FlipQuestion& question);
-
-/// `to` unflipped to follow on `from_unflipped`, if the particles show another flip than the two
-/// unflipped cells imply.
-[[nodiscard]] std::optional<Cell> corrected_cell(std::span<const Track> tracks,
-                                                 const CellStep& step, const Cell& from_unflipped,
-                                                 const Cell& to_unflipped, bool was_followed,
-                                                 const std::array<bool, max_dimension>& may_tilt);
 
 }  // namespace amorpha::particles

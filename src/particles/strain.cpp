@@ -103,37 +103,14 @@ class FrameComparison {
   }
 
   [[nodiscard]] LocalStrain solve() const {
-    const Index n = current_.positions.size();
-    const bool is_whole = matches_.found == n && n == reference_.size;
-    const bool trusts_rows =
-        options_.match == Match::automatic && !(reference_.has_true_ids && has_true_ids(current_));
-    if (trusts_rows) check_types(is_whole);
-
+    if (trusts_rows()) check_types();
     const std::optional<Cell> corrected = options_.check_cells ? correct_flips() : std::nullopt;
-    const Cell unflipped =
-        completed(corrected.value_or(current_.unflipped.value_or(current_.cell)));
-    const bool is_recorded = reference_.is_recorded && unwrapping_of(current_).exists();
-    Array<double, 1> current_unwrapping;
-    if (is_recorded && bins_current_) current_unwrapping = unwrap_binned(exec_, list(), current_);
-    const Array<double, 1>& binned_unwrapping =
-        bins_current_ ? current_unwrapping : reference_.binned_unwrapping;
-    const StrainProblem problem{
-        matched_frames(),
-        bins_current_ ? unflipped : reference_.unflipped,
-        bins_current_ ? reference_.stored : completed(current_.cell),
-        bins_current_ ? reference_.unflipped : unflipped,
-        is_recorded ? binned_unwrapping.data() : nullptr,
-        bins_current_ ? Unwrapping{reference_.images.view()} : unwrapping_of(current_),
-        n,
-        matches_.found == n,
-        reference_.has_origin && current_.has_origin,
-        trusts_rows && is_whole,
-        options_};
-    LocalStrain result = with_kernels(
-        exec_, [&](auto backend, auto kernels) { return kernels.solve(backend, problem); });
+    const Cell unflipped = completed(corrected.value_or(current_.unflipped.value_or(current_.cell)));
+    LocalStrain result = fit_in(unflipped);
     result.corrected_cell = corrected;
     result.missing_from_current = reference_.size - matches_.found;
-    result.missing_from_reference = n - matches_.found;
+    result.missing_from_reference = current_.positions.size() - matches_.found;
+    if (trusts_rows() && 2 * result.near_half_cell > matches_.found) check_rows_across_flip(unflipped);
     if (options_.check_cells && current_.cell_is_assumed) check_assumed_cell(result, unflipped);
     return result;
   }
@@ -150,8 +127,11 @@ class FrameComparison {
       if (bins_current_) std::swap(track.reference, track.current);
     }
     const bool was_followed = current_.history != 0 && current_.history == reference_.history;
-    return corrected_cell(tracks, CellStep(reference_.stored, current_.cell), reference_.unflipped,
-                          current_.unflipped.value_or(current_.cell), was_followed, is_joined);
+    const CellStep step(reference_.stored, current_.cell);
+    const CellMatrix assumed = step.flip_between(reference_.unflipped, current_.unflipped.value_or(current_.cell));
+    const CellMatrix shown = judge_flip(tracks, step, {assumed, was_followed, is_joined}).flip;
+    if (shown == assumed) return std::nullopt;
+    return step.unflipped_after(reference_.unflipped, shown);
   }
 
  private:
@@ -164,14 +144,52 @@ class FrameComparison {
             by_id_ ? matches_.rows.data() : list().rows.data()};
   }
 
+  [[nodiscard]] bool trusts_rows() const {
+    return options_.match == Match::automatic && !(reference_.has_true_ids && has_true_ids(current_));
+  }
+
+  [[nodiscard]] bool is_whole() const {
+    return matches_.found == current_.positions.size() && matches_.found == reference_.size;
+  }
+
+  /// `unflipped` is the current frame's cell, completed.
+  [[nodiscard]] LocalStrain fit_in(const Cell& unflipped) const {
+    const Index n = current_.positions.size();
+    const bool is_recorded = reference_.is_recorded && unwrapping_of(current_).exists();
+    Array<double, 1> current_unwrapping;
+    if (is_recorded && bins_current_) current_unwrapping = unwrap_binned(exec_, list(), current_);
+    const Array<double, 1>& binned_unwrapping =
+        bins_current_ ? current_unwrapping : reference_.binned_unwrapping;
+    const StrainProblem problem{
+        .frames = matched_frames(),
+        .binned_unflipped = bins_current_ ? unflipped : reference_.unflipped,
+        .other_stored = bins_current_ ? reference_.stored : completed(current_.cell),
+        .other_unflipped = bins_current_ ? reference_.unflipped : unflipped,
+        .binned_unwrapping = is_recorded ? binned_unwrapping.data() : nullptr,
+        .other_unwrapping = bins_current_ ? Unwrapping{reference_.images.view()} : unwrapping_of(current_),
+        .result_size = n,
+        .all_matched = matches_.found == n,
+        .has_origins = reference_.has_origin && current_.has_origin,
+        .checks_rows = trusts_rows() && is_whole(),
+        .options = options_};
+    return with_kernels(exec_, [&](auto backend, auto kernels) { return kernels.solve(backend, problem); });
+  }
+
+  /// Reordered rows cannot show a flip, and an unseen flip hides that they were reordered.
+  void check_rows_across_flip(const Cell& unflipped) const {
+    const CellStep step(reference_.stored, current_.cell);
+    if (step.least_flip() == step.flip_between(reference_.unflipped, unflipped)) return;
+    static_cast<void>(fit_in(step.unflipped_after(reference_.unflipped, step.least_flip())));
+  }
+
   /// Row numbers differ if the frames were narrowed to the same types from reordered rows.
-  void check_types(bool is_whole) const {
+  void check_types() const {
     if (reference_.has_true_ids || has_true_ids(current_)) return;
     const auto types_agree = [&](auto backend, auto kernels) {
       return kernels.types_agree(backend, reference_.types.view(), current_.types);
     };
     const bool has_types = !reference_.types.empty() && !current_.types.empty();
-    if (!is_whole || (has_types && !with_kernels(exec_, types_agree))) {
+    if (!is_whole() || (has_types && !with_kernels(exec_, types_agree))) {
       refuse_reordered_rows("the type of a row changes");
     }
   }

@@ -43,7 +43,7 @@ template <class Backend>
 LocalStrain allocate(Backend backend, const StrainProblem& problem) {
   const Executor& exec = backend.exec;
   const Index n = problem.result_size;
-  const Index dimension = problem.list.cell.dimension;
+  const Index dimension = problem.frames.list.cell.dimension;
   LocalStrain result;
   result.d2min = Array<double, 1>(exec, {n});
   result.gradient = Array<double, 3>(exec, {n, dimension, dimension});
@@ -168,7 +168,7 @@ void separate_affine_motion(Backend backend, const StrainProblem& problem,
   const RemainingMotion<Backend, D> motion =
       fit_affine_motion(backend, problem, kernel, sheet, is_recorded);
   if (options.displacements) {
-    store_displacements(backend, motion, problem.list.size, result.nonaffine_displacement.view());
+    store_displacements(backend, motion, problem.frames.list.size, result.nonaffine_displacement.view());
   }
   Matrix<D> inverse = transposed(kernel.inverse_map);
   if (motion.slope != Matrix<D>{} || sheet.exists()) {
@@ -190,7 +190,7 @@ void separate_affine_motion(Backend backend, const StrainProblem& problem,
 
 template <std::size_t D, class Backend>
 LocalStrain solve(Backend backend, const StrainProblem& problem) {
-  const CellList& list = problem.list;
+  const CellList& list = problem.frames.list;
   const StrainOptions& options = problem.options;
   const bool current_is_binned = problem.current_is_binned();
   const CellMatrix& binned_cell = problem.binned_unflipped.vectors;
@@ -219,7 +219,7 @@ LocalStrain solve(Backend backend, const StrainProblem& problem) {
       .current_is_binned = current_is_binned,
       .divides_by_count = options.normalize == Normalize::mean,
       .min_neighbors = options.min_neighbors,
-      .result_rows = current_is_binned ? list.rows.data() : problem.other_rows,
+      .result_rows = current_is_binned ? list.rows.data() : problem.frames.other_rows,
       .d2min = result.d2min.data(),
       .gradient = result.gradient.data(),
       .neighbors = result.neighbors.data(),
@@ -234,7 +234,7 @@ LocalStrain solve(Backend backend, const StrainProblem& problem) {
   if constexpr (D == 3) sheet = find_sheet(backend, kernel, list.size);
   fit_all(backend, kernel, sheet, list.size, result);
   if (problem.checks_rows && rows_are_reordered(backend, problem, kernel, to_binned)) {
-    refuse_reordered_rows("rows jump to the places that others have left");
+    refuse_reordered_rows("rows jump far, and take the places of others");
   }
   if (options.displacements || options.remove_cell_strain) {
     separate_affine_motion(backend, problem, kernel, sheet, is_recorded, result);
@@ -296,7 +296,7 @@ bool StrainKernels<Backend>::types_agree(Backend backend, View<const std::int32_
 
 template <class Backend>
 LocalStrain StrainKernels<Backend>::solve(Backend backend, const StrainProblem& problem) {
-  return with_dimension(problem.list.cell.dimension, [&](auto dimension) {
+  return with_dimension(problem.frames.list.cell.dimension, [&](auto dimension) {
     return fitting::solve<decltype(dimension)::value>(backend, problem);
   });
 }

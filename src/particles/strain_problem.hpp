@@ -29,7 +29,8 @@ struct MatchedFrames {
   const std::int32_t* other_rows;  ///< By slot; −1 if absent.
 };
 
-struct StrainProblem : MatchedFrames {
+struct StrainProblem {
+  MatchedFrames frames;
   Cell binned_unflipped;  ///< Completed, like the next two.
   Cell other_stored;
   Cell other_unflipped;

@@ -100,8 +100,9 @@ ExpectedStrain fit(const std::vector<std::pair<Point, Point>>& bonds, int dimens
   int rank = 0;
   for (int k = 0; k < 4; ++k) {
     result.is_borderline |= y[k][k] > 0.9e-10L * largest && y[k][k] < 1.1e-10L * largest;
+    result.is_borderline |= std::abs(y[k][k] - 1e-3L * largest) < 1e-9L * largest;
     if (y[k][k] <= 1e-10L * largest) continue;
-    ++rank;
+    rank += y[k][k] >= 1e-3L * largest ? 1 : 0;
     result.condition = std::max(result.condition, largest / y[k][k]);
     for (const auto& [before, after] : bonds) {
       for (int a = 0; a < 4; ++a) {
@@ -110,7 +111,7 @@ ExpectedStrain fit(const std::vector<std::pair<Point, Point>>& bonds, int dimens
       }
     }
   }
-  result.valid = rank == dimension;
+  result.valid = rank == dimension && result.neighbors > dimension;
   for (const auto& [before, after] : bonds) {
     result.bond_squares += dot(after, after);
     for (int a = 0; a < 4; ++a)

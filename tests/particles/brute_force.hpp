@@ -51,7 +51,7 @@ struct ExpectedStrain {
   long double bond_squares = 0;  ///< Σ|d|²
   long double condition = 0;     ///< Of Y, over the directions kept.
   bool valid = false;
-  bool is_borderline = false;  ///< An eigenvalue is close to the rank threshold.
+  bool is_borderline = false;  ///< An eigenvalue is close to a threshold.
 };
 
 /// For frames whose rows correspond.

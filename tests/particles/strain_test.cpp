@@ -122,6 +122,9 @@ TEST_P(Strain, StaysAccurateUnderAffineStrainThatTheCellDoesNotCarry) {
     Problem problem{.reference = scattered(Cell::box({7, 7, thickness}), 150, random),
                     .current = {},
                     .options = {.cutoff = 1.5}};
+    // A block far off keeps the whole from being a sheet.
+    for (const CellVector& x : scattered(Cell::box({3, 3, 3}), 60, random).positions)
+      problem.reference.positions.push_back({x[0] + 10, x[1], x[2] - 1.5});
     problem.reference.cell.periodic = {};
     Cell stretched = problem.reference.cell;
     stretched.vectors = {{{700, 30, 1}, {-210, 14, 9}, {1, 2, 3}}};

@@ -41,6 +41,7 @@ def convert(request):
     return (lambda a: library.as_tensor(a, device=place)) if name == "torch" else library.asarray
 
 
+@pytest.mark.filterwarnings("ignore:.*too few neighbors")
 @settings(max_examples=25)
 @given(seed=st.integers(0, 2**32), dimension=st.integers(1, 4), cutoff=st.floats(0.8, 1.9))
 def test_matches_least_squares(seed, dimension, cutoff):
@@ -54,8 +55,9 @@ def test_matches_least_squares(seed, dimension, cutoff):
         wraps = np.rint((reference - reference[i]) / lengths) * lengths * periodic
         before, after = reference - reference[i] - wraps, current - current[i] - wraps
         near = (np.linalg.norm(before, axis=1) < cutoff) & (np.arange(80) != i)
-        fit, _, rank, _ = np.linalg.lstsq(before[near], after[near], rcond=1e-5)
-        assert (found.neighbors[i], found.valid[i]) == (near.sum(), rank == dimension)
+        fit, _, _, sizes = np.linalg.lstsq(before[near], after[near], rcond=1e-5)
+        is_valid = near.sum() > dimension and sizes[-1] ** 2 >= 1e-3 * sizes[0] ** 2
+        assert (found.neighbors[i], found.valid[i]) == (near.sum(), is_valid)
         assert_allclose(found.gradient[i], fit.T, rtol=1e-6, atol=1e-6)
         misses = after[near] - before[near] @ fit
         assert_allclose(found.d2min[i] * near.sum(), (misses**2).sum(), atol=1e-12)
@@ -102,7 +104,7 @@ def test_any_layout_gives_the_same_bits(frames, device, dtype):
 def test_strided_input_is_not_copied():
     wide = np.random.default_rng(1).uniform(0, 40, (50_000, 6)).astype(np.float32)
     tracemalloc.start()
-    amorpha.local_strain(wide[:, ::2], wide[:, ::2], cutoff=1.0, cell=40)
+    amorpha.local_strain(wide[:, ::2], wide[:, ::2], cutoff=1.6, cell=40)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 100_000
@@ -177,7 +179,7 @@ def test_cutoffs_by_pair_take_numbers_or_labels(frames, device):
 
 def test_ids_match_rows_and_losses_are_reported(frames, device):
     ids = np.arange(600, dtype=np.uint32) * 3
-    with pytest.warns(amorpha.InputWarning, match="2 of the reference's particles are missing"):
+    with pytest.warns(amorpha.InputWarning, match="is missing 2 of the reference's particles"):
         found = strain(frames[0], frames[1][:1:-1], ids=ids, current_ids=ids[:1:-1], device=device)
     assert_allclose(found.d2min[::-1], strain(frames[0][2:], frames[1][2:]).d2min, atol=1e-15)
 
@@ -241,7 +243,7 @@ def test_python_threads_share_a_reference(frames, device):
 
 def mean_neighbors(seed):
     positions = np.random.default_rng(seed).uniform(0, 30, (30_000, 3))
-    return amorpha.local_strain(positions, positions, cutoff=1, cell=30, threads=2).neighbors.mean()
+    return amorpha.local_strain(positions, positions, cutoff=1.5, cell=30, threads=2).neighbors.mean()
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")

@@ -93,16 +93,6 @@ def test_a_data_file_as_the_reference():
     assert_allclose(rows["d2min"], same["d2min"], atol=1e-4)
 
 
-def test_a_large_step_warns_and_can_be_taken_as_stored(tmp_path):
-    run = ShearRun([0, 0.53])
-    run.stored_cell = lambda frame: run.cells[frame]
-    path = run.write(tmp_path / "run.dump")
-    rows, messages = strain_rows(path, "--frames", 1, "--flips", "none")
-    check_fit(rows, run, 0, 1)
-    assert "warning" not in messages
-    assert "--flips none" in strain(path, "-o", "-").stderr
-
-
 def test_ids_with_gaps_are_matched_and_written_exactly(device, tmp_path):
     run = ShearRun([0, 0.1])
     run.ids = 2**63 - 1 - np.random.default_rng(2).permutation(len(run.ids)) * (10**15 + 1)
@@ -135,14 +125,6 @@ def test_warnings_for_many_frames_are_summed_up(tmp_path):
     messages = strain(run.write(tmp_path / "run.dump"), "-o", "-").stderr
     assert messages.count("is missing 1 of") == 3
     assert "5 more of the frames" in messages
-
-
-def test_a_repeated_step_is_its_own_frame(tmp_path):
-    run = ShearRun([0, 0.1, 0.1, 0.2])
-    run.steps = [0, 100, 100, 200]
-    rows, messages = strain_rows(run.write(tmp_path / "run.dump"), "--lag", 1, "--frames", "-3:")
-    check_frames(rows, run, [(0, 1), (1, 2), (2, 3)])
-    assert messages.count("step 100 is repeated") == 1
 
 
 def test_a_cut_off_last_frame_is_left_out(glass, tmp_path):

@@ -161,8 +161,8 @@ def test_a_short_cutoff_warns_and_the_summary_counts_the_invalid(device, tmp_pat
     out = tmp_path / "summary.csv"
     flags = ("--frames", 1, "--summary", out)
     result = strain(DATA / "ka3d.main.dump", *flags, cutoff=1.0, device=device)
-    assert "1241 of 2048 particles" in result.stderr
-    assert read_csv(out)["invalid"] == 1241
+    assert "1540 of 2048 particles" in result.stderr
+    assert read_csv(out)["invalid"] == 1540
 
 
 def connected_groups(members, i, j):

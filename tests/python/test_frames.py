@@ -41,15 +41,17 @@ def test_the_references_cell_does_not_silently_replace_a_frames_own():
         assert_allclose(amorpha.local_strain(reference, first, **options).d2min, 0, atol=1e-25)
 
 
-def test_a_flip_between_separate_files_gets_a_warning():
+def test_a_flip_between_separate_files_is_undone():
     frames, (last,) = amorpha.read(RUN), amorpha.read(LAST)
-    with pytest.warns(amorpha.InputWarning, match="box flip between them is not undone"):
-        amorpha.local_strain(frames[2], last, cutoff=1.5)
-    with pytest.warns(amorpha.InputWarning, match="box flip between them is not undone"):
-        amorpha.local_strain(frames[3], frames[3].positions, cutoff=1.5, current_cell=last.cell)
-    amorpha.local_strain(frames[2], last, cutoff=1.5, cell=frames[2].cell, current_cell=last.cell)
-    amorpha.local_strain(frames[3], frames[3].positions, cutoff=1.5)
-    amorpha.local_strain(frames[3], amorpha.read(RUN)[0], cutoff=1.5)
+    expected = amorpha.local_strain(frames[2], frames[3], cutoff=1.5).affine_gradient
+    assert expected[0, 1] == pytest.approx(0.04)
+    for cells in ({}, {"cell": frames[2].cell, "current_cell": last.cell}):
+        found = amorpha.local_strain(frames[2], last, cutoff=1.5, **cells)
+        assert_allclose(found.affine_gradient, expected, atol=1e-12)
+    found = amorpha.local_strain(frames[3], frames[3].positions, cutoff=1.5, current_cell=last.cell)
+    assert_allclose(found.affine_gradient, np.eye(3), atol=1e-12)
+    found = amorpha.local_strain(frames[3], amorpha.read(RUN)[0], cutoff=1.5)
+    assert found.affine_gradient[0, 1] == pytest.approx(-0.52)
 
 
 def test_a_diameter_rule_without_diameters_gets_a_warning():
@@ -60,9 +62,8 @@ def test_a_diameter_rule_without_diameters_gets_a_warning():
 def test_read_speaks_of_its_own_arguments():
     with pytest.raises(ValueError, match="two or three lengths"):
         amorpha.read(RUN, box=10)
-    with pytest.warns(amorpha.InputWarning) as caught:
-        len(amorpha.read([LAST, RUN]))
-    assert any("pass flips=False" in str(warning.message) for warning in caught)
+    with pytest.raises(ValueError, match="flips is 'none', but must be True, False"):
+        amorpha.read(RUN, flips="none")
 
 
 def test_ids_and_labels_that_are_made_on_first_use_survive_copies():

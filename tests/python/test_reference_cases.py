@@ -13,6 +13,18 @@ CASES = json.loads((DATA / "cases.json").read_text())["cases"]
 each_case = pytest.mark.parametrize("case", CASES, ids=[case["name"] for case in CASES])
 
 
+def well_determined(case):
+    """For each id: more neighbours than dimensions, with a Y that is well conditioned."""
+    frame = amorpha.read(DATA / case["file"])[case["reference"]]
+    bonds = amorpha.neighbor_list(frame, cutoff=case["cutoff"])
+    y = np.zeros((len(frame), frame.dimension, frame.dimension))
+    np.add.at(y, bonds.i, bonds.vectors[:, :, None] * bonds.vectors[:, None])
+    sizes = np.linalg.eigvalsh(y)
+    assert (sizes[:, 0] <= 1e-10 * sizes[:, -1]).sum() == case.get("rank_deficient", 0)
+    valid = (np.diff(bonds.offsets) > frame.dimension) & (sizes[:, 0] >= 1e-3 * sizes[:, -1])
+    return valid[np.argsort(frame.ids)]
+
+
 def check(case, ids, neighbors, d2min, gradient, valid):
     expected = np.loadtxt(DATA / case["expected"], delimiter=",", skiprows=1)
     order = np.argsort(ids)
@@ -20,7 +32,7 @@ def check(case, ids, neighbors, d2min, gradient, valid):
     assert_array_equal(neighbors[order], expected[:, 1])
     assert_allclose(d2min[order], expected[:, 2], rtol=0, atol=case["atol_d2min"])
     assert_allclose(gradient[order], expected[:, 3:], rtol=0, atol=case["atol_F"])
-    assert (valid == 0).sum() == case.get("rank_deficient", 0)
+    assert_array_equal(valid[order], well_determined(case))
 
 
 @each_case
@@ -36,6 +48,7 @@ def test_command(case, device, tmp_path):
 
 
 @each_case
+@pytest.mark.filterwarnings("ignore:.*too few neighbors")
 def test_package(case, device):
     frames = amorpha.read(DATA / case["file"])
     current = frames[case["current"]]

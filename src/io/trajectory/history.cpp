@@ -69,10 +69,12 @@ std::optional<Index> History::first_repeated(const FrameHeader& header, std::int
   return from_twin < 2.0 * from_last + 0.02 ? std::optional(first) : std::nullopt;
 }
 
-// A flip is sure if it continues the last small step, and no flip if the step is small.
+// Among small steps, a flip is sure if it continues the last one. After a large step, the next may
+// be large too and look small.
 bool History::is_in_doubt(const CellStep& step) const {
   const CellMatrix flip = step.least_flip();
-  if (step.largest_tilt_step(flip) > particles::small_tilt_step) return true;
+  const double last_step = std::sqrt(contract(last_tilt_steps_, last_tilt_steps_));
+  if (std::max(step.largest_tilt_step(flip), last_step) > particles::small_tilt_step) return true;
   return flip != identity<particles::max_dimension>() &&
          !(contract(step.tilt_steps(flip), last_tilt_steps_) > 0.0);
 }
@@ -81,11 +83,8 @@ History::Flips History::follow(const Executor& exec, const FrameHeader& header, 
                                const particles::Cell& from, bool went_back, const Reread& reread) {
   const CellStep step = step_between(from, header);
   particles::FlipVerdict verdict{step.likely_flip()};
-  // After a step of over half the cell, the next may be one too, and look small.
-  const bool follows_large_step = contract(last_tilt_steps_, last_tilt_steps_) > 0.25;
   const bool asks = earlier >= 0 && evidence_ != FlipEvidence::cells &&
-                    (evidence_ == FlipEvidence::particles || went_back || follows_large_step ||
-                     is_in_doubt(step));
+                    (evidence_ == FlipEvidence::particles || went_back || is_in_doubt(step));
   std::vector<particles::Track> tracks;
   if (asks) {
     tracks = tracks_between(exec, earlier, header.index, reread);
