@@ -67,6 +67,7 @@ ColumnRoles assign_roles(const RowLayout& layout, const ParseOptions& options) {
   ColumnRoles roles;
   assign_position(layout, roles);
   roles.id = find_column(layout, "id");
+  if (!roles.id) roles.id = find_column(layout, "particle");  // trackpy's name for it.
   for (const std::string name : {"type", "typelabel", "element", "species"}) {
     if (roles.type) break;
     roles.type = find_column(layout, name);
