@@ -17,7 +17,7 @@ void run(const CorrelateFlags& flags, Context& context) {
     return text.empty() ? 0.0 : parse_length(flag, text);
   };
   const workflow::CorrelationJob job{
-      .input = flags.input.parsed(),
+      .input = flags.input.parsed(console, context),
       .field = flags.field,
       .options = {.rmax = length("--rmax", flags.rmax),
                   .smoothing = length("--smoothing", flags.smoothing),
@@ -27,7 +27,8 @@ void run(const CorrelateFlags& flags, Context& context) {
                   .tolerance = flags.tolerance},
       .digits = flags.digits,
       .output = flags.output,
-      .map = flags.map};
+      .map = flags.map,
+      .overwrite = flags.overwrite};
   console.note_start(exec, context.ranks);
   const workflow::AverageJobResult result =
       workflow::run_correlation(exec, job, console.reporter(), context.ranks);

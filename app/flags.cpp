@@ -1,5 +1,6 @@
 #include "flags.hpp"
 
+#include <amorpha/io/typed_paths.hpp>
 #include <cmath>
 
 namespace amorpha::app {
@@ -10,11 +11,35 @@ double parse_length(std::string_view flag, const std::string& text) {
   throw workflow::UsageError(concat(flag, " has '", text, "', which is not a positive number"));
 }
 
-void InputFlags::add_paths_to(CLI::App& command, const std::string& name) {
-  command
+void add_overwrite_flag(Group group, bool& overwrite) {
+  group.flag("--overwrite", overwrite,
+             "Replace an unfinished run, or a file that is not a result of amorpha");
+}
+
+void add_resume_flags(Group group, bool& resume, std::optional<double>& checkpoint_every) {
+  group.flag("--resume", resume, "Continue an unfinished run, if there is one");
+  group.option("--checkpoint-every", checkpoint_every, "SECONDS",
+               "How often to save for --resume (default 0.25 to 60, by the disk's speed)");
+}
+
+CLI::Option* InputFlags::add_paths_to(CLI::App& command, const std::string& name) {
+  Group(command, "Input")
+      .flag("--keep-order", keep_order,
+            "Read the files as listed, even if a shell's pattern could have listed them so");
+  return command
       .add_option(name, paths, "LAMMPS dump, XYZ, GSD or table: one file, several, or a pattern")
       ->required()
       ->type_name("");
+}
+
+std::vector<std::filesystem::path> InputFlags::files(const workflow::Reporter& reporter) const {
+  const std::vector<std::filesystem::path> typed(paths.begin(), paths.end());
+  if (keep_order) return typed;
+  std::vector<std::filesystem::path> files = io::undo_shell_expansion(typed, reporter.warn);
+  if (files.size() == typed.size() && files != typed) {
+    reporter.note("the files are put in numeric order; --keep-order would read them as listed");
+  }
+  return files;
 }
 
 CLI::Option* InputFlags::add_to(Group group, const std::string& verb) {
@@ -32,9 +57,11 @@ CLI::Option* InputFlags::add_to(Group group, const std::string& verb) {
   return cell;
 }
 
-workflow::FrameInput InputFlags::parsed() const {
+workflow::FrameInput InputFlags::parsed(Console& console, const Context& context) const {
   workflow::FrameInput input{
-      .paths = {paths.begin(), paths.end()}, .dimension = dimension, .types = split(types)};
+      .paths = files(context.ranks.is_first() ? console.reporter() : workflow::Reporter{}),
+      .dimension = dimension,
+      .types = split(types)};
   try {
     if (!frames.empty()) input.frames = workflow::FrameSlice::parse(frames);
   } catch (const InvalidArgument& error) {
@@ -60,6 +87,7 @@ Group AverageFlags::add_to(CLI::App& command, const std::string& output_help) {
   group.option("-o,--output", output, "CSV",
                output_help + "; also .txt, .gz or .zst; - for stdout");
   group.option("--digits", digits, "N", "Significant digits (default 8)");
+  add_overwrite_flag(group, overwrite);
   compute.add_to(command);
   return group;
 }

@@ -5,6 +5,7 @@
 #include <amorpha/workflow/glass_jobs.hpp>
 
 #include "command.hpp"
+#include "console.hpp"
 #include "group.hpp"
 
 namespace amorpha::app {
@@ -19,6 +20,9 @@ std::optional<T> parse_number(const std::string& text) {
 /// @throws UsageError unless it is positive and finite.
 [[nodiscard]] double parse_length(std::string_view flag, const std::string& text);
 
+void add_overwrite_flag(Group group, bool& overwrite);
+void add_resume_flags(Group group, bool& resume, std::optional<double>& checkpoint_every);
+
 /// The flags that choose the frames of a trajectory, as typed.
 struct InputFlags {
   std::vector<std::string> paths;
@@ -26,13 +30,17 @@ struct InputFlags {
   int dimension = 0;
   double shear = 0.0;
   bool centered = false;
+  bool keep_order = false;
 
-  void add_paths_to(CLI::App& command, const std::string& name = "TRAJ");
+  CLI::Option* add_paths_to(CLI::App& command, const std::string& name = "TRAJ");
   /// `verb` is what is done with the frames. Returns --box.
   CLI::Option* add_to(Group group, const std::string& verb);
 
+  /// The paths in the order in which they are read.
+  [[nodiscard]] std::vector<std::filesystem::path> files(const workflow::Reporter& reporter) const;
+
   /// @throws UsageError
-  [[nodiscard]] workflow::FrameInput parsed() const;
+  [[nodiscard]] workflow::FrameInput parsed(Console& console, const Context& context) const;
 };
 
 /// The flags of a subcommand that averages over frames.
@@ -42,6 +50,7 @@ struct AverageFlags {
   std::string plane, output;
   double tolerance = glass::default_tolerance;
   int digits = 8;
+  bool overwrite = false;
 
   /// Adds all but --plane and --tolerance. Returns the group for outputs.
   Group add_to(CLI::App& command, const std::string& output_help);

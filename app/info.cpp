@@ -6,6 +6,7 @@
 
 #include "command.hpp"
 #include "console.hpp"
+#include "flags.hpp"
 
 namespace amorpha::app {
 namespace {
@@ -55,9 +56,10 @@ std::string describe_cell(const particles::Cell& cell) {
                 vector_text(cell.origin));
 }
 
-void show_trajectory(const std::vector<std::string>& paths) {
+void show_trajectory(const InputFlags& input) {
   Console console(false);
-  io::Trajectory trajectory({paths.begin(), paths.end()}, {.warn = console.reporter().warn});
+  io::Trajectory trajectory(input.files(console.reporter()),
+                            {.warn = console.reporter().warn, .ignore_cell_in_comment = true});
   const workflow::TrajectorySurvey survey =
       workflow::survey(Executor::cpu(), trajectory, console.reporter());
   console.clear_bar();
@@ -100,13 +102,12 @@ void show_trajectory(const std::vector<std::string>& paths) {
 }  // namespace
 
 void add_info(CLI::App& app) {
-  const auto paths = std::make_shared<std::vector<std::string>>();
+  const auto input = std::make_shared<InputFlags>();
   CLI::App* command =
       app.add_subcommand("info", "Describe a trajectory, or this build and its devices");
-  command->add_option("FILE", *paths, "A trajectory: one file, several, or a pattern")
-      ->type_name("");
+  input->add_paths_to(*command, "FILE")->required(false);
   command->footer("Example: amorpha info shear.dump");
-  command->callback([paths] { paths->empty() ? show_build() : show_trajectory(*paths); });
+  command->callback([input] { input->paths.empty() ? show_build() : show_trajectory(*input); });
 }
 
 }  // namespace amorpha::app

@@ -43,7 +43,6 @@ std::map<std::string, double> parse_masses(const std::string& text) {
 
 workflow::ModuliJob to_job(const ModuliFlags& flags) {
   workflow::ModuliJob job = flags.job;
-  job.input = flags.input.parsed();
   job.potential = flags.potential;
   job.dipole = parse_dipole(flags.dipole);
   if (flags.masses.find('=') != std::string::npos) {
@@ -71,6 +70,7 @@ void run(const ModuliFlags& flags, Context& context) {
   Console console(flags.compute.quiet);
   const Executor exec = flags.compute.start(context);
   workflow::ModuliJob job = to_job(flags);
+  job.input = flags.input.parsed(console, context);
   if (prints_report(flags)) {
     job.print = [&](const std::string& lines) {
       console.clear_bar();
@@ -119,6 +119,8 @@ void add_output_options(Group group, ModuliFlags& flags) {
   group.option("--fields", flags.fields, "FILE",
                "Results for each particle: .dump, .lammpstrj, .csv, .xyz or .txt");
   group.option("--digits", flags.job.digits, "N", "Significant digits in these two (default 8)");
+  add_overwrite_flag(group, flags.job.overwrite);
+  add_resume_flags(group, flags.job.resume, flags.job.checkpoint_every);
 }
 
 }  // namespace

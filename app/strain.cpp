@@ -41,9 +41,8 @@ void parse_cutoffs(const std::string& text, workflow::StrainJob& job) {
   }
 }
 
-workflow::StrainJob to_job(const StrainFlags& flags) {
+workflow::StrainJob to_job(const StrainFlags& flags, const workflow::FrameInput& input) {
   workflow::StrainJob job = flags.job;
-  const workflow::FrameInput input = flags.input.parsed();
   job.inputs = input.paths;
   job.frames = input.frames;
   job.dimension = input.dimension;
@@ -77,7 +76,7 @@ workflow::StrainJob to_job(const StrainFlags& flags) {
 void run(const StrainFlags& flags, Context& context) {
   Console console(flags.compute.quiet);
   const Executor exec = flags.compute.start(context);
-  const workflow::StrainJob job = to_job(flags);
+  const workflow::StrainJob job = to_job(flags, flags.input.parsed(console, context));
   console.note_start(exec, context.ranks);
   const workflow::StrainJobResult result =
       workflow::run_strain(exec, job, console.reporter(), context.ranks);
@@ -129,9 +128,8 @@ void add_output_options(Group group, StrainFlags& flags) {
       ->needs(profile);
   group.option("--profile-output", flags.profile_output, "CSV",
                "Default: the output's name, ending in .profile.csv");
-  group.flag("--resume", flags.job.resume, "Continue an interrupted run, if there is one");
-  group.option("--checkpoint-every", flags.job.checkpoint_every, "SECONDS",
-               "How often to save for --resume (default 0.25 to 60, by the disk's speed)");
+  add_overwrite_flag(group, flags.job.overwrite);
+  add_resume_flags(group, flags.job.resume, flags.job.checkpoint_every);
 }
 
 }  // namespace

@@ -13,14 +13,15 @@ struct StructureFactorFlags : AverageFlags {
 void run(const StructureFactorFlags& flags, Context& context) {
   Console console(flags.compute.quiet);
   const Executor exec = flags.compute.start(context);
-  const workflow::StructureFactorJob job{.input = flags.input.parsed(),
+  const workflow::StructureFactorJob job{.input = flags.input.parsed(console, context),
                                          .options = {.qmax = parse_length("--qmax", flags.qmax),
                                                      .bins = flags.bins,
                                                      .plane = flags.parsed_plane(),
                                                      .tolerance = flags.tolerance},
                                          .partial = flags.partial,
                                          .digits = flags.digits,
-                                         .output = flags.output};
+                                         .output = flags.output,
+                                         .overwrite = flags.overwrite};
   console.note_start(exec, context.ranks);
   const workflow::AverageJobResult result =
       workflow::run_structure_factor(exec, job, console.reporter(), context.ranks);

@@ -18,6 +18,13 @@ void throw_file_error(const std::filesystem::path& path, std::string_view action
       code);
 }
 
+void check_not_shrunk(const std::filesystem::path& path, std::uint64_t had, std::uint64_t has) {
+  if (has >= had) return;
+  throw FormatError(concat(path.string(), ": the file shrank from ", had, " to ", has,
+                           " bytes while it was being read; let the program that rewrites it "
+                           "finish, or work on a copy"));
+}
+
 File::File(int descriptor, std::filesystem::path name)
     : descriptor_(descriptor), name_(std::move(name)) {
   if (descriptor_ < 0) throw_file_error(name_, "open");
@@ -39,15 +46,19 @@ File File::for_reading(const std::filesystem::path& path) {
   if (!S_ISREG(status.st_mode)) {
     throw FileError(path.string() + ": is a pipe or device; save its data to a file first", ESPIPE);
   }
+  file.first_size_ = static_cast<std::uint64_t>(status.st_size);
   return file;
 }
 
 File::File(File&& other) noexcept
-    : descriptor_(std::exchange(other.descriptor_, -1)), name_(std::move(other.name_)) {}
+    : descriptor_(std::exchange(other.descriptor_, -1)),
+      name_(std::move(other.name_)),
+      first_size_(other.first_size_) {}
 
 File& File::operator=(File&& other) noexcept {
   std::swap(descriptor_, other.descriptor_);
   std::swap(name_, other.name_);
+  std::swap(first_size_, other.first_size_);
   return *this;
 }
 
@@ -70,6 +81,7 @@ std::size_t File::read_at(std::uint64_t offset, std::span<char> buffer) const {
     if (count < 0 && errno != EINTR) throw_file_error(name_, "read");
     if (count > 0) done += static_cast<std::size_t>(count);
   }
+  if (done < buffer.size() && first_size_ > 0) check_not_shrunk(name_, first_size_, size());
   return done;
 }
 

@@ -10,6 +10,9 @@ namespace amorpha::io {
 /// Throws a FileError for `errno`: "path: cannot <action>: <reason>".
 [[noreturn]] void throw_file_error(const std::filesystem::path& path, std::string_view action);
 
+/// @throws FormatError if an input has fewer bytes than it had.
+void check_not_shrunk(const std::filesystem::path& path, std::uint64_t had, std::uint64_t has);
+
 /// An open descriptor whose failures name the file.
 class File {
  public:
@@ -30,6 +33,7 @@ class File {
   [[nodiscard]] std::uint64_t size() const;
 
   /// Fills `buffer` unless the file ends first, and returns the count.
+  /// @throws FormatError if it ends because it has shrunk since for_reading().
   [[nodiscard]] std::size_t read_at(std::uint64_t offset, std::span<char> buffer) const;
   void write(std::string_view bytes) const;
   void sync() const;
@@ -39,6 +43,7 @@ class File {
 
   int descriptor_;
   std::filesystem::path name_;
+  std::uint64_t first_size_ = 0;  ///< Of a file opened by for_reading().
 };
 
 }  // namespace amorpha::io

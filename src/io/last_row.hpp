@@ -1,15 +1,43 @@
 #pragma once
 
+// A last row without a line end was either cut off, or saved by an editor that drops the end.
+
 #include <amorpha/core/config.hpp>
-#include <cstddef>
+#include <functional>
+#include <string>
 #include <string_view>
+#include <vector>
 
 namespace amorpha::io {
 
-/// A last row without a line end was either cut off or saved by an editor that drops the end. It
-/// looks whole if it has all its fields, and the last is printed as fully as those above it.
-///
-/// `text` ends with that row, and holds some or all of the frame's other `rows` − 1.
-[[nodiscard]] bool looks_cut_short(std::string_view text, Index rows, std::size_t columns);
+/// The field that such a row ends in, and the fields above it in its column.
+class LastField {
+ public:
+  /// A line's fields; none if it is not a row.
+  using Split = std::function<std::vector<std::string>(std::string_view line)>;
+
+  /// `text` ends with that row, and holds some or all of the other `rows` − 1. By default, spaces
+  /// separate the fields and # starts a comment.
+  LastField(std::string_view text, Index rows, const Split& split = {});
+
+  [[nodiscard]] std::size_t fields_in_row() const { return fields_in_row_; }
+
+  /// Whether it is printed less fully than those above it. That suits positions, which are alike.
+  [[nodiscard]] bool looks_cut_short() const;
+
+  /// Whether those above it leave no room for more digits. Entries of a matrix need not be alike,
+  /// so 2.5 may be the start of 2.5e-03 whatever its length.
+  [[nodiscard]] bool is_clearly_whole() const;
+
+ private:
+  std::string last_;
+  std::vector<std::string> above_;
+  Index rows_;
+  std::size_t fields_in_row_ = 0;
+  bool has_ended_ = false;  ///< A gap, separator, quote or comment follows it.
+};
+
+inline constexpr std::string_view cut_short_message =
+    "the last row has no line end and looks cut short (if it is whole, add one)";
 
 }  // namespace amorpha::io

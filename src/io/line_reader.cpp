@@ -183,11 +183,11 @@ void LineReader::refuse_early_end(const RowShape& shape, Index taken) const {
 }
 
 void LineReader::check_end_of_rows(const RowShape& shape) {
-  if (shape.count > 0 && is_unterminated() &&
-      (stream_.was_cut_off() ||
-       looks_cut_short({buffer_.data(), begin_ - 1}, shape.count, shape.columns))) {
-    throw CutOff(concat(
-        where(), ": the last row has no line end and looks cut short (if it is whole, add one)"));
+  if (shape.count > 0 && is_unterminated()) {
+    const LastField last(recent_text(), shape.count);
+    if (stream_.was_cut_off() || last.fields_in_row() < shape.columns || last.looks_cut_short()) {
+      throw CutOff(concat(where(), ": ", cut_short_message));
+    }
   }
   // The next frame would show this too, but it may never be read.
   const std::string next = lower_case(peek_filled_line());

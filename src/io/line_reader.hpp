@@ -74,6 +74,8 @@ class LineReader {
 
   /// The last line read had no line end.
   [[nodiscard]] bool is_unterminated() const { return ended_ && begin_ == end_ && added_line_end_; }
+  /// The last line read, without its line end, after some of those before it.
+  [[nodiscard]] std::string_view recent_text() const { return {buffer_.data(), begin_ - 1}; }
   [[nodiscard]] const ByteStream& stream() const { return stream_; }
 
   [[nodiscard]] Place place() const { return {.offset = buffer_offset_ + begin_, .line = line_}; }

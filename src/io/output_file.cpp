@@ -6,9 +6,13 @@
 #include <amorpha/core/error.hpp>
 #include <amorpha/io/output_file.hpp>
 #include <cerrno>
+#include <chrono>
+#include <optional>
+#include <utility>
 
 #include "io/compression.hpp"
 #include "io/file.hpp"
+#include "io/write_lock.hpp"
 
 namespace amorpha::io {
 namespace {
@@ -46,21 +50,47 @@ void inherit_mode(const File& file, const fs::path& older) {
   fchmod(file.descriptor(), (status.st_mode & ACCESSPERMS) | S_IRUSR | S_IWUSR);
 }
 
-File open_partial(const fs::path& partial, const fs::path& name, std::uint64_t kept) {
-  File file(partial, O_WRONLY | O_APPEND | O_NOFOLLOW | (kept == 0 ? O_CREAT : 0),
-            kept == 0 ? name : partial);
-  // Some cluster file systems have no locks; only a lock that someone holds is a failure. Its
-  // holder may also have just committed the file that was opened here, which must not be emptied.
-  if ((flock(file.descriptor(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) ||
-      !is_at(file, partial)) {
+void cut_at(const File& file, std::uint64_t size) {
+  if (ftruncate(file.descriptor(), static_cast<off_t>(size)) != 0 ||
+      lseek(file.descriptor(), static_cast<off_t>(size), SEEK_SET) < 0) {
+    throw_file_error(file.name(), "write");
+  }
+}
+
+/// A new file under an old name is out of reach of a job that still has the old one open.
+File create_anew(const fs::path& path, const fs::path& name) {
+  unlink(path.c_str());
+  return {path, O_WRONLY | O_CREAT | O_EXCL, name};
+}
+
+/// Other programs can see this lock, and wait for it or hold it themselves.
+File with_kernel_lock(File file, const fs::path& name) {
+  if (flock(file.descriptor(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
     throw FileError(name.string() + ": another process is writing this file", EBUSY);
   }
+  return file;
+}
+
+/// The file is not opened to append: if a job wakes up after another has resumed its work, its
+/// last write then puts the same bytes in the same place.
+File open_partial(const fs::path& partial, const fs::path& name, std::uint64_t kept) {
+  const auto older = [&] { return with_kernel_lock(File(partial, O_WRONLY | O_NOFOLLOW), name); };
+  if (std::error_code absent; kept == 0 && fs::exists(fs::symlink_status(partial, absent))) older();
+  File file = kept == 0 ? with_kernel_lock(create_anew(partial, name), name) : older();
   inherit_mode(file, name);
   if (file.size() < kept) {
     throw FileError(partial.string() + ": the file is shorter than when the run stopped", EINVAL);
   }
-  if (ftruncate(file.descriptor(), static_cast<off_t>(kept)) != 0) throw_file_error(name, "write");
+  cut_at(file, kept);
   return file;
+}
+
+/// @throws FileError unless `path` is this file, of this size.
+void check_untouched(const File& file, const fs::path& path, std::uint64_t size) {
+  if (is_at(file, path) && file.size() == size) return;
+  throw FileError(path.string() + ": another process has changed or removed this file while it " +
+                      "was being written",
+                  EBUSY);
 }
 
 File open_directly(const fs::path& path) {
@@ -73,17 +103,22 @@ struct OutputFile::State {
   fs::path target;
   fs::path partial;   ///< Empty if the target is written directly.
   fs::path finished;  ///< The partial file, or its rewritten copy.
+  std::shared_ptr<const WriteLock> lock;
+  std::chrono::steady_clock::time_point verified_at = std::chrono::steady_clock::now();
   File file;
+  std::optional<File> joined;  ///< That copy.
+  std::uint64_t finished_size = 0;
   Compression compression;
   OutputMark mark;
   std::uint64_t flushed = 0;
   bool keeps_partial = false;
   bool is_finished = false;
 
-  State(const fs::path& path, const OutputMark& resume_at)
+  State(const fs::path& path, const OutputMark& resume_at, std::shared_ptr<const WriteLock> held)
       : target(target_of(path)),
         partial(partial_path(path)),
         finished(partial),
+        lock(std::move(held)),
         file(partial.empty() ? open_directly(path)
                              : open_partial(partial, path, resume_at.file_size)),
         compression(compression_of(path)),
@@ -92,9 +127,16 @@ struct OutputFile::State {
   State& operator=(const State&) = delete;
 
   ~State() {
+    // Without the lock, the files may be another job's by now.
+    if (partial.empty() || (lock && !lock->is_held())) return;
     std::error_code ignored;
     if (finished != partial) fs::remove(finished, ignored);
-    if (!partial.empty() && !keeps_partial) fs::remove(partial, ignored);
+    if (!keeps_partial) fs::remove(partial, ignored);
+  }
+
+  void verify_lock() {
+    if (lock) lock->verify();
+    verified_at = std::chrono::steady_clock::now();
   }
 };
 
@@ -106,8 +148,17 @@ fs::path OutputFile::partial_path(const fs::path& path) {
   return target_of(path) += ".partial";
 }
 
+std::shared_ptr<const WriteLock> OutputFile::lock(const fs::path& path) {
+  fs::path partial = partial_path(path);
+  return partial.empty() ? nullptr : std::make_shared<WriteLock>(partial += ".lock", path);
+}
+
 OutputFile::OutputFile(const fs::path& path, const OutputMark& resume_at)
-    : state_(std::make_unique<State>(path, resume_at)) {
+    : OutputFile(path, resume_at, lock(path)) {}
+
+OutputFile::OutputFile(const fs::path& path, const OutputMark& resume_at,
+                       std::shared_ptr<const WriteLock> lock)
+    : state_(std::make_unique<State>(path, resume_at, std::move(lock))) {
   if (compression() == Compression::gzip && resume_at.file_size == 0) {
     append({.bytes = gzip_header()});
   }
@@ -117,9 +168,14 @@ OutputFile& OutputFile::operator=(OutputFile&&) noexcept = default;
 OutputFile::~OutputFile() = default;
 
 Compression OutputFile::compression() const { return state_->compression; }
+OutputMark OutputFile::mark() const { return state_->mark; }
 void OutputFile::keep_partial(bool keep) { state_->keeps_partial = keep; }
 
 void OutputFile::append(const Chunk& chunk) {
+  // A lock is lost only in a long pause.
+  if (std::chrono::steady_clock::now() - state_->verified_at > std::chrono::seconds(1)) {
+    state_->verify_lock();
+  }
   state_->file.write(chunk.bytes);
   state_->mark = advanced(state_->mark, chunk);
 #ifdef __linux__
@@ -136,34 +192,54 @@ void OutputFile::append(const Chunk& chunk) {
 
 OutputMark OutputFile::sync() {
   state_->file.sync();
+  state_->verify_lock();
   return state_->mark;
 }
 
+void OutputFile::rewind(const OutputMark& mark) {
+  require(!state_->partial.empty() && mark.file_size <= state_->mark.file_size,
+          "OutputFile::rewind: the mark is not in the partial file");
+  state_->verify_lock();
+  cut_at(state_->file, mark.file_size);
+  state_->mark = mark;
+  state_->flushed = std::min(state_->flushed, mark.file_size);
+  state_->is_finished = false;
+}
+
 void OutputFile::finish(const Executor& exec) {
-  if (state_->is_finished) return;
-  if (compression() == Compression::gzip) state_->file.write(gzip_trailer(state_->mark));
-  if (!state_->partial.empty() && compression() == Compression::zstd) {
-    state_->finished = fs::path(state_->partial) += ".joined";
-    const File joined(state_->finished, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW,
-                      state_->file.name());
-    inherit_mode(joined, state_->target);
-    join_zstd_frames(exec, state_->partial, joined);
+  State& state = *state_;
+  if (state.is_finished) return;
+  state.verify_lock();
+  const std::string trailer = compression() == Compression::gzip ? gzip_trailer(state.mark) : "";
+  state.file.write(trailer);
+  state.finished_size = state.mark.file_size + trailer.size();
+  if (!state.partial.empty() && compression() == Compression::zstd) {
+    state.finished = fs::path(state.partial) += ".joined";
+    const File& joined = state.joined.emplace(create_anew(state.finished, state.file.name()));
+    inherit_mode(joined, state.target);
+    join_zstd_frames(exec, state.partial, joined);
     joined.sync();
-  } else if (!state_->partial.empty()) {
-    state_->file.sync();
+    check_untouched(state.file, state.partial, std::exchange(state.finished_size, joined.size()));
+  } else if (!state.partial.empty()) {
+    state.file.sync();
+    check_untouched(state.file, state.partial, state.finished_size);
   }
-  state_->is_finished = true;
+  state.is_finished = true;
 }
 
 void OutputFile::commit() {
   require(state_->is_finished, "OutputFile::commit: call finish() first");
   if (state_->partial.empty()) return;
+  state_->verify_lock();
   if (rename(state_->finished.c_str(), state_->target.c_str()) != 0) {
     throw_file_error(state_->target, "replace");
   }
+  check_untouched(state_->joined ? *state_->joined : state_->file, state_->target,
+                  state_->finished_size);
   if (state_->finished != state_->partial) unlink(state_->partial.c_str());
   state_->partial.clear();
   state_->finished.clear();
+  state_->lock.reset();
 }
 
 }  // namespace amorpha::io

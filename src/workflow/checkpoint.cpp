@@ -9,7 +9,6 @@
 
 #include "io/compression.hpp"
 #include "io/file.hpp"
-#include "io/whole_file.hpp"
 
 namespace amorpha::workflow {
 namespace {
@@ -18,7 +17,7 @@ using nlohmann::json;
 
 constexpr int format_version = 1;
 constexpr const char* format_name = "amorpha resume";
-constexpr const char* advice = "; run without --resume to start again";
+constexpr const char* advice = "; to start again, pass --overwrite without --resume";
 constexpr std::uint64_t sample_size = 4096;
 
 /// JSON holds only UTF-8, and a file or type name need not be; both sides go through this.
@@ -33,6 +32,7 @@ std::uint32_t checksum_of_numbers(const Checkpoint& checkpoint) {
     numbers +=
         concat(" ", mark.file_size, " ", mark.text_size, " ", mark.text_checksum, " ", samples);
   }
+  for (const auto& [name, count] : checkpoint.counts) numbers += concat(" ", count);
   return io::checksum_of(numbers);
 }
 
@@ -41,8 +41,11 @@ std::uint32_t checksum_of_numbers(const Checkpoint& checkpoint) {
       concat(path.string(), ": cannot resume, as this file is damaged (", cause, ")", advice));
 }
 
-void check_same_job(const std::filesystem::path& path, const Fingerprint& saved,
-                    Fingerprint expected) {
+}  // namespace
+
+void check_same_job(const std::filesystem::path& path, const Checkpoint& checkpoint,
+                    Fingerprint expected, const SourcesChecksum& sources_of) {
+  const Fingerprint& saved = checkpoint.fingerprint;
   json::parse(to_text(expected.options)).get_to(expected.options);
   for (const auto* options : {&saved.options, &std::as_const(expected.options)}) {
     for (const auto& [flag, ignored] : *options) {
@@ -50,21 +53,25 @@ void check_same_job(const std::filesystem::path& path, const Fingerprint& saved,
         const auto found = job.options.find(name);
         return found == job.options.end() ? "the default" : "'" + found->second + "'";
       };
-      if (shown(saved) == shown(expected)) continue;
+      if (shown(saved) == shown(expected) || (checkpoint.sources && flag == "--frames")) continue;
       throw FormatError(concat(path.string(),
                                ": cannot resume, as the options have changed: ", flag, " was ",
                                shown(saved), " and is now ", shown(expected), advice));
     }
   }
-  if (saved.inputs != expected.inputs) {
+  if (saved.inputs == expected.inputs && saved.options == expected.options) return;
+  if (checkpoint.sources && sources_of(checkpoint.frames) != checkpoint.sources) {
+    throw FormatError(
+        concat(path.string(), ": cannot resume, as the input or --frames has changed ",
+               "within the ", counted(checkpoint.frames, "frame"), " already done", advice));
+  }
+  if (!checkpoint.sources) {
     throw FormatError(concat(path.string(),
                              ": cannot resume, as the input has changed in size, "
                              "content or modification time",
                              advice));
   }
 }
-
-}  // namespace
 
 std::string Fingerprint::digest() const {
   return concat(io::checksum_of(to_text(options)), " ", inputs);
@@ -102,7 +109,8 @@ std::uint32_t sample_checksum(const std::filesystem::path& path, std::uint64_t s
   return sum;
 }
 
-void save_checkpoint(const std::filesystem::path& path, const Checkpoint& checkpoint) {
+void save_checkpoint(const std::filesystem::path& path, const Checkpoint& checkpoint,
+                     std::shared_ptr<const io::WriteLock> lock) {
   json outputs = json::array();
   for (const auto& [mark, samples] : checkpoint.outputs) {
     outputs.push_back({{"file_size", mark.file_size},
@@ -110,18 +118,22 @@ void save_checkpoint(const std::filesystem::path& path, const Checkpoint& checkp
                        {"text_checksum", mark.text_checksum},
                        {"sample_checksum", samples}});
   }
-  const json state{{"format", format_name},
-                   {"version", format_version},
-                   {"options", checkpoint.fingerprint.options},
-                   {"inputs", checkpoint.fingerprint.inputs},
-                   {"frames", checkpoint.frames},
-                   {"outputs", outputs},
-                   {"checksum", checksum_of_numbers(checkpoint)}};
-  io::write_whole(Executor::cpu(1), path, to_text(state) + "\n");
+  json state{{"format", format_name},
+             {"version", format_version},
+             {"options", checkpoint.fingerprint.options},
+             {"inputs", checkpoint.fingerprint.inputs},
+             {"frames", checkpoint.frames},
+             {"outputs", outputs},
+             {"checksum", checksum_of_numbers(checkpoint)}};
+  if (!checkpoint.counts.empty()) state["counts"] = checkpoint.counts;
+  if (checkpoint.sources) state["sources"] = *checkpoint.sources;
+  io::OutputFile file(path, {}, std::move(lock));
+  file.append({.bytes = to_text(state) + "\n"});
+  file.finish(Executor::cpu(1));
+  file.commit();
 }
 
-std::optional<Checkpoint> load_checkpoint(const std::filesystem::path& path,
-                                          const Fingerprint& expected) {
+std::optional<Checkpoint> load_checkpoint(const std::filesystem::path& path) {
   if (std::error_code ignored; !std::filesystem::exists(path, ignored)) return std::nullopt;
   std::ifstream stream(path);
   if (!stream) io::throw_file_error(path, "open");
@@ -142,13 +154,14 @@ std::optional<Checkpoint> load_checkpoint(const std::filesystem::path& path,
           {{output.at("file_size"), output.at("text_size"), output.at("text_checksum")},
            output.at("sample_checksum")});
     }
+    if (state.contains("counts")) state.at("counts").get_to(checkpoint.counts);
+    if (state.contains("sources")) state.at("sources").get_to(checkpoint.sources.emplace());
     if (state.at("checksum") != checksum_of_numbers(checkpoint)) {
       refuse_damaged(path, "its checksum is wrong");
     }
   } catch (const json::exception& error) {
     refuse_damaged(path, error.what());
   }
-  check_same_job(path, checkpoint.fingerprint, expected);
   return checkpoint;
 }
 

@@ -5,6 +5,7 @@
 #include <amorpha/core/config.hpp>
 #include <amorpha/io/output_file.hpp>
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -36,15 +37,27 @@ struct SavedOutput {
 
 struct Checkpoint {
   Fingerprint fingerprint;
-  Index frames = 0;                  ///< Whole frames written.
-  std::vector<SavedOutput> outputs;  ///< After those frames.
+  Index frames = 0;                          ///< Whole frames written.
+  std::vector<SavedOutput> outputs;          ///< After those frames.
+  std::map<std::string, Index> counts = {};  ///< What the job has counted in them.
+  /// If the input stopped the job: a checksum of all that those frames were computed from.
+  std::optional<std::uint32_t> sources = std::nullopt;
 };
 
-void save_checkpoint(const std::filesystem::path& path, const Checkpoint& checkpoint);
+void save_checkpoint(const std::filesystem::path& path, const Checkpoint& checkpoint,
+                     std::shared_ptr<const io::WriteLock> lock);
 
 /// Nothing if there is no such file.
-/// @throws FormatError if it is damaged or belongs to another job than `expected`.
-[[nodiscard]] std::optional<Checkpoint> load_checkpoint(const std::filesystem::path& path,
-                                                        const Fingerprint& expected);
+/// @throws FormatError if it is damaged.
+[[nodiscard]] std::optional<Checkpoint> load_checkpoint(const std::filesystem::path& path);
+
+/// Gives Checkpoint::sources for this many of the job's frames; nothing if it has fewer.
+using SourcesChecksum = std::function<std::optional<std::uint32_t>(Index frames)>;
+
+/// A checkpoint with `sources` also suits another input and other `--frames`, if the frames that
+/// it has are unaffected.
+/// @throws FormatError if the one from `path` belongs to another job than `expected`.
+void check_same_job(const std::filesystem::path& path, const Checkpoint& checkpoint,
+                    Fingerprint expected, const SourcesChecksum& sources_of);
 
 }  // namespace amorpha::workflow

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "io/text.hpp"
+#include "io/write_lock.hpp"
 
 namespace amorpha::workflow {
 namespace {
@@ -34,6 +35,34 @@ bool can_continue(const Checkpoint& checkpoint, const std::vector<fs::path>& par
   return std::ranges::equal(checkpoint.outputs, partials, is_intact);
 }
 
+/// The resume file of an unfinished run that has written part of this output, if there is one.
+/// It lies beside that run's first output, which may be another.
+std::optional<fs::path> unfinished_run_of(const fs::path& output) {
+  std::error_code absent;
+  if (!fs::exists(io::OutputFile::partial_path(output), absent)) return std::nullopt;
+  const fs::path own = checkpoint_path_of(output);
+  if (fs::exists(own, absent)) return own;
+  for (const fs::path& path : fs::directory_iterator(own.parent_path() / ".", absent)) {
+    if (path.extension() != ".resume" || !fs::is_regular_file(path, absent)) continue;
+    try {
+      const Checkpoint other = load_checkpoint(path).value_or(Checkpoint{});
+      for (const auto& [flag, value] : other.fingerprint.options) {
+        if (value == output.filename().string()) return path.lexically_normal();
+      }
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it is no run that could be resumed.
+    }
+  }
+  return std::nullopt;
+}
+
+void protect_unfinished_run(const fs::path& output, const OutputOptions& options) {
+  const std::optional<fs::path> state = unfinished_run_of(output);
+  if (!state || options.overwrite) return;
+  throw UsageError(concat(output.string(), " belongs to an unfinished run (", state->string(),
+                          "); continue it by its own command with --resume, or pass --overwrite ",
+                          "to discard it"));
+}
+
 }  // namespace
 
 void check_outputs(const std::vector<fs::path>& outputs, const std::vector<fs::path>& inputs) {
@@ -48,8 +77,9 @@ void check_outputs(const std::vector<fs::path>& outputs, const std::vector<fs::p
     if (is_stream(output)) continue;
     const fs::path partial = io::OutputFile::partial_path(output);
     const fs::path checkpoint = checkpoint_path_of(output);
-    for (const fs::path& written : {output, partial, fs::path(partial) += ".joined", checkpoint,
-                                    fs::path(checkpoint) += ".partial"}) {
+    for (const fs::path& written :
+         {output, partial, fs::path(partial) += ".joined", fs::path(partial) += ".lock", checkpoint,
+          fs::path(checkpoint) += ".partial"}) {
       std::error_code absent;
       if (!claimed.insert(fs::weakly_canonical(fs::absolute(written), absent)).second && !absent) {
         throw UsageError(concat("two outputs would both be written to ", written.string()));
@@ -64,82 +94,130 @@ void check_outputs(const std::vector<fs::path>& outputs, const std::vector<fs::p
 }
 
 OutputSet::OutputSet(const std::vector<fs::path>& paths, Fingerprint fingerprint,
-                     const ResumeOptions& options, const Reporter& reporter)
-    : fingerprint_(std::move(fingerprint)), save_every_(options.save_every) {
-  for (const fs::path& path : paths) partials_.push_back(io::OutputFile::partial_path(path));
-  const bool can_resume = std::ranges::none_of(paths, is_stream);
+                     const OutputOptions& options, const Reporter& reporter)
+    : whole_{.fingerprint = std::move(fingerprint),
+             .outputs = std::vector<SavedOutput>(paths.size())},
+      saves_(options.saves),
+      save_every_(options.save_every) {
+  const bool can_resume = options.saves && !paths.empty() && std::ranges::none_of(paths, is_stream);
   if (options.resume && !can_resume) throw UsageError("--resume needs every output to be a file");
-  if (can_resume) checkpoint_path_ = checkpoint_path_of(paths.front());
-  std::optional<Checkpoint> checkpoint;
-  // A checkpoint beside a later output is that of a job with fewer outputs, and is refused.
-  for (std::size_t k = 0; options.resume && !checkpoint && k < paths.size(); ++k) {
-    checkpoint = load_checkpoint(checkpoint_path_of(paths[k]), fingerprint_);
+  for (const fs::path& path : paths) {
+    if (!options.overwrite) as_usage([&] { io::require_replaceable(path, options.writes); });
+    partials_.push_back(io::OutputFile::partial_path(path));
   }
-  if (options.resume && !checkpoint) reporter.note("there is no unfinished run to resume");
-  if (checkpoint && !can_continue(*checkpoint, partials_)) {
+  // With the locks, no running job can change what is found below.
+  for (const fs::path& path : paths) locks_.push_back(io::OutputFile::lock(path));
+  std::optional<Checkpoint> checkpoint;
+  if (options.resume) checkpoint = checkpoint_to_resume(paths, options, reporter);
+  const bool is_damaged = checkpoint && !can_continue(*checkpoint, partials_);
+  for (const fs::path& path : paths) {
+    if (!checkpoint && !is_stream(path)) protect_unfinished_run(path, options);
+  }
+  if (is_damaged) {
     reporter.warn("the partial output is missing or has changed, so the job starts again");
     checkpoint.reset();
   }
   for (std::size_t k = 0; k < paths.size(); ++k) {
-    files_.emplace_back(paths[k], checkpoint ? checkpoint->outputs[k].mark : io::OutputMark{});
+    files_.emplace_back(paths[k], checkpoint ? checkpoint->outputs[k].mark : io::OutputMark{},
+                        locks_[k]);
     files_.back().keep_partial(checkpoint.has_value());  // In case a later one fails to open.
-    // The file's lock shows that no running job owns an older checkpoint.
-    if (checkpoint || is_stream(paths[k])) continue;
-    if (std::error_code ignored;
-        fs::remove(checkpoint_path_of(paths[k]), ignored) && !options.resume) {
-      reporter.warn("replacing an unfinished run; --resume would have continued it");
+    if (std::error_code ignored; !checkpoint && !is_stream(paths[k])) {
+      fs::remove(checkpoint_path_of(paths[k]), ignored);
     }
   }
   if (checkpoint) {
-    frames_ = checkpoint->frames;
-    reporter.note("resuming after " + counted(frames_, "frame"));
+    whole_.frames = checkpoint->frames;
+    counts_ = checkpoint->counts;
+    reporter.note("resuming after " + counted(frames(), "frame"));
   }
+  if (can_resume) checkpoint_path_ = checkpoint_path_of(paths.front());
+  note_whole_state();
   save();
   for (io::OutputFile& file : files_) file.keep_partial(false);
 }
 
 OutputSet::~OutputSet() {
+  if (checkpoint_path_.empty() || is_kept_ || !locks_.front()->is_held()) return;
   std::error_code ignored;
-  if (!checkpoint_path_.empty()) fs::remove(checkpoint_path_, ignored);
+  fs::remove(checkpoint_path_, ignored);
+}
+
+std::optional<Checkpoint> OutputSet::checkpoint_to_resume(const std::vector<fs::path>& paths,
+                                                          const OutputOptions& options,
+                                                          const Reporter& reporter) const {
+  // A checkpoint beside a later output is that of a job with fewer outputs, and is refused.
+  for (const fs::path& output : paths) {
+    const fs::path path = checkpoint_path_of(output);
+    if (std::optional<Checkpoint> checkpoint = load_checkpoint(path)) {
+      check_same_job(path, *checkpoint, whole_.fingerprint, options.sources_of);
+      return checkpoint;
+    }
+  }
+  reporter.note("there is no unfinished run to resume");
+  return std::nullopt;
+}
+
+void OutputSet::note_whole_state() {
+  whole_.counts = counts_;
+  for (std::size_t k = 0; k < files_.size(); ++k) whole_.outputs[k].mark = files_[k].mark();
 }
 
 void OutputSet::save() {
   if (checkpoint_path_.empty()) return;
   const Clock::time_point start = Clock::now();
-  Checkpoint checkpoint{.fingerprint = fingerprint_, .frames = frames_, .outputs = {}};
+  has_failed_to_save_ = true;
   for (std::size_t k = 0; k < files_.size(); ++k) {
-    const io::OutputMark mark = files_[k].sync();
-    checkpoint.outputs.push_back({mark, sample_checksum(partials_[k], mark.file_size)});
+    files_[k].sync();
+    SavedOutput& output = whole_.outputs[k];
+    output.sample_checksum = sample_checksum(partials_[k], output.mark.file_size);
   }
-  save_checkpoint(checkpoint_path_, checkpoint);
+  save_checkpoint(checkpoint_path_, whole_, locks_.front());
+  has_failed_to_save_ = false;
+  saved_frames_ = frames();
   // Often, but for no more than a twentieth of the time, even on a slow disk.
   const Clock::time_point now = Clock::now();
   const Seconds cost = now - start;
   next_save_ = now + Seconds(save_every_.value_or(std::clamp(20 * cost.count(), 0.25, 60.0)));
 }
 
-void OutputSet::append(const FrameOutput& frame) {
-  between_frames_ = false;
-  for (std::size_t k = 0; k < files_.size(); ++k) {
-    for (const io::Chunk& chunk : frame.files.at(k)) files_[k].append(chunk);
-  }
-  ++frames_;
-  if (Clock::now() >= next_save_) save();
-  between_frames_ = true;
+void OutputSet::append(std::size_t output, std::span<const io::Chunk> chunks) {
+  for (const io::Chunk& chunk : chunks) files_.at(output).append(chunk);
 }
 
-bool OutputSet::keep_for_resume() noexcept {
-  if (checkpoint_path_.empty()) return false;
+void OutputSet::end_frame() {
+  note_whole_state();
+  ++whole_.frames;
+  if (Clock::now() >= next_save_) save();
+}
+
+Index OutputSet::keep_for_resume() noexcept {
+  if (checkpoint_path_.empty() || is_given_up_ || !locks_.front()->is_held()) return 0;
   try {
-    if (between_frames_) save();
+    // This also makes room for the checkpoint on a full disk.
+    for (std::size_t k = 0; k < files_.size(); ++k) files_[k].rewind(whole_.outputs[k].mark);
+    // A second fsync can succeed although the first has lost the data.
+    if (!has_failed_to_save_) save();
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the previous one still holds.
   }
+  is_kept_ = saved_frames_ > 0;
+  for (io::OutputFile& file : files_) file.keep_partial(is_kept_);
+  return saved_frames_;
+}
+
+bool OutputSet::keep_beside_stream() noexcept {
+  if (!saves_ || !checkpoint_path_.empty() || is_given_up_ || frames() == 0) return false;
   for (io::OutputFile& file : files_) file.keep_partial(true);
-  checkpoint_path_.clear();
-  return true;
+  return !std::ranges::all_of(partials_, &fs::path::empty);
+}
+
+void OutputSet::record_sources(std::uint32_t checksum) {
+  Checkpoint kept = load_checkpoint(checkpoint_path_).value();
+  kept.sources = checksum;
+  save_checkpoint(checkpoint_path_, kept, locks_.front());
 }
 
 void OutputSet::commit(const Executor& exec) {
+  if (saved_frames_ < frames()) save();
   for (io::OutputFile& file : files_) file.finish(exec);
   for (io::OutputFile& file : files_) file.commit();
 }

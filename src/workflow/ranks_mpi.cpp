@@ -21,7 +21,7 @@ constexpr int failure_tag = 1;
 constexpr int usage_error_tag = 2;
 constexpr int format_error_tag = 3;
 
-/// The kind of a failure decides the exit status, and whether partial files are kept.
+/// The kind of a failure decides the exit status, and how the job can be resumed.
 int tag_of(const std::exception& failure) {
   if (dynamic_cast<const UsageError*>(&failure) != nullptr) return usage_error_tag;
   return dynamic_cast<const FormatError*>(&failure) != nullptr ? format_error_tag : failure_tag;

@@ -136,7 +136,8 @@ def test_the_first_bad_frame_is_named_and_leaves_older_output(folder, fault, thr
     flags = ("-o", "out.csv", "--summary", "summary.csv", "--profile", "y", "--threads", threads)
     result = strain("run.dump", *flags, "--checkpoint-every", 0, device=device, status=1)
     assert f"run.dump:{7 * (9 + 125) if fault == 'short' else bad + 1}:" in result.stderr
-    assert contents(folder) == before
+    assert "(6 frames) is kept" in result.stderr
+    assert contents(folder).items() > before.items()
 
 
 @pytest.mark.parametrize("name", ["out.dump", "out.csv.gz", "out.xyz.zst"])
@@ -145,7 +146,7 @@ def test_a_full_disk_leaves_older_output(folder, name):
     before = contents(folder)
     result = strain("run.dump", "-o", name, "--summary", "s.csv", status=1, **disk_full_at(30_000))
     assert f"{name}: cannot write" in result.stderr
-    assert contents(folder) == before
+    assert contents(folder).items() >= before.items()
 
 
 def test_one_full_disk_fails_every_output(folder):

@@ -159,7 +159,7 @@ def test_a_series_is_read_in_numeric_order(tmp_path, names):
     for name, frame in zip(names, FRAMES, strict=True):
         saved(tmp_path / name, gzip.compress(frame.encode()) if name.endswith("gz") else frame)
     assert_array_equal(positions_in(tmp_path / "dump*"), POSITIONS)
-    assert_array_equal(positions_in(sorted(tmp_path.iterdir(), reverse=True)), POSITIONS)
+    assert_array_equal(positions_in([tmp_path / name for name in names]), POSITIONS)
 
 
 def test_only_the_last_file_of_a_series_may_be_cut_off(tmp_path):

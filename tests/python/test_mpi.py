@@ -135,11 +135,17 @@ def test_one_failing_rank_stops_the_job_with_its_message(frame, folder):
     run = ShearRun(np.zeros(12))
     run.positions[frame, 0] = np.nan
     path = run.write(folder.with_name("run.dump"))
-    message = strain(path, "-o", "out.csv", "--quiet", status=1).stderr.strip()
+    message = strain(path, "-o", "-", "--quiet", status=1).stderr.strip()
     messages = on_ranks(2, path, "-o", "out.csv", *OUTPUTS, status=1)
     assert message + (" (on rank 1)\n" if frame == 5 else "\n") in messages
     assert messages.count("amorpha: error") == 1
-    assert not contents(folder)
+    assert "out.csv" not in contents(folder)
+    run.positions[frame, 0] = 1
+    run.write(path)
+    assert "resuming after" in on_ranks(2, path, "-o", "out.csv", *OUTPUTS, "--resume")
+    resumed = contents(folder)
+    strain(path, "-o", "out.csv", *OUTPUTS)
+    assert contents(folder) == resumed
 
 
 def test_bad_usage_is_reported_once(trajectory, folder):

@@ -116,6 +116,7 @@ def test_bad_input_gets_one_line(folder, capfd, words, content, message):
         ("", "required: KIND"),
         ("map a.csv", "required: -o"),
         ("map a.csv -o a.csv", "not a .png, .svg or .pdf file"),
+        ("map -o conf.0.dump conf.1.dump", "not a .png, .svg or .pdf file"),
         ("map a.csv -o a.png --cmap plaid", "not a matplotlib color map"),
         ("map a.csv -o a.png --vmin nan", "not a finite number"),
         ("map a.csv -o a.png --vmin 2 --vmax 1", "less than --vmax"),

@@ -210,3 +210,11 @@ def test_a_bad_table(text, keys, message, folder):
     pair = {"types": [1, 1], "file": "a.table", **keys}
     (folder / "p.json").write_text(json.dumps({"style": "table", "pairs": [pair]}))
     assert message in moduli(KA, potential="p.json", status=1).stderr
+
+
+def test_a_table_cut_inside_its_last_force(folder):
+    rows = "".join(f"{k} {k} {1 / k:.9e} {1 / k**2:.9e}\n" for k in range(1, 7))
+    (folder / "a.table").write_text(f"A\nN 6\n\n{rows}"[: -len("e-02\n")])
+    pair = {"types": [1, 1], "file": "a.table"}
+    (folder / "p.json").write_text(json.dumps({"style": "table", "pairs": [pair]}))
+    assert "a.table:9: the last row has no" in moduli(KA, potential="p.json", status=1).stderr

@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 from jobs import arguments_of, contents, disk_full_at, parse_table, started, strain, wait_for_size
 from sheared import ShearRun
-from support import DATA
+from support import DATA, run
 
 import amorpha
 
@@ -23,8 +23,8 @@ SIDE_TABLES = ("--summary", "summary.csv", "--profile", "y", "--clusters", 0.01)
 
 @pytest.fixture(scope="module")
 def trajectory(tmp_path_factory):
-    run = ShearRun(np.linspace(0, 3, FRAMES), side=11)
-    return run.write(tmp_path_factory.mktemp("input") / "run.dump")
+    glass = ShearRun(np.linspace(0, 3, FRAMES), side=11)
+    return glass.write(tmp_path_factory.mktemp("input") / "run.dump")
 
 
 def unbroken(trajectory, flags, folder):
@@ -195,8 +195,18 @@ def test_a_damaged_partial_file_starts_the_job_again(stopped, damage, tmp_path):
     assert contents(tmp_path) == stopped
 
 
-def test_without_the_flag_the_job_starts_again_and_says_so(stopped, tmp_path):
-    assert "replacing an unfinished run" in strain("run.dump", *FLAGS).stderr
+def test_an_unfinished_run_is_discarded_only_on_request(stopped, tmp_path):
+    before = contents(tmp_path)
+    for command in [
+        arguments_of("run.dump", *FLAGS),
+        arguments_of("run.dump", "--summary", "summary.csv"),
+        arguments_of("run.dump", "--summary", "summary.csv", "--resume"),
+        ["structure-factor", "run.dump", "--qmax", 3, "-o", "out.csv"],
+    ]:
+        messages = run(*command, status=2).stderr
+        assert re.search(r"\(out.csv.resume\).* --resume.* --overwrite", messages)
+        assert contents(tmp_path) == before
+    assert "resuming" not in strain("run.dump", *FLAGS, "--overwrite").stderr
     assert contents(tmp_path) == stopped
 
 

@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-import warnings
 
 import numpy as np
 import pytest
@@ -52,9 +51,7 @@ def test_any_mix_of_habits_gives_the_clean_table(tmp_path_factory, **habits):
     header = gap.join(habits["names"]) + "\n" if habits["names"] else ""
     text = table(row, habits["title"] + header, mark)
     text = (text if habits["has_last_end"] else text[:-1]).replace("\n", habits["line_end"])
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", ".* names no x and y")
-        frame = read_text(tmp_path_factory.getbasetemp(), text.encode(habits["encoding"]))
+    frame = read_text(tmp_path_factory.getbasetemp(), text.encode(habits["encoding"]))
     assert_array_equal(frame.positions, POSITIONS)
 
 
@@ -120,7 +117,7 @@ def test_what_is_ambiguous_or_broken_is_refused(tmp_path, text, message):
         read_text(tmp_path, text)
 
 
-@pytest.mark.parametrize("top", ["a,b,c\n", "x,y,z\nnm,nm,nm\n", "x,y,z\nnm\n"])
+@pytest.mark.parametrize("top", ["x,y,z\nnm,nm,nm\n", "x,y,z\nnm\n"])
 def test_a_skipped_line_that_may_matter_gets_a_warning(tmp_path, top):
     with pytest.warns(amorpha.InputWarning, match=f"table:{top.count(chr(10))}: .* skipped"):
         frame = read_text(tmp_path, table("{},{},{}", top))

@@ -98,15 +98,23 @@ TEST_P(Job, ResumesWithOtherThreadsToTheSameBytes) {
   EXPECT_TRUE(take_files() == unbroken);
 }
 
-TEST_P(Job, LeavesNothingAfterABadFrame) {
+TEST_P(Job, GoesOnAfterABadFrameIsMended) {
   const fs::path broken = folder / "broken.dump";
-  std::string text = concat(std::ifstream(job.inputs[0]).rdbuf());
+  const std::string good = concat(std::ifstream(job.inputs[0]).rdbuf());
+  std::string text = good;
   text[text.find('\n', text.size() * 5 / 8) + 1] = '?';  // An id in the third frame.
   std::ofstream(broken) << text;
   job.inputs = {broken};
   job.output = folder / "out.csv";
   EXPECT_REFUSED(run_strain(exec.with_threads(3), job), FormatError, "broken.dump:");
-  EXPECT_EQ(take_files().size(), 1U);
+  EXPECT_REFUSED(run_strain(exec, job), UsageError, "--resume, or pass --overwrite");
+  std::ofstream(broken) << good;
+  job.resume = true;
+  run_strain(exec, job);
+  const auto resumed = take_files();
+  std::ofstream(broken) << good;
+  run_strain(exec, job);
+  EXPECT_TRUE(take_files() == resumed);
 }
 
 TEST(Survey, CountsFramesAndFlips) {

@@ -30,14 +30,19 @@ struct OutputMark {
   std::uint32_t text_checksum = 0;
 };
 
+class WriteLock;
+
 /// A file that appears under its name only when whole, replacing an older one atomically. Until
 /// then it is `<name>.partial`. The name "-" is standard output; that, a device or a pipe is
-/// written directly.
+/// written directly. `<name>.partial.lock` keeps other jobs away meanwhile.
 class OutputFile {
  public:
   /// Continues an earlier partial file from `resume_at`, if that is not zero.
   /// @throws FileError, also if another process is writing the same file.
   explicit OutputFile(const std::filesystem::path& path, const OutputMark& resume_at = {});
+  /// The same, under the caller's lock. That is null if the caller has locked the folder.
+  OutputFile(const std::filesystem::path& path, const OutputMark& resume_at,
+             std::shared_ptr<const WriteLock> lock);
   OutputFile(OutputFile&&) noexcept;
   OutputFile& operator=(OutputFile&&) noexcept;
   /// Removes the partial file, unless it was committed or kept.
@@ -46,13 +51,20 @@ class OutputFile {
   /// Where `path` is written until it is whole; empty if it is written directly.
   [[nodiscard]] static std::filesystem::path partial_path(const std::filesystem::path& path);
 
+  /// The lock that the constructor would take; null if `path` is written directly.
+  [[nodiscard]] static std::shared_ptr<const WriteLock> lock(const std::filesystem::path& path);
+
   [[nodiscard]] Compression compression() const;
+  [[nodiscard]] OutputMark mark() const;
 
   /// @throws FileError
   void append(const Chunk& chunk);
 
   /// Puts what was appended on the disk, and says where a later run can continue.
   OutputMark sync();
+
+  /// Drops what was written to the partial file after `mark`, such as half a frame.
+  void rewind(const OutputMark& mark);
 
   /// Whether the partial file stays in place, for a later run, when this object goes.
   void keep_partial(bool keep);

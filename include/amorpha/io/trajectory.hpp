@@ -35,6 +35,8 @@ struct ReadOptions {
   /// The stored cell of a frame that counts as the one before the first, for flips.
   std::optional<particles::Cell> preceding_cell = std::nullopt;
   std::function<void(const std::string&)> warn = {};  ///< Hears each warning once.
+  /// Reads plain XYZ without a box also if its comment seems to give a cell.
+  bool ignore_cell_in_comment = false;
 };
 
 struct ParseOptions {
@@ -77,10 +79,10 @@ class RawFrame {
 /// in plain files and starts over in compressed ones. One thread may use it at a time.
 class Trajectory {
  public:
-  /// A path that does not exist may be a pattern such as `dump.*`. Its matches, and paths that
-  /// differ only in their numbers, are taken in numeric order.
+  /// The paths are read in the order given. One that does not exist may be a pattern such as
+  /// `dump.*`, whose matches are taken in numeric order, without amorpha's results among them.
   ///
-  /// @throws FileError
+  /// @throws FileError, or FormatError if that order is ambiguous.
   explicit Trajectory(const std::vector<std::filesystem::path>& paths, ReadOptions options = {});
   Trajectory(Trajectory&&) noexcept;
   Trajectory& operator=(Trajectory&&) noexcept;

@@ -30,6 +30,7 @@ struct StructureFactorJob {
   bool partial = false;                        ///< Adds a column for each pair of types.
   int digits = 8;
   std::filesystem::path output = {};
+  bool overwrite = false;  ///< As in StrainJob.
 };
 
 struct CorrelationJob {
@@ -39,6 +40,7 @@ struct CorrelationJob {
   int digits = 8;
   std::filesystem::path output = {};  ///< At least one of the two outputs is needed.
   std::filesystem::path map = {};
+  bool overwrite = false;  ///< As in StrainJob.
 };
 
 /// Empty on all ranks but the first.

@@ -25,6 +25,9 @@ struct ModuliJob {
   std::filesystem::path fields = {};
   /// Takes a report for people, in whole lines, on the first rank's calling thread.
   std::function<void(const std::string&)> print = {};
+  bool resume = false;  ///< These three are as in StrainJob.
+  std::optional<double> checkpoint_every = std::nullopt;
+  bool overwrite = false;
 };
 
 /// Some frames of a trajectory lack results, and their status says why. The outputs are written.
@@ -43,7 +46,8 @@ struct ModuliJobResult {
 /// run_strain, and on one kind of device the bytes written do not depend on either.
 ///
 /// @throws IncompleteFrames; or, with no file written, UsageError, FormatError, FileError,
-/// Interrupted, or an Error if the only frame fails or no frame has moduli.
+/// Interrupted, or an Error if the only frame fails or no frame has moduli. The frames done until
+/// then are kept for `resume`.
 ModuliJobResult run_moduli(const Executor& exec, const ModuliJob& job,
                            const Reporter& reporter = {}, const Ranks& ranks = {});
 

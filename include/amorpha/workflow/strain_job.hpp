@@ -56,6 +56,8 @@ struct StrainJob {
   bool resume = false;
   /// Seconds between checkpoints. By default it follows the speed of the disk.
   std::optional<double> checkpoint_every = std::nullopt;
+  /// Allows replacing an unfinished run, and data that are not a result of amorpha.
+  bool overwrite = false;
 };
 
 /// Empty on all ranks but the first.
@@ -70,7 +72,8 @@ struct StrainJobResult {
 /// Every rank calls it with the same job. A rank other than the first that catches an exception
 /// passes it to Ranks::report_failure.
 ///
-/// @throws UsageError, FormatError, FileError, or Interrupted, after which it can be resumed.
+/// @throws UsageError, FormatError, FileError or Interrupted. The frames written until then are
+/// kept for `resume`.
 StrainJobResult run_strain(const Executor& exec, const StrainJob& job,
                            const Reporter& reporter = {}, const Ranks& ranks = {});
 

@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "core/cpu_backend.hpp"
+#include "io/last_row.hpp"
 #include "io/line_reader.hpp"
 #include "io/number_scan.hpp"
 #include "io/text.hpp"
@@ -235,6 +236,23 @@ void refuse_mirror_images(const std::vector<MarketPiece>& pieces, const MarketHe
                            "and (j, i); if it holds the whole matrix, call it general"));
 }
 
+/// The last line has no line end.
+void refuse_cut_last_entry(const LineReader& reader, const MarketHeader& header,
+                           const MarketPiece& piece) {
+  // An index is whole if one more digit would take it out of the matrix.
+  if (header.field == MarketField::pattern &&
+      10 * (Index{piece.positions.back().column} + 1) > header.shape.columns) {
+    return;
+  }
+  const LastField last(reader.recent_text(), header.entries, [](std::string_view line) {
+    const Words words = market_words(line);
+    return std::vector<std::string>(words.begin(), words.end());
+  });
+  if (last.is_clearly_whole()) return;
+  reader.fail(
+      "the last line has no line end, so its number may be cut short; if it is whole, add one");
+}
+
 }  // namespace
 
 Index MarketPiece::line_of(Index entry) const {
@@ -265,6 +283,9 @@ std::vector<MarketPiece> read_market_entries(const Executor& host, LineReader& r
     reader.fail("the file ends after ", found, " of its ", header.entries, " entries");
   }
   if (reader.stream().was_cut_off()) reader.fail("the compressed data are cut off");
+  if (reader.is_unterminated() && !pieces.empty() && pieces.back().size() > 0) {
+    refuse_cut_last_entry(reader, header, pieces.back());
+  }
   if (header.is_mirrored()) refuse_mirror_images(pieces, header, reader.path());
   return pieces;
 }

@@ -6,6 +6,7 @@
 #include <set>
 #include <utility>
 
+#include "io/last_row.hpp"
 #include "io/line_reader.hpp"
 #include "io/text.hpp"
 
@@ -119,6 +120,13 @@ std::string distance_fault(const PairTableParameters& parameters, Index row, dou
                 " puts this row at ", computed, "; correct that parameter, or leave it out");
 }
 
+/// The last force is 0, and those before it lead there, so it is short for a reason.
+bool falls_to_zero(const std::vector<double>& force) {
+  if (force.size() < 3 || force.back() != 0.0) return false;
+  const double previous = force.end()[-2];
+  return std::abs(previous) <= 1.5 * std::abs(force.end()[-3] - previous);
+}
+
 void read_table_rows(LineReader& reader, const PairTableParameters& parameters,
                      PairTableFile::Section& section) {
   glass::Tabulated::Pair& table = section.table;
@@ -139,6 +147,10 @@ void read_table_rows(LineReader& reader, const PairTableParameters& parameters,
     const double listed = table_number(reader, words[1], "the distance");
     table.energy.push_back(table_number(reader, words[2], "the energy"));
     table.force.push_back(table_number(reader, words[3], "the force"));
+    if (columns == 4 && reader.is_unterminated() && !falls_to_zero(table.force) &&
+        LastField(reader.recent_text(), row + 1).looks_cut_short()) {
+      reader.fail(cut_short_message);
+    }
     if (!section.refusal.empty()) continue;
     const std::string fault = distance_fault(parameters, row, listed, previous);
     if (!fault.empty()) section.refusal = concat(reader.where(), ": ", fault);
@@ -192,6 +204,7 @@ PairTableFile::PairTableFile(const std::filesystem::path& path) : path_(path.str
       reader.fail("the rows must follow a line with a keyword and one such as 'N 500 R 0.8 2.5'");
     }
   }
+  if (reader.stream().was_cut_off()) reader.fail("the compressed data are cut off");
   if (sections_.empty()) {
     throw FormatError(
         concat(path_, ": the file has no table, which starts with a line with a ",

@@ -119,6 +119,42 @@ RowLayout read_layout(const LineReader& lines, std::string properties) {
   return layout;
 }
 
+/// Programs that predate `Lattice` write "cell:4,3,3", "CELL(abcABC): 4 3 3 90 90 90", "Lx=4" or
+/// just the lengths.
+bool seems_to_give_cell(std::string_view comment) {
+  std::string text = lower_case(comment);
+  std::ranges::replace_if(
+      text, [](char c) { return std::string_view(",;:=()[]{}\"'#").find(c) != std::string::npos; },
+      ' ');
+  const Words words = split_words(text);
+  const auto is_real = [](std::string_view word) { return parse_real(word).has_value(); };
+  if (std::ranges::all_of(words, is_real)) {
+    const auto is_length = [](std::string_view word) { return *parse_real(word) > 0.0; };
+    return words.size() == 9 || ((words.size() == 3 || words.size() == 6) &&
+                                 std::all_of(words.end() - 3, words.end(), is_length));
+  }
+  const auto names_cell = [](std::string_view word) {
+    return word == "l" || word == "lx" || word == "abc" || word.starts_with("cell") ||
+           word.starts_with("lattice") || word.starts_with("box") || word.ends_with("box");
+  };
+  for (auto word = words.begin(); word != words.end(); ++word) {
+    const auto near_end = word + std::min<std::ptrdiff_t>(3, words.end() - word);
+    if (names_cell(*word) && std::any_of(word, near_end, is_real)) return true;
+  }
+  return false;
+}
+
+[[noreturn]] void refuse_rows_without_species(const std::string& place, std::string_view first) {
+  throw FormatError(concat(place, ": a row starts with ", excerpt(first),
+                           ", which is not a species; name the columns in the comment, as in "
+                           "Properties=pos:R:3 or Properties=pos:R:3:radius:R:1"));
+}
+
+/// A type may be a number, but one with a point or an exponent is a coordinate.
+bool is_coordinate(std::string_view word) {
+  return word.find_first_of(".eE") != std::string::npos && parse_real(word).has_value();
+}
+
 }  // namespace
 
 std::optional<SourceFrame> read_extended_xyz(const Executor& exec, LineReader& lines,
@@ -146,6 +182,8 @@ std::optional<SourceFrame> read_extended_xyz(const Executor& exec, LineReader& l
   const Entries entries = read_entries(*comment);
   read_cell(lines, entries, options, header);
   header.step = lammps_step(*comment);
+  const bool loses_cell = header.cell_was_given && !options.box && !options.periodic &&
+                          !options.ignore_cell_in_comment && seems_to_give_cell(*comment);
   for (const auto& [key, value] : entries) {
     if (key == "step" || key == "timestep") header.step = parse_integer(trimmed(value));
     if (key == "time") header.time = parse_real(trimmed(value));
@@ -160,8 +198,26 @@ std::optional<SourceFrame> read_extended_xyz(const Executor& exec, LineReader& l
                        .columns = layout.columns.size(),
                        .sentinel = "lattice=",
                        .lines_before_sentinel = 1};
-  frame.parser =
+  const bool has_plain_rows = properties == entries.end();
+  if (const Words first = split_words(lines.peek_filled_line());
+      has_plain_rows && header.count > 0 && first.size() > 2 && is_coordinate(first[0])) {
+    refuse_rows_without_species(header.place, first[0]);
+  }
+  RawFrame::Parser parse_rows =
       row_parser(lines.take_rows(exec, shape, keep_rows), std::move(layout), header.cell);
+  frame.parser = [=, parse_rows = std::move(parse_rows), place = header.place](
+                     const Executor& host, const ParseOptions& wanted) {
+    if (loses_cell) {
+      throw FormatError(
+          concat(place, ": the comment seems to give a cell, but only Lattice=\"...\" ",
+                 "is read; give the cell as the box, or say that no axis is periodic"));
+    }
+    Snapshot snapshot = parse_rows(host, wanted);
+    for (const std::string& species : snapshot.types.names) {
+      if (has_plain_rows && is_coordinate(species)) refuse_rows_without_species(place, species);
+    }
+    return snapshot;
+  };
   return frame;
 }
 

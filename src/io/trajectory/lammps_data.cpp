@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
+#include "io/last_row.hpp"
 #include "io/text.hpp"
 #include "io/trajectory/frame_source.hpp"
 #include "io/trajectory/row_parser.hpp"
@@ -87,6 +89,25 @@ RowLayout layout_of(const LineReader& lines, std::string style, std::size_t fiel
   return layout;
 }
 
+/// Eight fields under a bare `Atoms` are atomic with image flags, or end with x, y and z, as in the
+/// styles electron and bpm/sphere. Atomic has integers there, and no two atoms in one place.
+class UnnamedStyleCheck {
+ public:
+  void add(const LineReader& lines, const Words& row) {
+    constexpr std::size_t most_compared = 1000;
+    if (row.size() != 8 || places_.size() == most_compared) return;
+    const bool has_flags = std::all_of(row.begin() + 5, row.end(), [](std::string_view word) {
+      return word.find_first_not_of("+-0123456789") == std::string::npos;
+    });
+    if (has_flags && places_.insert(concat(row[2], " ", row[3], " ", row[4])).second) return;
+    lines.fail("the atom style is not named, and this row of 8 fields is not 'id type x y z' with ",
+               "image flags; name it, as in 'Atoms # full', or write the file as a dump");
+  }
+
+ private:
+  std::set<std::string> places_;
+};
+
 }  // namespace
 
 std::optional<SourceFrame> read_lammps_data(const Executor& /*exec*/, LineReader& lines,
@@ -123,6 +144,7 @@ std::optional<SourceFrame> read_lammps_data(const Executor& /*exec*/, LineReader
 
   RowCollector rows(lines.path());
   std::optional<RowLayout> layout;
+  UnnamedStyleCheck unnamed_style;
   while (rows.count() < *header.count) {
     const std::optional<std::string_view> line = lines.next_filled_line();
     const std::string_view row = before_comment(line.value_or(""));
@@ -131,12 +153,18 @@ std::optional<SourceFrame> read_lammps_data(const Executor& /*exec*/, LineReader
     }
     if (row.empty()) continue;
     if (!layout) layout = layout_of(lines, style, split_words(row).size(), place);
+    if (style.empty()) unnamed_style.add(lines, split_words(row));
     rows.add(row, lines.place().line);
+    if (lines.is_unterminated() && LastField(lines.recent_text(), rows.count()).looks_cut_short()) {
+      lines.fail(cut_short_message);
+    }
   }
   const std::string_view after = before_comment(lines.next_filled_line().value_or(""));
   if (!after.empty() && after.front() <= '9') {
     lines.fail("the Atoms section has more rows than the ", *header.count, " that the header says");
   }
+  if (lines.is_unterminated() && lines.stream().was_cut_off())
+    lines.fail("the compressed data end early");
   if (!layout) layout = layout_of(lines, "", 5, place);
 
   frame.header.count = *header.count;

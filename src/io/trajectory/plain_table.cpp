@@ -2,11 +2,14 @@
 // rewritten as a plain row for the row parser.
 
 #include <algorithm>
+#include <deque>
 
+#include "io/last_row.hpp"
 #include "io/text.hpp"
 #include "io/trajectory/frame_source.hpp"
 #include "io/trajectory/row_parser.hpp"
 #include "io/trajectory/table_cells.hpp"
+#include "io/trajectory/table_guesses.hpp"
 
 namespace amorpha::io {
 namespace {
@@ -44,6 +47,8 @@ class TableReader {
       } else if (!is_comment(*line)) {
         add_row(*line);
       }
+      if (rows_.count() > 0 && lines_.is_unterminated() && !lines_.stream().was_cut_off())
+        check_last_row();
     }
     if (lines_.stream().was_cut_off()) {
       throw CutOff(concat(lines_.where(), ": the compressed data end early"));
@@ -60,6 +65,11 @@ class TableReader {
     frame_.header.column_names = names_of(layout_);
     give_cell(frame_.header, options);
     frame_.parser = row_parser(rows_.take(), std::move(layout_), frame_.header.cell);
+    if (!header_) {
+      const bool is_said_to_be_3d = options.box && options.box->lengths.size() == 3;
+      frame_.parser =
+          refusing_label_columns(std::move(frame_.parser), frame_.header.place, is_said_to_be_3d);
+    }
     return std::move(frame_);
   }
 
@@ -71,18 +81,22 @@ class TableReader {
         lines_.fail("there are ", layout_.columns.size(), " columns, but the limit is ",
                     max_columns);
       }
-      if (comment_) check_skipped_header(*comment_);
-      if (title_) check_skipped_header(*title_);
       if (title_) check_skipped_row(*title_);
+      for (const Title& skipped : skipped_) check_skipped_header(skipped);
       add_row(line);
-    } else if (std::optional<HeaderRow> header = header_in(line);
-               header && (!is_comment(line) || !header_ || header_is_comment_)) {
+      return;
+    }
+    constexpr std::size_t most_remembered = 64;
+    if (skipped_.size() == most_remembered) skipped_.pop_front();
+    skipped_.push_back({std::string(line), lines_.where()});
+    if (std::optional<HeaderRow> header = header_in(line);
+        header && (!is_comment(line) || !header_ || header_is_comment_)) {
       header_ = std::move(header);
       header_is_comment_ = is_comment(line);
       layout_.place = lines_.where();
       if (!header_is_comment_ || !has_broken_row()) title_.reset();
-    } else if (is_comment(line) || !has_broken_row()) {
-      (is_comment(line) ? comment_ : title_) = Title{std::string(line), lines_.where()};
+    } else if (!is_comment(line) && !has_broken_row()) {
+      title_ = skipped_.back();
     }
   }
 
@@ -154,15 +168,21 @@ class TableReader {
     return cells.size() == layout_.columns.size();
   }
 
-  /// A skipped line may be a header in other words, whose first column is not x.
   void check_skipped_header(const Title& title) const {
-    const Cells names = split_names(title.text, separator_);
-    if (header_ || !is_as_wide_as_rows(names)) return;
-    const std::string first = lower_case(names.front());
-    if ((first.empty() && margin_ == 0) || first == "id" || first == "index" || first == "type") {
-      throw FormatError(concat(title.place, ": the header ", excerpt(title.text),
-                               " does not say which columns are x, y and z; name them so"));
-    }
+    if (header_ ||
+        !may_name_other_columns(title.text, separator_, layout_.columns.size() - margin_, margin_))
+      return;
+    throw FormatError(concat(title.place, ": the header ", excerpt(title.text),
+                             " does not say which columns are x, y and z; name them so, or if it "
+                             "is no header, remove it"));
+  }
+
+  /// A file cut inside a number has no line end, and neither has one from some spreadsheets.
+  void check_last_row() const {
+    const LastField last(lines_.recent_text(), rows_.count(), [&](std::string_view line) {
+      return is_comment(line) ? Cells() : split_cells(line, separator_);
+    });
+    if (last.looks_cut_short()) lines_.fail(cut_short_message);
   }
 
   /// A skipped line may also be a broken first row.
@@ -174,16 +194,15 @@ class TableReader {
     const Cells cells = split_cells(title.text, separator_);
     const auto numbers = std::ranges::count_if(cells, is_number);
     const bool starts_with_number = numbers > 0 && is_number(cells.front());
+    const bool has_number_at_an_end =
+        starts_with_number || (numbers > 0 && is_number(cells.back()));
 
-    if (has_broken_row() || (starts_with_number && (numbers > 1 || is_as_wide_as_rows(cells)))) {
+    if (has_broken_row() || (starts_with_number && numbers > 1) ||
+        (has_number_at_an_end && is_as_wide_as_rows(cells))) {
       throw FormatError(concat(title.place, ": the row ", excerpt(title.text), " is not ",
                                names_of(layout_).size(),
                                " plain numbers; if it is a title, start it with #"));
     }
-    if (!is_as_wide_as_rows(cells)) return;
-    frame_.warning = concat(
-        title.place, ": this line names no x and y, so it is skipped and the columns are taken as ",
-        joined(names_of(layout_), " "));
   }
 
   /// The usual row, from numpy.savetxt, needs no more than spaces between its numbers.
@@ -279,8 +298,8 @@ class TableReader {
   SourceFrame frame_;
   std::optional<HeaderRow> header_;
   bool header_is_comment_ = false;
-  std::optional<Title> title_;    ///< The first that may be a broken row, or else the last.
-  std::optional<Title> comment_;  ///< The last one.
+  std::optional<Title> title_;  ///< The first that may be a broken row, or else the last.
+  std::deque<Title> skipped_;   ///< The last lines above the rows.
   std::optional<std::size_t> frame_column_;
   std::string frame_label_;  ///< The first number in that column.
   std::string plain_row_;

@@ -4,82 +4,31 @@
 
 #include <algorithm>
 #include <amorpha/core/error.hpp>
+#include <amorpha/io/content.hpp>
+#include <amorpha/io/typed_paths.hpp>
+#include <array>
+#include <cctype>
 #include <cerrno>
+#include <locale>
 #include <memory>
 #include <set>
-#include <string>
+
+#include "io/text.hpp"
+#include "io/trajectory/numeric_order.hpp"
 
 namespace amorpha::io {
 namespace {
 
 namespace fs = std::filesystem;
+using Paths = std::vector<fs::path>;
+using Warn = std::function<void(const std::string&)>;
 
-/// The name, less any .gz or .zst, with each run of digits replaced by what
-/// `replace(digits, is_after_point)` makes of it. In 0.25.100 only 25 is after a point.
-template <class Replace>
-std::string with_numbers(fs::path path, Replace replace) {
-  constexpr const char* digits = "0123456789";
-  if (path.extension() == ".gz" || path.extension() == ".zst") path.replace_extension();
-  const std::string& name = path.native();
-  std::string result;
-  bool is_after_point = false;
-  for (std::size_t at = 0; at < name.size();) {
-    const std::size_t start = std::min(name.size(), name.find_first_of(digits, at));
-    const std::size_t end = std::min(name.size(), name.find_first_not_of(digits, start));
-    const std::string between = name.substr(at, start - at);
-    is_after_point = at > 0 && between == "." && !is_after_point;
-    result += between;
-    if (start < end) result += replace(name.substr(start, end - start), is_after_point);
-    at = end;
-  }
-  return result;
+bool is_pattern(const fs::path& path) {
+  std::error_code absent;
+  return path.native().find_first_of("*?[") != std::string::npos && !fs::exists(path, absent);
 }
 
-std::vector<fs::path> sorted(const std::vector<fs::path>& paths, bool has_decimals) {
-  const auto padded = [&](const std::string& number, bool is_after_point) {
-    constexpr std::size_t width = 24;
-    const std::string zeros(width - std::min(width, number.size()), '0');
-    return has_decimals && is_after_point ? number + zeros : zeros + number;
-  };
-  std::vector<std::pair<std::string, fs::path>> keyed;
-  keyed.reserve(paths.size());
-  for (const fs::path& path : paths) keyed.emplace_back(with_numbers(path, padded), path);
-  std::ranges::sort(keyed);
-  std::vector<fs::path> result;
-  result.reserve(paths.size());
-  for (auto& [key, path] : keyed) result.push_back(std::move(path));
-  return result;
-}
-
-/// Digits after a point are a counter, as in run1.200, or decimals, as in shear_0.05. Where their
-/// lengths differ, a leading zero shows decimals and a trailing one a counter.
-Series in_numeric_order(const std::vector<fs::path>& paths) {
-  std::vector<std::set<std::string>> fields;  // What the names have after their k-th point.
-  for (const fs::path& path : paths) {
-    std::size_t k = 0;
-    with_numbers(path, [&](const std::string& number, bool is_after_point) {
-      if (is_after_point) {
-        fields.resize(std::max(fields.size(), k + 1));
-        fields[k++].insert(number);
-      }
-      return "";
-    });
-  }
-  bool leading_zero = false;
-  bool trailing_zero = false;
-  for (const std::set<std::string>& field : fields) {
-    for (const std::string& number : field) {
-      leading_zero |= field.size() > 1 && number.size() > 1 && number.front() == '0';
-      trailing_zero |= field.size() > 1 && number.size() > 1 && number.back() == '0';
-    }
-  }
-  Series series{.files = sorted(paths, leading_zero && !trailing_zero)};
-  series.order_is_ambiguous =
-      !fields.empty() && leading_zero == trailing_zero && series.files != sorted(paths, true);
-  return series;
-}
-
-std::vector<fs::path> matches_of(const fs::path& pattern) {
+Paths matches_of(const fs::path& pattern) {
   glob_t found{};
   const std::unique_ptr<glob_t, decltype(&globfree)> owner(&found, globfree);
   if (glob(pattern.c_str(), GLOB_NOSORT, nullptr, &found) != 0) {
@@ -88,32 +37,149 @@ std::vector<fs::path> matches_of(const fs::path& pattern) {
   return {found.gl_pathv, found.gl_pathv + found.gl_pathc};
 }
 
+bool is_working_file(const fs::path& path) {
+  constexpr std::array endings{".partial", ".partial.lock", ".partial.joined", ".resume"};
+  return std::ranges::any_of(endings, [&](auto ending) { return path.native().ends_with(ending); });
+}
+
+/// Leaves out what amorpha wrote, unless there is nothing else. If the paths may have been typed
+/// one by one, a relaxed configuration beside a single other file is meant, and the user is told
+/// of every result that is left out; otherwise only of those that are named like the rest.
+Paths without_own_files(Paths paths, bool may_be_typed, const Warn& warn) {
+  if (!std::ranges::all_of(paths, is_working_file)) std::erase_if(paths, is_working_file);
+  if (paths.size() < 2) return paths;
+  Paths others;
+  Paths results;
+  bool has_configuration = false;
+  Index with_data = 0;
+  for (const fs::path& path : paths) {
+    const Content content = content_of(path);
+    has_configuration |= content == Content::configuration;
+    with_data += content == Content::data ? 1 : 0;
+    (content == Content::result || content == Content::configuration ? results : others)
+        .push_back(path);
+  }
+  if (results.empty() || with_data == 0 || (may_be_typed && has_configuration && with_data == 1))
+    return paths;
+  std::set<std::string> skeletons;
+  for (const fs::path& path : others) skeletons.insert(skeleton_of(path));
+  std::erase_if(results, [&](const fs::path& path) {
+    return !may_be_typed && !skeletons.contains(skeleton_of(path));
+  });
+  if (warn && !results.empty()) {
+    warn(concat(results.front().string(), ": this result of amorpha",
+                results.size() > 1 ? concat(", like ", results.size() - 1, " more,") : "",
+                " is left out of the trajectory; to read it, list the files, and on the command "
+                "line add --keep-order"));
+  }
+  return others;
+}
+
+template <class Key>
+bool rise_by(const Paths& paths, Key key) {
+  std::vector<std::string> keys;
+  for (const fs::path& path : paths) keys.push_back(key(path.native()));
+  return std::ranges::is_sorted(keys);
+}
+
+bool is_in_locale_order(const Paths& paths) {
+  try {
+    const std::locale locale("");
+    const auto& rules = std::use_facet<std::collate<char>>(locale);
+    return rise_by(paths, [&](const std::string& name) {
+      return rules.transform(name.data(), name.data() + name.size());
+    });
+  } catch (const std::runtime_error&) {
+    return false;  // The locale is not installed, so the shell has not used it either.
+  }
+}
+
+/// Most locales pass over punctuation and case, and the shell may have had one that this process
+/// has not. Falling numbers and signs can fit that order by chance, and are then meant.
+bool is_in_dictionary_order(const Paths& paths) {
+  const auto letters = [](std::string name) {
+    std::erase_if(name, [](unsigned char c) { return std::ispunct(c) != 0; });
+    return lower_case(name);
+  };
+  return rise_by(paths, letters) && !has_negative_number(paths) &&
+         !std::ranges::equal(in_numeric_order(paths), Paths(paths.rbegin(), paths.rend()));
+}
+
+bool is_in_shell_order(const Paths& paths) {
+  const bool has_repeats = std::set(paths.begin(), paths.end()).size() < paths.size();
+  return !has_repeats && std::ranges::none_of(paths, is_pattern) &&
+         (rise_by(paths, std::identity()) || is_in_locale_order(paths) ||
+          is_in_dictionary_order(paths));
+}
+
+/// The runs of neighbours with the same key.
+template <class Key>
+std::vector<Paths> runs_by(const Paths& paths, Key key) {
+  std::vector<Paths> runs;
+  std::string last;
+  for (const fs::path& path : paths) {
+    const std::string current = key(path);
+    if (runs.empty() || current != last) runs.emplace_back();
+    runs.back().push_back(path);
+    last = current;
+  }
+  return runs;
+}
+
+/// Several patterns of one series, as in `run9/dump.* run10/dump.*` or `run9.* run10.*`, expand to
+/// one alphabetical run for each. Nothing if the paths are not such runs.
+template <class Key>
+std::optional<Paths> in_order_within_runs(const Paths& paths, Key key) {
+  Paths result;
+  std::set<std::string> seen;
+  for (const Paths& run : runs_by(paths, key)) {
+    if (!seen.insert(key(run.front())).second || !is_in_shell_order(run)) return std::nullopt;
+    std::ranges::copy(in_numeric_order(run), std::back_inserter(result));
+  }
+  return result;
+}
+
+Paths in_order_within_series(const Paths& paths) {
+  if (is_in_shell_order(paths)) return in_numeric_order(paths);
+  const auto folder = [](const fs::path& path) { return path.parent_path().string(); };
+  const auto before_last_digits = [](const fs::path& path) {
+    const std::string& name = path.native();
+    return name.substr(0, name.find_last_not_of("0123456789", name.find_last_of("0123456789")));
+  };
+  if (std::optional<Paths> by_folder = in_order_within_runs(paths, folder)) return *by_folder;
+  if (has_negative_number(paths)) return paths;  // A sign would pass for another prefix.
+  return in_order_within_runs(paths, before_last_digits).value_or(paths);
+}
+
 }  // namespace
 
-Series list_series(const std::vector<fs::path>& paths) {
+Series list_series(const Paths& paths, const Warn& warn) {
   require(!paths.empty(), "a trajectory needs at least one file");
   Series series;
-  std::vector<fs::path>& files = series.files;
   for (const fs::path& path : paths) {
-    std::error_code ignored;
-    const bool is_pattern = path.native().find_first_of("*?[") != std::string::npos;
-    if (is_pattern && !fs::exists(path, ignored)) {
-      const Series matches = in_numeric_order(matches_of(path));
-      files.insert(files.end(), matches.files.begin(), matches.files.end());
-      series.order_is_ambiguous |= matches.order_is_ambiguous;
-    } else {
-      files.push_back(path);
-    }
-  }
-  // A shell puts dump.1000 before dump.200.
-  const auto skeleton = [](const fs::path& path) {
-    return with_numbers(path, [](const std::string&, bool) { return '0'; });
-  };
-  const std::string first = skeleton(files.front());
-  if (std::ranges::all_of(files, [&](const fs::path& file) { return skeleton(file) == first; })) {
-    return in_numeric_order(files);
+    const Paths files = is_pattern(path)
+                            ? in_numeric_order(without_own_files(matches_of(path), false, warn))
+                            : Paths{path};
+    series.files.insert(series.files.end(), files.begin(), files.end());
   }
   return series;
+}
+
+Paths undo_shell_expansion(const Paths& paths, const Warn& warn) {
+  Paths files = paths;
+  if (is_in_shell_order(paths)) {
+    files = without_own_files(paths, true, warn);
+    // Series that alternate, as a.1.left, a.1.right, a.10.left do, came from one pattern.
+    const std::vector<Paths> runs = runs_by(files, skeleton_of);
+    std::set<std::string> skeletons;
+    for (const Paths& run : runs) skeletons.insert(skeleton_of(run.front()));
+    if (skeletons.size() < runs.size()) return in_numeric_order(files);
+  }
+  Paths result;
+  for (const Paths& run : runs_by(files, skeleton_of)) {
+    std::ranges::copy(in_order_within_series(run), std::back_inserter(result));
+  }
+  return result;
 }
 
 }  // namespace amorpha::io

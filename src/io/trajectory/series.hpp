@@ -1,17 +1,18 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
+#include <string>
 #include <vector>
 
 namespace amorpha::io {
 
 struct Series {
   std::vector<std::filesystem::path> files;
-  /// Names such as a.1.2 and a.1.15 were taken as counters, but as decimals have another order.
-  bool order_is_ambiguous = false;
 };
 
 /// The files that Trajectory reads for these paths or patterns, in order.
-[[nodiscard]] Series list_series(const std::vector<std::filesystem::path>& paths);
+[[nodiscard]] Series list_series(const std::vector<std::filesystem::path>& paths,
+                                 const std::function<void(const std::string&)>& warn);
 
 }  // namespace amorpha::io

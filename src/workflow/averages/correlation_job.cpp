@@ -131,7 +131,8 @@ void report_length(const Reporter& reporter, const glass::Correlation& found) {
 
 AverageJobResult run_correlation(const Executor& exec, const CorrelationJob& job,
                                  const Reporter& reporter, const Ranks& ranks) {
-  FrameAverage frames(exec, job.input, {job.output, job.map}, job.digits, reporter, ranks);
+  FrameAverage frames(exec, job.input, {job.output, job.map}, job.digits, job.overwrite, reporter,
+                      ranks);
   const io::Snapshot& first = frames.parse_first(columns_to_read(frames.first_header(), job.field));
   glass::CorrelationOptions options = job.options;
   options.map = !job.map.empty();

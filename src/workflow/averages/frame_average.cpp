@@ -39,10 +39,11 @@ std::vector<double> unpacked_share(const FrameOutput& output) {
 }  // namespace
 
 FrameAverage::FrameAverage(const Executor& exec, const FrameInput& input,
-                           std::vector<std::filesystem::path> outputs, int digits,
+                           std::vector<std::filesystem::path> outputs, int digits, bool overwrite,
                            const Reporter& reporter, const Ranks& ranks)
     : exec_(exec),
       digits_(digits),
+      overwrite_(overwrite),
       walk_(exec, input, checked_tables(std::move(outputs)), digits, reporter, ranks) {}
 
 AverageJobResult FrameAverage::run(const std::string& options, const Measure& measure,
@@ -63,16 +64,19 @@ AverageJobResult FrameAverage::run(const std::string& options, const Measure& me
       ++left_out[frame.warning];
     }
   };
-  if (!walk_.run({.options = options}, process, take)) return {};
-  for (const auto& [cause, count] : left_out) {
-    reporter().note(concat("left out ", counted(count, "frame"), " in which ", cause));
-  }
-  if (result.frames > 0) {
-    reporter().note(
-        concat("used the input's ", first_used, result.frames > 1 ? " to its " + last_used : ""));
-  }
-  finish();
-  walk_.commit();
+  const auto report_and_finish = [&] {
+    for (const auto& [cause, count] : left_out) {
+      reporter().note(concat("left out ", counted(count, "frame"), " in which ", cause));
+    }
+    if (result.frames > 0) {
+      reporter().note(
+          concat("used the input's ", first_used, result.frames > 1 ? " to its " + last_used : ""));
+    }
+    finish();
+  };
+  const FrameWalk::Plan plan{.options = {{"job", options}},
+                             .outputs = {.saves = false, .overwrite = overwrite_}};
+  if (!walk_.run(plan, process, take, report_and_finish)) return {};
   walk_.release();
   return result;
 }

@@ -23,8 +23,8 @@ class FrameAverage {
 
   /// Outputs without a name are not written.
   FrameAverage(const Executor& exec, const FrameInput& input,
-               std::vector<std::filesystem::path> outputs, int digits, const Reporter& reporter,
-               const Ranks& ranks);
+               std::vector<std::filesystem::path> outputs, int digits, bool overwrite,
+               const Reporter& reporter, const Ranks& ranks);
 
   /// It is silent on all ranks but the first.
   [[nodiscard]] const Reporter& reporter() const { return walk_.reporter(); }
@@ -46,6 +46,7 @@ class FrameAverage {
  private:
   const Executor& exec_;
   int digits_;
+  bool overwrite_;
   FrameWalk walk_;
 };
 

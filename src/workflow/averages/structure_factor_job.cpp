@@ -54,7 +54,7 @@ io::Table structure_table(const glass::StructureFactor& found, std::optional<gla
 
 AverageJobResult run_structure_factor(const Executor& exec, const StructureFactorJob& job,
                                       const Reporter& reporter, const Ranks& ranks) {
-  FrameAverage frames(exec, job.input, {job.output}, job.digits, reporter, ranks);
+  FrameAverage frames(exec, job.input, {job.output}, job.digits, job.overwrite, reporter, ranks);
   const io::Snapshot& first = frames.parse_first({});
   const std::vector<std::string> types =
       job.partial ? partial_types(first) : std::vector<std::string>();

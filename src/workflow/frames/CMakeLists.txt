@@ -1,3 +1,3 @@
 amorpha_sources(
-  checks.cpp exchange.cpp input_frame.cpp pairs.cpp pipeline.cpp selection.cpp sharing.cpp
-  survey.cpp walk.cpp)
+  checks.cpp exchange.cpp input_frame.cpp pairs.cpp pipeline.cpp recovery.cpp selection.cpp
+  sharing.cpp survey.cpp walk.cpp)

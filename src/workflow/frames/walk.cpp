@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "workflow/frames/checks.hpp"
+#include "workflow/frames/recovery.hpp"
 #include "workflow/strain/options.hpp"
 
 namespace amorpha::workflow {
@@ -57,14 +58,18 @@ const io::Snapshot& FrameWalk::parse_first(std::vector<std::string> columns, boo
   return frame;
 }
 
-bool FrameWalk::run(const Plan& plan, const Process& process, const Take& take) {
+bool FrameWalk::run(const Plan& plan, const Process& process, const Take& take,
+                    const std::function<void()>& finish) {
   first_.reset();
   std::vector<std::filesystem::path> inputs = pairs_.files();
   inputs.insert(inputs.end(), plan.other_inputs.begin(), plan.other_inputs.end());
   check_outputs(named_outputs(), inputs);
-  Fingerprint job{.options = options_by_flag(reading_), .inputs = fingerprint_files(inputs)};
-  job.options["job"] = plan.options;
-  for (const auto& path : outputs_) job.options["outputs"] += path.filename().string() + "/";
+  const Recovery recovery(exec_, reading_, pairs_.files());
+  Fingerprint job{.options = options_by_flag(reading_), .inputs = recovery.fingerprint()};
+  job.options.insert(plan.options.begin(), plan.options.end());
+  for (std::size_t k = 0; k < outputs_.size(); ++k) {
+    if (!outputs_[k].empty()) job.options[concat("output ", k)] = outputs_[k].filename().string();
+  }
   const auto process_pair = [&](const Executor& lane, const FramePair& pair) {
     const io::Snapshot& frame = pair.current->parsed(lane, reading_, parse_).snapshot;
     FrameOutput output = at_place(frame.header, [&] { return process(lane, frame); });
@@ -77,31 +82,29 @@ bool FrameWalk::run(const Plan& plan, const Process& process, const Take& take) 
   }
 
   gather_ranks(exec_, ranks_, job);
-  for (const std::filesystem::path& path : outputs_) {  // Now, so that a bad name wastes no work.
-    files_.push_back(path.empty() ? std::nullopt : std::optional(io::OutputFile(path)));
-  }
-  Index taken = 0;
+  OutputOptions options = plan.outputs;
+  options.sources_of = recovery.sources_checksum();
+  // Now, so that a bad name wastes no work.
+  OutputSet& files = files_.emplace(named_outputs(), job, options, reporter_);
   const auto take_and_report = [&](const FrameOutput& frame) {
     take(frame);
-    reporter_.progress({.frames = ++taken, .fraction = frame.fraction_done});
+    files.end_frame();
+    reporter_.progress({.frames = files.frames(), .fraction = frame.fraction_done});
   };
-  take_frames(exec_, ranks_, 0, pairs_, process_pair, take_and_report, plan.most_lanes);
+  recovery.keep_work_on_failure(files, reporter_, [&] {
+    take_frames(exec_, ranks_, files.frames(), pairs_, process_pair, take_and_report,
+                plan.most_lanes);
+    finish();
+    files.commit(exec_);
+  });
   return true;
 }
 
 void FrameWalk::append(std::size_t output, std::span<const io::Chunk> chunks) {
-  std::optional<io::OutputFile>& file = files_.at(output);
-  if (!file) return;
-  for (const io::Chunk& chunk : chunks) file->append(chunk);
-}
-
-void FrameWalk::commit() {
-  for (std::optional<io::OutputFile>& file : files_) {
-    if (file) file->finish(exec_);
-  }
-  for (std::optional<io::OutputFile>& file : files_) {
-    if (file) file->commit();
-  }
+  if (outputs_.at(output).empty()) return;
+  const auto unnamed =
+      std::ranges::count(std::span(outputs_).first(output), std::filesystem::path());
+  files_->append(output - static_cast<std::size_t>(unnamed), chunks);
 }
 
 }  // namespace amorpha::workflow

@@ -9,7 +9,7 @@
 
 namespace amorpha::workflow {
 
-/// Call parse_first() and run(); then, on the first rank, commit() and release().
+/// Call parse_first() and run(); then, on the first rank, release().
 class FrameWalk {
  public:
   /// Several threads call it at once. An InvalidArgument gets the frame's place.
@@ -17,8 +17,10 @@ class FrameWalk {
   using Take = std::function<void(const FrameOutput&)>;
 
   struct Plan {
-    std::string options;  ///< Sums up what the ranks must agree on.
+    /// What the ranks, and a run and its resumption, must agree on besides the frames.
+    std::map<std::string, std::string> options;
     std::vector<std::filesystem::path> other_inputs = {};
+    OutputOptions outputs = {};
     int most_lanes = max_threads;
   };
 
@@ -40,12 +42,18 @@ class FrameWalk {
   [[nodiscard]] const io::Snapshot& parse_first(std::vector<std::string> columns,
                                                 bool diameters = false);
 
-  /// Processes every frame, and on the first rank passes the results to `take` in order. On the
-  /// others it returns false, once the first has released them.
-  [[nodiscard]] bool run(const Plan& plan, const Process& process, const Take& take);
+  /// Processes every frame not yet done. The first rank passes the results to `take` in order,
+  /// calls `finish`, and commits the outputs. The others return false, once it has released them.
+  [[nodiscard]] bool run(const Plan& plan, const Process& process, const Take& take,
+                         const std::function<void()>& finish);
 
+  // For `take` and `finish`, and after run(). Frames and counts include those of a resumed run.
   void append(std::size_t output, std::span<const io::Chunk> chunks);
-  void commit();
+  [[nodiscard]] Index frames_taken() const { return files_->frames(); }
+  [[nodiscard]] Index& count(const std::string& name) { return files_->count(name); }
+  /// Nothing is kept of a job that then fails.
+  void give_up() { files_->give_up(); }
+
   /// Nothing may fail after this.
   void release() const { release_ranks(exec_, ranks_); }
 
@@ -58,7 +66,7 @@ class FrameWalk {
   FramePairs pairs_;
   std::shared_ptr<InputFrame> first_;
   io::ParseOptions parse_;
-  std::vector<std::optional<io::OutputFile>> files_;
+  std::optional<OutputSet> files_;
 };
 
 }  // namespace amorpha::workflow

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <amorpha/workflow/moduli_job.hpp>
+#include <utility>
 
 #include "io/compression.hpp"
 #include "workflow/frames/checks.hpp"
@@ -45,6 +46,8 @@ void check_moduli_options(const ModuliJob& job) {
           ", but must be at least 0 and below 1");
   require(options.max_iterations >= 1, "--max-iterations is ", options.max_iterations,
           ", but must be at least 1");
+  require(job.checkpoint_every.value_or(0.0) >= 0.0, "--checkpoint-every is ",
+          job.checkpoint_every.value_or(0.0), ", but must not be negative");
 }
 
 ModuliOutputs moduli_outputs(const ModuliJob& job) {
@@ -63,18 +66,19 @@ ModuliOutputs moduli_outputs(const ModuliJob& job) {
   return outputs;
 }
 
-std::string moduli_fingerprint(const ModuliJob& job) {
+std::map<std::string, std::string> moduli_options_by_flag(const ModuliJob& job) {
   const glass::ElasticOptions& options = job.options;
-  std::string text =
-      concat("moduli ", job.relax, " ", job.modes, " ", describe_masses(job), " ",
-             options.preconditioner ? glass::name_of(*options.preconditioner) : "auto", " ",
-             options.max_iterations);
-  for (const double value :
-       {options.rtol, options.force_tolerance.value_or(-1.0), options.min_overlap.value_or(-1.0)}) {
-    text += " " + io::format_real(value, 0);
-  }
-  for (const std::int64_t id : job.dipole) text += concat(" ", id);
-  return text;
+  std::map<std::string, std::string> flags{{"--masses", describe_masses(job)},
+                                           {"--max-iterations", concat(options.max_iterations)},
+                                           {"--rtol", io::format_real(options.rtol, 0)}};
+  if (job.relax) flags["--relax"] = "on";
+  if (job.modes > 0) flags["--modes"] = concat(job.modes);
+  if (options.preconditioner) flags["--preconditioner"] = glass::name_of(*options.preconditioner);
+  if (options.force_tolerance)
+    flags["--force-tolerance"] = io::format_real(*options.force_tolerance, 0);
+  if (options.min_overlap) flags["--min-overlap"] = io::format_real(*options.min_overlap, 0);
+  for (const std::int64_t id : job.dipole) flags["--dipole"] += concat(id, " ");
+  return flags;
 }
 
 /// Refuses what is most likely a slip, before any work.
@@ -137,41 +141,49 @@ class ModuliWriter {
   }
 
   void take(const FrameOutput& frame) {
-    if (is_single_ && frames_ > 0) return;  // The input has grown since its frames were counted.
+    const Index frames = walk_.frames_taken();
+    if (is_single_ && frames > 0) return;  // The input has grown since its frames were counted.
     if (!frame.warning.empty()) {
       if (is_single_) throw Error(frame.warning);
-      if (++failed_ <= most_warnings) walk_.reporter().warn(frame.warning);
+      if (++failed() <= most_warnings) walk_.reporter().warn(frame.warning);
     }
-    const bool starts_list = !is_single_ && frames_ == 0;
+    const bool starts_list = !is_single_ && frames == 0;
     const std::string lead =
         starts_list ? moduli_json_start(potential_) : (is_single_ ? "" : ",\n");
     append_json(lead + frame.files[moduli_part::json].at(0).bytes);
-    append_table(frame, moduli_part::output_table, frames_);
-    append_table(frame, moduli_part::summary, frames_);
-    append_table(frame, moduli_part::fields, solved_);
+    append_table(frame, moduli_part::output_table, frames);
+    append_table(frame, moduli_part::summary, frames);
+    append_table(frame, moduli_part::fields, solved());
     if (job_.print) {
-      job_.print((starts_list ? moduli_report_header(job_) : "") +
+      const bool is_first_row = !is_single_ && !std::exchange(has_printed_, true);
+      job_.print((is_first_row ? moduli_report_header(job_) : "") +
                  frame.files[moduli_part::report].at(0).bytes);
     }
-    ++frames_;
-    solved_ += std::ssize(frame.files[moduli_part::has_moduli]);
+    solved() += std::ssize(frame.files[moduli_part::has_moduli]);
   }
 
-  /// Commits the outputs, and gives the number of frames.
-  Index finish() {
-    if (solved_ == 0) {
-      throw Error(concat("none of the ", frames_, " frames has moduli, so no file is written"));
+  void finish() {
+    if (solved() == 0) {
+      walk_.give_up();
+      throw Error(concat("none of the ", walk_.frames_taken(),
+                         " frames has moduli, so no file is written"));
     }
     if (!is_single_) append_json(std::string(moduli_json_end));
-    walk_.commit();
-    if (failed_ == 0) return frames_;
-    throw IncompleteFrames(concat(failed_, " of ", frames_, " frames failed; ",
-                                  failed_ == 1 ? "its" : "their",
+  }
+
+  /// The number of frames written. @throws IncompleteFrames
+  Index frames() {
+    if (failed() == 0) return is_single_ ? 1 : walk_.frames_taken();
+    throw IncompleteFrames(concat(failed(), " of ", walk_.frames_taken(), " frames failed; ",
+                                  failed() == 1 ? "its" : "their",
                                   " status says why, and all other results are written"));
   }
 
  private:
   static constexpr Index most_warnings = 3;
+
+  Index& solved() { return walk_.count("solved"); }
+  Index& failed() { return walk_.count("failed"); }
 
   void append_json(std::string text) {
     const io::Chunk chunk =
@@ -192,9 +204,7 @@ class ModuliWriter {
   ModuliOutputs outputs_;
   bool is_single_;
   FrameWalk& walk_;
-  Index frames_ = 0;
-  Index solved_ = 0;
-  Index failed_ = 0;
+  bool has_printed_ = false;
 };
 
 /// A frame's pairs take far more of a GPU's memory than its local strain does.
@@ -223,17 +233,24 @@ ModuliJobResult run_moduli(const Executor& exec, const ModuliJob& job, const Rep
   const int lanes = moduli_lanes(exec, walk.first_header().count);
   const Index frames = walk.count_up_to(std::max(2, lanes * ranks.size()));
   FrameWalk::Plan plan{
-      .options = moduli_fingerprint(job),
+      .options = moduli_options_by_flag(job),
       .other_inputs = potential.tables,
+      .outputs = {.resume = job.resume,
+                  .overwrite = job.overwrite,
+                  .save_every = job.checkpoint_every,
+                  .writes = io::Content::configuration},
       .most_lanes = std::min(lanes, static_cast<int>((frames - 1) / ranks.size() + 1))};
   plan.other_inputs.push_back(job.potential);
+  plan.options["--potential"] = fingerprint_files(plan.other_inputs);
+  if (frames == 1) plan.options["the layout"] = "that of a single frame";
 
   ModuliWriter writer(job, potential, outputs, frames == 1, walk);
   const auto process = [&](const Executor& lane, const io::Snapshot& frame) {
     return writer.format(lane, compute_moduli(lane, job, potential, frame));
   };
-  if (!walk.run(plan, process, [&](const FrameOutput& frame) { writer.take(frame); })) return {};
-  ModuliJobResult result{.frames = writer.finish(), .files = walk.named_outputs()};
+  const auto take = [&](const FrameOutput& frame) { writer.take(frame); };
+  if (!walk.run(plan, process, take, [&] { writer.finish(); })) return {};
+  ModuliJobResult result{.frames = writer.frames(), .files = walk.named_outputs()};
   walk.release();
   return result;
 }

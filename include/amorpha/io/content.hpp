@@ -1,0 +1,24 @@
+#pragma once
+
+// Tells amorpha's own results from data that it must not replace, or take for frames.
+
+#include <cstdint>
+#include <filesystem>
+
+namespace amorpha::io {
+
+enum class Content : std::uint8_t {
+  nothing,        ///< No regular file, an empty one, or text without rows of numbers.
+  result,         ///< A table, dump, XYZ or JSON file with what amorpha computes.
+  configuration,  ///< The particles that `amorpha moduli` writes, which may have been relaxed.
+  solution,       ///< A Matrix Market array as `amorpha solve` writes it.
+  data,           ///< Anything else, such as a trajectory, a matrix or a potential.
+};
+
+/// Goes by the start of the file, which may be compressed. What cannot be read is `data`.
+[[nodiscard]] Content content_of(const std::filesystem::path& path);
+
+/// @throws InvalidArgument unless an output at `path` would replace nothing, a result, or `own`.
+void require_replaceable(const std::filesystem::path& path, Content own = Content::result);
+
+}  // namespace amorpha::io

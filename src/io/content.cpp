@@ -1,0 +1,147 @@
+#include <algorithm>
+#include <amorpha/io/content.hpp>
+#include <amorpha/io/output_file.hpp>
+#include <amorpha/io/table_writer.hpp>
+#include <array>
+
+#include "io/byte_stream.hpp"
+#include "io/text.hpp"
+#include "io/trajectory/table_cells.hpp"
+#include "io/whole_file.hpp"
+
+namespace amorpha::io {
+namespace {
+
+/// Such as Fxy, a part of a tensor, or nonaffine_x.
+bool is_computed_component(std::string_view name) {
+  if (name.starts_with("nonaffine_")) return true;
+  return name.size() == 3 && name.find_first_of("FHERU") == 0 &&
+         name.find_first_not_of("xyz", 1) == std::string::npos;
+}
+
+/// Whether the names show columns that amorpha computes.
+Content content_by_names(const Cells& names) {
+  const auto has = [&](std::string_view name) { return std::ranges::count(names, name) > 0; };
+  if (has("rattler") && has("nonaffine_xy_x")) return Content::configuration;
+  constexpr std::array computed{"d2min", "shear_strain", "volumetric_strain", "mean_d2min"};
+  if (std::ranges::any_of(computed, has) || std::ranges::any_of(names, is_computed_component) ||
+      (has("S") && has("modes")) || (has("correlation") && has("normalized")) ||
+      (has("status") && has("n_rattlers"))) {
+    return Content::result;
+  }
+  // Other programs have columns of these names too, but hardly these alone.
+  constexpr std::array common{"frame", "step", "id", "type", "element", "x", "y", "z"};
+  constexpr std::array telling{"x0", "y0", "z0", "neighbors", "valid", "cluster"};
+  const auto known = std::ranges::count_if(common, has) + std::ranges::count_if(telling, has);
+  const bool is_ours = !names.empty() && known == std::ssize(names) &&
+                       (has("neighbors") || has("valid") || !has("x") || !has("y"));
+  return is_ours ? Content::result : Content::data;
+}
+
+/// Every word is the shortest spelling of its number, as amorpha prints it.
+bool is_spelled_by_amorpha(std::string_view line) {
+  return std::ranges::all_of(split_words(line), [](std::string_view word) {
+    const std::optional<double> value = parse_real(word);
+    return value && format_real(*value, 0) == word;
+  });
+}
+
+/// A simulation can name a column d2min as well, but spells its box in another way.
+Content dump_content(const Words& lines) {
+  const auto box = std::ranges::find_if(lines, [](std::string_view line) {
+    return line.starts_with("ITEM: BOX BOUNDS xy xz yz ") ||
+           line.starts_with("ITEM: BOX BOUNDS abc origin ");
+  });
+  constexpr std::string_view atoms = "ITEM: ATOMS ";
+  if (lines.end() - box < 5 || !std::all_of(box + 1, box + 4, is_spelled_by_amorpha) ||
+      !box[4].starts_with(atoms)) {
+    return Content::data;
+  }
+  return content_by_names(split_cells(box[4].substr(atoms.size()), ' '));
+}
+
+Content xyz_content(std::string_view comment) {
+  if (comment.find(" convention=\"d2min is the ") != std::string::npos) return Content::result;
+  const bool has_fields = comment.find(":rattler:I:1:nonaffine_") != std::string::npos;
+  return has_fields ? Content::configuration : Content::data;
+}
+
+Content market_content(const Words& lines) {
+  const bool is_ours = lines.size() > 2 && lines[0] == "%%MatrixMarket matrix array real general" &&
+                       split_words(lines[1]).size() == 2 && !lines[1].starts_with('%') &&
+                       std::all_of(lines.begin() + 2, lines.end(), is_spelled_by_amorpha);
+  return is_ours ? Content::solution : Content::data;
+}
+
+/// `amorpha moduli` writes one frame, or a potential and then its frames.
+Content json_content(const Words& lines) {
+  const auto has_key = [&](std::size_t line, std::string_view key) {
+    return line < lines.size() && lines[line].starts_with(concat("  \"", key, "\": "));
+  };
+  const bool is_ours =
+      (has_key(1, "frame") && has_key(2, "timestep") && has_key(3, "status")) ||
+      (has_key(1, "potential") && std::ranges::count(lines, "  \"frames\": [") > 0);
+  return is_ours ? Content::result : Content::data;
+}
+
+Content table_content(const Words& lines) {
+  const bool is_text = lines[0].starts_with("# ");
+  const Content by_names =
+      content_by_names(split_cells(lines[0].substr(is_text ? 2 : 0), is_text ? ' ' : ','));
+  const bool has_numbers = std::ranges::any_of(lines, [](std::string_view line) {
+    return std::ranges::any_of(split_cells(line, separator_of(line)), is_number);
+  });
+  return by_names != Content::data || has_numbers ? by_names : Content::nothing;
+}
+
+}  // namespace
+
+Content content_of(const std::filesystem::path& path) {
+  std::error_code absent;
+  if (!std::filesystem::is_regular_file(path, absent)) return Content::nothing;
+  std::string text;
+  bool is_whole = false;
+  try {
+    ByteStream stream(path);
+    const auto read = [&](std::size_t count) {
+      const std::size_t start = text.size();
+      text.resize(start + count);
+      text.resize(start + stream.read({text.data() + start, count}));
+      is_whole = text.size() < start + count;
+    };
+    read(std::size_t{1} << 12);
+    // A dump's header is short, and a series can have very many files.
+    if (!is_whole && (!text.starts_with("ITEM:") || std::ranges::count(text, '\n') < 11)) {
+      read(std::size_t{1} << (text.starts_with('{') ? 22 : 16));
+    }
+  } catch (const Error&) {
+    return Content::data;
+  }
+  if (text.find('\0') != std::string::npos) return Content::data;
+  constexpr std::size_t most_lines = 64;
+  Words lines;
+  for_each_line(text, [&](Index, std::string_view line) {
+    if (lines.size() < most_lines || text.starts_with('{')) lines.push_back(line);
+    if (lines.size() == most_lines) is_whole = false;
+  });
+  if (lines.empty()) return Content::nothing;
+  if (!is_whole && lines.size() > 2) lines.pop_back();  // It may be cut.
+  if (lines[0].starts_with("ITEM:")) return dump_content(lines);
+  if (lower_case(lines[0]).find("%matrixmarket") != std::string::npos) return market_content(lines);
+  if (trimmed(lines[0]).starts_with('{')) return json_content(lines);
+  if (lines.size() > 1 && parse_integer(trimmed(lines[0]))) return xyz_content(lines[1]);
+  const Content content = table_content(lines);
+  return content == Content::nothing && !is_whole ? Content::data : content;
+}
+
+void require_replaceable(const std::filesystem::path& path, Content own) {
+  if (OutputFile::partial_path(path).empty()) return;
+  const Content content = content_of(path);
+  require(content == Content::nothing || content == Content::result || content == own,
+          path.string(), " holds ",
+          content == Content::data ? "data that amorpha cannot tell to be its own result"
+                                   : "another command's result, which can serve as input",
+          ", and writing the output would replace it; choose another name, or pass --overwrite");
+}
+
+}  // namespace amorpha::io
