@@ -41,7 +41,6 @@ class Trajectory::Cursor {
   Cursor(Series series, ReadOptions options)
       : files(std::move(series.files)),
         format(detect_format(files.front())),
-        order_is_ambiguous_(series.order_is_ambiguous),
         options_(std::move(options)) {
     if (options_.box) validate(*options_.box);
     for (const std::filesystem::path& file : files) {
@@ -107,6 +106,9 @@ class Trajectory::Cursor {
       const bool is_last = at_.file + 1 == files.size();
       try {
         if (!source_) {
+          const std::uint64_t end = is_last ? total_size_ : file_starts_[at_.file + 1];
+          check_not_shrunk(files[at_.file], end - file_starts_[at_.file],
+                           File::for_reading(files[at_.file]).size());
           source_ = open_source(files[at_.file], options_);
           if (at_.place.offset > 0) source_->seek(at_.place);
         }
@@ -131,7 +133,6 @@ class Trajectory::Cursor {
     }
     FrameHeader& header = frame->header;
     header.index = at_.index;
-    if (at_.index == 0) check_order(header);
     check_cell(header);
     if (options_.periodic) std::ranges::copy(*options_.periodic, header.cell.periodic.begin());
     undo_flips(*frame);
@@ -148,15 +149,6 @@ class Trajectory::Cursor {
     frames_seen_ = std::max(frames_seen_, ++at_.index);
     remember();
     return frame;
-  }
-
-  /// Steps would show a wrong order by themselves.
-  void check_order(const FrameHeader& first) {
-    if (!order_is_ambiguous_ || first.step) return;
-    warn(concat(files.front().string(),
-                ": digits after a point in the files' names are ordered as whole numbers, so 0.2 "
-                "comes before 0.15; if they are decimals, give all names the same number of them"),
-         source_warnings_);
   }
 
   /// A pattern can catch a stray table, such as an earlier result.
@@ -199,7 +191,6 @@ class Trajectory::Cursor {
                                                     : message + " (no more of these are shown)");
   }
 
-  bool order_is_ambiguous_;
   ReadOptions options_;
   std::vector<std::uint64_t> file_starts_;
   std::uint64_t total_size_ = 0;
@@ -216,7 +207,7 @@ class Trajectory::Cursor {
 };
 
 Trajectory::Trajectory(const std::vector<std::filesystem::path>& paths, ReadOptions options)
-    : cursor_(std::make_unique<Cursor>(list_series(paths), std::move(options))) {}
+    : cursor_(std::make_unique<Cursor>(list_series(paths, options.warn), std::move(options))) {}
 Trajectory::Trajectory(Trajectory&&) noexcept = default;
 Trajectory& Trajectory::operator=(Trajectory&&) noexcept = default;
 Trajectory::~Trajectory() = default;
