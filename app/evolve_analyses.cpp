@@ -1,6 +1,7 @@
 // amorpha evolve lineage, robustness and inspect, each of one organism.
 
 #include <amorpha/io/table_writer.hpp>
+#include <amorpha/io/trajectory.hpp>
 #include <amorpha/workflow/evolution_reports.hpp>
 
 #include "console.hpp"
@@ -17,6 +18,7 @@ struct AnalysisFlags {
   std::string output = "-";
   std::string ancestors, genome;
   Index offspring = 1000;
+  bool overwrite = false;
 };
 
 /// The organism that is analysed, in its population.
@@ -90,6 +92,18 @@ void inspect(const Executor& exec, const AnalysisFlags& flags, const Subject& su
                       io::format_real(found.metabolic_error, 7)));
 }
 
+/// The tables and genomes that are written here do not read as particles.
+void protect_particles(const std::string& output) {
+  if (!std::filesystem::is_regular_file(output)) return;
+  try {
+    if (io::Trajectory({output}).header(Executor::cpu(1), 0).value().count == 0) return;
+  } catch (const Error&) {
+    return;
+  }
+  throw workflow::UsageError(output + " holds particles, and writing the output would replace " +
+                             "it; choose another name, or pass --overwrite");
+}
+
 using Analysis = void(const Executor&, const AnalysisFlags&, const Subject&, Console&);
 
 void run(Analysis& analyse, AnalysisFlags flags, Context& context) {
@@ -105,6 +119,9 @@ void run(Analysis& analyse, AnalysisFlags flags, Context& context) {
     if (flags.compute.device == "auto") flags.compute.device = "cpu";
     const Executor exec = flags.compute.start(context);
     if (!context.ranks.is_first()) return;
+    for (const std::string& output : {flags.output, flags.ancestors, flags.genome}) {
+      if (!flags.overwrite) protect_particles(output);
+    }
     console.note_start(exec, {});
     analyse(exec, flags, subject_of(exec, flags, console), console);
     console.note_end("", {flags.output, flags.ancestors, flags.genome});
@@ -126,6 +143,7 @@ void add_evolve_analyses(CLI::App& evolve, Context& context) {
     Group output(command, "Output");
     output.option("-o,--output", flags->output, "CSV",
                   "The table; also .txt, .gz or .zst (default: stdout)");
+    output.flag("--overwrite", flags->overwrite, "Replace a file that holds particles");
     flags->compute.add_to(command);
     command.get_option("--device")->description("auto or cpu");
     command.footer(concat("Example: amorpha evolve ", name, " ", example));

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <amorpha/amg/solve.hpp>
+#include <amorpha/io/content.hpp>
 #include <amorpha/io/matrix_market.hpp>
 #include <amorpha/io/output_file.hpp>
 #include <amorpha/io/table_writer.hpp>
@@ -23,6 +24,7 @@ struct SolveFlags {
   std::string method, smoother, cycle, precision;
   std::optional<Index> block_size;
   bool json = false;
+  bool overwrite = false;
 };
 
 /// What the files hold, on the executor's device. The last two may be empty.
@@ -56,6 +58,9 @@ void check_solve_output(const SolveFlags& flags) {
   if (partial.empty()) return;  // Opening a pipe only to close it would end its reader.
   protect_inputs({flags.output, partial},
                  {flags.matrix, flags.rhs, flags.guess, flags.near_null, flags.coordinates});
+  if (!flags.overwrite) {
+    workflow::as_usage([&] { io::require_replaceable(flags.output, io::Content::solution); });
+  }
   const io::OutputFile trial(flags.output);
 }
 
@@ -186,6 +191,7 @@ void add_solve_files(Group group, SolveFlags& flags) {
       ->check(within<Index>(1, amg::max_block_size));
   group.option("-o,--output", flags.output, "X.mtx",
                "The solution, also if it did not converge; also .gz or .zst; - for stdout");
+  group.flag("--overwrite", flags.overwrite, "Replace a file that is not a solution by amorpha");
   group.flag("--json", flags.json, "Print the status, levels, history and times to stdout");
 }
 
