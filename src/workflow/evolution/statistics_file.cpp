@@ -92,7 +92,7 @@ StatisticsFile::StatisticsFile(std::filesystem::path path, const StatisticsLayou
 }
 
 io::OutputFile StatisticsFile::open() const {
-  io::OutputFile file(path_, mark_);
+  io::OutputFile file(path_, mark_, nullptr);  // The run's lock covers it.
   file.keep_partial(true);
   return file;
 }
