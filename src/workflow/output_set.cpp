@@ -40,7 +40,7 @@ bool can_continue(const Checkpoint& checkpoint, const std::vector<fs::path>& par
 std::optional<fs::path> unfinished_run_of(const fs::path& output) {
   std::error_code absent;
   if (!fs::exists(io::OutputFile::partial_path(output), absent)) return std::nullopt;
-  const fs::path own = checkpoint_path_of(output);
+  fs::path own = checkpoint_path_of(output);
   if (fs::exists(own, absent)) return own;
   for (const fs::path& path : fs::directory_iterator(own.parent_path() / ".", absent)) {
     if (path.extension() != ".resume" || !fs::is_regular_file(path, absent)) continue;

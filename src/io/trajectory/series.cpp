@@ -51,7 +51,7 @@ Paths without_own_files(Paths paths, bool may_be_typed, const Warn& warn) {
   Paths others;
   Paths results;
   bool has_configuration = false;
-  Index with_data = 0;
+  std::size_t with_data = 0;
   for (const fs::path& path : paths) {
     const Content content = content_of(path);
     has_configuration |= content == Content::configuration;
