@@ -89,6 +89,7 @@ ColumnRoles assign_roles(const RowLayout& layout, const ParseOptions& options) {
   assign_position(layout, roles);
   if (options.images && !roles.is_unwrapped) assign_unwrapping(layout, roles);
   roles.id = find_column(layout, "id");
+  if (!roles.id) roles.id = find_column(layout, "particle");  // trackpy's name for it.
   for (const std::string name : {"type", "typelabel", "element", "species"}) {
     if (roles.type) break;
     roles.type = find_column(layout, name);

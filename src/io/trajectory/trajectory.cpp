@@ -44,7 +44,6 @@ class Trajectory::Cursor {
   Cursor(Series series, ReadOptions options)
       : files(std::move(series.files)),
         format(detect_format(files.front())),
-        order_is_ambiguous_(series.order_is_ambiguous),
         options_(std::move(options)),
         history_(options_),
         history_number_(options_.undo_flips ? history_of(files) : 0) {
@@ -126,6 +125,9 @@ class Trajectory::Cursor {
       const bool is_last = at_.file + 1 == files.size();
       try {
         if (!source_) {
+          const std::uint64_t end = is_last ? total_size_ : file_starts_[at_.file + 1];
+          check_not_shrunk(files[at_.file], end - file_starts_[at_.file],
+                           File::for_reading(files[at_.file]).size());
           source_ = open_source(files[at_.file], options_);
           if (at_.place.offset > 0) source_->seek(at_.place);
         }
@@ -150,7 +152,6 @@ class Trajectory::Cursor {
     }
     FrameHeader& header = frame->header;
     describe(header, index_);
-    if (index_ == 0) check_order(header);
     check_cell(header);
     if (!frame->warning.empty()) warn(frame->warning, source_warnings_);
     if (index_ == history_.size()) add_to_history(exec, header);
@@ -182,15 +183,6 @@ class Trajectory::Cursor {
     }
   }
 
-  /// Steps would show a wrong order by themselves.
-  void check_order(const FrameHeader& first) {
-    if (!order_is_ambiguous_ || first.step) return;
-    warn(concat(files.front().string(),
-                ": digits after a point in the files' names are ordered as whole numbers, so 0.2 "
-                "comes before 0.15; if they are decimals, give all names the same number of them"),
-         source_warnings_);
-  }
-
   /// A pattern can catch a stray table, such as an earlier result.
   void check_cell(const FrameHeader& header) {
     if (header.index == 0) first_lacks_cell_ = header.cell_was_given;
@@ -207,7 +199,6 @@ class Trajectory::Cursor {
                                                     : message + " (no more of these are shown)");
   }
 
-  bool order_is_ambiguous_;
   ReadOptions options_;
   std::vector<std::uint64_t> file_starts_;
   std::uint64_t total_size_ = 0;
@@ -229,7 +220,7 @@ class Trajectory::Cursor {
 };
 
 Trajectory::Trajectory(const std::vector<std::filesystem::path>& paths, ReadOptions options)
-    : cursor_(std::make_unique<Cursor>(list_series(paths), std::move(options))) {}
+    : cursor_(std::make_unique<Cursor>(list_series(paths, options.warn), std::move(options))) {}
 Trajectory::Trajectory(Trajectory&&) noexcept = default;
 Trajectory& Trajectory::operator=(Trajectory&&) noexcept = default;
 Trajectory::~Trajectory() = default;
