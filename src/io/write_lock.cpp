@@ -235,6 +235,13 @@ WriteLock::WriteLock(WriteLock&&) noexcept = default;
 WriteLock& WriteLock::operator=(WriteLock&&) noexcept = default;
 WriteLock::~WriteLock() = default;
 
+void WriteLock::require_free(const fs::path& path, const fs::path& name) {
+  const std::optional<std::string> seen = lock_text(path);
+  if (!seen) return;
+  if (shows_life(path, *seen)) refuse_busy(name, *seen);
+  if (lock_text(path) == seen) unlink(path.c_str());
+}
+
 void WriteLock::verify() const { holder_->verify(); }
 bool WriteLock::is_held() const noexcept { return holder_ && holder_->is_held(); }
 

@@ -24,6 +24,10 @@ class WriteLock {
   /// Removes the lock file, unless another job has taken it over.
   ~WriteLock();
 
+  /// Removes a dead job's lock without taking it, so that any number of jobs may ask at once.
+  /// @throws FileError, with the code EBUSY if a live job holds the lock.
+  static void require_free(const std::filesystem::path& path, const std::filesystem::path& name);
+
   /// @throws FileError if the lock file was removed or taken over.
   void verify() const;
   [[nodiscard]] bool is_held() const noexcept;
