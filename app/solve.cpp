@@ -191,8 +191,9 @@ void add_solve_files(Group group, SolveFlags& flags) {
 
 void add_iteration_options(Group group, SolveFlags& flags) {
   amg::SolveOptions& options = flags.iteration;
-  group.option("--rtol", options.rtol, "T",
-               with_default("Stop once |b - A x| <= T |b|", options.rtol));
+  group.option(
+      "--rtol", options.rtol, "T",
+      with_default("Stop once |b - A x| <= T |b|, and 10 T with balanced rows", options.rtol));
   group.option("--atol", options.atol, "T", with_default("Or once |b - A x| <= T", options.atol));
   group
       .option("--max-iterations", options.max_iterations, "N",

@@ -35,12 +35,15 @@ std::string solve_report(const amg::Hierarchy& hierarchy, const amg::Solution& s
         {{"rows", level.rows}, {"stored", level.stored}, {"block_size", level.block_size}});
   }
   Json columns = Json::array();
+  double balanced_residual = 0.0;
   for (const amg::Convergence& column : solution.columns) {
     columns.push_back({{"status", name_of(column.status)},
                        {"method", name_of(column.method)},
                        {"iterations", column.iterations},
                        {"residual", column.residual},
+                       {"balanced_residual", column.balanced_residual},
                        {"history", column.history}});
+    balanced_residual = std::max(balanced_residual, column.balanced_residual);
   }
   const amg::Convergence& told = solution.columns[telling_column(solution)];
   const Json report = {
@@ -48,6 +51,7 @@ std::string solve_report(const amg::Hierarchy& hierarchy, const amg::Solution& s
       {"status", name_of(told.status)},
       {"iterations", solution.iterations()},
       {"residual", solution.residual()},
+      {"balanced_residual", balanced_residual},
       {"method", name_of(told.method)},
       {"rtol", options.rtol},
       {"atol", options.atol},
@@ -86,11 +90,15 @@ std::string why_unconverged(const amg::Solution& solution) {
   } else if (column.status == amg::Status::indefinite) {
     advice = "CG found the matrix indefinite: try --method gmres";
   }
+  const std::string hidden = column.balanced_residual > column.residual
+                                 ? concat(", but ", io::format_real(column.balanced_residual, 3),
+                                          " with each row divided by its size")
+                                 : "";
   const bool is_alone = solution.columns.size() == 1;
   return concat(
       is_alone ? "the solve" : concat("column ", number + 1, " of ", solution.columns.size()),
-      " did not converge: ", progress_of(column.iterations, column.method, column.residual), ". ",
-      advice);
+      " did not converge: ", progress_of(column.iterations, column.method, column.residual), hidden,
+      ". ", advice);
 }
 
 }  // namespace amorpha::app

@@ -153,6 +153,7 @@ void bind_solvers(nb::module_& module) {
       .def_prop_ro("method", [](const Convergence& self) { return name_of(self.method); })
       .def_ro("iterations", &Convergence::iterations)
       .def_ro("residual", &Convergence::residual)
+      .def_ro("balanced_residual", &Convergence::balanced_residual)
       .def_ro("history", &Convergence::history);
   module.def(
       "solve_with",

@@ -5,8 +5,8 @@
 namespace amorpha::amg {
 
 /// One run from the true residual, with each direction conjugate to the last (Notay, SIAM J. Sci.
-/// Comput. 22, 1444, 2000). On an inconsistent system the directions turn into null vectors while
-/// the residual grows; x then goes back to where that was least. Gives a reason not to run again.
+/// Comput. 22, 1444, 2000). The residual can grow, and does so without bound on an inconsistent
+/// system, so x ends where that was least. Gives a reason not to run again.
 template <class Backend, class T>
 std::optional<Status> conjugate_gradients(Iterate<Backend>& it, Cycler<Backend, T>& cycler) {
   using Vectors = VectorKernels<Backend>;
@@ -49,7 +49,7 @@ std::optional<Status> conjugate_gradients(Iterate<Backend>& it, Cycler<Backend, 
     least = std::min(least, it.error(estimate));
     end = it.count(estimate);
   }
-  if (!x_is_best && end != Status::max_iterations && end != Status::stopped) it.copy_to_x(best_x);
+  if (!x_is_best) it.copy(best_x.data(), it.x);
   it.sizes = it.true_residual(it.x);
   // A whole run that does not halve the error has met rounding.
   if (!end && !(it.error(it.sizes) < 0.5 * start)) return Status::stagnated;

@@ -103,7 +103,7 @@ class GmresRun {
       const double size = Vectors::norm(backend_, it_.n, weighted, unit_);
       if (it_.is_done(sizes) || (size < start && !is_mostly_null(trial.data(), sizes))) {
         it_.sizes = sizes;
-        it_.copy_to_x(trial);
+        it_.copy(trial.data(), it_.x);
         return size;
       }
     }

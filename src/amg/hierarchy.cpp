@@ -46,7 +46,7 @@ double over_finest(const std::vector<Level>& levels, Index Level::* size) {
 void detach(const Executor& exec, Hierarchy::Data& data) {
   exec.synchronize();
   const auto each = [](auto&... owners) { (owners.detach_from_stream(), ...); };
-  each(data.survey.diagonal, data.survey.scales, data.inverse_diagonal);
+  each(data.survey.diagonal, data.survey.scales, data.survey.row_sizes, data.inverse_diagonal);
   for (CycleLevel& level : data.cycle) {
     if (auto* scaled = std::get_if<Matrix>(&level.scaled)) each(*scaled);
     each(level.prolongator, level.restrictor);

@@ -32,10 +32,10 @@ class Iterate {
         column_(column),
         b_(b) {
     gauge.shrink = 1.0 / unit_for(largest);
-    if (data.survey.sizes.high > slack * data.survey.sizes.low) {
-      gauge.diagonal = data.survey.diagonal.data();
+    if (!data.survey.row_sizes.empty()) {
+      gauge.row_sizes = data.survey.row_sizes.data();
       gauge.balanced_shrink =
-          1.0 / unit_for(Vectors::largest_quotient(backend, n, b, gauge.diagonal));
+          1.0 / unit_for(Vectors::largest_quotient(backend, n, b, gauge.row_sizes));
     }
     b_sizes_ = Vectors::sizes(backend, n, b, gauge);
     require(b_sizes_.plain < 1e290, "solve: right-hand side ", column, " (from 0) has the norm ",
@@ -50,27 +50,30 @@ class Iterate {
     return Vectors::sizes(backend, n, r.data(), gauge);
   }
 
-  void copy_to_x(const Array<double, 1>& from) {
-    copy_bytes(backend.exec, from.data(), from.device(), x, from.device(),
+  void copy(const double* from, double* to) const {
+    copy_bytes(backend.exec, from, r.device(), to, r.device(),
                static_cast<std::size_t>(n) * sizeof(double));
   }
 
   [[nodiscard]] double relative(Sizes residual) const { return residual.plain / b_sizes_.plain; }
 
-  /// What must fall to rtol. Boundary rows with large numbers can make up nearly all of |b|, so the
-  /// rows are also measured over their diagonals, where none outweighs the others.
+  /// Boundary rows with large numbers can make up nearly all of |b|, and hide the others. So each
+  /// row is also measured over its size Σⱼ |aᵢⱼ|, which no scaling of the equations changes. Of all
+  /// such weights, these bound the error of x most tightly (van der Sluis, 1969).
+  [[nodiscard]] double balanced(Sizes residual) const {
+    return b_sizes_.balanced > 0.0 ? residual.balanced / b_sizes_.balanced : relative(residual);
+  }
+
+  /// By which iterates are ranked.
   [[nodiscard]] double error(Sizes residual) const {
-    if (!(b_sizes_.balanced > 0.0)) return relative(residual);
-    return larger(relative(residual), residual.balanced / (slack * b_sizes_.balanced));
+    return larger(relative(residual), balanced(residual));
   }
 
-  [[nodiscard]] bool is_done(Sizes residual) const {
-    return error(residual) <= options.rtol || residual.plain <= options.atol;
-  }
-
-  /// In the plain norm alone.
-  [[nodiscard]] bool meets_tolerance(Sizes residual) const {
-    return relative(residual) <= options.rtol || residual.plain <= options.atol;
+  /// With a `leeway` above 1, whether it is within that factor of being done.
+  [[nodiscard]] bool is_done(Sizes residual, double leeway = 1.0) const {
+    const double rtol = leeway * options.rtol;
+    return (relative(residual) <= rtol && balanced(residual) <= balance_slack * rtol) ||
+           residual.plain <= leeway * options.atol;
   }
 
   [[nodiscard]] std::optional<Status> exhaustion() const {
@@ -97,9 +100,6 @@ class Iterate {
   Convergence result;
 
  private:
-  /// Of the balanced test. With a diagonal that spans less, the plain test implies it.
-  static constexpr double slack = 10.0;
-
   Index column_;
   const double* b_;
   Sizes b_sizes_;

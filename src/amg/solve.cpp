@@ -28,24 +28,34 @@ void check_system(const Executor& exec, const Matrix& a, View<const double, 2> b
 
 /// The methods are flexible, as a cycle in float32 is linear only to its rounding. Each runs until
 /// its own estimate of the residual is small enough, and again from the true one if that is not.
+/// A run can leave x worse, as estimates drift and GMRES has its own norm, so the best is kept.
 template <class Backend, class T>
 Status iterate(Iterate<Backend>& it, Cycler<Backend, T>& cycler, std::optional<Status> end) {
+  Array<double, 1> best_x = it.new_vector();
+  Sizes best = it.sizes;
   while (!it.is_done(it.sizes) && !end) {
+    if (!(it.error(it.sizes) > it.error(best))) {
+      best = it.sizes;
+      it.copy(it.x, best_x.data());
+    }
     const bool is_cg = it.result.method == Method::cg;
     end = is_cg ? conjugate_gradients(it, cycler) : GmresRun(it, cycler).run();
     // GMRES also gets nearer than CG to the least residual of a system that is nearly consistent.
     constexpr double within_reach = 1e3;
-    const bool is_near = !it.meets_tolerance(it.sizes) &&
-                         it.meets_tolerance({.plain = it.sizes.plain / within_reach});
+    const bool is_near = !it.is_done(it.sizes) && it.is_done(it.sizes, within_reach);
     if (is_cg && !it.options.method &&
         (end == Status::indefinite || (end == Status::stagnated && is_near))) {
       it.result.method = Method::gmres;
       end = it.exhaustion();
     }
+    if (!std::isfinite(it.sizes.plain)) end = end.value_or(Status::stagnated);
   }
-  // The balanced test only asks to go on for as long as that helps.
-  const bool is_at_floor = end == Status::stagnated && it.meets_tolerance(it.sizes);
-  return it.is_done(it.sizes) || is_at_floor ? Status::converged : *end;
+  if (it.is_done(it.sizes)) return Status::converged;
+  if (it.result.iterations > 0 && !(it.error(it.sizes) <= it.error(best))) {
+    it.sizes = best;
+    it.copy(best_x.data(), it.x);
+  }
+  return *end;
 }
 
 struct Column {
@@ -76,6 +86,7 @@ Convergence solve_column(Backend backend, const Hierarchy::Data& data, Cycler<Ba
   it.result = {.method = method, .history = {it.relative(it.sizes)}};
   it.result.status = iterate(it, cycler, column.was_stopped ? Status::stopped : it.exhaustion());
   it.result.residual = it.relative(it.sizes);
+  it.result.balanced_residual = it.balanced(it.sizes);
   return std::move(it.result);
 }
 

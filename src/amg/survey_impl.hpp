@@ -14,7 +14,13 @@ struct Survey {
   Range<double> sizes;  ///< Of the diagonal.
   /// ±1 if the other rows are symmetric and have this sign on the diagonal, else 0.
   double sign = 0.0;
+  /// Σⱼ |aᵢⱼ| for each row; empty if all are within a factor of `balance_slack`.
+  Array<double, 1> row_sizes;
 };
+
+/// The balanced residual may be this many times the tolerance. Among rows whose sizes span less,
+/// a plain residual within the tolerance implies that.
+inline constexpr double balance_slack = 10.0;
 
 template <class Backend>
 struct SurveyKernels {
@@ -36,6 +42,7 @@ struct Tally {
   Index dirichlet = 0;
   Index negative = 0;  ///< Among the other rows.
   Range<double> sizes;
+  Range<double> row_sizes;
 
   AMORPHA_HD void note(Index line, Fault fault) {
     first_fault = Least{}(first_fault, 4 * line + static_cast<Index>(fault));
@@ -48,7 +55,8 @@ struct Tally {
   }
   [[nodiscard]] AMORPHA_HD Tally merged(const Tally& other) const {
     return {Least{}(first_fault, other.first_fault), dirichlet + other.dirichlet,
-            negative + other.negative, Merge{}(sizes, other.sizes)};
+            negative + other.negative, Merge{}(sizes, other.sizes),
+            Merge{}(row_sizes, other.row_sizes)};
   }
 };
 
@@ -79,12 +87,30 @@ Tally tally_lines(Backend backend, const Matrix& matrix, bool allows_empty, doub
       tally.dirichlet += is_dirichlet ? 1 : 0;
       tally.negative += !is_dirichlet && own < 0.0 ? 1 : 0;
       tally.sizes = Merge{}(tally.sizes, {size, size});
+      tally.row_sizes = Merge{}(tally.row_sizes, {size + others, size + others});
       diagonal[line] = own;
       scales[line] = is_dirichlet ? 0.0 : 1.0 / std::sqrt(size);
     }
     return tally;
   };
   return reduce(backend, nodes_of(matrix), Tally{}, specialized(matrix, tally_node), Merge{});
+}
+
+template <class Backend>
+Array<double, 1> absolute_row_sums(Backend backend, const Matrix& matrix) {
+  Array<double, 1> result(backend.exec, {matrix.shape().rows});
+  double* sums = result.data();
+  const Blocks a = blocks_of(matrix);
+  for_each(backend, result.size(), [=] AMORPHA_HD(Index line) {
+    const Index node = line / a.height;
+    const Index first = line % a.height * a.width;
+    double sum = 0.0;
+    for (Node entry = a.rows.begin(node); entry < a.rows.end(node); ++entry) {
+      for (int c = 0; c < a.width; ++c) sum += std::abs(a.block(entry)[first + c]);
+    }
+    sums[line] = sum;
+  });
+  return result;
 }
 
 /// To the rounding of a matrix that was assembled in float32.
@@ -126,7 +152,11 @@ Survey SurveyKernels<Backend>::survey(Backend backend, const Matrix& a,
       surveying::is_symmetric(backend, a, scales.data())) {
     sign = tally.negative == 0 ? 1.0 : -1.0;
   }
-  return {std::move(diagonal), std::move(scales), tally.dirichlet, tally.sizes, sign};
+  Survey found{std::move(diagonal), std::move(scales), tally.dirichlet, tally.sizes, sign, {}};
+  if (tally.row_sizes.high > balance_slack * tally.row_sizes.low) {
+    found.row_sizes = surveying::absolute_row_sums(backend, a);
+  }
+  return found;
 }
 
 template <class Backend>

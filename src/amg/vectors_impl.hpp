@@ -15,7 +15,7 @@ struct DotPair {
   }
 };
 
-/// |r| and |D⁻¹ r|
+/// |r|, and |r| with each row over its size.
 struct Sizes {
   double plain = 0.0;
   double balanced = 0.0;
@@ -25,11 +25,11 @@ struct Sizes {
 struct Gauge {
   double shrink = 1.0;
   double balanced_shrink = 1.0;
-  const double* diagonal = nullptr;  ///< Without it, the balanced size is 0.
+  const double* row_sizes = nullptr;  ///< Without them, the balanced size is 0.
 
   [[nodiscard]] AMORPHA_HD DotPair squares(Index i, double number) const {
     const double plain = number * shrink;
-    const double balanced = diagonal == nullptr ? 0.0 : number / diagonal[i] * balanced_shrink;
+    const double balanced = row_sizes == nullptr ? 0.0 : number / row_sizes[i] * balanced_shrink;
     return {plain * plain, balanced * balanced};
   }
   [[nodiscard]] Sizes roots(DotPair sums) const {

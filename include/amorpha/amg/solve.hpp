@@ -27,8 +27,8 @@ struct Iteration {
 inline constexpr Index max_restart = 1000;
 
 struct SolveOptions {
-  /// A column has converged once |b − A x| ≤ max(rtol |b|, atol), in the Euclidean norm. For as
-  /// long as it helps, the iteration goes on until also |D⁻¹(b − A x)| ≤ 10 rtol |D⁻¹ b|.
+  /// A column has converged once its residual is at most rtol and its balanced residual at most
+  /// 10 rtol, or else once |b − A x| ≤ atol. See Convergence; the norms are Euclidean.
   double rtol = 1e-8;
   double atol = 0.0;
   Index max_iterations = 500;  ///< For each column.
@@ -50,6 +50,9 @@ struct Convergence {
   double residual = 0.0;  ///< |b − A x| / |b|, recomputed from the returned x; 0 if b is.
   /// The residual at the start, and its estimate after each iteration.
   std::vector<double> history;
+  /// The residual with each equation divided by Σⱼ |aᵢⱼ|, so that none hides the others. It is
+  /// `residual` if those sums are all within a factor of 10.
+  double balanced_residual = 0.0;
 };
 
 struct Solution {
@@ -65,7 +68,7 @@ struct Solution {
 
 /// Solves A x = b for each column of b, by a Krylov method with one cycle an iteration. On one
 /// device, the result has the same bits with any number of threads. Failing to converge is a
-/// status, not an exception.
+/// status, not an exception; x is then the iterate, or the guess, whose larger residual was least.
 ///
 /// @throws InvalidArgument if b or the guess has another shape, or a number that is not finite.
 [[nodiscard]] Solution solve(const Executor& exec, const Hierarchy& hierarchy,

@@ -51,6 +51,7 @@ class Convergence:
     method: str
     iterations: int
     residual: float
+    balanced_residual: float
     history: list[float]
 
 class Hierarchy:
