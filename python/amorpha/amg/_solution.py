@@ -36,6 +36,8 @@ class Convergence:
     residual: float  #: |b − A x| / |b|, recomputed from the returned x; 0 if b is.
     #: The residual at the start, and its estimate after each iteration.
     history: NDArray[np.float64]
+    #: The residual with each equation divided by Σⱼ |aᵢⱼ|, so that none hides the others.
+    balanced_residual: float = np.nan
 
     @property
     def converged(self) -> bool:
@@ -56,6 +58,7 @@ class Solution:
     method: str
     history: NDArray[np.float64]
     columns: tuple[Convergence, ...] = field(repr=False)
+    balanced_residual: float  #: The largest over the columns; see `Convergence`.
 
 
 def adapted(callback: Callback | None) -> Callable[[int, int, float], bool] | None:
@@ -76,11 +79,18 @@ def adapted(callback: Callback | None) -> Callable[[int, int, float], bool] | No
 def solution_of(solved: core._Solved, placement: Placement, b: Array) -> Solution:
     x, ends, converged, iterations, residual = solved
     columns = tuple(
-        Convergence(end.status, end.method, end.iterations, end.residual, np.array(end.history))
+        Convergence(
+            end.status,
+            end.method,
+            end.iterations,
+            end.residual,
+            np.array(end.history),
+            end.balanced_residual,
+        )
         for end in ends
     )
     failed = [column for column in columns if not column.converged]
-    no_column = Convergence("converged", "cg", 0, 0.0, np.zeros(1))
+    no_column = Convergence("converged", "cg", 0, 0.0, np.zeros(1), 0.0)
     told = max(failed[:1] or columns, key=lambda column: column.iterations, default=no_column)
     return Solution(
         x=placement.give(x).reshape(tuple(b.shape)),
@@ -91,4 +101,5 @@ def solution_of(solved: core._Solved, placement: Placement, b: Array) -> Solutio
         method=told.method,
         history=told.history,
         columns=columns,
+        balanced_residual=max((column.balanced_residual for column in columns), default=0.0),
     )

@@ -35,7 +35,8 @@ def solve(
 ) -> Solution:
     """Solves A x = b by a Krylov method with one multigrid cycle an iteration.
 
-    Failing to converge raises nothing, so look at the result's `converged`.
+    Failing to converge raises nothing, so look at the result's `converged`; `x` is then the best
+    iterate.
 
     Args:
         a: A square, real matrix.
@@ -43,8 +44,8 @@ def solve(
         near_null: Vectors that A nearly annihilates, as columns, such as `rigid_body_modes`. By
             default there is one for each row of a node.
         block_size: The rows of a node; 1 stands for the matrix's own square blocks.
-        rtol, atol: A column has converged once |b − A x| ≤ max(rtol |b|, atol). Where a few
-            rows make up most of |b|, the iteration goes on until the others are solved too.
+        rtol, atol: A column has converged once its `residual` is at most rtol and its
+            `balanced_residual` at most 10 rtol, or else once |b − A x| ≤ atol.
         x0: A first guess for each column; zero by default.
         max_iterations: For each column.
         method: "cg" or "gmres". By default CG for a symmetric matrix, and GMRES for another or
