@@ -22,7 +22,7 @@ void ChoiceFlags::add_to(Group group) {
   group.option("--set", choices.settings, "'KEYWORD VALUE'", "A further line of it; repeat it")
       ->allow_extra_args(false);
   group.option("-m,--mutation_rate,--mutation-rate", choices.mutation_rate, "RATE",
-               "Events of each kind, per bit and generation (default 1e-5)");
+               "Events of each kind that is on, per bit and generation (default 1e-5)");
   group.option("--w-max", choices.w_max, "W",
                "The widest triangle's half-base (default: the rule set's)");
   group.option("-k,--selection-strength", choices.k, "K",
@@ -57,7 +57,7 @@ workflow::EvolutionChoices ChoiceFlags::parsed() const {
 void SourceFlags::add_to(CLI::App& command, const std::string& help) {
   command.add_option("SOURCE", path, help)->required()->type_name("");
   Group group(command, "In a run's folder");
-  group.option("--replicate", replicate, "R", "Default: the first");
+  group.option("--replicate", replicate, "R", "Default: the first, but a branch needs it");
   group.option("--generation", generation, "T",
                "One with a checkpoint (default: the last sound one)");
 }

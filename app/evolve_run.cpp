@@ -17,7 +17,6 @@ struct EvolveFlags {
   SourceFlags source;
   ComputeFlags compute;
   std::string wild_type, resume, folder, final_genomes;
-  std::optional<Index> generations;
 };
 
 Index parse_resume(const std::string& text) {
@@ -37,6 +36,12 @@ workflow::EvolutionSetup setup_of_branch(const EvolveFlags& flags,
     const bool is_replicate = run.filename().string().starts_with("replicate_");
     protect_inputs({flags.folder}, {run, is_replicate ? run.parent_path() : run});
   }
+  const Index replicates = workflow::count_replicates(flags.source.path);
+  require(replicates == 1 || flags.source.replicate.has_value(), flags.source.path,
+          ": the run has ", replicates,
+          " replicates, and a branch starts from one; choose it with --replicate R. ",
+          "To continue them all, branch each with --replicate R -o ",
+          (std::filesystem::path(flags.folder) / "replicate_R").string());
   workflow::SoundCheckpoint source = flags.source.read();
   protect_inputs({flags.final_genomes}, {source.path});
   workflow::EvolutionSetup setup = workflow::branch_setup(choices, std::move(source.content));
@@ -51,7 +56,6 @@ workflow::EvolutionJob to_job(const EvolveFlags& flags) {
   if (!flags.resume.empty()) {
     job.resume = parse_resume(flags.resume);
     job.resumed_rules = choices.rules;
-    if (!flags.generations && !job.until) job.until = workflow::planned_end(flags.folder);
   } else if (!flags.source.path.empty()) {
     job.setup = setup_of_branch(flags, choices);
   } else if (!flags.wild_type.empty()) {
@@ -62,7 +66,6 @@ workflow::EvolutionJob to_job(const EvolveFlags& flags) {
   if (!job.resume && flags.compute.device.starts_with("cuda")) {
     evolve::require_gpu_rules(job.setup.settings.parameters.model.rules);
   }
-  job.generations = flags.generations.value_or(job.generations);
   job.folder = flags.folder;
   job.final_genomes = flags.final_genomes;
   job.takes_gpu_if_faster = flags.compute.device == "auto";
@@ -83,9 +86,9 @@ void run(const EvolveFlags& flags, Context& context) {
   if (context.ranks.is_first() && !flags.source.path.empty()) {
     console.note(concat("branching with seed ", job.setup.settings.seed));
   }
-  const auto [first, last, replicates] =
+  const auto [first, last, replicates, was_finished] =
       workflow::run_evolution(exec, job, console.reporter(), context.ranks);
-  if (!context.ranks.is_first()) return;
+  if (!context.ranks.is_first() || was_finished) return;
   console.note_end(concat(counted(last - first, "generation"),
                           replicates > 1 ? concat(" of ", replicates, " replicates") : ""),
                    {flags.folder});
@@ -113,7 +116,7 @@ void add_job_options(CLI::App& command, EvolveFlags& flags, const std::string& s
 
   Group length(command, "Generations");
   CLI::Option* steps =
-      length.option("-n,--nsteps", flags.generations, "N", "How many to run (default 1000)");
+      length.option("-n,--nsteps", flags.job.generations, "N", "How many to run (default 1000)");
   length.option("--until", flags.job.until, "T", "Or the last one to run")->excludes(steps);
 
   Group output(command, "Output");
@@ -139,7 +142,7 @@ void add_new_run(CLI::App& evolve, Context& context) {
   add_job_options(*command, *flags, "Of 32 bits (default 566545665)");
   Group(*command, "Generations")
       .option("-r,--resume", flags->resume, "T|last",
-              "Continue the run in DIR from a checkpoint; by default to its planned end");
+              "Continue the run in DIR from a checkpoint; by default to its own end");
   command->footer("Example: amorpha evolve run --params param.in -n 5000 --replicates 8 -o run");
   command->callback([flags, command, &context] {
     for (const CLI::Option* option : command->parse_order()) {

@@ -172,6 +172,7 @@ void bind_state(nb::module_& module) {
         return std::tuple(std::move(found.content.state), std::move(found.warnings));
       },
       nb::arg(), nb::arg().none(), nb::arg().none(), Released());
+  module.def("count_replicates", workflow::count_replicates);
   module.def("is_checkpoint", io::is_checkpoint);
   module.def("read_genome",
              [](const std::filesystem::path& path) { return io::read_genome(path).digits(); });

@@ -207,7 +207,11 @@ def test_plots_of_a_run(kind, words, sixty, tmp_path):
         ("run -o new --params missing.in", 1, "missing.in"),
         ("run -o new --set FAST", 1, "setting:1: 'FAST': the keyword is unknown"),
         ("run -o {run} -r last --record-tree", 2, "use evolve branch"),
-        ("branch {run} -o new --set WORLD_SIZE=2,2", 2, "keeps the rules aevol5 and the grid"),
+        (
+            "branch {run} --replicate 0 -o new --set WORLD_SIZE=2,2",
+            2,
+            "keeps the rules aevol5 and the grid",
+        ),
         ("branch {run} -o new --generation 7", 1, "the last is that of generation 60"),
         ("branch {run} -o {run} --overwrite", 2, "is an input"),
         ("branch {run} -o new -h 8", 2, "not expected"),

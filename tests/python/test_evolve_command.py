@@ -131,7 +131,7 @@ def test_after_a_full_disk_a_run_goes_on_to_its_planned_end(folder, tmp_path):
     assert "to end at 600" in evolve(folder, "-r", "last").stderr
     evolve(tmp_path / "whole", *flags)
     assert files(folder) == files(tmp_path / "whole")
-    assert "to end at 1600" in evolve(folder, "-r", "last").stderr
+    assert "is finished, at generation 600" in evolve(folder, "-r", "last").stderr
 
 
 def test_a_damaged_plan_is_named(finished):

@@ -14,6 +14,9 @@ namespace amorpha::workflow {
 /// @throws FormatError if the record of that is damaged.
 [[nodiscard]] std::optional<Index> planned_end(const std::filesystem::path& folder);
 
+/// How many replicates a job's folder holds; 1 for a single run or a file.
+[[nodiscard]] Index count_replicates(const std::filesystem::path& source);
+
 struct SoundCheckpoint {
   std::filesystem::path path;
   io::EvolutionCheckpoint content;

@@ -14,6 +14,8 @@ inline constexpr Index max_job_replicates = 100'000;
 /// For EvolutionJob::resume: the latest generation at which every replicate has a sound checkpoint.
 inline constexpr Index last_checkpoint = -1;
 
+inline constexpr Index default_generations = 1000;
+
 struct EvolutionJob {
   std::filesystem::path folder;  ///< Required. See docs/evolution.md for its layout.
 
@@ -25,7 +27,9 @@ struct EvolutionJob {
   std::optional<Index> resume{};  ///< The generation to continue from.
   std::optional<evolve::Rules>
       resumed_rules{};  ///< If set, those of the checkpoints must be these.
-  Index generations = 1000;
+  /// Without this or `until`, a new run has default_generations, and a resumed one goes to its own
+  /// end: the planned one, or else the generation that it had reached.
+  std::optional<Index> generations{};
   std::optional<Index> until{};  ///< The last generation, in place of `generations`.
 
   std::filesystem::path final_genomes{};  ///< If set, gets a line for each replicate and cell.
@@ -36,6 +40,7 @@ struct EvolutionJobResult {
   Index first_generation = 0;
   Index last_generation = 0;
   Index replicates = 0;
+  bool was_finished = false;  ///< The resumed run had nothing left to do, and its files are intact.
 };
 
 /// Evolves populations, and writes their statistics and checkpoints. Ranks share the replicates,

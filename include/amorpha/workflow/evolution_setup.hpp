@@ -15,7 +15,7 @@ struct EvolutionChoices {
   std::optional<Index> width{};
   std::optional<Index> height{};
   std::optional<Index> genome_size{};
-  std::optional<double> mutation_rate{};  ///< Of every kind.
+  std::optional<double> mutation_rate{};  ///< Of every kind that is not switched off.
   std::optional<double> w_max{};
   std::optional<double> k{};
   std::optional<std::vector<evolve::Gaussian>> gaussians{};

@@ -61,7 +61,8 @@ class Population:
         width: Of the grid; like `height`, 32 by default.
         genome_size: Of the random founder; 5000 bits by default.
         wild_type: The founder itself: digits, bits, or the name of a file.
-        mutation_rate: Events of each kind, for each bit and generation; 1e-5 by default.
+        mutation_rate: Events of each kind, for each bit and generation; 1e-5 by default. A kind
+            that `params` or a branch's source has switched off stays off.
         seed: Of 32 bits. Replicate r has seed + r.
         record_tree: Keeps the ancestry, for `lineage`.
         settings: Keywords of ``param.in``, as in ``{"SELECTION_SCHEME": ("linear_ranking", 2)}``.
@@ -124,6 +125,8 @@ class Population:
         self._executor = executor
         self._population = population
         self._lock = threading.Lock()
+        #: A replicated run of which `load` took the first replicate by default.
+        self._unchosen_run: Path | None = None
 
     @classmethod
     def load(
@@ -154,11 +157,14 @@ class Population:
         executor = executor_for(states[0].parameters, device, threads, len(states))
         loaded = cls.__new__(cls)
         loaded._hold(executor, native.Population(executor, states))
+        if replicate is None:
+            replicated = (p for p in paths if native.count_replicates(path_of(p, "path")) > 1)
+            loaded._unchosen_run = next(replicated, None)
         return loaded
 
     def branch(
         self,
-        replicate: int = 0,
+        replicate: int | None = None,
         *,
         replicates: int = 1,
         device: object = None,
@@ -168,10 +174,22 @@ class Population:
         """A new population at generation 0, whose replicates all start as one of these.
 
         Args:
+            replicate: That one. It is needed if there are several, here or in the loaded run.
             changes: Arguments of `Population`, but for the rules, the grid and the founder. The
                 seed is by default a new one, drawn from the source's seed and generation.
         """
-        setup = native.branch_setup(choices_of(**changes), self._state(replicate))
+        if replicate is None and self.replicates > 1:
+            raise ValueError(
+                f"branch: there are {self.replicates} replicates, and a branch starts from one; "
+                "choose it with replicate=r, or branch each in a loop"
+            )
+        if replicate is None and self._unchosen_run is not None:
+            raise ValueError(
+                f"branch: the run in {self._unchosen_run} has several replicates, and a branch "
+                "starts from one; choose it with Population.load(..., replicate=r)"
+            )
+        source = self._state(0 if replicate is None else replicate)
+        setup = native.branch_setup(choices_of(**changes), source)
         branch = type(self).__new__(type(self))
         branch._start(announced(setup), replicates, device, threads)
         return branch

@@ -16,7 +16,7 @@ void check_evolution_options(const EvolutionJob& job) {
       require(count >= 0 && count <= evolve::max_generation, name, " is ", count,
               ", but must be 0 to ", evolve::max_generation);
     };
-    require_generations(job.generations, "the number of generations");
+    require_generations(job.generations.value_or(0), "the number of generations");
     require_generations(job.until.value_or(0), "the last generation");
     require_generations(job.setup.settings.backup_step, "the backup step");
     if (job.resume) {
@@ -47,8 +47,25 @@ class EvolutionRun {
     if (is_first_) claim_outputs();
     lockstep_.meet();
     job_.resume ? resume() : start();
+    const Index first = generation_;
+    if (!was_finished_) evolve_to_end();
+    lockstep_.meet();
+    if (is_first_ && generation_ < last_) {
+      reporter_.note(concat("saved generation ", generation_, "; continue with -r ",
+                            is_replay_ ? concat(generation_, " --until ", last_) : "last"));
+      throw Interrupted();
+    }
+    // The first rank ends the others. Were they in MPI's shutdown by then, Open MPI could hang.
+    if (generation_ < last_) lockstep_.meet();
+    if (genomes_) write_genomes(exec_.host(), folders_, last_, *genomes_);
+    return {first, last_, std::ssize(folders_), was_finished_};
+  }
+
+ private:
+  /// Or until the stop check fires.
+  void evolve_to_end() {
     outputs_.emplace(exec_, lockstep_.share_of(folders_));
-    if (population_ && !is_replay()) outputs_->begin(*population_, last_);
+    if (population_) outputs_->begin(*population_, last_);
     for (const std::string& gap : lockstep_.gather(outputs_->missing_rows(generation_))) {
       reporter_.warn(gap);
     }
@@ -56,26 +73,9 @@ class EvolutionRun {
       lockstep_.meet();  // Every replicate has its folder before any has a checkpoint.
       save();
     }
-    const Index first = generation_;
     advance();
-    if (generation_ == last_ && population_ && !is_replay()) outputs_->commit(*population_);
-    lockstep_.meet();
-    if (is_first_ && generation_ < last_) {
-      reporter_.note(concat("saved generation ", generation_, "; continue with -r ",
-                            is_replay() ? concat(generation_, " --until ", last_) : "last"));
-      throw Interrupted();
-    }
-    // The first rank ends the others. Were they in MPI's shutdown by then, Open MPI could hang.
-    if (generation_ < last_) lockstep_.meet();
-    if (genomes_) write_genomes(exec_.host(), folders_, last_, *genomes_);
-    if (is_first_ && !is_replay()) std::ranges::for_each(folders_, &RunFolder::forget_planned_end);
-    return {first, last_, std::ssize(folders_)};
+    if (generation_ == last_ && population_) outputs_->commit(*population_);
   }
-
- private:
-  /// A job that ends before the folder's last checkpoint repeats what the statistics already hold,
-  /// so it only adds checkpoints.
-  [[nodiscard]] bool is_replay() const { return last_ < reached_; }
 
   void claim_outputs() {
     if (job_.resume && !std::filesystem::is_directory(job_.folder)) {
@@ -103,12 +103,13 @@ class EvolutionRun {
       if (is_first_) reporter_.warn(warning);
     }
     backup_step_ = settings.backup_step;
-    last_ = job_.until.value_or(job_.generations);
+    last_ = job_.until.value_or(job_.generations.value_or(default_generations));
     if (const std::span mine = lockstep_.share_of(folders_); !mine.empty()) {
       population_ = make_population(executor_for(settings.parameters), job_.setup,
                                     mine.data() - folders_.data(), std::ssize(mine));
     }
     lockstep_.meet();  // An older run goes only once every founder is found.
+    verify_lock();
     if (is_first_) clear_job(job_.folder);
     lockstep_.meet();
   }
@@ -118,9 +119,11 @@ class EvolutionRun {
     const SavedReplicates saved =
         load_replicates(exec_.host(), job_, folders_, lockstep_, reporter_);
     generation_ = saved.generation;
-    reached_ = saved.reached;
     backup_step_ = saved.backup_step;
-    last_ = job_.until.value_or(generation_ + job_.generations);
+    const ResumedEnd end = resumed_end(job_, folders_, generation_, lockstep_);
+    last_ = end.generation;
+    is_replay_ = last_ < end.reached;
+    was_finished_ = end.is_finished;
     if (saved.states.empty()) return;
     const evolve::Parameters& parameters = saved.states.front().parameters;
     const evolve::Rules asked = job_.resumed_rules.value_or(parameters.model.rules);
@@ -133,24 +136,21 @@ class EvolutionRun {
           concat("the run is to end at generation ", last_, ", but resumes from ", generation_));
     }
     if (is_first_) announce_resume();
-    population_.emplace(executor_for(parameters), saved.states);
+    if (!was_finished_) population_.emplace(executor_for(parameters), saved.states);
   }
 
   void announce_resume() const {
+    if (was_finished_) {
+      reporter_.note(concat("the run in ", job_.folder.string(), " is finished, at generation ",
+                            last_, "; to take it further, give -n or a later --until"));
+      return;
+    }
     reporter_.note(concat("resuming from generation ", generation_, ", to end at ", last_));
-    if (is_replay()) {
-      reporter_.note(concat("the run had reached generation ", reached_,
-                            ", so this adds checkpoints and leaves its results as they are"));
-      return;
-    }
-    for (const RunFolder& folder : folders_) {
-      const Index latest = folder.checkpoints().rbegin()->first;
-      if (latest <= last_) continue;
-      reporter_.warn(concat(folder.path.string(), " had reached generation ", latest,
-                            ". Its later checkpoints stay, but its statistics are cut back; -r ",
-                            last_, " --until ", latest, " would restore them"));
-      return;
-    }
+    const auto ahead = std::ranges::find_if(
+        folders_, [&](const RunFolder& folder) { return folder.reached() > last_; });
+    if (ahead == folders_.end()) return;
+    reporter_.note(concat(ahead->path.string(), " had reached generation ", ahead->reached(),
+                          ", so this adds checkpoints and leaves its results as they are"));
   }
 
   /// It heeds the stop check only until the run is under way; from then on advance() does.
@@ -172,6 +172,10 @@ class EvolutionRun {
     return chosen.with_stop_check([this] { return !outputs_ && exec_.stop_requested(); });
   }
 
+  void verify_lock() const {
+    if (lock_) lock_->verify();
+  }
+
   void save() {
     if (population_) outputs_->save(*population_, backup_step_);
   }
@@ -187,11 +191,16 @@ class EvolutionRun {
     for (Index stretch = 1;;) {
       const Index to_backup = backup_step_ > 0 ? backup_step_ - generation_ % backup_step_ : last_;
       static_cast<void>(lockstep_.gather(""));
+      verify_lock();
       const Index count = lockstep_.broadcast(
           exec_.stop_requested() ? 0 : std::min({stretch, to_backup, last_ - generation_}));
       if (count == 0) break;
       const Clock::time_point before = Clock::now();
-      if (population_) outputs_->append(generation_ + 1, population_->step(count));
+      if (population_) {
+        const evolve::History history = population_->step(count);
+        verify_lock();
+        outputs_->append(generation_ + 1, history);
+      }
       const double seconds = std::chrono::duration<double>(Clock::now() - before).count();
       stretch =
           std::clamp<Index>(static_cast<Index>(0.2 * static_cast<double>(count) / (seconds + 1e-9)),
@@ -214,15 +223,16 @@ class EvolutionRun {
   const Reporter& reporter_;
   Lockstep lockstep_;
   bool is_first_;
-  std::optional<io::File> lock_;
+  std::optional<io::WriteLock> lock_;  ///< On the first rank.
   std::optional<io::OutputFile> genomes_;
   std::vector<RunFolder> folders_;                ///< Of all replicates.
   std::optional<evolve::Population> population_;  ///< Absent on a rank without replicates.
   std::optional<ReplicateOutputs> outputs_;
   Index generation_ = 0;
   Index last_ = 0;
-  Index reached_ = 0;  ///< By the run that is resumed.
   Index backup_step_ = 0;
+  bool is_replay_ = false;  ///< Whether it ends before what every replicate had reached.
+  bool was_finished_ = false;
 };
 
 }  // namespace

@@ -16,8 +16,11 @@ void ReplicateOutputs::begin(const evolve::Population& population, Index last_ge
   cells_ = parameters.width * parameters.height;
   for (const RunFolder& folder : folders_) folder.create();
   for_each_chunk(Cpu{exec_}, std::ssize(folders_), 1, [&](Index r, Index) {
+    const Index reached = folders_[r].reached();
+    if (reached > last_generation) return;
     for (const StatisticsLayout& layout : statistics_layouts(parameters.model.rules)) {
-      files_[r].emplace_back(folders_[r].statistics(layout.name), layout, population.generation());
+      files_[r].emplace_back(folders_[r].statistics(layout.name), layout, population.generation(),
+                             reached);
     }
     folders_[r].plan_end(last_generation);
   });
@@ -27,9 +30,10 @@ void ReplicateOutputs::begin(const evolve::Population& population, Index last_ge
 
 std::string ReplicateOutputs::missing_rows(Index generation) const {
   for (const StatisticsFile& file : files_ | std::views::join) {
-    if (file.last_generation() == generation) continue;
-    return concat(file.path().string(), " will have no rows for generations ",
-                  file.last_generation() + 1, " to ", generation);
+    const Index last = std::max<Index>(file.last_generation(), 0);
+    if (last >= generation) continue;
+    return concat(file.path().string(), " will have no rows for generations ", last + 1, " to ",
+                  generation);
   }
   return {};
 }
@@ -55,12 +59,15 @@ void ReplicateOutputs::commit(const evolve::Population& population) {
   const bool is_standard = population.parameters().model.rules == evolve::Rules::aevol5;
   const Array<double, 3> errors = population.metabolic_errors();
   for_each_chunk(Cpu{exec_}, std::ssize(folders_), 1, [&](Index r, Index) {
+    if (files_[r].empty()) return;
     for (StatisticsFile& file : files_[r]) file.commit();
-    if (!is_standard) return;
-    const double* first = &errors(r, 0, 0);
-    const evolve::State state = population.state(r);
-    write_genome(folders_[r].best_genome(),
-                 state.genomes[state.cells[std::min_element(first, first + cells_) - first]]);
+    if (is_standard) {
+      const double* first = &errors(r, 0, 0);
+      const evolve::State state = population.state(r);
+      write_genome(folders_[r].best_genome(),
+                   state.genomes[state.cells[std::min_element(first, first + cells_) - first]]);
+    }
+    folders_[r].forget_planned_end();
   });
 }
 

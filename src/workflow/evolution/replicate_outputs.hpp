@@ -10,10 +10,10 @@ namespace amorpha::workflow {
 /// The statistics and checkpoints of one rank's replicates, written by the executor's threads.
 class ReplicateOutputs {
  public:
-  /// Until begin(), only checkpoints are written.
   ReplicateOutputs(const Executor& exec, std::span<const RunFolder> folders);
 
-  /// Cuts earlier statistics back to the population's generation, and records where it is to end.
+  /// Opens the statistics, and records where the run is to end. A replicate that has got further
+  /// than that keeps its results and its plan, and only gains checkpoints.
   void begin(const evolve::Population& population, Index last_generation);
 
   /// Says which rows before `generation` the first incomplete file lacks; empty if none does.
@@ -25,13 +25,13 @@ class ReplicateOutputs {
   /// Statistics reach the disk first, so that no checkpoint is ahead of them.
   void save(const evolve::Population& population, Index backup_step);
 
-  /// Under aevol5, also writes the genome of each replicate's best organism.
+  /// Under aevol5, also writes the genome of each replicate's best organism. The plans go last.
   void commit(const evolve::Population& population);
 
  private:
   Executor exec_;
   std::span<const RunFolder> folders_;
-  std::vector<std::vector<StatisticsFile>> files_;  ///< Of each replicate.
+  std::vector<std::vector<StatisticsFile>> files_;  ///< Of each replicate; none if it is ahead.
   Index cells_ = 0;
 };
 

@@ -1,6 +1,8 @@
 #include "workflow/evolution/resume.hpp"
 
+#include <algorithm>
 #include <amorpha/io/evolution_checkpoint.hpp>
+#include <amorpha/workflow/evolution_folder.hpp>
 #include <cerrno>
 #include <set>
 
@@ -59,12 +61,29 @@ std::set<Index> shared_generations(const EvolutionJob& job, const std::vector<Ru
 
 }  // namespace
 
+ResumedEnd resumed_end(const EvolutionJob& job, const std::vector<RunFolder>& folders,
+                       Index first_generation, const Lockstep& lockstep) {
+  ResumedEnd end;
+  if (lockstep.ranks().is_first()) {
+    end.reached = evolve::max_generation;
+    for (const RunFolder& folder : folders) end.reached = std::min(end.reached, folder.reached());
+    if (job.until || job.generations) {
+      end.generation = job.until.value_or(first_generation + job.generations.value_or(0));
+    } else {
+      end.generation = std::max(planned_end(job.folder).value_or(0), end.reached);
+    }
+    end.is_finished = end.generation == first_generation && end.generation == end.reached &&
+                      std::ranges::none_of(folders, &RunFolder::has_plan);
+  }
+  return {lockstep.broadcast(end.generation), lockstep.broadcast(end.reached),
+          lockstep.broadcast(end.is_finished ? 1 : 0) != 0};
+}
+
 SavedReplicates load_replicates(const Executor& exec, const EvolutionJob& job,
                                 const std::vector<RunFolder>& folders, const Lockstep& lockstep,
                                 const Reporter& reporter) {
   const bool is_first = lockstep.ranks().is_first();
   std::set<Index> untried = is_first ? shared_generations(job, folders) : std::set<Index>{0};
-  const Index reached = lockstep.broadcast(*untried.rbegin());
   if (*job.resume != last_checkpoint) {
     untried.erase(untried.upper_bound(*job.resume), untried.end());
   }
@@ -89,7 +108,6 @@ SavedReplicates load_replicates(const Executor& exec, const EvolutionJob& job,
     }
     if (lockstep.broadcast(std::ssize(faults)) > 0) continue;
     saved.backup_step = lockstep.broadcast(saved.backup_step);
-    saved.reached = *job.resume == last_checkpoint ? generation : reached;
     return saved;
   }
 }

@@ -11,9 +11,19 @@ struct SavedReplicates {
   Index generation = 0;
   Index backup_step = 0;
   std::vector<evolve::State> states;  ///< This rank's share.
-  /// The last generation that every replicate has saved, but for those found damaged.
-  Index reached = 0;
 };
+
+/// Where a resumed job ends.
+struct ResumedEnd {
+  Index generation = 0;
+  Index reached = 0;         ///< By every replicate, before this job.
+  bool is_finished = false;  ///< Whether the job would start there, and the results are whole.
+};
+
+/// The end that the job asks for. Without one, it is the run's own: the planned end of an
+/// unfinished run, and else the generation that it reached. All ranks call it.
+[[nodiscard]] ResumedEnd resumed_end(const EvolutionJob& job, const std::vector<RunFolder>& folders,
+                                     Index first_generation, const Lockstep& lockstep);
 
 /// Reads the checkpoints that `job.resume` asks for. All ranks call it, and get one generation.
 [[nodiscard]] SavedReplicates load_replicates(const Executor& exec, const EvolutionJob& job,

@@ -1,7 +1,5 @@
 #include "workflow/evolution/run_folder.hpp"
 
-#include <fcntl.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,7 +8,7 @@
 #include <charconv>
 #include <fstream>
 
-#include "workflow/evolution/statistics_layout.hpp"
+#include "workflow/evolution/statistics_file.hpp"
 
 namespace amorpha::workflow {
 namespace {
@@ -36,6 +34,8 @@ void remove_from_folder(const fs::path& file) {
 
 fs::path plan_file(const RunFolder& folder) { return folder.path / "backup" / "planned_end.txt"; }
 
+fs::path lock_file(const fs::path& folder) { return folder / "running.lock"; }
+
 /// The entries named <prefix><number><suffix>.
 std::map<Index, fs::path> numbered_entries(const fs::path& folder, std::string_view prefix,
                                            std::string_view suffix) {
@@ -53,14 +53,20 @@ std::map<Index, fs::path> numbered_entries(const fs::path& folder, std::string_v
   return found;
 }
 
-/// Under any rules, but for the checkpoints.
-std::vector<fs::path> result_files(const RunFolder& folder) {
-  std::vector<fs::path> files{folder.best_genome()};
+/// Under any rules.
+std::vector<fs::path> statistics_files(const RunFolder& folder) {
+  std::vector<fs::path> files;
   for (const evolve::Rules rules : {evolve::Rules::aevol5, evolve::Rules::mini2021}) {
     for (const StatisticsLayout& layout : statistics_layouts(rules)) {
       files.push_back(folder.statistics(layout.name));
     }
   }
+  return files;
+}
+
+std::vector<fs::path> result_files(const RunFolder& folder) {
+  std::vector<fs::path> files = statistics_files(folder);
+  files.push_back(folder.best_genome());
   return files;
 }
 
@@ -84,9 +90,11 @@ std::map<Index, fs::path> RunFolder::checkpoints() const {
   return found;
 }
 
+bool RunFolder::has_plan() const { return fs::exists(plan_file(*this)); }
+
 std::optional<Index> RunFolder::planned_end() const {
+  if (!has_plan()) return std::nullopt;
   const fs::path file = plan_file(*this);
-  if (!fs::exists(file)) return std::nullopt;
   if (Index generation = 0; std::ifstream(file) >> generation) return generation;
   throw FormatError(file.string() + ":1: cannot read a generation; give -n or --until");
 }
@@ -99,6 +107,15 @@ void RunFolder::plan_end(Index generation) const {
 }
 
 void RunFolder::forget_planned_end() const { remove_from_folder(plan_file(*this)); }
+
+Index RunFolder::reached() const {
+  const auto saved = checkpoints();
+  Index last = saved.empty() ? 0 : saved.rbegin()->first;
+  for (const fs::path& file : statistics_files(*this)) {
+    last = std::max(last, generation_of_last_row(file));
+  }
+  return last;
+}
 
 bool RunFolder::holds_results() const {
   const auto saved = checkpoints();
@@ -161,14 +178,18 @@ void clear_job(const fs::path& job) {
   }
 }
 
-io::File lock_folder(const fs::path& job) {
+// A lock takes a thread and a descriptor, too much for each of thousands of replicates. So a job
+// takes one, and only then looks at those around it: of two that overlap, the later sees the other.
+io::WriteLock lock_folder(const fs::path& job) {
   make_folder(job);
-  io::File folder(job, O_RDONLY | O_DIRECTORY);
-  // Some cluster file systems have no locks; only a lock that someone holds is a failure.
-  if (flock(folder.descriptor(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-    throw FileError(job.string() + ": another process is running in this folder", EBUSY);
+  io::WriteLock lock(lock_file(job), job);
+  for (const auto& [number, folder] : numbered_entries(job, "replicate_", "")) {
+    if (fs::is_directory(folder)) io::WriteLock::require_free(lock_file(folder), folder);
   }
-  return folder;
+  if (const fs::path own = fs::canonical(job); own.filename().string().starts_with("replicate_")) {
+    io::WriteLock::require_free(lock_file(own.parent_path()), own.parent_path());
+  }
+  return lock;
 }
 
 }  // namespace amorpha::workflow

@@ -6,6 +6,7 @@
 //   [replicate_<r>/]best_last_org.txt
 //   [replicate_<r>/]backup/backup_<generation>.ckpt
 //   [replicate_<r>/]backup/planned_end.txt, until the run gets there
+//   running.lock, while a job writes
 
 #include <amorpha/core/config.hpp>
 #include <amorpha/core/error.hpp>
@@ -14,7 +15,7 @@
 #include <optional>
 #include <vector>
 
-#include "io/file.hpp"
+#include "io/write_lock.hpp"
 
 namespace amorpha::workflow {
 
@@ -31,8 +32,12 @@ struct RunFolder {
 
   /// Kept beside the checkpoints, whose bytes must not depend on how long a run was to be.
   [[nodiscard]] std::optional<Index> planned_end() const;
+  [[nodiscard]] bool has_plan() const;
   void plan_end(Index generation) const;
   void forget_planned_end() const;
+
+  /// The last generation that has a checkpoint, or a row in finished statistics; 0 if none has.
+  [[nodiscard]] Index reached() const;
 
   /// Whether there is more here than the start of a run.
   [[nodiscard]] bool holds_results() const;
@@ -52,7 +57,8 @@ struct RunFolder {
 /// Clears the folder and those of all replicates in it.
 void clear_job(const std::filesystem::path& job);
 
-/// Creates the folder if need be, and keeps other jobs out of it while the result lives.
-[[nodiscard]] io::File lock_folder(const std::filesystem::path& job);
+/// Creates the folder if need be, and keeps other jobs out of it and its replicates while the
+/// result lives. Jobs on different replicates of one run do not exclude each other.
+[[nodiscard]] io::WriteLock lock_folder(const std::filesystem::path& job);
 
 }  // namespace amorpha::workflow

@@ -50,6 +50,10 @@ std::optional<Index> planned_end(const std::filesystem::path& folder) {
   return end;
 }
 
+Index count_replicates(const std::filesystem::path& source) {
+  return std::filesystem::is_directory(source) ? std::ssize(folders_in(source)) : 1;
+}
+
 std::filesystem::path find_checkpoint(const std::filesystem::path& source,
                                       std::optional<Index> replicate,
                                       std::optional<Index> generation) {

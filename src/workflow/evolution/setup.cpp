@@ -5,6 +5,27 @@
 #include "io/text.hpp"
 
 namespace amorpha::workflow {
+namespace {
+
+/// A kind whose rate is 0 stays off. Where all are, those that have no rate of their own come on.
+void set_mutation_rate(evolve::Parameters& parameters, double rate) {
+  auto& rates = parameters.standard.rates;
+  const auto is_off = [common = parameters.mutation_rate](std::optional<double> own) {
+    return own.value_or(common) == 0.0;
+  };
+  const bool are_all_off = std::ranges::all_of(rates, is_off);
+  for (std::optional<double>& own : rates) {
+    if (!are_all_off) own = is_off(own) ? std::optional(0.0) : std::nullopt;
+  }
+  require(
+      rate == 0.0 || !std::ranges::all_of(rates, [](const auto& own) { return own.has_value(); }),
+      "evolve: every kind of mutation is switched off, so the mutation rate would set none; "
+      "give a kind its own, as in the setting POINT_MUTATION_RATE ",
+      rate);
+  parameters.mutation_rate = rate;
+}
+
+}  // namespace
 
 io::EvolutionSettings with_choices(io::EvolutionSettings settings,
                                    const EvolutionChoices& choices) {
@@ -20,7 +41,7 @@ io::EvolutionSettings with_choices(io::EvolutionSettings settings,
   take(parameters.width, choices.width);
   take(parameters.height, choices.height);
   take(parameters.genome_size, choices.genome_size);
-  take(parameters.mutation_rate, choices.mutation_rate);
+  if (choices.mutation_rate) set_mutation_rate(parameters, *choices.mutation_rate);
   if (choices.w_max) parameters.model.w_max = choices.w_max;
   if (choices.k) parameters.model.k = choices.k;
   take(parameters.model.gaussians, choices.gaussians);
@@ -28,7 +49,6 @@ io::EvolutionSettings with_choices(io::EvolutionSettings settings,
   take(parameters.standard.record_tree, choices.record_tree);
   take(settings.seed, choices.seed);
   take(settings.backup_step, choices.backup_step);
-  if (choices.mutation_rate) parameters.standard.rates = {};
   if (choices.gaussians) parameters.model.target.clear();
   if (!choices.settings.empty()) {
     settings =

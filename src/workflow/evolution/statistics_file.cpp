@@ -14,34 +14,35 @@ namespace {
 /// The start of a file, up to the end of a row.
 struct KeptRows {
   std::uint64_t bytes = 0;
-  Index last_generation = 0;
+  Index last_generation = -1;
 };
 
 /// A last line without its line feed was cut off, and does not count.
 KeptRows rows_up_to(const std::filesystem::path& path, const StatisticsLayout& layout,
-                    Index generation) {
+                    Index generation, Index reached) {
   KeptRows kept;
-  if (generation == 0 || path.empty() || !std::filesystem::exists(path)) return kept;
+  if (reached == 0 || path.empty() || !std::filesystem::exists(path)) return kept;
   std::ifstream file(path, std::ios::binary);
   if (!file) io::throw_file_error(path, "open");
   std::string_view header = layout.header;
   std::uint64_t bytes = 0;
   Index last = -1;
   std::string line;
-  for (Index number = 1; last < generation; ++number) {
+  for (Index number = 1; last < reached; ++number) {
     if (!std::getline(file, line) || file.eof()) break;
     const std::string_view text = io::trimmed(line);
     const Index row = io::parse_integer(text.substr(0, text.find(layout.separator))).value_or(-1);
     const bool is_sound =
         header.empty() ? row > last && std::ranges::count(text, layout.separator) == layout.values
                        : text == header.substr(0, header.find('\n'));
+    if (!is_sound && last >= generation) break;
     if (!is_sound) {
       throw FormatError(concat(path.string(), ":", number, ": expected ",
                                header.empty() ? "a later generation's row" : "the header",
                                " as it was written, but found ", io::excerpt(line),
                                "; restore the file, or move it away to go on without it"));
     }
-    if (row > generation) break;
+    if (row > generation && row > std::max<Index>(last, 0) + 1) break;
     bytes += line.size() + 1;
     if (header.empty()) {
       kept = {bytes, last = row};
@@ -68,12 +69,14 @@ char* print_statistics_row(char* out, const StatisticsLayout& layout, Index gene
 }  // namespace
 
 StatisticsFile::StatisticsFile(std::filesystem::path path, const StatisticsLayout& layout,
-                               Index generation)
+                               Index generation, Index reached)
     : path_(std::move(path)), layout_(&layout) {
   // A run that was killed while it copied the finished file leaves the shorter partial one.
-  const KeptRows unfinished = rows_up_to(io::OutputFile::partial_path(path_), layout, generation);
-  const KeptRows finished =
-      unfinished.last_generation < generation ? rows_up_to(path_, layout, generation) : KeptRows{};
+  const KeptRows unfinished =
+      rows_up_to(io::OutputFile::partial_path(path_), layout, generation, reached);
+  const KeptRows finished = unfinished.last_generation < reached
+                                ? rows_up_to(path_, layout, generation, reached)
+                                : KeptRows{};
   const bool copies = finished.last_generation > unfinished.last_generation;
   last_generation_ = std::max(finished.last_generation, unfinished.last_generation);
   if (!copies) mark_.file_size = unfinished.bytes;
@@ -107,9 +110,11 @@ void StatisticsFile::append(Index generation, const evolve::History& history, In
                             Index cells) {
   const auto chosen = [&](const auto& both) { return layout_->is_mean ? &both.mean : &both.best; };
   const Index rows = history.statistics.extent(0);
+  const Index known = std::max<Index>(last_generation_ + 1 - generation, 0);
+  if (known >= rows) return;
   std::string text;
   std::array<char, (1 + StatisticsLayout::Row{}.size()) * (1 + io::number_room)> line;
-  for (Index i = 0; i < rows; ++i) {
+  for (Index i = known; i < rows; ++i) {
     const StatisticsLayout::Row row =
         layout_->row_of({*chosen(history.statistics(i, replicate)),
                          history.details.empty() ? nullptr : chosen(history.details(i, replicate)),
@@ -127,6 +132,18 @@ void StatisticsFile::commit() {
   io::OutputFile file = open();
   file.finish(Executor::cpu(1));
   file.commit();
+}
+
+Index generation_of_last_row(const std::filesystem::path& statistics) {
+  if (!std::filesystem::is_regular_file(statistics)) return 0;
+  constexpr std::uint64_t longest_rows = 4096;
+  const io::File file = io::File::for_reading(statistics);
+  const std::uint64_t size = file.size();
+  std::string end(std::min(size, longest_rows), '\0');
+  end.resize(file.read_at(size - end.size(), end));
+  std::string_view row = std::string_view(end).substr(0, end.rfind('\n'));
+  row.remove_prefix(row.rfind('\n') + 1);
+  return io::parse_integer(row.substr(0, row.find_first_not_of("0123456789"))).value_or(0);
 }
 
 }  // namespace amorpha::workflow
