@@ -9,6 +9,9 @@
 
 namespace amorpha::glass {
 
+/// What sort_into_bins() takes for each item: a key and a place, twice.
+inline constexpr double binning_bytes = 24.0;
+
 struct Bins {
   Array<std::int32_t, 1> items;  ///< By bin.
   Array<Index, 1> starts;        ///< Of each bin in `items`, then the end of the last.

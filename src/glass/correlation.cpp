@@ -2,8 +2,10 @@
 
 #include "core/cpu_backend.hpp"
 #include "glass/correlation_impl.hpp"
+#include "glass/gaps.hpp"
 #include "glass/sample.hpp"
 #include "glass/share.hpp"
+#include "glass/workload.hpp"
 
 namespace amorpha::glass {
 
@@ -20,6 +22,11 @@ double gaussian_reach(const CorrelationOptions& options) {
 
 double longest_wavevector(const CorrelationOptions& options) {
   return gaussian_reach(options) / options.smoothing;
+}
+
+/// The corners of the map lie beyond rmax.
+double farthest_point(const CorrelationOptions& options) {
+  return (options.map ? std::numbers::sqrt2 : 1.0) * options.rmax;
 }
 
 /// On a panel, a wave of frequency r is a polynomial to within 2 (r · width / 4)ⁿ / n!.
@@ -61,7 +68,10 @@ struct CorrelationLayout {
 };
 
 void choose_lengths(const Executor& exec, const Sample& sample, CorrelationOptions& options) {
-  const SampleScales scales = sample.totals().count > 0 ? sample.scales(exec) : SampleScales{};
+  MovedFrame whole(sample.frame(), sample.selected());
+  whole.gather(exec);
+  const Sample gathered(exec, whole.frame(), {.selected = sample.selected()}, correlate_name);
+  const SampleScales scales = sample.totals().count > 0 ? gathered.scales(exec) : SampleScales{};
   require(scales.spacing > 0.0, correlate_name, ": the first frame has no two particles apart to ",
           "take the defaults from; give both rmax and the smoothing");
   if (options.rmax == 0.0) options.rmax = 0.5 * scales.width;
@@ -81,41 +91,83 @@ void check_correlation_options(const CorrelationOptions& options) {
           options.pixels, ", but must be 1 to ", max_pixels);
 }
 
+/// The particles in as small a periodic cell as keeps their pairs up to the distance `range`.
+MovedFrame packed_frame(const Executor& exec, const Sample& sample,
+                        const CorrelationOptions& options, double range) {
+  const double gap = range + gaussian_reach(options) * options.smoothing;
+  MovedFrame packed({.positions = sample.frame().positions, .cell = sample.fitted_cell(gap)},
+                    sample.selected());
+  packed.close_gaps(exec, gap);
+  return packed;
+}
+
+Workload correlation_workload(const MovedFrame& packed, const Sample& sample,
+                              const CorrelationOptions& options) {
+  constexpr double powers = 2.0 * sizeof(double);
+  return {packed.frame().cell,
+          sample.totals().count,
+          {longest_wavevector(options), options.tolerance},
+          {.per_point = options.map ? 24.0 : 16.0,
+           .beside_grid = powers,
+           .after_grid = powers + binning_bytes}};
+}
+
+/// Names rmax only if it helps, which it does not where the particles fill the cell.
+std::string correlation_advice(const Executor& exec, const Sample& sample,
+                               const CorrelationOptions& options, double range, double budget) {
+  const auto bytes_with = [&](double smoothing, double rmax) {
+    CorrelationOptions trial = options;
+    trial.smoothing = smoothing;
+    trial.rmax = rmax;
+    const MovedFrame packed =
+        packed_frame(exec, sample, trial, std::min(range, farthest_point(trial)));
+    return correlation_workload(packed, sample, trial).bytes(exec);
+  };
+  const std::string smoothing =
+      first_that_fits(options.smoothing, 1e6 * options.smoothing, budget,
+                      [&](double value) { return bytes_with(value, options.rmax); });
+  const std::string rmax =
+      first_that_fits(options.rmax, std::min(options.rmax, 4.0 * options.smoothing), budget,
+                      [&](double value) { return bytes_with(options.smoothing, value); });
+  std::string spans = concat(sample.extent(0));
+  for (int a = 1; a < sample.frame().cell.dimension; ++a) spans += concat(" by ", sample.extent(a));
+  return concat("the particles span ", spans, " and the smoothing is ", options.smoothing,
+                "; raise it", smoothing.empty() ? "" : " to " + smoothing,
+                rmax.empty() ? "" : concat(", or lower rmax from ", options.rmax, " to ", rmax),
+                ", or leave out any vapour");
+}
+
 template <class Backend>
-std::vector<double> correlation_sums(Backend backend, const particles::Frame& frame,
-                                     const Sample& sample, Weights field,
+std::vector<double> correlation_sums(Backend backend, const Sample& sample, Weights field,
                                      const CorrelationOptions& options, double range) {
   using Kernels = CorrelationKernels<Backend>;
-  const particles::Cell cell =
-      sample.fitted_cell(range + gaussian_reach(options) * options.smoothing);
+  const Executor& exec = backend.exec;
   const auto count = static_cast<double>(sample.totals().count);
   field.offset = sample.totals().sum / count;
-  std::string spans = concat(sample.extent(0));
-  for (int a = 1; a < cell.dimension; ++a) spans += concat(" by ", sample.extent(a));
-  const std::string advice =
-      concat("the particles span ", spans, " and the smoothing is ", options.smoothing,
-             "; raise it, lower rmax, or leave out stray particles");
-  const ModeOptions modes{longest_wavevector(options), options.tolerance};
-  const Mesh mesh = choose_mesh(correlate_name, cell, sample.totals().count, modes, advice);
-  return with_spectrum(backend.exec, correlate_name, mesh, advice, [&](const Spectrum& spectrum) {
+  const MovedFrame packed = packed_frame(exec, sample, options, range);
+  const Workload workload = correlation_workload(packed, sample, options);
+  const Advice advice = [&](double budget) {
+    return correlation_advice(exec, sample, options, range, budget);
+  };
+  const CorrelationLayout layout(options, range);
+  std::vector<double> share(layout.size());
+  with_spectrum(exec, correlate_name, workload, advice, [&](const Spectrum& spectrum) {
     const auto power_of = [&](const Weights& weights) {
       return Kernels::smoothed_power(backend, spectrum,
-                                     spectrum.amplitudes(frame.positions, weights).view(),
+                                     spectrum.amplitudes(packed.frame().positions, weights).view(),
                                      options.smoothing);
     };
     const Array<double, 1> of_field = power_of(field);
     const Array<double, 1> of_density = power_of({.selected = field.selected});
 
-    const CorrelationLayout layout(options, range);
-    std::vector<double> share(layout.size());
     const CorrelationSums<double> sums = layout.blocks<double>(share);
-    sums.at_zero = count * count / mesh.volume;
+    sums.at_zero = count * count / spectrum.mesh().volume;
     for (const bool in_plane : {false, true}) {
       std::ranges::copy(Kernels::moments(backend, spectrum, of_field.view(), of_density.view(),
                                          layout.panels, options.plane, in_plane),
                         (in_plane ? sums.plane_moments : sums.moments).begin());
     }
-    if (!options.map) return share;
+    if (!options.map) return;
     const auto sum_map = [&](const Array<double, 1>& power, double at_zero, std::span<double> to) {
       const Array<double, 1> map =
           to_host(backend.exec, spectrum.cosine_sums(power.view(), at_zero, layout.pixels));
@@ -123,8 +175,8 @@ std::vector<double> correlation_sums(Backend backend, const particles::Frame& fr
     };
     sum_map(of_field, 0.0, sums.field_map);
     sum_map(of_density, sums.at_zero, sums.density_map);
-    return share;
   });
+  return share;
 }
 
 struct PairMoments {
@@ -256,8 +308,8 @@ CorrelationAverage::CorrelationAverage(const Executor& exec, const particles::Fr
           " times the smoothing, but the limit is ", max_range_over_smoothing);
   if (options.bins == 0) options_.bins = static_cast<int>(std::min(std::ceil(2.0 * steps), 1000.0));
   if (options.pixels == 0) options_.pixels = static_cast<int>(std::min(std::ceil(steps), 100.0));
-  // The corners of the map lie beyond rmax. Past the sample's diagonal there is nothing to pad for.
-  range_ = (options.map ? std::numbers::sqrt2 : 1.0) * options_.rmax;
+  // Past the sample's diagonal there is nothing to pad for.
+  range_ = farthest_point(options_);
   if (whole.totals().count > 0) {
     range_ = std::min(range_, whole.diagonal() + gaussian_reach(options_) * options_.smoothing);
   }
@@ -275,7 +327,7 @@ std::vector<double> CorrelationAverage::measure(const Executor& exec, const part
   const Sample sample(exec, frame, field, correlate_name);
   if (sample.totals().values.high <= sample.totals().values.low) return {};
   return dispatch(exec, [&](auto backend) {
-    return correlation_sums(backend, frame, sample, field, options_, range_);
+    return correlation_sums(backend, sample, field, options_, range_);
   });
 }
 

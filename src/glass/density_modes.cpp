@@ -1,4 +1,4 @@
-#include "glass/spectrum.hpp"
+#include "glass/workload.hpp"
 
 namespace amorpha::glass {
 
@@ -10,10 +10,14 @@ DensityModes density_modes(const Executor& exec, const particles::Frame& frame,
   check_periodic(operation, frame.cell);
   const Index n = frame.positions.size();
   check_weights(exec, {.values = weights}, n, operation, "weight");
-  const Mesh mesh = choose_mesh(operation, frame.cell, n, options, lower_qmax);
-  return with_spectrum(exec, operation, mesh, lower_qmax, [&](const Spectrum& spectrum) {
-    return spectrum.unfolded(spectrum.amplitudes(frame.positions, {.values = weights}));
-  });
+  const double result_bytes = 2.0 * (sizeof(Amplitude) + 8.0 * frame.cell.dimension);
+  const Workload workload{frame.cell, n, options, {.after_grid = sizeof(Amplitude) + result_bytes}};
+  DensityModes modes;
+  with_spectrum(
+      exec, operation, workload, lower_qmax(exec, workload), [&](const Spectrum& spectrum) {
+        modes = spectrum.unfolded(spectrum.amplitudes(frame.positions, {.values = weights}));
+      });
+  return modes;
 }
 
 }  // namespace amorpha::glass

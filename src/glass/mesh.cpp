@@ -71,8 +71,8 @@ GridChoice grid_for(const Vector<3>& reach, int dimension, double oversampling, 
 
 }  // namespace
 
-Mesh choose_mesh(std::string_view operation, const particles::Cell& cell, Index particles,
-                 const ModeOptions& options, std::string_view advice) {
+std::optional<Mesh> choose_mesh(const particles::Cell& cell, Index particles,
+                                const ModeOptions& options) {
   // A lattice has the same modes in any basis, and the shortest basis needs the smallest grid.
   const particles::CellMatrix vectors = particles::binning_vectors(particles::completed(cell));
   const particles::CellMatrix normals = particles::reciprocal(vectors);
@@ -92,7 +92,6 @@ Mesh choose_mesh(std::string_view operation, const particles::Cell& cell, Index 
   for (const double oversampling : {1.25, 1.5, 2.0, 3.0}) {
     grids.push_back(grid_for(reach, cell.dimension, oversampling, particles, options.tolerance));
   }
-  const double least_size = grids.front().size();
   std::ranges::sort(grids, {},
                     [](const GridChoice& grid) { return std::pair(grid.cost, grid.size()); });
   for (const GridChoice& grid : grids) {
@@ -107,9 +106,7 @@ Mesh choose_mesh(std::string_view operation, const particles::Cell& cell, Index 
       return mesh;
     }
   }
-  throw InvalidArgument(
-      concat(operation, ": wavevectors up to ", options.qmax, " in this cell need a grid of ",
-             least_size, " points or more, but the limit is ", max_grid_points, "; ", advice));
+  return std::nullopt;
 }
 
 void check_dimension(std::string_view operation, const particles::Cell& cell) {

@@ -5,6 +5,7 @@
 
 #include <amorpha/glass/density_modes.hpp>
 #include <numbers>
+#include <optional>
 #include <string_view>
 
 #include "core/small_matrix.hpp"
@@ -84,14 +85,10 @@ AMORPHA_HD inline Vector<3> position_in_space(const particles::Positions& positi
   return {positions(row, 0), positions(row, 1), dimension == 3 ? positions(row, 2) : 0.0};
 }
 
-/// The way out of too large a grid, where the caller gives qmax.
-inline constexpr std::string_view lower_qmax = "lower qmax, or loosen the tolerance";
-
-/// The cheapest grid and window that meet the tolerance. `cell` is periodic. `advice` ends the
-/// refusal of too large a grid.
-[[nodiscard]] Mesh choose_mesh(std::string_view operation, const particles::Cell& cell,
-                               Index particles, const ModeOptions& options,
-                               std::string_view advice);
+/// The cheapest grid and window that meet the tolerance, unless all are over max_grid_points.
+/// `cell` is periodic.
+[[nodiscard]] std::optional<Mesh> choose_mesh(const particles::Cell& cell, Index particles,
+                                              const ModeOptions& options);
 
 /// Refuses a frame that is not 2D or 3D, or has a position that is not finite.
 void check_sample(const Executor& exec, const particles::Frame& frame, std::string_view operation);

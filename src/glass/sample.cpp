@@ -100,11 +100,13 @@ SampleScales Sample::scales(const Executor& exec) const {
   double widest = 0.0;
   for (int a = 0; a < cell.dimension; ++a) {
     double width = cell_width(a);
-    if (cell.periodic[a] && (fills_volume || extent(a) > 0.5 * width)) {
+    const auto place = [&](Index k) { return probes(k, 0).place[a] * width; };
+    const double middle_half = quartile(probes, 3, place) - quartile(probes, 1, place);
+    // Chance seldom puts half of the probes of a porous solid into a sixth of its cell.
+    const bool is_spread = extent(a) > 0.5 * width && 6.0 * middle_half > width;
+    if (cell.periodic[a] && (fills_volume || is_spread)) {
       least_periodic = std::min(least_periodic, width);
     } else {
-      const auto place = [&](Index k) { return probes(k, 0).place[a] * width; };
-      const double middle_half = quartile(probes, 3, place) - quartile(probes, 1, place);
       const bool has_strays = !fills_volume && middle_half > 0.0 && extent(a) > 4.0 * middle_half;
       width = has_strays ? 2.0 * middle_half : extent(a);
       least_free = std::min(least_free, width);

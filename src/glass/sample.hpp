@@ -35,6 +35,8 @@ class Sample {
   Sample(const Executor& exec, const particles::Frame& frame, const Weights& weights,
          std::string_view operation);
 
+  [[nodiscard]] const particles::Frame& frame() const { return frame_; }
+  [[nodiscard]] View<const bool, 1> selected() const { return selected_; }
   [[nodiscard]] const SampleTotals& totals() const { return totals_; }
 
   /// From the first particle to the last, across the planes of the other axes.

@@ -68,19 +68,6 @@ class Spectrum {
   Array<double, 2> corrections_;  ///< (axis, |h|): one over the window's transform.
 };
 
-/// Calls `work` with the mesh's spectrum, and says what the memory was for if it runs out.
-template <class Work>
-auto with_spectrum(const Executor& exec, std::string_view operation, const Mesh& mesh,
-                   std::string_view advice, Work work) {
-  try {
-    return work(Spectrum(exec, mesh));
-  } catch (const OutOfMemory&) {
-    throw OutOfMemory(
-        concat(operation, ": ", exec.device().name(), " is out of memory for a grid of ",
-               Index{mesh.points[0]} * mesh.points[1] * mesh.points[2], " points; ", advice));
-  }
-}
-
 /// Refuses a weight that is not finite. `name` is what the values are called.
 void check_weights(const Executor& exec, const Weights& weights, Index particles,
                    std::string_view operation, std::string_view name);

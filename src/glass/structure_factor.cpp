@@ -1,6 +1,7 @@
 #include "core/cpu_backend.hpp"
 #include "glass/share.hpp"
 #include "glass/structure_factor_impl.hpp"
+#include "glass/workload.hpp"
 #include "particles/lattice.hpp"
 
 namespace amorpha::glass {
@@ -67,29 +68,33 @@ std::vector<double> structure_sums(Backend backend, const particles::Frame& fram
     require(bad == n, structure_name, ": the type in row ", bad, " is not one of 0 to ",
             options.types - 1);
   }
-  const Mesh mesh =
-      choose_mesh(structure_name, frame.cell, n, {options.qmax, options.tolerance}, lower_qmax);
-  return with_spectrum(
-      backend.exec, structure_name, mesh, lower_qmax, [&](const Spectrum& spectrum) {
-        std::vector<Array<Amplitude, 1>> amplitudes(std::max(options.types, 1));
-        for (std::int32_t type = 0; type < std::ssize(amplitudes); ++type) {
-          amplitudes[type] = spectrum.amplitudes(frame.positions, {.types = types, .type = type});
-        }
-        const Bins bins = Kernels::sort_modes(backend, spectrum, wavevector_bins(options));
-        std::vector<double> share(StructureSums<double>::size(options));
-        const StructureSums<double> sums(share, options);
-        const std::vector<double> counted = Kernels::count_modes(backend, spectrum, bins);
-        for (std::size_t row = 0; row < sums.modes.size(); ++row) {
-          sums.modes[row] = counted[2 * row];
-          sums.lengths[row] = counted[2 * row + 1];
-        }
-        for (const auto& [a, b, overlap] : sums.pairs) {
-          std::ranges::transform(
-              Kernels::sum_overlaps(backend, bins, amplitudes[a].view(), amplitudes[b].view()),
-              overlap.begin(), [&](double sum) { return sum / static_cast<double>(n); });
-        }
-        return share;
-      });
+  const double amplitude_bytes = 1.0 * sizeof(Amplitude) * std::max(options.types, 1);
+  const Workload workload{frame.cell,
+                          n,
+                          {options.qmax, options.tolerance},
+                          {.beside_grid = amplitude_bytes - sizeof(Amplitude),
+                           .after_grid = amplitude_bytes + binning_bytes}};
+  std::vector<double> share(StructureSums<double>::size(options));
+  const Advice advice = lower_qmax(backend.exec, workload);
+  with_spectrum(backend.exec, structure_name, workload, advice, [&](const Spectrum& spectrum) {
+    std::vector<Array<Amplitude, 1>> amplitudes(std::max(options.types, 1));
+    for (std::int32_t type = 0; type < std::ssize(amplitudes); ++type) {
+      amplitudes[type] = spectrum.amplitudes(frame.positions, {.types = types, .type = type});
+    }
+    const Bins bins = Kernels::sort_modes(backend, spectrum, wavevector_bins(options));
+    const StructureSums<double> sums(share, options);
+    const std::vector<double> counted = Kernels::count_modes(backend, spectrum, bins);
+    for (std::size_t row = 0; row < sums.modes.size(); ++row) {
+      sums.modes[row] = counted[2 * row];
+      sums.lengths[row] = counted[2 * row + 1];
+    }
+    for (const auto& [a, b, overlap] : sums.pairs) {
+      std::ranges::transform(
+          Kernels::sum_overlaps(backend, bins, amplitudes[a].view(), amplitudes[b].view()),
+          overlap.begin(), [&](double sum) { return sum / static_cast<double>(n); });
+    }
+  });
+  return share;
 }
 
 }  // namespace

@@ -319,7 +319,7 @@ def test_gpu_arrays_stay_on_the_gpu(library):
         (lambda x, f: glass.correlate(x, f, cell=5, smoothing=100), "left at a smoothing of 100"),
         (lambda x, f: glass.correlate(x, f, cell=5, selected=np.arange(60)), "booleans, or 0 and"),
         (lambda x, f: glass.correlate([FRAME], 1.0), "one array for each"),
-        (lambda x, f: glass.correlate(np.r_[x[1:], [[1e6, 1e6]]], f, periodic=False), "stray"),
+        (lambda x, f: glass.correlate(x, f, cell=5, rmax=2, smoothing=1e-4), "raise it to"),
         (lambda x, f: glass.structure_factor(x, qmax=3), "a cell is needed, as the wavevectors"),
         (lambda x, f: glass.structure_factor([x, x], qmax=3, cell=5), "must have 2 or 3 columns"),
         (lambda x, f: glass.structure_factor("a.dump", qmax=3), "open it with amorpha.read"),

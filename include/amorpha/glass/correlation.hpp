@@ -60,7 +60,8 @@ class CorrelationAverage {
 
   /// One frame's share of the sums, for add(). It is empty if no particle is selected, or if the
   /// field does not vary, as in a reference frame. Several threads may call it at once.
-  /// @throws InvalidArgument if a position or selected value is not finite.
+  /// @throws InvalidArgument if a position or selected value is not finite; OutOfMemory, before
+  ///   any work, if the device cannot hold the grid.
   [[nodiscard]] std::vector<double> measure(const Executor& exec, const particles::Frame& frame,
                                             View<const double, 1> values,
                                             View<const bool, 1> selected) const;

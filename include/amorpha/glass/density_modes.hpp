@@ -32,7 +32,8 @@ struct DensityModes {
 /// off by at most tolerance · Σ|fⱼ|, and in a disordered sample by about tolerance · √Σfⱼ² or less.
 /// Takes O(n + m log m) time.
 ///
-/// @throws InvalidArgument unless the cell is 2D or 3D and periodic, and all numbers are finite.
+/// @throws InvalidArgument unless the cell is 2D or 3D and periodic, and all numbers are finite;
+///   OutOfMemory, before any work, if the device cannot hold the grid.
 [[nodiscard]] DensityModes density_modes(const Executor& exec, const particles::Frame& frame,
                                          View<const double, 1> weights, const ModeOptions& options);
 
