@@ -62,7 +62,7 @@ struct Moduli {
   double volume = 0.0;
   Index n_pairs = 0;  ///< Within their cutoff, and without a rattler.
   Index n_rattlers = 0;
-  Index n_zero_modes = 0;  ///< The translations, and dim for each rattler.
+  Index n_zero_modes = 0;  ///< The rigid motions of each cluster, and dim for each rattler.
   double max_force_component = 0.0;
   double energy = 0.0;
   std::vector<double> stress;  ///< In Voigt order. Tension is positive.

@@ -1,6 +1,7 @@
 #include "core/cuda_backend.cuh"
 #include "glass/elastic/assembly_impl.hpp"
 #include "glass/elastic/fields_impl.hpp"
+#include "glass/elastic/free_motions_impl.hpp"
 #include "glass/elastic/relax_impl.hpp"
 #include "glass/elastic/solid_impl.hpp"
 
@@ -11,6 +12,8 @@ template struct AssemblyKernels<Cuda, 3>;
 template struct BondKernels<Cuda, 2>;
 template struct BondKernels<Cuda, 3>;
 template struct FieldKernels<Cuda>;
+template struct PieceKernels<Cuda, 2>;
+template struct PieceKernels<Cuda, 3>;
 template struct RelaxKernels<Cuda, 2>;
 template struct RelaxKernels<Cuda, 3>;
 template struct SolidKernels<Cuda, 2>;
