@@ -1,71 +1,12 @@
 #include <amorpha/glass/correlation.hpp>
 
 #include "core/cpu_backend.hpp"
-#include "glass/correlation_impl.hpp"
 #include "glass/gaps.hpp"
-#include "glass/sample.hpp"
-#include "glass/share.hpp"
-#include "glass/workload.hpp"
+#include "glass/pair_sums.hpp"
 
 namespace amorpha::glass {
 
-extern template struct CorrelationKernels<Cuda>;
-
 namespace {
-
-constexpr std::string_view correlate_name = "correlate";
-
-/// The standard deviations past which a Gaussian is left out, in real and in reciprocal space.
-double gaussian_reach(const CorrelationOptions& options) {
-  return std::sqrt(2.0 * std::log(20.0 / options.tolerance));
-}
-
-double longest_wavevector(const CorrelationOptions& options) {
-  return gaussian_reach(options) / options.smoothing;
-}
-
-/// The corners of the map lie beyond rmax.
-double farthest_point(const CorrelationOptions& options) {
-  return (options.map ? std::numbers::sqrt2 : 1.0) * options.rmax;
-}
-
-/// On a panel, a wave of frequency r is a polynomial to within 2 (r · width / 4)ⁿ / n!.
-Panels panels_for(const CorrelationOptions& options, double range) {
-  constexpr double order = panel_order;
-  const double widest = 4.0 *
-                        std::pow(options.tolerance / 20.0 * std::tgamma(order + 1.0), 1.0 / order) /
-                        std::min(options.rmax, range);
-  const double count = std::ceil(longest_wavevector(options) / widest);
-  return {static_cast<Index>(count), longest_wavevector(options) / count};
-}
-
-/// The blocks of a frame's share, or of their total.
-template <class Number>
-struct CorrelationSums {
-  Number& at_zero;                           ///< The density's power at q = 0.
-  std::span<Number> moments, plane_moments;  ///< As CorrelationKernels::moments gives them.
-  std::span<Number> field_map, density_map;  ///< The pair sums at each pixel.
-};
-
-struct CorrelationLayout {
-  Panels panels;
-  Pixels pixels;
-  std::size_t moments, map_points;
-
-  CorrelationLayout(const CorrelationOptions& options, double range)
-      : panels(panels_for(options, range)),
-        pixels{options.plane, options.pixels, options.rmax / options.pixels},
-        moments(2 * panel_order * panels.count),
-        map_points(options.map ? pixels.side() * pixels.side() : 0) {}
-
-  [[nodiscard]] std::size_t size() const { return 1 + 2 * moments + 2 * map_points; }
-
-  template <class Number>
-  [[nodiscard]] CorrelationSums<Number> blocks(std::span<Number> all) const {
-    return {take_block(all, 1)[0], take_block(all, moments), take_block(all, moments),
-            take_block(all, map_points), take_block(all, map_points)};
-  }
-};
 
 void choose_lengths(const Executor& exec, const Sample& sample, CorrelationOptions& options) {
   MovedFrame whole(sample.frame(), sample.selected());
@@ -89,94 +30,6 @@ void check_correlation_options(const CorrelationOptions& options) {
           ", but must be 1 to ", max_bins);
   require(options.pixels >= 0 && options.pixels <= max_pixels, correlate_name, ": pixels is ",
           options.pixels, ", but must be 1 to ", max_pixels);
-}
-
-/// The particles in as small a periodic cell as keeps their pairs up to the distance `range`.
-MovedFrame packed_frame(const Executor& exec, const Sample& sample,
-                        const CorrelationOptions& options, double range) {
-  const double gap = range + gaussian_reach(options) * options.smoothing;
-  MovedFrame packed({.positions = sample.frame().positions, .cell = sample.fitted_cell(gap)},
-                    sample.selected());
-  packed.close_gaps(exec, gap);
-  return packed;
-}
-
-Workload correlation_workload(const MovedFrame& packed, const Sample& sample,
-                              const CorrelationOptions& options) {
-  constexpr double powers = 2.0 * sizeof(double);
-  return {packed.frame().cell,
-          sample.totals().count,
-          {longest_wavevector(options), options.tolerance},
-          {.per_point = options.map ? 24.0 : 16.0,
-           .beside_grid = powers,
-           .after_grid = powers + binning_bytes}};
-}
-
-/// Names rmax only if it helps, which it does not where the particles fill the cell.
-std::string correlation_advice(const Executor& exec, const Sample& sample,
-                               const CorrelationOptions& options, double range, double budget) {
-  const auto bytes_with = [&](double smoothing, double rmax) {
-    CorrelationOptions trial = options;
-    trial.smoothing = smoothing;
-    trial.rmax = rmax;
-    const MovedFrame packed =
-        packed_frame(exec, sample, trial, std::min(range, farthest_point(trial)));
-    return correlation_workload(packed, sample, trial).bytes(exec);
-  };
-  const std::string smoothing =
-      first_that_fits(options.smoothing, 1e6 * options.smoothing, budget,
-                      [&](double value) { return bytes_with(value, options.rmax); });
-  const std::string rmax =
-      first_that_fits(options.rmax, std::min(options.rmax, 4.0 * options.smoothing), budget,
-                      [&](double value) { return bytes_with(options.smoothing, value); });
-  std::string spans = concat(sample.extent(0));
-  for (int a = 1; a < sample.frame().cell.dimension; ++a) spans += concat(" by ", sample.extent(a));
-  return concat("the particles span ", spans, " and the smoothing is ", options.smoothing,
-                "; raise it", smoothing.empty() ? "" : " to " + smoothing,
-                rmax.empty() ? "" : concat(", or lower rmax from ", options.rmax, " to ", rmax),
-                ", or leave out any vapour");
-}
-
-template <class Backend>
-std::vector<double> correlation_sums(Backend backend, const Sample& sample, Weights field,
-                                     const CorrelationOptions& options, double range) {
-  using Kernels = CorrelationKernels<Backend>;
-  const Executor& exec = backend.exec;
-  const auto count = static_cast<double>(sample.totals().count);
-  field.offset = sample.totals().sum / count;
-  const MovedFrame packed = packed_frame(exec, sample, options, range);
-  const Workload workload = correlation_workload(packed, sample, options);
-  const Advice advice = [&](double budget) {
-    return correlation_advice(exec, sample, options, range, budget);
-  };
-  const CorrelationLayout layout(options, range);
-  std::vector<double> share(layout.size());
-  with_spectrum(exec, correlate_name, workload, advice, [&](const Spectrum& spectrum) {
-    const auto power_of = [&](const Weights& weights) {
-      return Kernels::smoothed_power(backend, spectrum,
-                                     spectrum.amplitudes(packed.frame().positions, weights).view(),
-                                     options.smoothing);
-    };
-    const Array<double, 1> of_field = power_of(field);
-    const Array<double, 1> of_density = power_of({.selected = field.selected});
-
-    const CorrelationSums<double> sums = layout.blocks<double>(share);
-    sums.at_zero = count * count / spectrum.mesh().volume;
-    for (const bool in_plane : {false, true}) {
-      std::ranges::copy(Kernels::moments(backend, spectrum, of_field.view(), of_density.view(),
-                                         layout.panels, options.plane, in_plane),
-                        (in_plane ? sums.plane_moments : sums.moments).begin());
-    }
-    if (!options.map) return;
-    const auto sum_map = [&](const Array<double, 1>& power, double at_zero, std::span<double> to) {
-      const Array<double, 1> map =
-          to_host(backend.exec, spectrum.cosine_sums(power.view(), at_zero, layout.pixels));
-      std::copy_n(map.data(), map.size(), to.begin());
-    };
-    sum_map(of_field, 0.0, sums.field_map);
-    sum_map(of_density, sums.at_zero, sums.density_map);
-  });
-  return share;
 }
 
 struct PairMoments {
@@ -326,9 +179,7 @@ std::vector<double> CorrelationAverage::measure(const Executor& exec, const part
   const Weights field{.values = values, .selected = selected};
   const Sample sample(exec, frame, field, correlate_name);
   if (sample.totals().values.high <= sample.totals().values.low) return {};
-  return dispatch(exec, [&](auto backend) {
-    return correlation_sums(backend, sample, field, options_, range_);
-  });
+  return measure_pair_sums(exec, sample, field, options_, range_);
 }
 
 void CorrelationAverage::add(std::span<const double> share) {

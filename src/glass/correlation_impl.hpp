@@ -41,9 +41,10 @@ template <class Backend>
 struct CorrelationKernels {
   using Powers = View<const double, 1>;
 
-  /// |f(q)|² exp(−σ²q²/2) / V.
+  /// |f(q)|² exp(−σ²q²/2) / V; or with Re f(q), for the amplitudes of pairs' separations.
   static Array<double, 1> smoothed_power(Backend backend, const Spectrum& spectrum,
-                                         View<const Amplitude, 1> amplitudes, double smoothing);
+                                         View<const Amplitude, 1> amplitudes, double smoothing,
+                                         bool of_pairs);
   /// For each panel, the field's moments and then the density's, over both signs of q.
   static std::vector<double> moments(Backend backend, const Spectrum& spectrum, Powers field,
                                      Powers density, Panels panels, Plane plane, bool in_plane);
@@ -69,14 +70,15 @@ template <class Backend>
 Array<double, 1> CorrelationKernels<Backend>::smoothed_power(Backend backend,
                                                              const Spectrum& spectrum,
                                                              View<const Amplitude, 1> amplitudes,
-                                                             double smoothing) {
+                                                             double smoothing, bool of_pairs) {
   const Mesh mesh = spectrum.mesh();
   const View<const Mode, 1> modes = spectrum.modes();
   Array<double, 1> powers(backend.exec, {modes.size()});
   double* power = powers.data();
   for_each(backend, modes.size(), [=] AMORPHA_HD(Index k) {
     const Vector<3> q = smoothing * mesh.wavevector(modes(k));
-    power[k] = overlap(amplitudes(k), amplitudes(k)) * std::exp(-0.5 * dot(q, q)) / mesh.volume;
+    const double bare = of_pairs ? amplitudes(k).re : overlap(amplitudes(k), amplitudes(k));
+    power[k] = bare * std::exp(-0.5 * dot(q, q)) / mesh.volume;
   });
   return powers;
 }

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <iomanip>
 
+#include "core/small_factorizations.hpp"
 #include "glass/memory_claim.hpp"
+#include "particles/lattice.hpp"
 
 namespace amorpha::glass {
 namespace {
@@ -33,13 +35,28 @@ double peak_bytes(const Executor& exec, const Mesh& mesh, const Workload& worklo
   const double spreading =
       sizeof(double) * points + row_ends + rates.beside_grid * mode_count(mesh) +
       batch * (32.0 + sizeof(double) * mesh.dimension * (mesh.window.width + 3.0));
-  return sizeof(Mode) * mode_count(mesh) +
+  return rates.per_particle * static_cast<double>(workload.particles) +
+         sizeof(Mode) * mode_count(mesh) +
          std::max({with_grid, spreading, rates.after_grid * mode_count(mesh)});
 }
 
 std::string gigabytes(double bytes) { return concat(std::setprecision(3), bytes / 1e9, " GB"); }
 
 }  // namespace
+
+double Workload::volume() const {
+  return std::abs(invert(particles::completed(cell).vectors).determinant);
+}
+
+double Workload::cost() const {
+  constexpr double oversampling = 1.5;
+  double points = 1.0;
+  for (int a = 0; a < cell.dimension; ++a) {
+    points *= std::max(oversampling * options.qmax * norm(cell.vectors[a]) / std::numbers::pi,
+                       2.0 * max_window_width);
+  }
+  return points + (cell.dimension == 2 ? 5.0 : 25.0) * static_cast<double>(particles);
+}
 
 double Workload::bytes(const Executor& exec) const {
   const std::optional<Mesh> mesh = choose_mesh(cell, particles, options);

@@ -11,9 +11,10 @@ namespace amorpha::glass {
 
 /// What an operation holds besides the list of modes, in bytes.
 struct MemoryRates {
-  double per_point = 16.0;   ///< The grid and its half spectrum.
-  double beside_grid = 0.0;  ///< For each mode, while there is a grid.
-  double after_grid = 0.0;   ///< For each mode, at the most, when there is none.
+  double per_point = 16.0;    ///< The grid and its half spectrum.
+  double beside_grid = 0.0;   ///< For each mode, while there is a grid.
+  double after_grid = 0.0;    ///< For each mode, at the most, when there is none.
+  double per_particle = 0.0;  ///< If they are made for the operation.
 };
 
 struct Workload {
@@ -21,6 +22,11 @@ struct Workload {
   Index particles = 0;
   ModeOptions options;
   MemoryRates rates;
+
+  [[nodiscard]] double volume() const;
+
+  /// A rough measure of the time on any device, in grid points.
+  [[nodiscard]] double cost() const;
 
   /// About the peak on this device; infinite if the grid is over max_grid_points.
   [[nodiscard]] double bytes(const Executor& exec) const;

@@ -7,6 +7,8 @@ import sys
 
 import numpy as np
 import pytest
+from scipy.spatial import cKDTree
+from scipy.special import ive
 from support import dump_frame, run
 
 from amorpha import glass
@@ -60,6 +62,41 @@ def test_droplets_and_strays_far_apart_give_their_pair_sums(periodic, device):
         )
 
 
+@pytest.mark.parametrize("liquid", [True, False], ids=["droplet", "no droplet"])
+@pytest.mark.parametrize(("dimension", "width"), [(2, 400), (3, 80)])
+def test_a_vapour_keeps_all_its_pairs(dimension, width, liquid, device):
+    random = np.random.default_rng(1)
+    points = width * random.random((2000, dimension))
+    values = random.normal(3, 1, 2000)
+    if liquid:
+        drop, wave = droplet(dimension)
+        points, values = np.vstack([drop, 1.5 * drop[:40], points]), np.r_[wave, wave[:40], values]
+    points %= width
+    selected = np.arange(len(points)) % 9 > 0
+    options = {"rmax": 5.0, "smoothing": 0.5, "bins": 5, "pixels": 1, "device": device}
+    found = glass.correlate(
+        points, values, cell=width, selected=selected, tolerance=1e-9, **options
+    )
+
+    points, changes = points[selected], values[selected] - values[selected].mean()
+    tree = cKDTree(points, boxsize=width)
+    near = tree.sparse_distance_matrix(tree, 11, output_type="ndarray")
+    bonds = (points[near["i"]] - points[near["j"]] + width / 2) % width - width / 2
+    products = changes[near["i"]] * changes[near["j"]]
+    x = np.maximum(4 * found.r[:, None] * near["v"], 1e-300)
+    shells = np.exp(-2 * (found.r[:, None] - near["v"]) ** 2)
+    shells *= ive(0, x) if dimension == 2 else -np.expm1(-2 * x) / x
+    np.testing.assert_allclose(found.radial, shells @ products / shells.sum(axis=1), atol=1e-6)
+    weights = np.exp(-2 * ((bonds - [5, 0, 0][:dimension]) ** 2).sum(axis=1))
+    assert found.map[2, 1] == pytest.approx(weights @ products / weights.sum(), abs=1e-6)
+    planar, depth = np.hypot(*bonds[:, :2].T), (bonds[:, 2:] ** 2).sum(axis=1)
+    peak = np.exp(-2 * ((5 - planar) ** 2 + depth))
+    fourfold = peak * ive(4, 20 * planar) * np.cos(4 * np.arctan2(bonds[:, 1], bonds[:, 0]))
+    assert found.cos4[-1] == pytest.approx(
+        fourfold @ products / (peak @ ive(0, 20 * planar)), abs=1e-6
+    )
+
+
 def test_a_few_evaporated_particles_leave_the_defaults_alone(device):
     points, values = droplet()
     points = np.vstack([points, [[400, 300, 700], [800, 650, 250]]]) % 1000
@@ -76,6 +113,8 @@ warnings.simplefilter("ignore")
 random = np.random.default_rng(0)
 gas = 100 * random.random((3000, 3))
 drop = 8 * random.random((512, 3)) - 4
+solid = 100 * random.random((200_000, 3))
+mist = np.vstack([drop % 300, 3 * gas[:100]])
 pages = int(open("/proc/self/statm").read().split()[0])
 resource.setrlimit(resource.RLIMIT_AS, (pages * resource.getpagesize() + 400_000_000,) * 2)
 try:
@@ -95,6 +134,7 @@ def refusal(call, value):
     [
         ("correlate(gas, gas[:, 0], cell=100, smoothing={})", 0.3, "raise it to"),
         ("correlate(gas, gas[:, 0], cell=100, smoothing={})", 0.01, "raise it to"),
+        ("correlate(gas, gas[:, 0], cell=100, smoothing=0.3, rmax={})", 50, "rmax from 50 to"),
         ("correlate(drop % 300, drop[:, 0], cell=300, rmax={})", 150, "lower rmax from 150 to"),
         ("structure_factor(drop, cell=300, qmax={})", 8, "lower qmax to"),
         ("density_modes(drop, 300, {})", 8, "lower qmax to"),
@@ -103,8 +143,17 @@ def refusal(call, value):
 def test_the_advised_value_fits(call, value, advice):
     message = refusal(call, value)
     assert "are available" in message or "the limit is" in message
-    assert ("rmax" in message) == ("rmax" in advice)
     assert refusal(call, re.search(advice + r" (\S+) \(", message)[1]) == ""
+
+
+def test_rmax_is_not_advised_where_it_would_not_help():
+    message = refusal("correlate(solid, solid[:, 0], cell={})", 100)
+    assert "raise it to" in message
+    assert "rmax" not in message
+
+
+def test_the_defaults_need_little_for_a_droplet_in_its_vapour():
+    assert refusal("correlate(mist, mist[:, 0], cell={})", 300) == ""
 
 
 def test_frames_that_do_not_fit_together_take_turns(tmp_path):
