@@ -35,7 +35,8 @@ Layers layers_of(const particles::Cell& cell, const particles::CellMatrix& vecto
 /// face. It is 0 for a layer that holds a particle.
 std::vector<Index> empty_runs(std::span<const std::int32_t> occupied) {
   std::vector<Index> runs(occupied.size());
-  Index run = std::find(occupied.rbegin(), occupied.rend(), 1) - occupied.rbegin();
+  Index run = 0;
+  for (const std::int32_t holds : occupied) run = holds != 0 ? 0 : run + 1;
   for (std::size_t k = 0; k < runs.size(); ++k) runs[k] = run = occupied[k] != 0 ? 0 : run + 1;
   return runs;
 }

@@ -34,7 +34,7 @@ double peak_bytes(const Executor& exec, const Mesh& mesh, const Workload& worklo
       std::min(static_cast<double>(workload.particles), std::max(0x1p20, points / 64.0));
   const double spreading =
       sizeof(double) * points + row_ends + rates.beside_grid * mode_count(mesh) +
-      batch * (32.0 + sizeof(double) * mesh.dimension * (mesh.window.width + 3.0));
+      batch * (32.0 + (mesh.window.width + 3.0) * mesh.dimension * sizeof(double));
   return rates.per_particle * static_cast<double>(workload.particles) +
          sizeof(Mode) * mode_count(mesh) +
          std::max({with_grid, spreading, rates.after_grid * mode_count(mesh)});

@@ -158,7 +158,8 @@ class Population:
         loaded = cls.__new__(cls)
         loaded._hold(executor, native.Population(executor, states))
         if replicate is None:
-            replicated = (p for p in paths if native.count_replicates(path_of(p, "path")) > 1)
+            named = (path_of(each, "path") for each in paths)
+            replicated = (each for each in named if native.count_replicates(each) > 1)
             loaded._unchosen_run = next(replicated, None)
         return loaded
 
