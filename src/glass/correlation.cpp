@@ -1,67 +1,18 @@
 #include <amorpha/glass/correlation.hpp>
 
 #include "core/cpu_backend.hpp"
-#include "glass/correlation_impl.hpp"
-#include "glass/sample.hpp"
-#include "glass/share.hpp"
+#include "glass/gaps.hpp"
+#include "glass/pair_sums.hpp"
 
 namespace amorpha::glass {
 
-extern template struct CorrelationKernels<Cuda>;
-
 namespace {
 
-constexpr std::string_view correlate_name = "correlate";
-
-/// The standard deviations past which a Gaussian is left out, in real and in reciprocal space.
-double gaussian_reach(const CorrelationOptions& options) {
-  return std::sqrt(2.0 * std::log(20.0 / options.tolerance));
-}
-
-double longest_wavevector(const CorrelationOptions& options) {
-  return gaussian_reach(options) / options.smoothing;
-}
-
-/// On a panel, a wave of frequency r is a polynomial to within 2 (r · width / 4)ⁿ / n!.
-Panels panels_for(const CorrelationOptions& options, double range) {
-  constexpr double order = panel_order;
-  const double widest = 4.0 *
-                        std::pow(options.tolerance / 20.0 * std::tgamma(order + 1.0), 1.0 / order) /
-                        std::min(options.rmax, range);
-  const double count = std::ceil(longest_wavevector(options) / widest);
-  return {static_cast<Index>(count), longest_wavevector(options) / count};
-}
-
-/// The blocks of a frame's share, or of their total.
-template <class Number>
-struct CorrelationSums {
-  Number& at_zero;                           ///< The density's power at q = 0.
-  std::span<Number> moments, plane_moments;  ///< As CorrelationKernels::moments gives them.
-  std::span<Number> field_map, density_map;  ///< The pair sums at each pixel.
-};
-
-struct CorrelationLayout {
-  Panels panels;
-  Pixels pixels;
-  std::size_t moments, map_points;
-
-  CorrelationLayout(const CorrelationOptions& options, double range)
-      : panels(panels_for(options, range)),
-        pixels{options.plane, options.pixels, options.rmax / options.pixels},
-        moments(2 * panel_order * panels.count),
-        map_points(options.map ? pixels.side() * pixels.side() : 0) {}
-
-  [[nodiscard]] std::size_t size() const { return 1 + 2 * moments + 2 * map_points; }
-
-  template <class Number>
-  [[nodiscard]] CorrelationSums<Number> blocks(std::span<Number> all) const {
-    return {take_block(all, 1)[0], take_block(all, moments), take_block(all, moments),
-            take_block(all, map_points), take_block(all, map_points)};
-  }
-};
-
 void choose_lengths(const Executor& exec, const Sample& sample, CorrelationOptions& options) {
-  const SampleScales scales = sample.totals().count > 0 ? sample.scales(exec) : SampleScales{};
+  MovedFrame whole(sample.frame(), sample.selected());
+  whole.gather(exec);
+  const Sample gathered(exec, whole.frame(), {.selected = sample.selected()}, correlate_name);
+  const SampleScales scales = sample.totals().count > 0 ? gathered.scales(exec) : SampleScales{};
   require(scales.spacing > 0.0, correlate_name, ": the first frame has no two particles apart to ",
           "take the defaults from; give both rmax and the smoothing");
   if (options.rmax == 0.0) options.rmax = 0.5 * scales.width;
@@ -79,52 +30,6 @@ void check_correlation_options(const CorrelationOptions& options) {
           ", but must be 1 to ", max_bins);
   require(options.pixels >= 0 && options.pixels <= max_pixels, correlate_name, ": pixels is ",
           options.pixels, ", but must be 1 to ", max_pixels);
-}
-
-template <class Backend>
-std::vector<double> correlation_sums(Backend backend, const particles::Frame& frame,
-                                     const Sample& sample, Weights field,
-                                     const CorrelationOptions& options, double range) {
-  using Kernels = CorrelationKernels<Backend>;
-  const particles::Cell cell =
-      sample.fitted_cell(range + gaussian_reach(options) * options.smoothing);
-  const auto count = static_cast<double>(sample.totals().count);
-  field.offset = sample.totals().sum / count;
-  std::string spans = concat(sample.extent(0));
-  for (int a = 1; a < cell.dimension; ++a) spans += concat(" by ", sample.extent(a));
-  const std::string advice =
-      concat("the particles span ", spans, " and the smoothing is ", options.smoothing,
-             "; raise it, lower rmax, or leave out stray particles");
-  const ModeOptions modes{longest_wavevector(options), options.tolerance};
-  const Mesh mesh = choose_mesh(correlate_name, cell, sample.totals().count, modes, advice);
-  return with_spectrum(backend.exec, correlate_name, mesh, advice, [&](const Spectrum& spectrum) {
-    const auto power_of = [&](const Weights& weights) {
-      return Kernels::smoothed_power(backend, spectrum,
-                                     spectrum.amplitudes(frame.positions, weights).view(),
-                                     options.smoothing);
-    };
-    const Array<double, 1> of_field = power_of(field);
-    const Array<double, 1> of_density = power_of({.selected = field.selected});
-
-    const CorrelationLayout layout(options, range);
-    std::vector<double> share(layout.size());
-    const CorrelationSums<double> sums = layout.blocks<double>(share);
-    sums.at_zero = count * count / mesh.volume;
-    for (const bool in_plane : {false, true}) {
-      std::ranges::copy(Kernels::moments(backend, spectrum, of_field.view(), of_density.view(),
-                                         layout.panels, options.plane, in_plane),
-                        (in_plane ? sums.plane_moments : sums.moments).begin());
-    }
-    if (!options.map) return share;
-    const auto sum_map = [&](const Array<double, 1>& power, double at_zero, std::span<double> to) {
-      const Array<double, 1> map =
-          to_host(backend.exec, spectrum.cosine_sums(power.view(), at_zero, layout.pixels));
-      std::copy_n(map.data(), map.size(), to.begin());
-    };
-    sum_map(of_field, 0.0, sums.field_map);
-    sum_map(of_density, sums.at_zero, sums.density_map);
-    return share;
-  });
 }
 
 struct PairMoments {
@@ -256,8 +161,8 @@ CorrelationAverage::CorrelationAverage(const Executor& exec, const particles::Fr
           " times the smoothing, but the limit is ", max_range_over_smoothing);
   if (options.bins == 0) options_.bins = static_cast<int>(std::min(std::ceil(2.0 * steps), 1000.0));
   if (options.pixels == 0) options_.pixels = static_cast<int>(std::min(std::ceil(steps), 100.0));
-  // The corners of the map lie beyond rmax. Past the sample's diagonal there is nothing to pad for.
-  range_ = (options.map ? std::numbers::sqrt2 : 1.0) * options_.rmax;
+  // Past the sample's diagonal there is nothing to pad for.
+  range_ = farthest_point(options_);
   if (whole.totals().count > 0) {
     range_ = std::min(range_, whole.diagonal() + gaussian_reach(options_) * options_.smoothing);
   }
@@ -274,9 +179,7 @@ std::vector<double> CorrelationAverage::measure(const Executor& exec, const part
   const Weights field{.values = values, .selected = selected};
   const Sample sample(exec, frame, field, correlate_name);
   if (sample.totals().values.high <= sample.totals().values.low) return {};
-  return dispatch(exec, [&](auto backend) {
-    return correlation_sums(backend, frame, sample, field, options_, range_);
-  });
+  return measure_pair_sums(exec, sample, field, options_, range_);
 }
 
 void CorrelationAverage::add(std::span<const double> share) {
