@@ -243,7 +243,9 @@ def test_python_threads_share_a_reference(frames, device):
 
 def mean_neighbors(seed):
     positions = np.random.default_rng(seed).uniform(0, 30, (30_000, 3))
-    return amorpha.local_strain(positions, positions, cutoff=1.5, cell=30, threads=2).neighbors.mean()
+    return amorpha.local_strain(
+        positions, positions, cutoff=1.5, cell=30, threads=2
+    ).neighbors.mean()
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")

@@ -68,7 +68,9 @@ def test_rows_that_are_sorted_in_space_are_refused_after_plastic_flow(device):
     before, after, options = glass_arrays("ka3d", 0, 2)
     amorpha.local_strain(before[order_of(before)], after[order_of(before)], **options)
     with pytest.raises(ValueError, match="not in the reference's order"):
-        amorpha.local_strain(before[order_of(before)], after[order_of(after)], device=device, **options)
+        amorpha.local_strain(
+            before[order_of(before)], after[order_of(after)], device=device, **options
+        )
 
 
 @pytest.mark.parametrize("name", ["ka3d", "glass2d"])

@@ -47,7 +47,8 @@ FramePairs::FramePairs(const Executor& exec, const StrainJob& job, const Reporte
       lag_(lag_of(job)),
       read_options_(read_options_of(job, reporter)),
       ahead_(open(exec)),
-      selection_(job.frames, lag_, [&] { return ahead_.count(exec); }) {
+      selection_(job.frames, lag_, [&] { return ahead_.count(exec); }),
+      superseded_(ahead_.superseded()) {
   read_options_.warn = {};  // The second reader would only repeat the first.
   if (!fixed_reference_) {
     // A trajectory always has a first frame, or fails to read. Most jobs start with it.

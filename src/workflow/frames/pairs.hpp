@@ -48,6 +48,7 @@ class FramePairs {
   /// The unflipped cell that the total strain counts from.
   [[nodiscard]] const particles::Cell& initial_cell() const { return initial_cell_; }
 
+  [[nodiscard]] bool has_superseded() const { return !superseded_.empty(); }
   /// How many frames of the input before the one with this number are superseded.
   [[nodiscard]] Index superseded_before(Index number) const;
 
