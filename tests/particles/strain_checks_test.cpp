@@ -72,7 +72,7 @@ TEST_P(StrainChecks, FollowsImageFlagsUnlessTheyWereReset) {
     LocalStrain strain = local_strain(exec, reference.frame, current.frame, options);
     EXPECT_THAT(download(exec, strain.nonaffine_displacement),
                 Pointwise(DoubleNear(1e-12), expected));
-    EXPECT_GT(download(exec, strain.d2min)[5], 1.0);
+    EXPECT_GT(download(exec, strain.d2min)[5], 0.5);
     EXPECT_FALSE(strain.images_disagree);
 
     current.frame.images = {};

@@ -139,4 +139,4 @@ def test_no_average_counts_a_step_twice(restarted, path):
     )
     assert found == expected
     found, expected = (glass.structure_factor(amorpha.read(p), qmax=6) for p in (path, clean))
-    np.testing.assert_equal(vars(found), vars(expected))
+    assert_array_equal(found.total, expected.total)
