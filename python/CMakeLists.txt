@@ -2,6 +2,9 @@ find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
                 OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
 amorpha_require(nanobind "python3-nanobind (or: pip install nanobind)" nanobind nanobind CONFIG)
+if(nanobind_VERSION VERSION_LESS 2.11)  # Earlier ones build, but refuse None for an optional argument.
+  message(FATAL_ERROR "nanobind 2.11 or later is needed; run: pip install --upgrade nanobind")
+endif()
 
 nanobind_add_module(_core NB_STATIC NB_SUPPRESS_WARNINGS
   bindings/amg.cpp bindings/arrays.cpp bindings/core.cpp bindings/elasticity.cpp bindings/evolve.cpp

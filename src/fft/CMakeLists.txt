@@ -6,7 +6,9 @@ amorpha_sources(
   line_plan.cpp lines.cpp
   rows.cpp rows.cu
   transform.cpp)
-target_link_libraries(amorpha PRIVATE FFTW::double FFTW::float)
+target_link_libraries(amorpha PRIVATE ${AMORPHA_FFTW_TARGETS})
+set_property(SOURCE fftw_plan.cpp TARGET_DIRECTORY amorpha
+             PROPERTY COMPILE_DEFINITIONS ${AMORPHA_FFTW_DEFINITIONS})
 
 if(AMORPHA_HAS_CUDA)
   amorpha_sources(cufft_layout.cpp cufft_passes.cpp cufft_plan.cpp)

@@ -1,1 +1,5 @@
 amorpha_test(fft_tests transform_test.cpp)
+if(AMORPHA_PRIVATE_FFTW)
+  target_sources(fft_tests PRIVATE other_user_test.cpp)
+  target_link_libraries(fft_tests PRIVATE FFTW::double)
+endif()
