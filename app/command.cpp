@@ -41,7 +41,8 @@ void protect_inputs(std::initializer_list<std::filesystem::path> outputs,
 
 void ComputeFlags::add_to(CLI::App& command) {
   const std::string group = "Running";
-  command.add_option("--device", device, "auto (a GPU if there is one), cpu, cuda or cuda:N")
+  command
+      .add_option("--device", device, "auto (a usable GPU, or else the CPU), cpu, cuda or cuda:N")
       ->type_name("DEVICE")
       ->group(group);
   command.add_option("--threads", threads, "CPU threads (default: all)")

@@ -58,6 +58,13 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   }
 }
 
+Executor executor_named(std::string_view name, int threads) {
+  if (name != "auto" && !name.starts_with("cuda")) return Executor::from_name(name, threads);
+  static_cast<void>(survey_gpus());  // With the interpreter lock, so that no fork interrupts it.
+  const Unlocked unlocked;           // A GPU's first use may wait for a queued Python callback.
+  return Executor::from_name(name, threads);
+}
+
 nb::dict describe_build() {
   const BuildInfo build = build_info();
   nb::list gpus;
@@ -85,7 +92,7 @@ void bind_core(nb::module_& module) {
   nb::class_<Executor>(module, "Executor")
       .def("__init__",
            [](Executor* self, std::string_view device, int threads) {
-             new (self) Executor(Executor::from_name(device, threads).with_stop_check(should_stop));
+             new (self) Executor(executor_named(device, threads).with_stop_check(should_stop));
            })
       .def(
           "on_stream",
@@ -96,6 +103,7 @@ void bind_core(nb::module_& module) {
                 .with_stop_check(should_stop);
           },
           nb::keep_alive<0, 3>())
+      .def_prop_ro("why_not_gpu", &Executor::why_not_gpu)
       .def_prop_ro("gpu", [](const Executor& self) { return self.device().gpu; });
 }
 

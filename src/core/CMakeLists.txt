@@ -3,8 +3,8 @@ amorpha_sources(buffer.cpp cpu_backend.cpp cpu_sort.cpp cuda_primitives.cu execu
 
 set(cuda_version "")
 if(AMORPHA_HAS_CUDA)
-  amorpha_sources(cuda_copy.cpp cuda_runtime.cpp)
-  target_link_libraries(amorpha PRIVATE CUDA::cudart_static)
+  amorpha_sources(cuda_copy.cpp cuda_devices.cpp cuda_probe.cu cuda_runtime.cpp)
+  target_link_libraries(amorpha PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
   list(JOIN CMAKE_CUDA_ARCHITECTURES " " architectures)
   set(cuda_version "${CUDAToolkit_VERSION} for ${architectures}")
 else()

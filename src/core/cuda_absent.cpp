@@ -11,6 +11,7 @@ constexpr const char* reason =
 }  // namespace
 
 GpuSurvey survey() { return {.gpus = {}, .why_none = reason}; }
+void require_usable(Device) { throw DeviceError(reason); }
 void synchronize(const Executor&) { throw DeviceError(reason); }
 void* allocate(const Executor&, std::size_t) { throw DeviceError(reason); }
 void release(void*, Device, void*, bool) noexcept {}

@@ -32,22 +32,24 @@ inline cudaStream_t stream_of(const Executor& exec) {
   return static_cast<cudaStream_t>(exec.stream());
 }
 
-/// Makes a GPU current for one scope, then restores the caller's.
+/// Loads one kernel onto the current GPU. All kernels are built for the same GPUs.
+[[nodiscard]] cudaError_t load_probe_kernel();
+
+/// The GPU's pool, made on first use. It is our own, so that its threshold does not change the
+/// default pool that others use.
+[[nodiscard]] cudaMemPool_t pool_of(Device device);
+
+/// Makes a GPU current for one scope, then restores the caller's context, or its lack of one.
 class DeviceScope {
  public:
-  explicit DeviceScope(Device device) : gpu_(device.gpu) {
-    check(cudaGetDevice(&previous_), "find the current GPU");
-    if (previous_ != gpu_) check(cudaSetDevice(gpu_), "select the GPU");
-  }
+  explicit DeviceScope(Device device);
   DeviceScope(const DeviceScope&) = delete;
   DeviceScope& operator=(const DeviceScope&) = delete;
-  ~DeviceScope() {
-    if (previous_ != gpu_) cudaSetDevice(previous_);
-  }
+  ~DeviceScope();
 
  private:
-  int gpu_;
-  int previous_ = 0;
+  void* previous_context_ = nullptr;
+  bool has_switched_ = false;
 };
 
 }  // namespace amorpha::cuda

@@ -16,7 +16,8 @@ namespace {
 /// more than most kernels, but the rest belongs to the other libraries in the process.
 constexpr std::size_t kept_share = 8;
 
-/// Our own pool, so that its threshold does not change the default pool that others use.
+}  // namespace
+
 cudaMemPool_t pool_of(Device device) {
   static std::mutex mutex;
   static auto& pools = *new std::map<int, cudaMemPool_t>;
@@ -32,36 +33,6 @@ cudaMemPool_t pool_of(Device device) {
           "configure the memory pool");
   }
   return pool;
-}
-
-/// The runtime says "driver version is insufficient" even when there is no driver at all.
-std::string explain_absence(cudaError_t status) {
-  if (status != cudaErrorInsufficientDriver) return cudaGetErrorString(status);
-  int driver = 0;
-  if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0) {
-    return "no NVIDIA driver is installed";
-  }
-  return concat("the NVIDIA driver supports CUDA ", driver / 1000, ", but this build needs CUDA ",
-                CUDART_VERSION / 1000, "; update the driver or rebuild with an older toolkit");
-}
-
-}  // namespace
-
-GpuSurvey survey() {
-  GpuSurvey found;
-  int count = 0;
-  cudaError_t status = cudaGetDeviceCount(&count);
-  for (int gpu = 0; gpu < count && status == cudaSuccess; ++gpu) {
-    cudaDeviceProp properties{};
-    status = cudaGetDeviceProperties(&properties, gpu);
-    found.gpus.push_back({.name = properties.name,
-                          .memory = properties.totalGlobalMem,
-                          .capability = 10 * properties.major + properties.minor});
-  }
-  if (status == cudaSuccess && count > 0) return found;
-  cudaGetLastError();
-  return {.gpus = {},
-          .why_none = explain_absence(status == cudaSuccess ? cudaErrorNoDevice : status)};
 }
 
 void synchronize(const Executor& exec) {

@@ -9,6 +9,8 @@
 namespace amorpha::cuda {
 
 GpuSurvey survey();
+/// Starts a GPU of the survey, and throws unless it has code and memory pools for us.
+void require_usable(Device device);
 void synchronize(const Executor& exec);
 void* allocate(const Executor& exec, std::size_t bytes);
 /// Frees in the order of `stream`, or once the whole GPU is idle if `detached`.

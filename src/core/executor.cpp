@@ -31,12 +31,25 @@ Executor Executor::cuda(int gpu, void* stream, int threads) {
     throw DeviceError(concat("there is no GPU cuda:", gpu, "; this machine has ",
                              survey.gpus.size(), ", numbered from 0"));
   }
+  cuda::require_usable(Device{gpu});
   return {Device{gpu}, stream, threads};
 }
 
-Executor Executor::from_name(std::string_view name, int threads) {
-  if (name == "cpu" || (name == "auto" && survey_gpus().gpus.empty())) return cpu(threads);
-  if (name == "cuda" || name == "auto") return cuda(0, nullptr, threads);
+Executor Executor::from_name(std::string_view name, int threads, int turn) {
+  if (name == "cpu") return cpu(threads);
+  if (name == "cuda") {
+    return cuda(turn % std::max(1, static_cast<int>(survey_gpus().gpus.size())), nullptr, threads);
+  }
+  if (name == "auto") {
+    Executor fallback = cpu(threads);
+    if (survey_gpus().gpus.empty() && !survey_gpus().has_old_driver) return fallback;
+    try {
+      return from_name("cuda", threads, turn);
+    } catch (const Error& error) {
+      fallback.why_not_gpu_ = std::make_shared<const std::string>(error.what());
+      return fallback;
+    }
+  }
   constexpr std::string_view prefix = "cuda:";
   if (name.starts_with(prefix)) {
     int gpu = -1;
@@ -57,6 +70,7 @@ Executor Executor::host() const {
 Executor Executor::with_threads(int threads) const {
   Executor result(device_, stream_, threads);
   result.should_stop_ = should_stop_;
+  result.why_not_gpu_ = why_not_gpu_;
   return result;
 }
 
@@ -73,7 +87,8 @@ void Executor::synchronize() const {
 
 std::string Executor::describe() const {
   if (is_cuda()) return concat(device_.name(), " (", survey_gpus().gpus.at(device_.gpu).name, ")");
-  return concat("cpu (", threads_, threads_ == 1 ? " thread, " : " threads, ", simd_name(), ")");
+  return concat("cpu (", threads_, threads_ == 1 ? " thread, " : " threads, ", simd_name(), ")",
+                why_not_gpu_ ? ", as " : "", why_not_gpu());
 }
 
 const GpuSurvey& survey_gpus() {

@@ -22,10 +22,7 @@ Executor Ranks::executor(std::string_view device, int threads) const {
     const int share = static_cast<int>(std::thread::hardware_concurrency()) / local_size_;
     threads = std::clamp(share, 1, Executor::cpu().threads());
   }
-  Executor chosen = Executor::from_name(device, threads);
-  if (!chosen.is_cuda() || device.find(':') != std::string_view::npos) return chosen;
-  return Executor::cuda(local_rank_ % static_cast<int>(survey_gpus().gpus.size()), nullptr,
-                        threads);
+  return Executor::from_name(device, threads, local_rank_);
 }
 
 }  // namespace amorpha::workflow

@@ -34,16 +34,21 @@ class Executor {
   /// `stream` is a `cudaStream_t` that outlives every array made on it; null is the default
   /// stream. `threads` serve the host side of large copies.
   ///
-  /// @throws DeviceError if there is no such GPU or the build has no CUDA.
+  /// @throws DeviceError if there is no such GPU, or this build or process cannot run on it.
+  /// @throws OutOfMemory if the GPU has no room to start.
   [[nodiscard]] static Executor cuda(int gpu = 0, void* stream = nullptr, int threads = 0);
 
-  /// Reads "cpu", "cuda", "cuda:N" or "auto", which is the first GPU if there is one.
-  [[nodiscard]] static Executor from_name(std::string_view name, int threads = 0);
+  /// Reads "cpu", "cuda", "cuda:N" or "auto", which is "cuda" if that works, and else the CPU.
+  /// "cuda" is the GPU `turn` modulo their number. No other GPU is touched.
+  [[nodiscard]] static Executor from_name(std::string_view name, int threads = 0, int turn = 0);
 
   [[nodiscard]] Device device() const noexcept { return device_; }
   [[nodiscard]] bool is_cuda() const noexcept { return device_.is_cuda(); }
   [[nodiscard]] int threads() const noexcept { return threads_; }
   [[nodiscard]] void* stream() const noexcept { return stream_; }
+
+  /// Why "auto" took the CPU on a machine with a GPU. Empty for all other executors.
+  [[nodiscard]] std::string why_not_gpu() const { return why_not_gpu_ ? *why_not_gpu_ : ""; }
 
   /// A CPU executor with the same threads and stop check.
   [[nodiscard]] Executor host() const;
@@ -59,7 +64,7 @@ class Executor {
   /// Waits for the work queued on the stream.
   void synchronize() const;
 
-  /// For people: "cpu (8 threads, avx2)" or "cuda:0 (NVIDIA H100 80GB HBM3)".
+  /// For people: "cpu (8 threads, avx2)" or "cuda:0 (NVIDIA H100 80GB HBM3)", and why_not_gpu().
   [[nodiscard]] std::string describe() const;
 
  private:
@@ -69,6 +74,7 @@ class Executor {
   void* stream_;
   int threads_;
   std::shared_ptr<const std::function<bool()>> should_stop_;
+  std::shared_ptr<const std::string> why_not_gpu_;
 };
 
 struct GpuInfo {
@@ -79,10 +85,11 @@ struct GpuInfo {
 
 struct GpuSurvey {
   std::vector<GpuInfo> gpus;
-  std::string why_none;  ///< The reason, when `gpus` is empty.
+  std::string why_none;         ///< The reason, when `gpus` is empty.
+  bool has_old_driver = false;  ///< A driver is installed, but is too old for this build.
 };
 
-/// Lists the GPUs that this process can use. Never throws for a missing driver.
+/// Lists the GPUs that this process sees, and starts none. Never throws for a missing driver.
 [[nodiscard]] const GpuSurvey& survey_gpus();
 
 /// The instruction set of the CPU kernels: "avx512", "avx2" or "portable". It is the best that
