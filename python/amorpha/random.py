@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Callable
 from typing import Any
 
@@ -13,6 +12,7 @@ from . import _core
 from ._arrays import HOST, Array, Home, Placement
 from ._core import random as native
 from ._describe import counted
+from ._locks import ObjectLock
 from ._scalars import integer, integer_in, real
 
 __all__ = ["Streams"]
@@ -27,7 +27,8 @@ class Streams:
 
     Args:
         seed: From 0 to 2⁶⁴ − 1.
-        phase: Streams of another phase are independent of these.
+        phase: Streams of another phase and the same `items` are independent of these. With another
+            number of items they may be the very same streams, so give those another seed.
         like: Results are this kind of array, on its device. Default: NumPy.
     """
 
@@ -43,7 +44,7 @@ class Streams:
     ) -> None:
         self._placement = Placement(Home("numpy", HOST) if like is None else like, device, threads)
         self._items = integer(items, "items")
-        self._lock = threading.Lock()
+        self._lock = ObjectLock("Streams")
         self._streams = native.Streams(
             self._placement.executor,
             self._items,
@@ -54,7 +55,7 @@ class Streams:
     @property
     def counts(self) -> NDArray[np.uint64]:
         """A read-only copy of each item's draws so far. Assign it later to go back."""
-        with self._lock:
+        with self._lock():
             counts = self._streams.counts(self._placement.executor).numpy()
         counts.flags.writeable = False
         return counts
@@ -64,7 +65,7 @@ class Streams:
         given = np.asarray(counts)
         if given.shape != (self._items,) or given.dtype.kind not in "iu" or (given < 0).any():
             raise ValueError(f"counts must be {self._items} integers, none of them negative")
-        with self._lock:
+        with self._lock():
             self._streams.restore(self._placement.executor, np.ascontiguousarray(given, np.uint64))
 
     def bits(self, *, draws: int | None = None) -> Array:
@@ -101,6 +102,6 @@ class Streams:
 
     def _draw(self, sampler: Callable[..., _core.Result], draws: int | None, *rest: Any) -> Array:
         count = 1 if draws is None else integer(draws, "draws")
-        with self._lock:
+        with self._lock():
             values = self._placement.give(sampler(self._placement.executor, count, *rest))
         return values[:, 0] if draws is None else values

@@ -13,13 +13,12 @@
 namespace amorpha {
 namespace {
 
-/// GNU OpenMP hangs in the child of a process that has already run a team, as the workers of
-/// Python's multiprocessing are. Such a child runs on one thread.
-bool may_start_team() {
-  static std::atomic<bool> forked = false;
-  static const int registered = pthread_atfork(nullptr, nullptr, [] { forked = true; });
-  return registered == 0 && !forked;
-}
+std::atomic<bool> is_forked_child = false;
+const int team_fork_handler = pthread_atfork(nullptr, nullptr, [] { is_forked_child = true; });
+
+/// GNU OpenMP hangs in a forked child, such as a worker of Python's multiprocessing, if any library
+/// of the parent has run a team. There is no asking it, so every such child runs on one thread.
+bool may_start_team() { return team_fork_handler == 0 && !is_forked_child; }
 
 }  // namespace
 

@@ -35,15 +35,18 @@ Simd allowed_by_environment() {
   return static_cast<Simd>(found - names.begin());
 }
 
-std::atomic<Simd>& level() {
-  static std::atomic<Simd> chosen = std::min(supported(), allowed_by_environment());
-  return chosen;
-}
+/// Not a lazy static, whose guard a fork could leave locked. Threads that race choose alike.
+constexpr int level_unchosen = -1;
+std::atomic<int> chosen_level = level_unchosen;
 
 }  // namespace
 
-Simd simd_level() { return level(); }
-void limit_simd(Simd highest) { level() = std::min(supported(), highest); }
+Simd simd_level() {
+  if (chosen_level == level_unchosen) limit_simd(allowed_by_environment());
+  return static_cast<Simd>(chosen_level.load());
+}
+
+void limit_simd(Simd highest) { chosen_level = static_cast<int>(std::min(supported(), highest)); }
 std::string_view simd_name() { return names.at(static_cast<std::size_t>(simd_level())); }
 
 }  // namespace amorpha

@@ -4,15 +4,11 @@
 
 #include <amorpha/core/error.hpp>
 #include <array>
-#include <mutex>
 
 #include "core/headroom.hpp"
 
 namespace amorpha::fft {
 namespace {
-
-/// Only FFTW's execute functions are thread-safe.
-std::mutex fftw_planner_mutex;
 
 /// FFTW has a set of functions for each precision.
 struct DoubleFftw {

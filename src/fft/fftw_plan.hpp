@@ -1,11 +1,15 @@
 #pragma once
 
 #include <amorpha/fft/transform.hpp>
+#include <mutex>
 
 namespace amorpha::fft {
 
 /// FFTW's vector code needs lines that start at a multiple of this.
 inline constexpr Index fftw_alignment = 16;
+
+/// Only FFTW's execute functions are thread-safe.
+inline std::mutex fftw_planner_mutex;
 
 struct FftwKey {
   Kernel kernel;

@@ -1,5 +1,7 @@
 #include "fft/line_plan.hpp"
 
+#include <pthread.h>
+
 #include <algorithm>
 #include <bit>
 #include <numbers>
@@ -9,6 +11,20 @@
 
 namespace amorpha::fft {
 namespace {
+
+// A fork waits until no thread is planning, so the child inherits whole tables and free locks.
+void pause_planning() {
+  plan_cache_mutex<LinePlan>.lock();
+  fftw_planner_mutex.lock();
+}
+
+void resume_planning() {
+  fftw_planner_mutex.unlock();
+  plan_cache_mutex<LinePlan>.unlock();
+}
+
+[[maybe_unused]] const int planning_fork_handler =
+    pthread_atfork(pause_planning, resume_planning, resume_planning);
 
 /// 0 for a length that FFTW does better.
 Index convolution_length(Index n, Index least) {

@@ -8,6 +8,10 @@
 
 namespace amorpha::fft {
 
+/// Held while the cache of these plans is searched or changed, and while a plan is made.
+template <class Plan>
+inline std::mutex plan_cache_mutex;
+
 /// The plan for a key, made by `Plan(key)` unless it is among those used last. It counts as `bytes`
 /// toward the cache's size. A plan that is dropped from the cache lives until its users are done.
 template <class Plan, class Key>
@@ -18,13 +22,12 @@ template <class Plan, class Key>
     std::shared_ptr<Plan> plan;
   };
   struct Cache {
-    std::mutex mutex;
     std::vector<Entry> entries;  ///< The most recent first.
     Index bytes = 0;
   };
+  const std::scoped_lock lock(plan_cache_mutex<Plan>);
   // Never destroyed: at exit the CUDA driver may be gone, and other threads may still be at work.
   static Cache& cache = *new Cache;
-  const std::scoped_lock lock(cache.mutex);
   std::vector<Entry>& entries = cache.entries;
   auto found = std::ranges::find(entries, key, &Entry::key);
   if (found == entries.end()) {
