@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 import sys
+import warnings
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from . import _core
+from ._errors import InputWarning
 from ._scalars import integer
+from ._tensors import gpu_of_tensor, is_tensor, resolved
 
 #: A NumPy, PyTorch or CuPy array; as an argument, also anything that NumPy can convert.
 Array: TypeAlias = Any
 
 HOST = -1
+_DLPACK_HOST_TYPES = (1, 3, 11)  # Plain, and pinned by CUDA or ROCm.
 _DLPACK_GPU_TYPES = (2, 13)  # CUDA and CUDA managed memory.
 
 
@@ -25,27 +29,38 @@ def library_of(array: object) -> str:
     return "numpy"
 
 
-def gpu_of(array: Array) -> int:
-    """The number of the GPU that holds an array, or HOST."""
+def gpu_of(array: Array, name: str = "an array") -> int:
+    """The number of the CUDA GPU that holds an array, or HOST. Other devices are refused."""
     if isinstance(array, np.ndarray) or not hasattr(array, "__dlpack_device__"):
         return HOST
+    if is_tensor(array):
+        gpu = gpu_of_tensor(array, name)
+        return HOST if gpu is None else gpu
     kind, number = array.__dlpack_device__()
-    return int(number) if kind in _DLPACK_GPU_TYPES else HOST
+    if kind in _DLPACK_HOST_TYPES:
+        return HOST
+    if kind in _DLPACK_GPU_TYPES:
+        return int(number)
+    raise ValueError(
+        f"{name} is on a device of DLPack's type {int(kind)}, but must be on the CPU or an NVIDIA "
+        "GPU; copy it to the host"
+    )
 
 
 def as_array(array: Array, name: str) -> Array:
-    """A PyTorch or CuPy array as it is, and anything else through NumPy."""
-    if library_of(array) == "torch":
-        return array.detach()
+    """A PyTorch or CuPy array whose memory holds its values, and anything else through NumPy."""
+    if is_tensor(array):
+        return resolved(array, name)
+    gpu = gpu_of(array, name)
     if library_of(array) == "cupy":
         return array
-    if gpu_of(array) != HOST:
+    if gpu != HOST:
         raise ValueError(f"{name} is on a GPU, but is neither a PyTorch nor a CuPy array")
     if hasattr(array, "mask") and np.ma.is_masked(array):
         raise ValueError(f"{name} has masked entries; fill them or leave them out")
     try:
         return np.asarray(array)
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, RuntimeError) as error:
         raise ValueError(f"{name} is not an array: {error}") from None
 
 
@@ -88,6 +103,13 @@ def device_name(gpu: int) -> str:
     return "cpu" if gpu == HOST else f"cuda:{gpu}"
 
 
+def executor_named(name: str, threads: int) -> _core.Executor:
+    executor = _core.Executor(name, threads)
+    if name == "auto" and executor.why_not_gpu:
+        warnings.warn(f"running on the CPU, as {executor.why_not_gpu}", InputWarning, stacklevel=4)
+    return executor
+
+
 class Home(NamedTuple):
     """A kind of array and its device."""
 
@@ -98,55 +120,82 @@ class Home(NamedTuple):
     def of(array: Array) -> Home:
         return array if isinstance(array, Home) else Home(library_of(array), gpu_of(array))
 
+    def stream(self) -> tuple[int, Any] | None:
+        """The address and the object of the stream on which the library now works, if any."""
+        if self.gpu == HOST or self.library == "numpy":
+            return None
+        cuda = sys.modules[self.library].cuda
+        if self.library == "torch":
+            stream = cuda.current_stream(self.gpu)
+            return stream.cuda_stream, stream
+        with cuda.Device(self.gpu):
+            stream = cuda.get_current_stream()
+        return stream.ptr, stream
+
+    def wait(self) -> None:
+        """Until the work that the library has queued on its current stream is done."""
+        if stream := self.stream():
+            cuda = sys.modules[self.library].cuda
+            # The default stream has one address for all GPUs.
+            with (cuda.device if self.library == "torch" else cuda.Device)(self.gpu):
+                stream[1].synchronize()
+
 
 class Placement:
-    """Where one call runs, and where its results go: to the kind and device of `leader`."""
+    """Where one call runs, and where its results go: to the kind and device of `leader`.
+
+    The call runs on the leader's stream, if the leader is on its GPU. Every other GPU array must
+    pass through `take` or `move`, which wait for that array's stream.
+    """
 
     def __init__(self, leader: Array | Home, device: object, threads: int | None) -> None:
-        self._library, self._home = Home.of(leader)
+        self._home = Home.of(leader)
         self._threads = thread_count(threads)
         name = None if device is None else str(device)
-        if self._home != HOST and name in (None, "cuda", "auto"):
-            name = f"cuda:{self._home}"
-        self.executor = self._executor(name or "cpu")
-        self.gpu = self.executor.gpu
+        if self._home.gpu != HOST and name in (None, "cuda", "auto"):
+            name = device_name(self._home.gpu)
+        executor = executor_named(name or "cpu", self._threads)
+        self.gpu = executor.gpu
         self.device = device_name(self.gpu)
+        self._stream = self._home.stream() if self.gpu == self._home.gpu else None
+        self.executor = executor.on_stream(*self._stream) if self._stream else executor
 
-    def _executor(self, name: str) -> _core.Executor:
-        executor = _core.Executor(name, self._threads)
-        if executor.gpu != self._home or self._home == HOST:
-            return executor
-        if self._library == "numpy":
-            return executor
-        if self._library == "torch":
-            stream = sys.modules["torch"].cuda.current_stream(self._home)
-            return executor.on_stream(stream.cuda_stream, stream)
-        cuda = sys.modules["cupy"].cuda
-        with cuda.Device(self._home):
-            stream = cuda.get_current_stream()
-        return executor.on_stream(stream.ptr, stream)
-
-    def _moved(self, array: Array, target: int) -> Array:
-        source = gpu_of(array)
-        if source == target:
-            return array
-        if source != HOST and target != HOST:
-            raise ValueError(f"the data are on cuda:{source}, but are needed on cuda:{target}")
-        return _core.moved(self._executor(f"cuda:{max(source, target)}"), array)
+    def _moved(self, array: Array, source: Home, target: Home) -> Array:
+        """A copy across the bus. It is ordered on the stream of the side that is on a GPU."""
+        if source.gpu != HOST and target.gpu != HOST:
+            raise ValueError(
+                f"the data are on cuda:{source.gpu}, but are needed on cuda:{target.gpu}"
+            )
+        far = target if source.gpu == HOST else source
+        if far.gpu == self.gpu:
+            return _core.moved(self.executor, array)
+        executor, stream = _core.Executor(device_name(far.gpu), self._threads), far.stream()
+        return _core.moved(executor.on_stream(*stream) if stream else executor, array)
 
     def take(self, array: Array, dtype: str, name: str) -> Array:
         """The array with this element type, on the call's device. It is copied only if it must."""
         return self.move(_converted(as_array(array, name), dtype, name))
 
     def move(self, array: Array) -> Array:
-        """The array itself if it is on the call's device, and otherwise a packed copy there."""
-        return array if gpu_of(array) == self.gpu else self._moved(_packed(array), self.gpu)
+        """The array itself if it is on the call's device, and otherwise a packed copy there.
+
+        `array` is one that `as_array` gave.
+        """
+        home = Home.of(array)
+        if home.gpu != self.gpu:
+            return self._moved(_packed(array), home, Home("numpy", self.gpu))
+        stream = home.stream()
+        if stream and not (self._stream and self._stream[0] == stream[0]):
+            home.wait()  # On the host, as a call with several arrays waits for its result anyway.
+        return array
 
     def give(self, result: _core.Result) -> Array:
         """The result as the caller's kind of array, on the caller's device."""
-        result = self._moved(result, self._home)
-        if self._home != HOST:
-            return sys.modules[self._library].from_dlpack(result)
-        if self._library == "torch":
+        library, gpu = self._home
+        if gpu_of(result) != gpu:
+            result = self._moved(result, Home.of(result), self._home)
+        if gpu != HOST:
+            return sys.modules[library].from_dlpack(result)
+        if library == "torch":
             return sys.modules["torch"].from_numpy(result.numpy())
         return result.numpy()

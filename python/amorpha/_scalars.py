@@ -5,6 +5,8 @@ from __future__ import annotations
 import operator
 from typing import Any
 
+from ._tensors import refuse_tracked
+
 
 def integer(value: Any, name: str, bits: int = 62) -> int:
     """Refuses a boolean too, which is most likely an argument in the wrong place."""
@@ -27,6 +29,7 @@ def integer_in(value: Any, name: str, least: int, most: int) -> int:
 
 
 def real(value: Any, name: str) -> float:
+    refuse_tracked(value, name)
     try:
         return float(value)
     except (TypeError, ValueError, OverflowError):

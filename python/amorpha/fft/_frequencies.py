@@ -12,10 +12,12 @@ import numpy as np
 
 from .._arrays import Array, as_array, library_of
 from .._scalars import integer
+from .._tensors import refuse_tracked
 from ._operands import Integers, axis_list
 
 
 def _step(d: Any) -> float:
+    refuse_tracked(d, "d")
     with suppress(TypeError, ValueError, OverflowError):
         if math.isfinite(d) and d != 0:
             return float(d)

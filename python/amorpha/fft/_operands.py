@@ -13,6 +13,7 @@ from .. import _core
 from .._arrays import Array, Home, Placement, as_array, device_name, library_of
 from .._core import fft as native
 from .._scalars import integer
+from .._tensors import require_own_memory
 
 Integers: TypeAlias = int | Iterable[int]
 Operand: TypeAlias = tuple[int, native.Element, Sequence[int], Sequence[int], int]
@@ -67,9 +68,7 @@ def _with_kind(element: str, complex_wanted: bool) -> str:
 
 def _converted(x: Array, library: str, element: str) -> Array:
     if library == "torch":
-        if x._is_zerotensor():  # Autograd's zeros have no memory.
-            x = sys.modules["torch"].zeros(x.shape, dtype=x.dtype, device=x.device)
-        return x.resolve_conj().resolve_neg().to(getattr(sys.modules["torch"], element))
+        return x.to(getattr(sys.modules["torch"], element))
     x = x.astype(element, copy=False)
     return x if library == "cupy" or x.flags.aligned else x.copy()
 
@@ -108,19 +107,20 @@ def writable(out: Array, name: str, home: Home, placement: Placement) -> Operand
     element = _name_of(out.dtype)
     if element not in _SIZES:
         raise ValueError(f"{name} holds {element}, but must hold one of {', '.join(_SIZES)}")
-    if home.library == "torch" and (out.requires_grad or out.is_conj() or out.is_neg()):
-        raise ValueError(f"{name} must neither require a gradient nor be a lazy conjugate")
+    if home.library == "torch":
+        if out.requires_grad or out.is_conj() or out.is_neg():
+            raise ValueError(f"{name} must neither require a gradient nor be a lazy conjugate")
+        require_own_memory(out, name)
+        if not out.is_inference():  # Autograd then notices if it had saved the old values.
+            sys.modules["torch"].autograd.graph.increment_version(out)
     if home.library == "numpy" and not (out.flags.writeable and out.dtype.isnative):
         raise ValueError(f"{name} must be writable, and in the machine's byte order")
     return _described(out, home.library, element, home.gpu)
 
 
 def array_of(x: Array, name: str) -> Array:
-    """Refuses tensors whose address means nothing to us, such as sparse or Apple GPU ones."""
-    if library_of(x) == "torch" and (
-        x.device.type not in ("cpu", "cuda") or x.layout != sys.modules["torch"].strided
-    ):
-        raise ValueError(f"{name} must be a dense tensor on the CPU or a CUDA GPU")
+    if library_of(x) == "torch" and x.layout != sys.modules["torch"].strided:
+        raise ValueError(f"{name} must be a dense tensor, but has the layout {x.layout}")
     return as_array(x, name)
 
 

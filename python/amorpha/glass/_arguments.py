@@ -12,6 +12,7 @@ from .._arrays import Array, Placement, as_array
 from .._core import glass as native
 from .._inputs import Particles, Periodic, choice, has_own_cell, particles
 from .._scalars import integer
+from .._tensors import refuse_tracked
 from .._trajectory import Frame
 
 Plane: TypeAlias = Literal["xy", "xz", "yz"]
@@ -62,6 +63,7 @@ def plane_of(plane: str) -> native.Plane:
 
 
 def positive(value: Any, name: str) -> float:
+    refuse_tracked(value, name)
     try:
         if 0 < float(value) < math.inf:
             return float(value)

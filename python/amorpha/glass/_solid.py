@@ -15,6 +15,7 @@ from .._arrays import Array, Placement, as_array, dtype_name
 from .._core import glass as native
 from .._describe import summarized
 from .._inputs import Particles, Periodic, has_own_cell
+from .._tensors import refuse_tracked
 from .._trajectory import Frame, Path
 from ._arguments import sample_of
 
@@ -40,6 +41,7 @@ Configuration: TypeAlias = Array | Frame | Relaxed
 
 def _plain(value: Any) -> Any:
     """What json lacks: NumPy's numbers and arrays, and paths."""
+    refuse_tracked(value, "a number of the potential")
     if hasattr(value, "tolist"):
         return value.tolist()
     if isinstance(value, os.PathLike):

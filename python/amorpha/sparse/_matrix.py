@@ -32,7 +32,10 @@ def _is_number(other: Any) -> bool:
 
 
 def _copied(array: Array) -> Array:
-    return array.clone() if library_of(array) == "torch" else array.copy()
+    """It waits for the copy, as the matrix may next be changed from another stream."""
+    copy = array.clone() if library_of(array) == "torch" else array.copy()
+    Home.of(copy).wait()
+    return copy
 
 
 class Matrix:
@@ -244,7 +247,7 @@ class Matrix:
 
     def __mul__(self, other: Any) -> Any:
         if _is_number(other):
-            return self._derived(core.scale, float(other))
+            return self._derived(core.scale, real(other, "the factor"))
         if any(kind.__name__ == "spmatrix" for kind in type(other).__mro__):
             raise TypeError(
                 "* is elementwise for an amorpha matrix, but the matrix product for a "
@@ -256,7 +259,7 @@ class Matrix:
     __rmul__ = __mul__
 
     def __truediv__(self, other: Any) -> Any:
-        return self * (1.0 / float(other)) if _is_number(other) else NotImplemented
+        return self * (1.0 / real(other, "the divisor")) if _is_number(other) else NotImplemented
 
     def __neg__(self) -> Matrix:
         return self._derived(core.scale, -1.0)
@@ -278,7 +281,8 @@ class Matrix:
         """A new entry takes time in proportion to the whole matrix."""
         if not _is_number(value):
             raise TypeError(f"an entry must be a real number, not {value!r}")
-        self._matrix = core.set(self._executor, self._matrix, *self._position(key), float(value))
+        number = real(value, "the entry")
+        self._matrix = core.set(self._executor, self._matrix, *self._position(key), number)
 
     def __array_function__(self, function: Any, *_: object) -> Any:
         """NumPy would treat the matrix as one object, and ``np.dot`` give an array of matrices."""

@@ -41,8 +41,8 @@ def _place(array: Array, placement: Placement, name: str) -> tuple[Array, str, i
     dtype = _readable_dtype(array, name)
     is_native = getattr(array.dtype, "isnative", True)
     shape = tuple(array.shape)
-    if dtype != dtype_name(array) or not is_native or gpu_of(array) != placement.gpu:
-        array = placement.take(array, dtype, name)
+    is_readable = dtype == dtype_name(array) and is_native and gpu_of(array) == placement.gpu
+    array = placement.move(array) if is_readable else placement.take(array, dtype, name)
     if isinstance(array, Result):  # It was moved, and so packed.
         strides = [np.dtype(dtype).itemsize * math.prod(shape[k + 1 :]) for k in range(len(shape))]
         return array, dtype, array.address, strides
