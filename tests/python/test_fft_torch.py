@@ -66,7 +66,7 @@ def test_function_transforms_and_lazy_views(device):
     torch.testing.assert_close(hessian(fft), hessian(torch.fft))
     z = leaf((4, 5), torch.complex64, device).conj()
     torch.testing.assert_close(fft.fft(z), torch.fft.fft(z))
-    torch.testing.assert_close(plain.rfft(z.imag), torch.fft.rfft(z.imag).detach())
+    torch.testing.assert_close(plain.rfft(z.detach().imag), torch.fft.rfft(z.imag).detach())
     whole = torch.arange(6, device=device)
     torch.testing.assert_close(fft.fft(whole), torch.fft.fft(whole))
     # A sum's gradient has zero strides.
@@ -117,6 +117,27 @@ def test_compiled_functions(device):
 
 
 def test_tensors_without_an_address_are_refused():
-    for x in (torch.empty(4, device="meta"), torch.eye(3).to_sparse()):
+    for function in (plain.fft, fft.fft):
         with pytest.raises(ValueError, match="dense tensor"):
-            plain.fft(x)
+            function(torch.eye(3).to_sparse())
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda x: fft.fft(x, dim=-3), "no axis -3"),
+        (lambda x: torch.func.vmap(lambda row: fft.fft(row, dim=-2))(x), "no axis -2"),
+        (lambda x: fft.fftn(x, dim=(1, -1)), "an axis twice"),
+        (lambda x: fft.fftn(x, s=(2, 2, 2)), "3 lengths for 2 axes"),
+        (lambda x: fft.fftn(x, s=(2, 0)), "must be at least 1"),
+        (lambda x: fft.fft(x, -1), "n is -1"),
+        (lambda x: fft.fft(x, 2.5), "must be an integer"),
+        (lambda x: fft.fft(x, norm="unit"), "norm is 'unit'"),
+        (lambda x: fft.rfft(x + 1j), "must be real"),
+        (lambda x: fft.rfftn(x[0, 0]), "no axis"),
+        (lambda x: fft.hermitian_fill(x, 20), "20"),
+    ],
+)
+def test_bad_arguments(call, message):
+    with pytest.raises(ValueError, match=message):
+        call(leaf((3, 4), torch.float64, "cpu"))

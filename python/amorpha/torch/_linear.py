@@ -1,70 +1,106 @@
-"""Derivatives of a linear map: forward is the map itself, and backward its adjoint."""
+"""Registers a linear map as a PyTorch operator: its derivative is itself, and backward its adjoint.
+
+`torch.library.register_autograd` has no forward mode and does not work under `torch.func`. So the
+rules are a kernel for the dispatcher's Autograd key, as those of PyTorch's own operators are, and
+hold wherever the operator is called: eagerly, under a transform, or from a traced graph.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import wraps
-from typing import Any, NamedTuple, ParamSpec, TypeAlias
+from dataclasses import dataclass
+from typing import Any, TypeAlias
 
 import torch
+from torch._C import _functorch as functorch
+from torch._functorch.utils import enable_single_level_autograd_function
+from torch.autograd import forward_ad
 
 Tensor: TypeAlias = Any
-Arguments = ParamSpec("Arguments")
+#: Takes the input's shape and the other arguments, and gives the adjoint as a function of a tensor.
+Adjoint: TypeAlias = Callable[..., Callable[[Tensor], Tensor]]
+
+_LIBRARY = torch.library.Library("amorpha", "FRAGMENT")
+_VMAP_KEYS = torch._C.DispatchKeySet(torch._C.DispatchKey.FuncTorchBatched)
 
 
-def uncompiled(function: Callable[Arguments, Tensor]) -> Callable[Arguments, Tensor]:
-    """`torch.compiler.disable`, which takes seconds to load, but only once something compiles."""
+def register_linear(
+    name: str,
+    parameters: str,
+    kernel: Callable[..., Tensor],
+    empty_result: Callable[..., Tensor],
+    adjoint: Adjoint,
+) -> Any:
+    """Gives the operator ``amorpha::name(Tensor x, parameters)``.
 
-    @wraps(function)
-    def call(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Tensor:
-        chosen = torch.compiler.disable(function) if torch.compiler.is_compiling() else function
-        return chosen(*arguments, **keywords)
+    The parameters count axes from the end, so that they hold with any leading batch axes.
+    `empty_result` takes the arguments of `kernel`, and must work on symbolic shapes.
+    """
+    _LIBRARY.define(f"{name}(Tensor x, {parameters}) -> Tensor", tags=torch.Tag.pt2_compliant_tag)
+    operator = getattr(torch.ops.amorpha, name).default
 
-    return call
+    def computed(x: Tensor, *arguments: object) -> Tensor:
+        return kernel(x, *arguments, threads=torch.get_num_threads())
+
+    def recorded(x: Tensor, *arguments: object) -> Tensor:
+        # Most backward passes record nothing, and `apply` would double their time on the host.
+        if (x.requires_grad and torch.is_grad_enabled()) or _has_tangent(x):
+            call = _Call(operator, arguments, adjoint(x.shape, *arguments), torch.is_grad_enabled())
+            with enable_single_level_autograd_function():
+                return _Linear.apply(x, call)
+        with torch._C._AutoDispatchBelowAutograd():
+            return operator(x, *arguments)
+
+    def batched(x: Tensor, *arguments: object) -> Tensor:
+        """`torch.library.register_vmap` fails inside other transforms in older releases."""
+        level = functorch.current_level()
+        whole, axis = functorch._unwrap_batched(x, level)
+        with torch._C._ExcludeDispatchKeyGuard(_VMAP_KEYS):
+            if axis is None:
+                return operator(x, *arguments)
+            return functorch._add_batch_dim(operator(whole.movedim(axis, 0), *arguments), 0, level)
+
+    _LIBRARY.impl(name, computed, "CompositeExplicitAutograd")
+    _LIBRARY.impl(name, recorded, "Autograd")
+    _LIBRARY.impl(name, batched, "FuncTorchBatched")
+    torch.library.register_fake(operator, empty_result, lib=_LIBRARY)
+    return operator
 
 
-class LinearMap(NamedTuple):
-    """Both functions count axes from the end, so they take any leading batch axes."""
+def _has_tangent(x: Tensor) -> bool:
+    """There is only level 0. A compiled graph enters it without telling the Python module."""
+    return x.layout == torch.strided and forward_ad.unpack_dual(x, level=0).tangent is not None
 
-    forward: Callable[[Tensor], Tensor]
+
+@dataclass(frozen=True)
+class _Call:
+    operator: Any
+    arguments: tuple[object, ...]
     adjoint: Callable[[Tensor], Tensor]
+    is_grad_enabled: bool
 
     def __call__(self, x: Tensor) -> Tensor:
-        # `is_grads_batched` and `jacobian(vectorize=True)` use an older vmap, which has no rules.
-        if torch._C._functorch.is_legacy_batchedtensor(x):
-            return torch._add_batch_dim(self._applied(torch._remove_batch_dim(x, 1, 1, 0)), 0, 1)
-        return self._applied(x)
-
-    def _applied(self, x: Tensor) -> Tensor:
-        # Most backward passes record nothing, and `apply` would double their time on the host.
-        if (
-            (torch.is_grad_enabled() and x.requires_grad)
-            or torch._C._are_functorch_transforms_active()
-            or torch.autograd.forward_ad.unpack_dual(x).tangent is not None
-        ):
-            return _Linear.apply(x, self.forward, self.adjoint)
-        return self.forward(x)
+        # A Function's rules run with differentiation off, but torch.func's outer levels need it.
+        with torch.set_grad_enabled(self.is_grad_enabled), forward_ad._set_fwd_grad_enabled(True):
+            return self.operator(x, *self.arguments)
 
 
-class _Linear(torch.autograd.Function):  # type: ignore[misc]
-    """Every rule is a linear map again, which gives derivatives of all orders."""
+class _Linear(torch.autograd.function._SingleLevelFunction):  # type: ignore[misc]
+    """Every rule is an operator again, which gives derivatives of all orders."""
 
     @staticmethod
-    def forward(x: Tensor, forward: Any, adjoint: Any) -> Tensor:
-        return forward(x)
+    def forward(x: Tensor, call: _Call) -> Tensor:
+        with torch._C._AutoDispatchBelowAutograd():
+            return call(x)
 
     @staticmethod
-    def setup_context(context: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
-        context.map = LinearMap(*inputs[1:])
+    def setup_context(context: Any, inputs: tuple[Tensor, _Call], output: Tensor) -> None:
+        context.call = inputs[1]
 
     @staticmethod
-    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
-        return LinearMap(context.map.adjoint, context.map.forward)(gradient), None, None
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None]:
+        return context.call.adjoint(gradient), None
 
     @staticmethod
-    def jvp(context: Any, tangent: Tensor, *_: None) -> Tensor:
-        return context.map(tangent)
-
-    @staticmethod
-    def vmap(_: Any, dims: tuple[Any, ...], x: Tensor, *functions: Any) -> tuple[Tensor, int]:
-        return _Linear.apply(x.movedim(dims[0], 0), *functions), 0
+    def jvp(context: Any, tangent: Tensor, _: None) -> Tensor:
+        return context.call(tangent)

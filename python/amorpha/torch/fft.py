@@ -1,22 +1,25 @@
 """`torch.fft`'s transforms, and the Hermitian operations, with gradients at half-spectrum cost.
 
-They have derivatives of all orders in both modes, and work under `torch.func`.
+They have derivatives of all orders in both modes, work under `torch.func`, and can be traced,
+exported and compiled. The code here is what PyTorch traces, so it calls nothing of the C++ side.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from typing import Protocol
+from collections.abc import Iterable
+from typing import Any, Protocol
 
 import torch
 from torch.fft import fftfreq, fftshift, ifftshift, rfftfreq
 
-from .. import fft as plain
+from .._inputs import choice
 from .._scalars import integer
-from ..fft._functions import FFT, HFFT, IFFT, IHFFT, IRFFT, RFFT, Family, one_length
-from ..fft._operands import Integers, axis_list, integers
-from ..fft._transform import Norm, norm_of
-from ._linear import LinearMap, Tensor, uncompiled
+from ..fft._functions import FFT, HFFT, IFFT, IHFFT, IRFFT, RFFT, Family
+from ..fft._operands import Integers, axis_list
+from ..fft._transform import Norm
+from . import _fft_operators as operators
+from ._linear import Tensor
+from ._sizes import are_traced, as_tensors, size_of, traced_doubling, traced_fill, traced_transform
 
 __all__ = [
     "double_interior",
@@ -56,36 +59,46 @@ def _promoted(x: Tensor, to_complex: bool) -> Tensor:
     return x.to(torch.promote_types(dtype, torch.complex64 if to_complex else torch.float32))
 
 
-def _from_end(axes: Sequence[int], rank: int) -> list[int]:
-    return [axis - rank if 0 <= axis < rank else axis for axis in axes]
+def _lengths(s: Any) -> list[int]:
+    if s is None:
+        return []
+    if not isinstance(s, Iterable) or getattr(s, "ndim", 1) == 0:
+        return [size_of(s, "s")]
+    lengths = [size_of(value, "an entry of s") for value in s]
+    if not lengths:
+        raise ValueError("s is empty, but needs at least one entry")
+    return lengths
 
 
-@uncompiled
+def _axes_from_end(dim: Integers | None, rank: int, count: int) -> list[int]:
+    """By default the last `count`. They are checked now, as a batch axis would let one pass."""
+    axes = axis_list(dim) or list(range(-min(count, rank), 0))
+    if not axes:
+        raise ValueError("the input has no axis to transform")
+    for axis in axes:
+        if not -rank <= axis < rank:
+            raise ValueError(f"there is no axis {axis} in an array of rank {rank}")
+    from_end = [axis % rank - rank for axis in axes]
+    if len(set(from_end)) < len(axes):
+        raise ValueError(f"the axes {tuple(axes)} name an axis twice")
+    return from_end
+
+
 def _transformed(
     family: Family, x: Tensor, s: Integers | None, dim: Integers | None, norm: Norm
 ) -> Tensor:
     x = _promoted(x, family.kernel == "c2r")
+    scaling = choice("norm", "backward" if norm is None else norm, ("backward", "ortho", "forward"))
     if family.is_identity(x.ndim, s, dim):
-        norm_of(norm)
         return _promoted(x, True).clone()
-    kernel, shape = family.kernel_for(x.is_complex()), tuple(x.shape)
-    transform = plain.Transform(kernel, family.direction, shape, s, dim, norm)
-    axes = _from_end(transform.axes, x.ndim)
-    lengths = integers(s, "s")
-    if kernel == "c2r" and lengths[-1:] == [-1]:  # SciPy reads this as the number of bins.
-        lengths[-1] = max(2 * (shape[axes[-1]] - 1), 1)
-        transform = plain.Transform(kernel, family.direction, shape, lengths, axes, norm)
-
-    def transform_for(tensor: Tensor) -> plain.Transform:
-        if tensor.ndim == len(shape):
-            return transform
-        batched = (*tensor.shape[: tensor.ndim - len(shape)], *shape)
-        return plain.Transform(kernel, family.direction, batched, lengths or None, axes, norm)
-
-    return LinearMap(
-        lambda x: transform_for(x).apply(x, threads=torch.get_num_threads()),
-        lambda g: transform_for(g).apply_adjoint(g, threads=torch.get_num_threads()),
-    )(x)
+    lengths = _lengths(s)
+    axes = _axes_from_end(dim, x.ndim, len(lengths) or x.ndim)
+    if lengths and len(lengths) != len(axes):
+        raise ValueError(f"s has {len(lengths)} lengths for {len(axes)} axes; give one for each")
+    kernel = family.kernel_for(x.is_complex())
+    if are_traced(lengths):
+        return traced_transform(x, kernel, family.direction, as_tensors(lengths), axes, scaling)
+    return operators.transform(x, kernel, family.direction, lengths, axes, scaling)
 
 
 class _OneAxis(Protocol):
@@ -115,7 +128,10 @@ def _functions(family: Family) -> tuple[_OneAxis, _ManyAxes, _ManyAxes]:
         dim: int = -1,
         norm: Norm = None,
     ) -> Tensor:
-        return _transformed(family, input, one_length(n), integer(dim, "dim"), norm)
+        s = None if n is None else [size_of(n, "n")]
+        if s and not are_traced(s) and s[0] < 1:
+            raise ValueError(f"n is {n}, but must be at least 1")
+        return _transformed(family, input, s, integer(dim, "dim"), norm)
 
     def many_axes(default: tuple[int, ...] | None) -> _ManyAxes:
         def function(
@@ -144,46 +160,32 @@ ihfft, ihfft2, ihfftn = _functions(IHFFT)
 
 
 def _spectrum(x: Tensor, axes: Integers | None, dim: Integers | None) -> tuple[Tensor, list[int]]:
-    """The axes are checked now, as a batch axis would let a wrong one pass."""
     if axes is not None and dim is not None:
         raise ValueError("dim is PyTorch's name for axes; give only one")
     x = _promoted(x, True)
-    listed = axis_list(axes if dim is None else dim) or list(range(x.ndim))
-    return x, _from_end(plain.Transform("c2c", "forward", [1] * x.ndim, axes=listed).axes, x.ndim)
+    return x, _axes_from_end(axes if dim is None else dim, x.ndim, x.ndim)
 
 
-def _bound(operation: Callable[..., Tensor], *arguments: object) -> Callable[[Tensor], Tensor]:
-    return lambda x: operation(x, *arguments, threads=torch.get_num_threads())
-
-
-@uncompiled
 def hermitian_fill(
     half: Tensor, n: int, axes: Integers | None = None, *, dim: Integers | None = None
 ) -> Tensor:
     """See `amorpha.fft.hermitian_fill`."""
     half, axes = _spectrum(half, axes, dim)
-    fill, adjoint = (
-        _bound(plain.hermitian_fill, n, axes),
-        _bound(plain.hermitian_fill_adjoint, axes),
-    )
-    return LinearMap(fill, adjoint)(half)
+    n = size_of(n, "n")
+    return (traced_fill if are_traced([n]) else operators.hermitian_fill)(half, n, axes)
 
 
-@uncompiled
 def hermitian_fill_adjoint(
     full: Tensor, axes: Integers | None = None, *, dim: Integers | None = None
 ) -> Tensor:
     """See `amorpha.fft.hermitian_fill_adjoint`."""
-    full, axes = _spectrum(full, axes, dim)
-    fill = _bound(plain.hermitian_fill, full.shape[axes[-1]], axes)
-    return LinearMap(_bound(plain.hermitian_fill_adjoint, axes), fill)(full)
+    return operators.hermitian_fill_adjoint(*_spectrum(full, axes, dim))
 
 
-@uncompiled
 def double_interior(
     half: Tensor, n: int, axes: Integers | None = None, *, dim: Integers | None = None
 ) -> Tensor:
     """See `amorpha.fft.double_interior`."""
     half, axes = _spectrum(half, axes, dim)
-    double = _bound(plain.double_interior, n, axes)
-    return LinearMap(double, double)(half)
+    n = size_of(n, "n")
+    return (traced_doubling if are_traced([n]) else operators.double_interior)(half, n, axes)
