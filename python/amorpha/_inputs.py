@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from . import _core
 from ._arrays import Array, Placement, as_array, dtype_name
 from ._errors import InputWarning
+from ._tensors import refuse_tracked
 from ._trajectory import Frame
 
 #: One radius, or one for each pair of types, as in ``{(1, 1): 1.4, (1, 2): 1.2, (2, 2): 1.1}``.
@@ -32,6 +33,7 @@ def choice(name: str, value: str, allowed: Sequence[str]) -> str:
 
 
 def _reals(value: Any, name: str) -> NDArray[np.float64]:
+    refuse_tracked(value, name)
     try:
         return np.asarray(value.tolist() if hasattr(value, "tolist") else value, dtype=np.float64)
     except (TypeError, ValueError):
