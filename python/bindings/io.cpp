@@ -10,6 +10,7 @@
 #include <mutex>
 
 #include "arrays.hpp"
+#include "object_mutex.hpp"
 
 namespace amorpha::python {
 namespace {
@@ -108,7 +109,7 @@ class SharedTrajectory {
     });
   }
 
-  std::mutex mutex_;
+  ObjectMutex mutex_{"Trajectory"};
   std::vector<std::string> warnings_;
   io::Trajectory trajectory_;
 };
