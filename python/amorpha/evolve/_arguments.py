@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from .. import _core
-from .._arrays import Array, as_array, thread_count
+from .._arrays import Array, as_array, executor_named, thread_count
 from .._core import evolve as native
 from .._errors import InputWarning
 from .._scalars import integer, integer_in, real
@@ -132,4 +132,4 @@ def executor_for(
         name = "cpu"
     if name.startswith("cuda"):
         parameters.require_gpu()
-    return _core.Executor(name, count)
+    return executor_named(name, count)

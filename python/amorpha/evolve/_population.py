@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import pathlib
 import re
-import threading
 import warnings
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -17,6 +16,7 @@ from .._arrays import device_name
 from .._core import evolve as native
 from .._describe import counted, summarized
 from .._errors import InputWarning
+from .._locks import ObjectLock
 from .._scalars import integer, integer_in
 from .._trajectory import Path
 from ._arguments import (
@@ -123,7 +123,7 @@ class Population:
     def _hold(self, executor: _core.Executor, population: native.Population) -> None:
         self._executor = executor
         self._population = population
-        self._lock = threading.Lock()
+        self._lock = ObjectLock("Population")
 
     @classmethod
     def load(
@@ -178,7 +178,7 @@ class Population:
 
     @property
     def generation(self) -> int:
-        with self._lock:
+        with self._lock():
             return self._population.generation
 
     @property
@@ -196,7 +196,7 @@ class Population:
     def step(self, generations: int = 1) -> Statistics:
         """Runs some generations. After Ctrl-C, it stands at a whole generation and can go on."""
         count = integer(generations, "generations")
-        with self._lock:
+        with self._lock():
             first = self._population.generation + 1
             traits, details = self._population.step(count)
         shape = (count, self.replicates, 2)
@@ -206,7 +206,7 @@ class Population:
 
     def metabolic_errors(self) -> NDArray[np.float64]:
         """(replicates, width, height)."""
-        with self._lock:
+        with self._lock():
             return self._population.metabolic_errors().numpy()
 
     def genomes(self, replicate: int = 0) -> list[str]:
@@ -254,11 +254,11 @@ class Population:
         )
 
     def _state(self, replicate: int) -> native.State:
-        with self._lock:
+        with self._lock():
             return self._population.state(integer(replicate, "replicate"))
 
     def _organism(self, replicate: int, cell: int | None) -> tuple[native.State, int, str]:
-        with self._lock:
+        with self._lock():
             state = self._population.state(integer(replicate, "replicate"))
             errors = self._population.metabolic_errors().numpy()[replicate]
         cell = integer_in(errors.argmin() if cell is None else cell, "cell", 0, errors.size - 1)
