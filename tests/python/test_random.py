@@ -50,6 +50,13 @@ def test_draws_are_keyed_by_item_phase_and_count(device):
     assert found.tolist() == expected
 
 
+def test_phases_are_consecutive_blocks_of_one_seeds_streams():
+    """So they share no stream if their sizes are equal, and may otherwise."""
+    phases = np.concatenate([Streams(7, 10, phase=phase).bits(draws=4) for phase in range(3)])
+    assert len(np.unique(phases)) == phases.size
+    assert_array_equal(phases, Streams(7, 30).bits(draws=4))
+
+
 @pytest.mark.parametrize("name", SAMPLERS)
 def test_saved_counts_repeat_the_draws_on_any_device(name, device):
     first = Streams(1, 5000, threads=1)

@@ -11,7 +11,8 @@
 
 namespace amorpha::random {
 
-/// A Stream for each item; see stream_number().
+/// A Stream for each item; see stream_number(). Two phases of a seed are independent if they have
+/// the same number of items. Otherwise they may share streams, so give them different seeds.
 struct Streams {
   std::uint64_t seed = 0;
   Index phase = 0;
