@@ -30,8 +30,15 @@ def sheared_frames(particles: int, count: int) -> list[tuple[Reals, Reals]]:
     return frames
 
 
-def write_dump(path: Path, particles: int, frames: int, real_format: str = "%g") -> Path:
-    """Rows come in a new order in each frame, as from a parallel LAMMPS run.
+def lammps_order(positions: Reals) -> NDArray[np.intp]:
+    """LAMMPS keeps its atoms sorted into bins of half the neighbour cutoff, here 2.8."""
+    return np.lexsort((positions // 1.4).T)
+
+
+def write_dump(
+    path: Path, particles: int, frames: int, real_format: str = "%g", *, shuffled: bool = True
+) -> Path:
+    """Rows come in a new order in each frame: at random, or as LAMMPS writes them.
 
     Formatting is slow in Python, so frames after the sixth repeat the first ones.
     """
@@ -39,7 +46,7 @@ def write_dump(path: Path, particles: int, frames: int, real_format: str = "%g")
     texts = []
     for positions, cell in sheared_frames(particles, min(frames, 6)):
         length, tilt = cell[0, 0], cell[1, 0]
-        order = random.permutation(particles)
+        order = random.permutation(particles) if shuffled else lammps_order(positions)
         rows = np.column_stack([order + 1, 1 + (order % 5 == 0), positions[order]])
         header = (
             f"ITEM: NUMBER OF ATOMS\n{particles}\nITEM: BOX BOUNDS xy xz yz pp pp pp\n"

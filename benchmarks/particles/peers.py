@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 import amorpha
-from benchmarks.samples import Reals, median_seconds, sheared_frames, write_dump
+from benchmarks.samples import Reals, lammps_order, median_seconds, sheared_frames, write_dump
 
 
 def ovito_modifier(cutoff: float) -> Any:
@@ -68,11 +68,20 @@ def matscipy_in_memory(frames: list[tuple[Reals, Reals]], cutoff: float) -> None
 
 def report(work: str, ours: float, peer: str = "", theirs: float = 0.0) -> None:
     beside = f"  {peer} {1e3 * theirs:9.1f} ms  {theirs / ours:5.1f}x" if peer else ""
-    print(f"{work:44} amorpha {1e3 * ours:7.1f} ms{beside}", flush=True)
+    print(f"{work:62} amorpha {1e3 * ours:7.1f} ms{beside}", flush=True)
 
 
-def compare_in_memory(options: argparse.Namespace, peer: str, count: int, cutoff: float) -> None:
+def order_name(shuffled: bool) -> str:
+    return "shuffled" if shuffled else "in LAMMPS's order"
+
+
+def compare_in_memory(
+    options: argparse.Namespace, peer: str, count: int, cutoff: float, shuffled: bool
+) -> None:
     frames = sheared_frames(count, 2)
+    if not shuffled:
+        order = lammps_order(frames[0][0])
+        frames = [(positions[order], cell) for positions, cell in frames]
     (reference, cell), (current, current_cell) = frames
 
     def run() -> amorpha.LocalStrain:
@@ -89,7 +98,7 @@ def compare_in_memory(options: argparse.Namespace, peer: str, count: int, cutoff
 
     result = run()
     ours = median_seconds(run, 11)
-    work = f"{count} in NumPy arrays, cutoff {cutoff}"
+    work = f"{count} in NumPy arrays, cutoff {cutoff}, {order_name(shuffled)}"
     if peer not in options.peers:
         report(work, ours)
     elif peer == "ovito":
@@ -104,13 +113,13 @@ def compare_in_memory(options: argparse.Namespace, peer: str, count: int, cutoff
         report(work, ours, "matscipy", theirs)
 
 
-def compare_dump_to_dump(options: argparse.Namespace, folder: Path) -> None:
+def compare_dump_to_dump(options: argparse.Namespace, folder: Path, shuffled: bool) -> None:
     source, target = folder / "shear.dump", folder / "strain.dump"
-    write_dump(source, options.particles // 5, 6)
+    write_dump(source, options.particles // 5, 6, shuffled=shuffled)
     command = ["amorpha", "strain", str(source), "--cutoff", "1.5", "-o", str(target), "--quiet"]
     command += ["--device", options.device, "--threads", str(options.threads)]
     ours = median_seconds(lambda: subprocess.run(command, check=True), options.repeats)
-    work = f"{options.particles // 5} x 6 frames, dump to dump"
+    work = f"{options.particles // 5} x 6 frames, dump to dump, {order_name(shuffled)}"
     if "ovito" not in options.peers:
         report(work, ours)
     else:
@@ -127,12 +136,13 @@ def main() -> None:
     parser.add_argument("--peers", nargs="*", default=["ovito", "matscipy"])
     options = parser.parse_args()
     os.environ["OVITO_THREAD_COUNT"] = str(options.threads)
-    for cutoff in (1.5, 2.5):
-        compare_in_memory(options, "ovito", options.particles, cutoff)
+    for shuffled in (False, True):
+        for cutoff in (1.5, 2.5):
+            compare_in_memory(options, "ovito", options.particles, cutoff, shuffled)
+        with tempfile.TemporaryDirectory() as folder:
+            compare_dump_to_dump(options, Path(folder), shuffled)
     # It stops at a particle with too few neighbours, and a million random ones have some.
-    compare_in_memory(options, "matscipy", options.particles // 10, 1.5)
-    with tempfile.TemporaryDirectory() as folder:
-        compare_dump_to_dump(options, Path(folder))
+    compare_in_memory(options, "matscipy", options.particles // 10, 1.5, shuffled=False)
 
 
 if __name__ == "__main__":
