@@ -36,14 +36,17 @@ std::string solve_report(const amg::Hierarchy& hierarchy, const amg::Solution& s
   }
   Json columns = Json::array();
   double balanced_residual = 0.0;
+  double estimated_error = 0.0;
   for (const amg::Convergence& column : solution.columns) {
     columns.push_back({{"status", name_of(column.status)},
                        {"method", name_of(column.method)},
                        {"iterations", column.iterations},
                        {"residual", column.residual},
                        {"balanced_residual", column.balanced_residual},
+                       {"estimated_error", column.estimated_error},
                        {"history", column.history}});
     balanced_residual = std::max(balanced_residual, column.balanced_residual);
+    estimated_error = std::max(estimated_error, column.estimated_error);
   }
   const amg::Convergence& told = solution.columns[telling_column(solution)];
   const Json report = {
@@ -52,6 +55,7 @@ std::string solve_report(const amg::Hierarchy& hierarchy, const amg::Solution& s
       {"iterations", solution.iterations()},
       {"residual", solution.residual()},
       {"balanced_residual", balanced_residual},
+      {"estimated_error", estimated_error},
       {"method", name_of(told.method)},
       {"rtol", options.rtol},
       {"atol", options.atol},
@@ -86,7 +90,7 @@ std::string why_unconverged(const amg::Solution& solution) {
     advice =
         "It stagnated: the system has no solution, or rounding keeps it from --rtol. For a "
         "singular matrix, the right-hand side must be orthogonal to the null space of its "
-        "transpose. For GMRES, a larger --restart may help";
+        "transpose. For GMRES, a larger --restart may help. If that error will do, raise --rtol";
   } else if (column.status == amg::Status::indefinite) {
     advice = "CG found the matrix indefinite: try --method gmres";
   }
@@ -98,7 +102,8 @@ std::string why_unconverged(const amg::Solution& solution) {
   return concat(
       is_alone ? "the solve" : concat("column ", number + 1, " of ", solution.columns.size()),
       " did not converge: ", progress_of(column.iterations, column.method, column.residual), hidden,
-      ". ", advice);
+      "; the relative error of x is about ", io::format_real(column.estimated_error, 1), ". ",
+      advice);
 }
 
 }  // namespace amorpha::app

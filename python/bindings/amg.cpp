@@ -154,6 +154,7 @@ void bind_solvers(nb::module_& module) {
       .def_ro("iterations", &Convergence::iterations)
       .def_ro("residual", &Convergence::residual)
       .def_ro("balanced_residual", &Convergence::balanced_residual)
+      .def_ro("estimated_error", &Convergence::estimated_error)
       .def_ro("history", &Convergence::history);
   module.def(
       "solve_with",

@@ -77,13 +77,25 @@ Array<Node, 1> find_roots(Backend backend, Graph graph) {
 
 enum class Pull : std::uint8_t { strong, summed_strong, any };
 
+/// A node whose couplings are all weak waits for a neighbour that holds it about as firmly as any.
+/// Across a soft link it could weld two stiff islands together, and no level would then move one
+/// against the other: an error that hardly shows in the residual.
+AMORPHA_HD inline float least_pull(const Graph& graph, Index node) {
+  constexpr float share_of_firmest = 0.1F;
+  float firmest = 0.0F;
+  for (Node entry = graph.rows.begin(node); entry < graph.rows.end(node); ++entry) {
+    firmest = Greatest{}(firmest, std::abs(graph.values[entry]));
+  }
+  return share_of_firmest * firmest;
+}
+
 /// The aggregate that pulls a node hardest, or −1.
 AMORPHA_HD inline Node favorite(const Graph& graph, const Node* aggregates, Index node, Pull pull) {
   constexpr Node longest_summed_row = 32;  // Summing takes quadratic time.
   const Node begin = graph.rows.begin(node);
   const Node end = graph.rows.end(node);
   Node best = -1;
-  float hardest = 0.0F;
+  float hardest = pull == Pull::any ? least_pull(graph, node) : 0.0F;
   for (Node entry = begin; entry < end; ++entry) {
     const Node aggregate = aggregates[graph.rows.columns[entry]];
     float force = pull == Pull::any ? std::abs(graph.values[entry]) : graph.values[entry];

@@ -22,6 +22,7 @@ std::optional<Status> conjugate_gradients(Iterate<Backend>& it, Cycler<Backend, 
   double least = start;
   bool x_is_best = true;
   double curvature = 0.0;
+  double alpha = 0.0;
   std::optional<Status> end;
   for (bool is_first = true; !it.is_done(estimate) && least > epsilon * start && !end;
        is_first = false) {
@@ -38,7 +39,7 @@ std::optional<Status> conjugate_gradients(Iterate<Backend>& it, Cycler<Backend, 
       if (!(std::abs(curvature) > 2.0 * epsilon * mass)) end = Status::stagnated;
       if (end) break;
     }
-    const double alpha = dots.first / curvature;
+    alpha = dots.first / curvature;
     estimate = Vectors::advance(backend, it.n, alpha, p.data(), q.data(), it.x, r, it.gauge);
     const bool improves = it.error(estimate) < least || it.is_done(estimate);
     if (x_is_best && !improves) {
@@ -51,6 +52,9 @@ std::optional<Status> conjugate_gradients(Iterate<Backend>& it, Cycler<Backend, 
   }
   if (!x_is_best) it.copy(best_x.data(), it.x);
   it.sizes = it.true_residual(it.x);
+  if (x_is_best && !end && it.is_done(estimate) && it.is_done(it.sizes)) {
+    it.last_step = std::abs(alpha) * it.length(p.data());
+  }
   // A whole run that does not halve the error has met rounding.
   if (!end && !(it.error(it.sizes) < 0.5 * start)) return Status::stagnated;
   return end;

@@ -64,19 +64,28 @@ class Iterate {
     return b_sizes_.balanced > 0.0 ? residual.balanced / b_sizes_.balanced : relative(residual);
   }
 
-  /// By which iterates are ranked.
+  /// By which iterates are ranked. While the error is too large, the plain residual may already be
+  /// all rounding.
   [[nodiscard]] double error(Sizes residual) const {
-    return larger(relative(residual), balanced(residual));
+    return balanced_goal ? balanced(residual) : larger(relative(residual), balanced(residual));
   }
 
   /// With a `leeway` above 1, whether it is within that factor of being done.
   [[nodiscard]] bool is_done(Sizes residual, double leeway = 1.0) const {
-    const double rtol = leeway * options.rtol;
-    return (relative(residual) <= rtol && balanced(residual) <= balance_slack * rtol) ||
+    const double goal = balanced_goal.value_or(balance_slack * options.rtol);
+    return (relative(residual) <= leeway * options.rtol && balanced(residual) <= leeway * goal) ||
            residual.plain <= leeway * options.atol;
   }
 
+  /// |v|, for a v of any size.
+  [[nodiscard]] double length(const double* v) const {
+    const double plain = Vectors::norm(backend, n, v, 1.0);
+    if (plain > 1e-140 && plain < 1e140) return plain;
+    return Vectors::norm(backend, n, v, unit_for(Vectors::largest(backend, n, v)));
+  }
+
   [[nodiscard]] std::optional<Status> exhaustion() const {
+    if (is_stopped) return Status::stopped;
     if (result.iterations < options.max_iterations) return std::nullopt;
     return Status::max_iterations;
   }
@@ -85,7 +94,7 @@ class Iterate {
   std::optional<Status> count(Sizes estimate) {
     result.history.push_back(relative(estimate));
     const Iteration iteration{column_, ++result.iterations, result.history.back()};
-    if (options.callback && options.callback(iteration)) return Status::stopped;
+    is_stopped = options.callback && options.callback(iteration);
     return exhaustion();
   }
 
@@ -95,6 +104,10 @@ class Iterate {
   Index n;
   double* x;
   Array<double, 1> r;
+  std::optional<double> balanced_goal;  ///< Set once the residual is small but the error is not.
+  bool is_stopped = false;
+  /// |Δx| of the step that led to x, if CG took it. That is about the error before the step.
+  std::optional<double> last_step;
   Gauge gauge;
   Sizes sizes;  ///< Of x's true residual.
   Convergence result;

@@ -1,4 +1,5 @@
 #include "amg/conjugate_gradients.hpp"
+#include "amg/error_estimate.hpp"
 #include "amg/gmres.hpp"
 
 namespace amorpha::amg {
@@ -30,7 +31,8 @@ void check_system(const Executor& exec, const Matrix& a, View<const double, 2> b
 /// its own estimate of the residual is small enough, and again from the true one if that is not.
 /// A run can leave x worse, as estimates drift and GMRES has its own norm, so the best is kept.
 template <class Backend, class T>
-Status iterate(Iterate<Backend>& it, Cycler<Backend, T>& cycler, std::optional<Status> end) {
+Status reduce_residual(Iterate<Backend>& it, Cycler<Backend, T>& cycler) {
+  std::optional<Status> end = it.exhaustion();
   Array<double, 1> best_x = it.new_vector();
   Sizes best = it.sizes;
   while (!it.is_done(it.sizes) && !end) {
@@ -56,6 +58,35 @@ Status iterate(Iterate<Backend>& it, Cycler<Backend, T>& cycler, std::optional<S
     it.copy(best_x.data(), it.x);
   }
   return *end;
+}
+
+/// Reduces the residual further for as long as the error is too large, and falls with it.
+template <class Backend, class T>
+Status reduce_error(Iterate<Backend>& it, Cycler<Backend, T>& cycler) {
+  const Status status = reduce_residual(it, cycler);
+  ErrorEstimate error = estimate_error(it, cycler);
+  it.result.estimated_error = error.relative;
+  if (status != Status::converged) return status;
+  for (bool progresses = true; error.excess > 1.0 && it.sizes.plain > it.options.atol;) {
+    if (const std::optional<Status> end = it.exhaustion()) return *end;
+    if (!progresses) return Status::stagnated;
+    const Sizes kept = it.sizes;
+    Array<double, 1> kept_x = it.new_vector();
+    it.copy(it.x, kept_x.data());
+    it.balanced_goal = 0.25 / error.excess * it.balanced(kept);
+    reduce_residual(it, cycler);
+    const ErrorEstimate next = estimate_error(it, cycler);
+    progresses = next.excess < 0.5 * error.excess;
+    if (next.excess < error.excess && it.relative(it.sizes) <= it.options.rtol) {
+      error = next;
+      it.result.estimated_error = error.relative;
+    } else {
+      progresses = false;
+      it.sizes = kept;
+      it.copy(kept_x.data(), it.x);
+    }
+  }
+  return Status::converged;
 }
 
 struct Column {
@@ -84,7 +115,8 @@ Convergence solve_column(Backend backend, const Hierarchy::Data& data, Cycler<Ba
   Iterate it(backend, data, options, column.number, column.b, largest, column.x);
   it.sizes = it.true_residual(column.x);
   it.result = {.method = method, .history = {it.relative(it.sizes)}};
-  it.result.status = iterate(it, cycler, column.was_stopped ? Status::stopped : it.exhaustion());
+  it.is_stopped = column.was_stopped;
+  it.result.status = reduce_error(it, cycler);
   it.result.residual = it.relative(it.sizes);
   it.result.balanced_residual = it.balanced(it.sizes);
   return std::move(it.result);
@@ -118,6 +150,8 @@ Solution solve_columns(const Executor& exec, const Hierarchy::Data& data, View<c
 }
 
 }  // namespace
+
+double error_tolerance(double rtol) { return std::max(1000.0 * rtol, 1e-8); }
 
 bool Solution::converged() const {
   return std::ranges::all_of(

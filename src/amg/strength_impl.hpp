@@ -1,7 +1,8 @@
 #pragma once
 
 // The graph of a level is a float32 matrix of couplings between nodes: positive where strong,
-// negative where weak, and zero on the diagonal. It shares the pattern of a symmetric matrix.
+// negative where weak, and zero on the diagonal or where an anchored node has only weak ones. It
+// shares the pattern of a symmetric matrix.
 
 #include "amg/diagonal_impl.hpp"
 
@@ -94,6 +95,36 @@ void mark_weak(Backend backend, Matrix& graph, float threshold) {
   });
 }
 
+/// Whether the numbers off a node's diagonal block are all small beside its diagonal.
+AMORPHA_HD inline bool is_anchored(const Blocks& a, const double* scales, Index node) {
+  constexpr double largest_share = 0.01;
+  for (int r = 0; r < a.height; ++r) {
+    double others = 0.0;
+    for (Node entry = a.rows.begin(node); entry < a.rows.end(node); ++entry) {
+      if (a.rows.columns[entry] == node) continue;
+      for (int c = 0; c < a.width; ++c) others += std::abs(a.block(entry)[r * a.width + c]);
+    }
+    if (others * raised(scales[node * a.height + r], 2) > largest_share) return false;
+  }
+  return true;
+}
+
+/// A stiff island that touches a wall becomes an anchored node on some level, which smoothing alone
+/// solves. In a neighbour's aggregate, it would anchor any floating island that is there too.
+template <class Backend>
+void detach_anchored(Backend backend, const Matrix& matrix, const double* scales, Matrix& graph) {
+  const Blocks a = blocks_of(matrix);
+  const Rows rows = sparse::csr_of<float, Node>(graph).rows;
+  float* sizes = graph.values<float>().data();
+  for_each(backend, rows.count, [=] AMORPHA_HD(Index node) {
+    for (Node entry = rows.begin(node); entry < rows.end(node); ++entry) {
+      if (sizes[entry] > 0.0F) return;
+    }
+    if (!is_anchored(a, scales, node)) return;
+    for (Node entry = rows.begin(node); entry < rows.end(node); ++entry) sizes[entry] = 0.0F;
+  });
+}
+
 }  // namespace coupling
 
 template <class Backend>
@@ -102,6 +133,7 @@ Matrix StrengthKernels<Backend>::graph(Backend backend, const Matrix& a, const d
   Matrix result = coupling::couplings(backend, a, scales, scaling);
   if (!is_symmetric) result = coupling::both_ways(backend, result);
   coupling::mark_weak(backend, result, static_cast<float>(threshold));
+  coupling::detach_anchored(backend, a, scales, result);
   return result;
 }
 

@@ -16,6 +16,9 @@ struct Survey {
   double sign = 0.0;
   /// Σⱼ |aᵢⱼ| for each row; empty if all are within a factor of `balance_slack`.
   Array<double, 1> row_sizes;
+  /// From the softest to the stiffest coefficient: Σⱼ |aᵢⱼ| off the diagonal, or a smaller |aᵢᵢ|.
+  /// Dirichlet rows and penalties on the diagonal do not count.
+  Range<double> couplings;
 };
 
 /// The balanced residual may be this many times the tolerance. Among rows whose sizes span less,
@@ -43,6 +46,7 @@ struct Tally {
   Index negative = 0;  ///< Among the other rows.
   Range<double> sizes;
   Range<double> row_sizes;
+  Range<double> couplings;
 
   AMORPHA_HD void note(Index line, Fault fault) {
     first_fault = Least{}(first_fault, 4 * line + static_cast<Index>(fault));
@@ -54,9 +58,12 @@ struct Tally {
     throw BadRow(operation, first_fault / 4, faults.at(first_fault % 4));
   }
   [[nodiscard]] AMORPHA_HD Tally merged(const Tally& other) const {
-    return {Least{}(first_fault, other.first_fault), dirichlet + other.dirichlet,
-            negative + other.negative, Merge{}(sizes, other.sizes),
-            Merge{}(row_sizes, other.row_sizes)};
+    return {Least{}(first_fault, other.first_fault),
+            dirichlet + other.dirichlet,
+            negative + other.negative,
+            Merge{}(sizes, other.sizes),
+            Merge{}(row_sizes, other.row_sizes),
+            Merge{}(couplings, other.couplings)};
   }
 };
 
@@ -88,6 +95,9 @@ Tally tally_lines(Backend backend, const Matrix& matrix, bool allows_empty, doub
       tally.negative += !is_dirichlet && own < 0.0 ? 1 : 0;
       tally.sizes = Merge{}(tally.sizes, {size, size});
       tally.row_sizes = Merge{}(tally.row_sizes, {size + others, size + others});
+      if (!is_dirichlet) {
+        tally.couplings = Merge{}(tally.couplings, {Least{}(size, others), others});
+      }
       diagonal[line] = own;
       scales[line] = is_dirichlet ? 0.0 : 1.0 / std::sqrt(size);
     }
@@ -152,7 +162,8 @@ Survey SurveyKernels<Backend>::survey(Backend backend, const Matrix& a,
       surveying::is_symmetric(backend, a, scales.data())) {
     sign = tally.negative == 0 ? 1.0 : -1.0;
   }
-  Survey found{std::move(diagonal), std::move(scales), tally.dirichlet, tally.sizes, sign, {}};
+  Survey found{std::move(diagonal), std::move(scales), tally.dirichlet, tally.sizes, sign, {},
+               tally.couplings};
   if (tally.row_sizes.high > balance_slack * tally.row_sizes.low) {
     found.row_sizes = surveying::absolute_row_sums(backend, a);
   }

@@ -152,7 +152,9 @@ def test_rows_or_columns_of_real_matrices_scaled(device, name):
     a = example(name)["A"]
     scales = sparse.diags_array(10 ** np.random.default_rng(1).uniform(0, 8, a.shape[0]))
     for scaled in (scales @ a, a @ scales):
-        solve_and_check(scaled, scaled @ noise(a.shape[0]), 60, device=device)
+        x = noise(a.shape[0])
+        found = solve_and_check(scaled, scaled @ x, 90, device=device).x
+        assert np.linalg.norm(found - x) < 1e-4 * np.linalg.norm(x)
 
 
 def test_a_power_law_graph_keeps_its_levels_sparse(device):

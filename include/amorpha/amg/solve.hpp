@@ -26,9 +26,13 @@ struct Iteration {
 
 inline constexpr Index max_restart = 1000;
 
+/// The largest estimated error of a converged solve: 1000 rtol, but at least 10⁻⁸.
+[[nodiscard]] double error_tolerance(double rtol);
+
 struct SolveOptions {
-  /// A column has converged once its residual is at most rtol and its balanced residual at most
-  /// 10 rtol, or else once |b − A x| ≤ atol. See Convergence; the norms are Euclidean.
+  /// A column has converged once its residual is at most rtol, its balanced residual at most
+  /// 10 rtol and its estimated error at most error_tolerance(rtol); or else once |b − A x| ≤ atol.
+  /// See Convergence; the norms are Euclidean. A large contrast calls for a smaller residual.
   double rtol = 1e-8;
   double atol = 0.0;
   Index max_iterations = 500;  ///< For each column.
@@ -53,6 +57,9 @@ struct Convergence {
   /// The residual with each equation divided by Σⱼ |aᵢⱼ|, so that none hides the others. It is
   /// `residual` if those sums are all within a factor of 10.
   double balanced_residual = 0.0;
+  /// The order of |x − A⁻¹ b| / |x|, up to 1: the size of CG's last step, or of the correction that
+  /// one more cycle would make. It is no bound, and too low where the cycle suits the matrix badly.
+  double estimated_error = 0.0;
 };
 
 struct Solution {

@@ -52,6 +52,7 @@ class Convergence:
     iterations: int
     residual: float
     balanced_residual: float
+    estimated_error: float
     history: list[float]
 
 class Hierarchy:

@@ -38,6 +38,8 @@ class Convergence:
     history: NDArray[np.float64]
     #: The residual with each equation divided by Σⱼ |aᵢⱼ|, so that none hides the others.
     balanced_residual: float = np.nan
+    #: The order of |x − A⁻¹ b| / |x|, from CG's last step or one more cycle.
+    estimated_error: float = np.nan
 
     @property
     def converged(self) -> bool:
@@ -59,6 +61,7 @@ class Solution:
     history: NDArray[np.float64]
     columns: tuple[Convergence, ...] = field(repr=False)
     balanced_residual: float  #: The largest over the columns; see `Convergence`.
+    estimated_error: float  #: Likewise.
 
 
 def adapted(callback: Callback | None) -> Callable[[int, int, float], bool] | None:
@@ -86,11 +89,12 @@ def solution_of(solved: core._Solved, placement: Placement, b: Array) -> Solutio
             end.residual,
             np.array(end.history),
             end.balanced_residual,
+            end.estimated_error,
         )
         for end in ends
     )
     failed = [column for column in columns if not column.converged]
-    no_column = Convergence("converged", "cg", 0, 0.0, np.zeros(1), 0.0)
+    no_column = Convergence("converged", "cg", 0, 0.0, np.zeros(1), 0.0, 0.0)
     told = max(failed[:1] or columns, key=lambda column: column.iterations, default=no_column)
     return Solution(
         x=placement.give(x).reshape(tuple(b.shape)),
@@ -102,4 +106,5 @@ def solution_of(solved: core._Solved, placement: Placement, b: Array) -> Solutio
         history=told.history,
         columns=columns,
         balanced_residual=max((column.balanced_residual for column in columns), default=0.0),
+        estimated_error=max((column.estimated_error for column in columns), default=0.0),
     )

@@ -44,8 +44,9 @@ def solve(
         near_null: Vectors that A nearly annihilates, as columns, such as `rigid_body_modes`. By
             default there is one for each row of a node.
         block_size: The rows of a node; 1 stands for the matrix's own square blocks.
-        rtol, atol: A column has converged once its `residual` is at most rtol and its
-            `balanced_residual` at most 10 rtol, or else once |b − A x| ≤ atol.
+        rtol, atol: A column has converged once its `residual` is at most rtol, its
+            `balanced_residual` at most 10 rtol, and its `estimated_error` at most 1000 rtol or
+            1e-8; or else once |b − A x| ≤ atol. A large contrast calls for a smaller residual.
         x0: A first guess for each column; zero by default.
         max_iterations: For each column.
         method: "cg" or "gmres". By default CG for a symmetric matrix, and GMRES for another or

@@ -1,0 +1,55 @@
+#pragma once
+
+// A stiff island in a soft material can be far from its place and yet leave a tiny residual. One
+// cycle on that residual shows the error, if the cycle can move the island. Whether it can or not,
+// the error is at most about the residual over the softest coefficient.
+
+#include "amg/cycle.hpp"
+
+namespace amorpha::amg {
+
+struct ErrorEstimate {
+  double relative = 0.0;  ///< See Convergence::estimated_error.
+  double excess = 0.0;    ///< The factor by which the residual should fall, if above 1.
+};
+
+/// How far the bound |r| / (softest coefficient × |x|) on the error is above what is accepted, or
+/// the residual above its rounding if that is less. Penalty rows make |r| large to no effect, and
+/// the balanced residual times the stiffest coefficient leaves them out.
+template <class Backend>
+double excess_of_bound(const Iterate<Backend>& it, double length, double tolerance) {
+  constexpr double pessimism = 100.0;  // The bound puts all of the residual on the islands.
+  constexpr double rounding = 16.0 * epsilon;
+  const auto [softest, stiffest] = it.data.survey.couplings;
+  if (!(softest < stiffest)) return 0.0;
+  const double backward_error = it.sizes.balanced / length;
+  const double bound = std::min(it.sizes.plain / length, backward_error * stiffest) / softest;
+  return std::min(bound / (pessimism * tolerance), backward_error / rounding);
+}
+
+/// |M⁻¹ r| for the cycle M⁻¹ and the true residual.
+template <class Backend, class T>
+double correction_length(Iterate<Backend>& it, Cycler<Backend, T>& cycler) {
+  const double size = it.true_residual(it.x).plain;
+  Array<double, 1> correction = it.new_vector();
+  MixedKernels<Backend, T>::blend(it.backend, it.n, 1.0, cycler.apply(it.r.data(), size), 0.0,
+                                  correction.data());
+  return size / cycler.gain() * it.length(correction.data());
+}
+
+template <class Backend, class T>
+ErrorEstimate estimate_error(Iterate<Backend>& it, Cycler<Backend, T>& cycler) {
+  const std::optional<double> step = std::exchange(it.last_step, std::nullopt);
+  if (it.sizes.plain == 0.0) return {};
+  const double length = it.length(it.x);
+  const double tolerance = error_tolerance(it.options.rtol);
+  // CG's last step saves the cycle, but misses the rounding that a large contrast amplifies.
+  const auto [softest, stiffest] = it.data.survey.couplings;
+  const bool step_tells =
+      step && *step <= tolerance * length && epsilon * stiffest < 1e-3 * tolerance * softest;
+  const double share = (step_tells ? *step : correction_length(it, cycler)) / length;
+  const double relative = share < 1.0 ? share : 1.0;
+  return {relative, larger(relative / tolerance, excess_of_bound(it, length, tolerance))};
+}
+
+}  // namespace amorpha::amg
