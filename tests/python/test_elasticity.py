@@ -288,13 +288,14 @@ def test_a_chain_under_load_is_not_rattlers(device):
     assert_close(taut.birch[0, 0], stiffness * 1.15 / 4, 1e-12)
 
 
-def test_free_clusters_have_no_moduli_and_give_zero_modes(device):
+def test_free_clusters_have_no_moduli_and_no_modes_of_rigid_motion(device):
     triangle = 1.1 * np.array([[0, 0], [1, 0], [0.5, 0.9], [1.5, 0.9]])
     relaxed = glass.relax(np.vstack([triangle, triangle + 6]), lennard_jones(), cell=12)
     assert np.abs(glass.moduli(relaxed, lennard_jones(), device=device).birch).max() < 1e-9
     modes = glass.soft_modes(relaxed, lennard_jones(), 5, device=device)
     assert modes.is_stable
-    assert np.abs(modes.eigenvalues[:4]).max() < 1e-9 < modes.eigenvalues[4]
+    dense = np.linalg.eigvalsh(glass.hessian(relaxed, lennard_jones()).to_scipy().toarray())
+    assert_close(modes.eigenvalues, dense[6:11], 1e-9)
 
 
 @pytest.mark.parametrize("rtol", [0.5, 1e-3])

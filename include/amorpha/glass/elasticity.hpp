@@ -78,7 +78,8 @@ struct Moduli {
   double shear_modulus = 0.0;  ///< Birch's, averaged over all orientations.
 
   Array<bool, 1> rattlers;  ///< (n)
-  /// (strains, n, dim): the non-affine displacement for a unit of each strain, with zero mean.
+  /// (strains, n, dim): the non-affine displacement for a unit of each strain, without a rigid
+  /// motion of any cluster.
   Array<double, 3> nonaffine_displacements;
   std::vector<double> nonaffine_displacement_norms;
   Effort effort;
@@ -100,7 +101,7 @@ struct Dipole {
 
 struct DipoleResponse {
   std::array<Index, 2> rows{};
-  Array<double, 2> displacements;  ///< (n, dim), with zero mean.
+  Array<double, 2> displacements;  ///< (n, dim), without a rigid motion of any cluster.
   double compliance = 0.0;         ///< The growth of the pair's distance.
   double response_norm = 0.0;
   Effort effort;
@@ -127,8 +128,8 @@ struct Modes {
   Effort effort;
 };
 
-/// The lowest `count` modes after the translations, by LOBPCG; fewer if the backbone has fewer. A
-/// negative eigenvalue is returned as it is. Without `masses`, all are 1.
+/// The lowest `count` modes after the rigid motions of each cluster, by LOBPCG; fewer if the
+/// backbone has fewer. A negative eigenvalue is returned as it is. Without `masses`, all are 1.
 ///
 /// @throws NotAtMinimum or NotConverged.
 [[nodiscard]] Modes soft_modes(const Executor& exec, const particles::Frame& frame,

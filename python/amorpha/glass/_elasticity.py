@@ -36,7 +36,7 @@ class Moduli(_Solved):
 
     volume: float
     n_pairs: int  #: Within their cutoff, and without a rattler.
-    n_zero_modes: int
+    n_zero_modes: int  #: The rigid motions of each cluster, and dim for each rattler.
     max_force_component: float
     energy: float
     stress: Reals = field(repr=False)  #: Tension is positive.
@@ -62,7 +62,7 @@ class Moduli(_Solved):
 @dataclass(frozen=True, eq=False, kw_only=True)
 class DipoleResponse(_Solved):
     rows: tuple[int, int]
-    displacements: Array = field(repr=False)  #: (n, dim), with zero mean.
+    displacements: Array = field(repr=False)  #: (n, dim), without rigid motions.
     compliance: float  #: The growth of the pair's distance.
     response_norm: float
 
@@ -185,7 +185,7 @@ def soft_modes(
     device: object = None,
     threads: int | None = None,
 ) -> Modes:
-    """The lowest `count` modes after the translations, or all if the backbone has fewer.
+    """The lowest `count` modes after each cluster's rigid motions, or all if there are fewer.
 
     A negative eigenvalue is returned as it is. `masses` are 1 by default. A mode's residual,
     |H v − λ v|/λ, is at most 1000 `rtol` and 1e-4, or what rounding leaves. The other arguments

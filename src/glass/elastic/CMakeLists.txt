@@ -1,4 +1,4 @@
 amorpha_sources(
-  approximate_inverse.cpp assembly.cpp block_cg.cpp bonds.cpp dense.cpp dipole.cpp fields.cpp
-  free_motions.cpp kernels.cu modes.cpp moduli.cpp pair_law.cpp panels.cpp panels.cu potential.cpp
-  relax.cpp solid.cpp spline.cpp springs.cpp table.cpp)
+  approximate_inverse.cpp assembly.cpp block_cg.cpp bodies.cpp bonds.cpp dense.cpp dipole.cpp
+  fields.cpp free_motions.cpp kernels.cu modes.cpp moduli.cpp pair_law.cpp panels.cpp panels.cu
+  potential.cpp relax.cpp solid.cpp spline.cpp springs.cpp table.cpp)

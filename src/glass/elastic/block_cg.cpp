@@ -22,8 +22,10 @@ constexpr double loosest_rounding = 1e-6;
 class BlockSolver {
  public:
   /// Each load's residual is relative to its entry of `norms`.
-  BlockSolver(const Solid& solid, const Panels& x, std::vector<double> norms)
+  BlockSolver(const Solid& solid, const FreeMotions& motions, const Panels& x,
+              std::vector<double> norms)
       : solid_(solid),
+        motions_(motions),
         exec_(solid.exec),
         inverse_(solid, ApproximateInverse::Use::loads, x.width),
         store_(exec_, 4, x.lines, x.width),
@@ -41,7 +43,7 @@ class BlockSolver {
   /// Sets R = B − H X, and gives its largest norm in units of the goals.
   double restart(const Panels& loads) {
     const auto count = std::ssize(goals_);
-    apply(exec_, solid_.springs, x_, q_);
+    multiply(x_, q_);
     combine(exec_, loads, q_, Dense::identity(count) * -1.0, z_);
     Dense scales(count, count);
     mixture_ = scales;
@@ -80,12 +82,13 @@ class BlockSolver {
       const Index live = mixture_.rows();
       inverse_(r_, z_);
       if (translations_) translations_->remove_from(z_);
+      motions_.remove_from(z_);
       if (const Index before = inverse_curvatures.rows(); before > 0) {
         combine(exec_, z_, p_,
                 inverse_curvatures * gram(exec_, q_, z_).part(0, 0, before, live) * -1.0, z_);
       }
       std::swap(p_, z_);
-      apply(exec_, solid_.springs, p_, q_);
+      multiply(p_, q_);
       const Dense products = gram(exec_, p_, store_.part(1, 2));  // With Q and R̂.
       const Dense root = invertible_part(eigensystem(products.part(0, 0, live, live)));
       if (root.rows() == 0) return;
@@ -100,6 +103,13 @@ class BlockSolver {
   Effort effort;
 
  private:
+  /// The forces that remain at a minimum give a rotation a tiny stiffness of either sign, and
+  /// couple it to the other modes.
+  void multiply(const Panels& from, const Panels& to) const {
+    apply(exec_, solid_.springs, from, to);
+    motions_.remove_from(to);
+  }
+
   /// A very soft mode makes X so large that its rounding leaves a residual above rtol. Part of
   /// that is a net force, which no displacement balances: aiming below it makes X diverge.
   void set_goals() {
@@ -167,6 +177,7 @@ class BlockSolver {
   }
 
   const Solid& solid_;
+  const FreeMotions& motions_;
   const Executor& exec_;
   ApproximateInverse inverse_;
   /// Multigrid turns the net force that rounding leaves into a drift that would swamp X.
@@ -209,9 +220,11 @@ Effort converge(BlockSolver solver, const Solid& solid, const Panels& loads) {
 
 }  // namespace
 
-Displacements solve_loads(const Solid& solid, const Panels& loads, Index count, double least_norm) {
+Displacements solve_loads(const Solid& solid, const FreeMotions& motions, const Panels& loads,
+                          Index count, double least_norm) {
   add_probe(solid, loads, count);
   Translations(solid).remove_from(loads);
+  motions.remove_from(loads);
   const Dense squares = gram(solid.exec, loads, loads);
   std::vector<double> norms;
   for (Index k = 0; k <= count; ++k) {
@@ -219,8 +232,9 @@ Displacements solve_loads(const Solid& solid, const Panels& loads, Index count, 
     norms.push_back(std::max({std::sqrt(squares(k, k)), least, 1e-140}));
   }
   Displacements result{PanelStore(solid.exec, 1, loads.lines, loads.width), {}};
-  result.effort = converge(BlockSolver(solid, result.store.all(), norms), solid, loads);
+  result.effort = converge(BlockSolver(solid, motions, result.store.all(), norms), solid, loads);
   Translations(solid).remove_from(result.store.all());
+  motions.remove_from(result.store.all());
   return result;
 }
 

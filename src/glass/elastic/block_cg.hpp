@@ -1,11 +1,11 @@
 #pragma once
 
-#include "glass/elastic/solid.hpp"
+#include "glass/elastic/free_motions.hpp"
 
 namespace amorpha::glass {
 
 struct Displacements {
-  PanelStore store;  ///< One panel, with zero mean.
+  PanelStore store;  ///< One panel, without a part along any rigid motion.
   Effort effort;
 };
 
@@ -14,7 +14,7 @@ struct Displacements {
 /// is more. It is at most rtol, or what rounding leaves.
 ///
 /// @throws Unstable or NotConverged.
-[[nodiscard]] Displacements solve_loads(const Solid& solid, const Panels& loads, Index count,
-                                        double least_norm);
+[[nodiscard]] Displacements solve_loads(const Solid& solid, const FreeMotions& motions,
+                                        const Panels& loads, Index count, double least_norm);
 
 }  // namespace amorpha::glass

@@ -39,8 +39,9 @@ DipoleResponse dipole_response(const Executor& exec, const particles::Frame& fra
   const PanelStore load(exec, 1, solid.lines(), narrow_panel);
   set_force(solid, load.all(), slot, -1.0 / norm(other.bond) * other.bond);
   set_force(solid, load.all(), other.slot, 1.0 / norm(other.bond) * other.bond);
+  const FreeMotions motions(solid);
   solid.stiffen();
-  const Displacements solved = solve_loads(solid, load.all(), 1, 0.0);
+  const Displacements solved = solve_loads(solid, motions, load.all(), 1, 0.0);
   const Panels w = solved.store.all();
   DipoleResponse response{
       .rows = {dipole.first, other.row},

@@ -1,85 +1,96 @@
-// Every cluster can translate. It can rotate in the directions across the periods along which it
-// joins its own images: a droplet in all, a periodic rod about its axis, and a slab not at all.
-
-#include "glass/elastic/free_motions.hpp"
-
-#include <map>
-
 #include "core/cpu_backend.hpp"
+#include "glass/elastic/bodies.hpp"
+#include "glass/elastic/fields.hpp"
 #include "glass/elastic/free_motions_impl.hpp"
-#include "particles/lattice.hpp"
 
 namespace amorpha::glass {
 
-extern template struct PieceKernels<Cuda, 2>;
-extern template struct PieceKernels<Cuda, 3>;
+extern template struct MotionKernels<Cuda>;
 
 namespace {
 
-/// Counts independent lattice vectors, up to two. They are in whole cells, so it is exact.
-class Periods {
- public:
-  void add(const Vector<3>& period) {
-    if (count_ == 0 && dot(period, period) > 0.0) {
-      first_ = period;
-      count_ = 1;
-    }
-    const double along = dot(period, first_);
-    if (along * along < dot(period, period) * dot(first_, first_)) count_ = 2;
+using Members = std::vector<FreeMotions::Member>;
+
+/// For each body. An arm is as yet a position, at which the body is in one piece.
+std::vector<Members> members_of(const Solid& solid, const Bodies& bodies,
+                                View<const double, 1> masses) {
+  const Index n = solid.system.size;
+  const std::vector pieces = downloaded(solid.exec, bodies.pieces.data(), n);
+  const std::vector positions = downloaded(solid.exec, solid.bonds.positions.data(), solid.lines());
+  const std::vector weights = downloaded(solid.exec, root_masses(solid, masses).data(), n);
+  std::vector<Members> members(bodies.list.size());
+  for (Index slot = 0; slot < n; ++slot) {
+    if (pieces[slot] < 0) continue;
+    auto [body, place] = bodies.placements.at(pieces[slot]);
+    for (int a = 0; a < solid.dimension(); ++a) place[a] += positions[slot * solid.dimension() + a];
+    members[body].push_back({slot, weights[slot], place});
   }
+  return members;
+}
 
-  [[nodiscard]] int count() const { return count_; }
+/// Measures the arms from the centre of mass, and gives the mass.
+double center_arms(Members& members) {
+  double mass = 0.0;
+  Vector<3> moment{};
+  for (const auto& [slot, weight, arm] : members) {
+    mass += weight * weight;
+    moment = moment + weight * weight * arm;
+  }
+  for (FreeMotions::Member& member : members) member.arm = member.arm - 1.0 / mass * moment;
+  return mass;
+}
 
- private:
-  Vector<3> first_{};
-  int count_ = 0;
-};
-
-int rotations_in(int directions) { return directions * (directions - 1) / 2; }
-
-/// Visits the pieces of the cluster of `first`, and clears their shapes. The crossings are in whole
-/// cells, and sorted by the piece that they start from.
-int take_cluster(Pieces& pieces, std::int32_t first, int dimension) {
-  std::map<std::int32_t, Vector<3>> images{{first, {}}};
-  Periods periods;
-  bool is_straight = true;
-  for (std::vector<std::int32_t> unvisited{first}; !unvisited.empty();) {
-    const std::int32_t piece = unvisited.back();
-    unvisited.pop_back();
-    is_straight &= std::exchange(pieces.shapes[piece], Pieces::none) == Pieces::straight;
-    const Vector<3> here = images.at(piece);
-    for (const Crossing& bond :
-         std::ranges::equal_range(pieces.crossings, piece, {}, &Crossing::from)) {
-      const auto [there, is_new] = images.try_emplace(bond.to, here + bond.shift);
-      if (is_new) unvisited.push_back(bond.to);
-      periods.add(here + bond.shift - there->second);
+/// The pseudoinverse of Σ m (|r|² − r rᵀ), on the body's axes.
+Matrix<3> inverse_inertia(const Body& body, const Members& members) {
+  Dense inertia(3, 3);
+  for (const auto& [slot, weight, arm] : members) {
+    const Matrix<3> moves{rigid::cross(body.axes[0], arm), rigid::cross(body.axes[1], arm),
+                          rigid::cross(body.axes[2], arm)};
+    for (int a = 0; a < 3; ++a) {
+      for (int b = 0; b < 3; ++b) inertia(a, b) += weight * weight * dot(moves[a], moves[b]);
     }
   }
-  // A rotation about a straight chain moves nothing.
-  return dimension + rotations_in(dimension - periods.count()) -
-         (is_straight ? rotations_in(dimension - 1) : 0);
+  const auto [moments, axes] = eigensystem(inertia);
+  Matrix<3> inverse{};
+  for (int k = 3 - body.rotations; k < 3; ++k) {
+    for (int a = 0; a < 3; ++a) {
+      for (int b = 0; b < 3; ++b) inverse[a][b] += axes(k, a) * axes(k, b) / moments[k];
+    }
+  }
+  return inverse;
 }
 
 }  // namespace
 
-Index count_free_motions(const Solid& solid) {
-  Pieces pieces = with_kernels<PieceKernels>(
-      solid.exec, solid.dimension(),
-      [&](auto kernels, auto backend) { return kernels.find(backend, solid); });
-  const Matrix<3> normals = particles::head<3>(particles::reciprocal(
-      particles::binning_vectors(particles::completed(solid.system.frame.cell))));
-  for (Crossing& bond : pieces.crossings) {
-    const Vector<3> shift = bond.shift;
-    for (int a = 0; a < 3; ++a) bond.shift[a] = std::rint(dot(shift, normals[a]));
-  }
-  std::ranges::sort(pieces.crossings, {}, &Crossing::from);
-  Index motions = 0;
-  for (std::int32_t slot = 0; slot < std::ssize(pieces.shapes); ++slot) {
-    if (pieces.shapes[slot] != Pieces::none) {
-      motions += take_cluster(pieces, slot, solid.dimension());
+FreeMotions::FreeMotions(const Solid& solid, View<const double, 1> masses)
+    : exec_(solid.exec), dimension_(solid.dimension()) {
+  const Bodies bodies = find_bodies(solid);
+  for (const Body& body : bodies.list) count_ += dimension_ + body.rotations;
+  if (count_ <= dimension_) return;
+
+  constexpr Index longest_stretch = 128;
+  Members all;
+  std::vector<Stretch> stretches;
+  std::vector<Cluster> clusters;
+  for (Members& members : members_of(solid, bodies, masses)) {
+    const double mass = center_arms(members);
+    const Index first = std::ssize(stretches);
+    const Index end = std::ssize(all) + std::ssize(members);
+    for (Index begin = std::ssize(all); begin < end; begin += longest_stretch) {
+      stretches.push_back({begin, std::min(begin + longest_stretch, end), std::ssize(clusters)});
     }
+    clusters.push_back({first, std::ssize(stretches), 1.0 / mass,
+                        inverse_inertia(bodies.list[clusters.size()], members)});
+    all.insert(all.end(), members.begin(), members.end());
   }
-  return motions;
+  tables_ = {uploaded(exec_, all), uploaded(exec_, stretches), uploaded(exec_, clusters)};
+}
+
+void FreeMotions::remove_from(const Panels& vectors) const {
+  if (tables_.members.empty()) return;
+  dispatch(exec_, [&]<class Backend>(Backend backend) {
+    MotionKernels<Backend>::remove(backend, tables_, dimension_, vectors);
+  });
 }
 
 }  // namespace amorpha::glass

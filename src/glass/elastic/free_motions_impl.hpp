@@ -1,117 +1,85 @@
 #pragma once
 
-// The device finds the pieces that the cell's faces cut the clusters into, and the few bonds that
-// cross those faces.
+// Read as velocities, a vector gives each cluster a momentum and an angular momentum. The rigid
+// motion that has the same ones is its projection. Sums go in one order on every device.
 
-#include "glass/elastic/bonds_impl.hpp"
-#include "glass/elastic/solid.hpp"
-#include "particles/clusters_impl.hpp"
+#include "core/backend.hpp"
+#include "glass/elastic/free_motions.hpp"
 
 namespace amorpha::glass {
 
-/// A bond from a piece to a periodic image of a piece.
-struct Crossing {
-  std::int32_t from, to;
-  Vector<3> shift;
+template <class Backend>
+struct MotionKernels {
+  static void remove(Backend backend, const FreeMotions::Tables& tables, int dimension,
+                     Panels vectors);
 };
 
-/// A piece goes by its first slot.
-struct Pieces {
-  enum Shape : std::int32_t {  // NOLINT(performance-enum-size): atomics have 32 bits.
-    none,                      ///< No piece starts at this slot.
-    straight,                  ///< Each particle's bonds are parallel.
-    bent,
-  };
+namespace rigid {
 
-  std::vector<std::int32_t> shapes;  ///< By slot.
-  std::vector<Crossing> crossings;   ///< From both ends, in order of slot.
+/// Momenta, or velocities.
+struct Screw {
+  Vector<3> linear, angular;
 };
 
-template <class Backend, std::size_t D>
-struct PieceKernels {
-  static Pieces find(Backend backend, const Solid& solid);
-};
+AMORPHA_HD inline Vector<3> cross(const Vector<3>& a, const Vector<3>& b) {
+  return {a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]};
+}
 
-/// Walks the bonds between particles of the backbone.
-template <std::size_t D>
-struct BackboneWalker {
-  BondWalker<D> all;
-  const std::int32_t* held;
+}  // namespace rigid
 
-  /// Calls `visit(j, bond, shift)`, where the shift leads to j's image.
-  template <class Visit>
-  AMORPHA_HD void for_each_bond(Index slot, Visit&& visit) const {
-    if (held[slot] == 0) return;
-    Index k = all.offsets[slot];
-    all.for_each_bond(slot, [&](int j, const Vector<D>& bond) {
-      const Vector<D> shift = all.shifts[all.images[k++]];
-      const double cutoff = all.law.cutoff(static_cast<int>(slot), j);
-      if (held[j] != 0 && dot(bond, bond) < cutoff * cutoff) visit(j, bond, shift);
-    });
-  }
+template <class Backend>
+void MotionKernels<Backend>::remove(Backend backend, const FreeMotions::Tables& tables,
+                                    int dimension, Panels vectors) {
+  using rigid::Screw;
+  const Index count = vectors.vectors();
+  const Index width = vectors.width;
+  const FreeMotions::Member* members = tables.members.data();
+  const FreeMotions::Stretch* stretches = tables.stretches.data();
+  const FreeMotions::Cluster* clusters = tables.clusters.data();
+  Array<Screw, 1> momentum_array(backend.exec, {tables.stretches.size() * count});
+  Array<Screw, 1> velocity_array(backend.exec, {tables.clusters.size() * count});
+  Screw* momenta = momentum_array.data();
+  Screw* velocities = velocity_array.data();
+  constexpr Index chunk = 64;
 
-  /// The forces that remain at a minimum bend a straight chain by far less than 10⁻⁴.
-  [[nodiscard]] AMORPHA_HD bool is_bent(Index slot) const {
-    constexpr double least_squared_cosine = 1.0 - 1e-8;
-    Vector<D> last{};
-    bool found = false;
-    for_each_bond(slot, [&](int, const Vector<D>& bond, const Vector<D>&) {
-      const double along = dot(bond, last);
-      found |= along * along < least_squared_cosine * dot(bond, bond) * dot(last, last);
-      last = bond;
-    });
-    return found;
-  }
-};
-
-template <class Backend, std::size_t D>
-Pieces PieceKernels<Backend, D>::find(Backend backend, const Solid& solid) {
-  const Executor& exec = backend.exec;
-  const Index n = solid.system.size;
-  const BackboneWalker<D> walker{BondWalker<D>(solid.bonds), solid.held.data()};
-  Array<std::int32_t, 1> parents(exec, {n});
-  Array<std::int32_t, 1> shapes(exec, {n});
-  Array<Index, 1> offsets(exec, {n + 1});
-  const particles::clustering::Forest forest{parents.data()};
-  std::int32_t* shape = shapes.data();
-  Index* offset = offsets.data();
-  fill(backend, offsets, Index{0});
-  for_each(backend, n,
-           [=] AMORPHA_HD(Index slot) { forest.parents[slot] = static_cast<std::int32_t>(slot); });
-  const auto join = [=] AMORPHA_HD(Index slot) {
-    walker.for_each_bond(slot, [&](int j, const Vector<D>&, const Vector<D>& shift) {
-      if (dot(shift, shift) > 0.0) {
-        ++offset[slot];
-      } else if (j < slot) {
-        forest.join(static_cast<std::int32_t>(slot), j);
+  const auto sum_stretch = [=] AMORPHA_HD(Index item) {
+    const FreeMotions::Stretch stretch = stretches[item / count];
+    const double* field = vectors.at(item % count / width, 0) + item % width;
+    Screw sum{};
+    for (Index k = stretch.begin; k < stretch.end; ++k) {
+      Vector<3> push{};
+      for (int a = 0; a < dimension; ++a) {
+        push[a] = members[k].weight * field[(members[k].slot * dimension + a) * width];
       }
-    });
-  };
-  for_each(backend, n, join, slot_chunk);
-  for_each(backend, n, [=] AMORPHA_HD(Index slot) {
-    const bool is_first = walker.held[slot] != 0 && forest.parents[slot] == slot;
-    shape[slot] = is_first ? Pieces::straight : Pieces::none;
-  });
-  exclusive_scan(backend, offsets.view());
-
-  Array<Crossing, 1> crossings(exec, {fetch(exec, offset + n)});
-  Crossing* crossing = crossings.data();
-  const auto describe = [=] AMORPHA_HD(Index slot) {
-    const std::int32_t piece = forest.root_of(static_cast<std::int32_t>(slot));
-    if (atomic_load(shape + piece) == Pieces::straight && walker.is_bent(slot)) {
-      atomic_store(shape + piece, Pieces::bent);
+      sum = {sum.linear + push, sum.angular + rigid::cross(members[k].arm, push)};
     }
-    Index k = offset[slot];
-    if (k == offset[slot + 1]) return;
-    walker.for_each_bond(slot, [&](int j, const Vector<D>&, const Vector<D>& shift) {
-      if (dot(shift, shift) == 0.0) return;
-      Crossing found{piece, forest.root_of(j), {}};
-      for (std::size_t a = 0; a < D; ++a) found.shift[a] = shift[a];
-      crossing[k++] = found;
-    });
+    momenta[item] = sum;
   };
-  for_each(backend, n, describe, slot_chunk);
-  return {downloaded(exec, shape, n), downloaded(exec, crossing, crossings.size())};
+  for_each(backend, momentum_array.size(), sum_stretch, chunk);
+
+  for_each(backend, velocity_array.size(), [=] AMORPHA_HD(Index item) {
+    const FreeMotions::Cluster& cluster = clusters[item / count];
+    Screw sum{};
+    for (Index k = cluster.begin; k < cluster.end; ++k) {
+      const Screw& part = momenta[k * count + item % count];
+      sum = {sum.linear + part.linear, sum.angular + part.angular};
+    }
+    velocities[item] = {cluster.inverse_mass * sum.linear,
+                        times(sum.angular, cluster.inverse_inertia)};
+  });
+
+  const auto subtract = [=] AMORPHA_HD(Index item) {
+    const FreeMotions::Stretch stretch = stretches[item / count];
+    double* field = vectors.at(item % count / width, 0) + item % width;
+    const Screw motion = velocities[stretch.cluster * count + item % count];
+    for (Index k = stretch.begin; k < stretch.end; ++k) {
+      const Vector<3> move = motion.linear + rigid::cross(motion.angular, members[k].arm);
+      for (int a = 0; a < dimension; ++a) {
+        field[(members[k].slot * dimension + a) * width] -= members[k].weight * move[a];
+      }
+    }
+  };
+  for_each(backend, momentum_array.size(), subtract, chunk);
 }
 
 }  // namespace amorpha::glass

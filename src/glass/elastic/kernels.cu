@@ -2,6 +2,7 @@
 #include "glass/elastic/assembly_impl.hpp"
 #include "glass/elastic/fields_impl.hpp"
 #include "glass/elastic/free_motions_impl.hpp"
+#include "glass/elastic/pieces_impl.hpp"
 #include "glass/elastic/relax_impl.hpp"
 #include "glass/elastic/solid_impl.hpp"
 
@@ -12,6 +13,7 @@ template struct AssemblyKernels<Cuda, 3>;
 template struct BondKernels<Cuda, 2>;
 template struct BondKernels<Cuda, 3>;
 template struct FieldKernels<Cuda>;
+template struct MotionKernels<Cuda>;
 template struct PieceKernels<Cuda, 2>;
 template struct PieceKernels<Cuda, 3>;
 template struct RelaxKernels<Cuda, 2>;

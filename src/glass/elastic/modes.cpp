@@ -1,12 +1,14 @@
 // The lowest modes by LOBPCG (Knyazev, SIAM J. Sci. Comput. 23, 517, 2001). Each step takes the
 // best vectors X from the span of the last ones, their last moves P, and their preconditioned
-// residuals W. That basis is kept orthonormal, and orthogonal to the translations T.
+// residuals W. That basis is kept orthonormal, and orthogonal to the translations T and to the
+// rigid motions of free clusters.
 
 #include <algorithm>
 #include <numeric>
 
 #include "glass/elastic/approximate_inverse.hpp"
 #include "glass/elastic/fields.hpp"
+#include "glass/elastic/free_motions.hpp"
 
 namespace amorpha::glass {
 namespace {
@@ -22,8 +24,10 @@ double mode_tolerance(const ElasticOptions& options) {
 class ModeSearch {
  public:
   /// Spare vectors beyond the wanted ones keep the last of those from converging slowly.
-  ModeSearch(const Solid& solid, View<const double, 1> masses, Index wanted)
+  ModeSearch(const Solid& solid, const FreeMotions& motions, View<const double, 1> masses,
+             Index wanted)
       : solid_(solid),
+        motions_(motions),
         exec_(solid.exec),
         inverse_(solid, ApproximateInverse::Use::modes, wide_panel),
         weights_(root_masses(solid, masses)),
@@ -124,6 +128,7 @@ class ModeSearch {
     for (int pass = 0; pass < 3 && count > 0; ++pass) {
       const Panels all = basis_.part(0, before + panels_for(count));
       const Panels w = all.part(before, panels_for(count));
+      motions_.remove_from(w);
       const Dense products = gram(exec_, all, w);
       Dense scales(count, count);
       for (Index k = 0; k < count; ++k) {
@@ -155,6 +160,7 @@ class ModeSearch {
     const Panels images = images_.part(0, space.count);
     const Panels w = space.part(kept, panels_for(added));
     multiply(w, images.part(kept, w.count));
+    motions_.remove_from(images.part(kept, w.count));
 
     // Panels end with zeros, which the small problem leaves out.
     const Index modes = std::ssize(values);
@@ -195,6 +201,7 @@ class ModeSearch {
   }
 
   const Solid& solid_;
+  const FreeMotions& motions_;
   const Executor& exec_;
   ApproximateInverse inverse_;
   Array<double, 1> weights_;
@@ -221,10 +228,11 @@ Modes soft_modes(const Executor& exec, const particles::Frame& frame, const Pote
           frame.positions.size(), " particles, but ", masses.size(), " masses");
   require_on_device(exec, masses, "soft_modes", "the masses");
   Solid solid(exec, frame, potential, options, "soft_modes");
+  const FreeMotions motions(solid, masses);
   solid.stiffen();
-  count = std::min(count, solid.dimension() * std::max<Index>(solid.backbone - 1, 0));
+  count = std::min(count, solid.dimension() * solid.backbone - motions.count());
 
-  ModeSearch search(solid, masses, count);
+  ModeSearch search(solid, motions, masses, count);
   double error = search.measure();
   for (double before = 4.0 * error; error > 1.0 && error < before / 2.0;) {
     while (search.effort.iterations < options.max_iterations && search.step()) {

@@ -56,17 +56,18 @@ Moduli moduli(const Executor& exec, const particles::Frame& frame, const Potenti
   const auto count = static_cast<Index>(strains);
   const PanelStore loads(exec, 1, solid.lines(), count < narrow_panel ? narrow_panel : wide_panel);
   const AffineResponse affine = affine_response(solid, loads.all());
-  const Index free_motions = count_free_motions(solid);
+  const FreeMotions motions(solid);
   solid.stiffen();
   // In a crystal the loads cancel, and what is left of them is rounding.
-  const Displacements solved = solve_loads(solid, loads.all(), count, 1e-3 * affine.load_scale);
+  const Displacements solved =
+      solve_loads(solid, motions, loads.all(), count, 1e-3 * affine.load_scale);
   const Panels u = solved.store.all();
 
   Moduli result;
   result.volume = solid.system.volume;
   result.n_pairs = solid.pairs;
   result.n_rattlers = solid.system.size - solid.backbone;
-  result.n_zero_modes = free_motions + dimension * result.n_rattlers;
+  result.n_zero_modes = motions.count() + dimension * result.n_rattlers;
   result.max_force_component = solid.balance.max_force;
   result.energy = solid.balance.energy;
   result.stress = solid.balance.stress;
