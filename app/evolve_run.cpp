@@ -44,6 +44,13 @@ workflow::EvolutionSetup setup_of_branch(const EvolveFlags& flags,
           (std::filesystem::path(flags.folder) / "replicate_R").string());
   workflow::SoundCheckpoint source = flags.source.read();
   protect_inputs({flags.final_genomes}, {source.path});
+  const Index generation = source.content.state.generation;
+  const std::optional<Index> planned = workflow::planned_end(backup.parent_path());
+  if (planned > generation && !flags.source.generation &&
+      std::filesystem::is_directory(flags.source.path)) {
+    source.warnings.push_back(concat(flags.source.path, " is unfinished: the branch starts from ",
+                                     "its generation ", generation, ", of ", *planned));
+  }
   workflow::EvolutionSetup setup = workflow::branch_setup(choices, std::move(source.content));
   std::ranges::copy(source.warnings, std::back_inserter(setup.settings.warnings));
   return setup;

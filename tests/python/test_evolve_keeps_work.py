@@ -184,3 +184,44 @@ def test_a_run_that_loses_its_lock_stops(folder):
         shutil.move(folder / "running.lock", folder / "taken")
         assert "this job stops writing" in process.communicate(timeout=60)[1]
     assert process.returncode == 1
+
+
+def test_resuming_the_whole_does_not_follow_one_replicates_plan(folder):
+    evolve(folder, *FIRST_RUN, "-b", 100, "-n", 20, "--replicates", 2)
+    evolve(folder / "replicate_1", "-r", "last", "--until", 2000, status=1, **disk_full_at(30_000))
+    before = files(folder)
+    refusal = evolve(folder, "-r", "last", status=1).stderr
+    assert "replicate_1 is to end at generation 2000, but" in refusal
+    assert files(folder) == before
+    evolve(folder / "replicate_1", "-r", "last")
+    assert "is finished, at generation 20" in evolve(folder, "-r", "last").stderr
+
+
+def test_recovering_a_generation_of_a_killed_run_keeps_its_rows_and_plan(folder, tmp_path):
+    flags = (*FIRST_RUN, "-n", 2000, "-b", 0)
+    evolve(folder, *flags, status=1, **disk_full_at(30_000))
+    before = results(folder)
+    assert "leaves its results" in evolve(folder, "-r", 0, "--until", 50).stderr
+    assert results(folder) == before
+    branch = run("evolve", "branch", folder, "-n", 0, "-o", tmp_path / "branch")
+    assert "is unfinished: the branch starts from its generation 50, of 2000" in branch.stderr
+    assert "from generation 50, to end at 2000" in evolve(folder, "-r", "last").stderr
+    evolve(tmp_path / "whole", *flags)
+    assert results(folder) == results(tmp_path / "whole")
+
+
+@pytest.mark.parametrize("name", [BEST, "backup/backup_0.ckpt", "backup/planned_end.txt"])
+def test_final_genomes_replace_no_file_of_the_run(name, folder):
+    evolve(folder, *FIRST_RUN, "-n", 5)
+    before = files(folder)
+    refusal = evolve(folder, "-r", "last", "--final-genomes", folder / name, status=2).stderr
+    assert "a run gives that name" in refusal
+    assert files(folder) == before
+
+
+@pytest.mark.parametrize("name", ["replicate_0", "replicate_0/"])
+def test_a_replicate_cannot_hide_a_single_run(name, folder):
+    evolve(folder, *FIRST_RUN, "-n", 5)
+    refusal = evolve(name, *FIRST_RUN, "-n", 1, status=1, cwd=folder).stderr
+    assert "holds a single run" in refusal
+    assert not (folder / name).exists()

@@ -65,7 +65,7 @@ class EvolutionRun {
   /// Or until the stop check fires.
   void evolve_to_end() {
     outputs_.emplace(exec_, lockstep_.share_of(folders_));
-    if (population_) outputs_->begin(*population_, last_);
+    if (population_) outputs_->begin(*population_, job_, last_);
     for (const std::string& gap : lockstep_.gather(outputs_->missing_rows(generation_))) {
       reporter_.warn(gap);
     }
@@ -81,6 +81,7 @@ class EvolutionRun {
     if (job_.resume && !std::filesystem::is_directory(job_.folder)) {
       throw FileError(job_.folder.string() + ": there is no such folder to resume", ENOENT);
     }
+    if (!job_.resume) require_no_single_run_around(job_.folder);
     lock_ = lock_folder(job_.folder);
     if (!job_.resume && !job_.overwrite &&
         (RunFolder{job_.folder}.holds_results() ||
@@ -90,8 +91,9 @@ class EvolutionRun {
                       EEXIST);
     }
     if (job_.final_genomes.empty()) return;
-    if (job_.final_genomes.filename() == RunFolder{}.best_genome()) {
-      throw UsageError(job_.final_genomes.string() + ": a run gives that name to its best genome");
+    if (is_name_of_run_file(job_.final_genomes.filename())) {
+      throw UsageError(job_.final_genomes.string() +
+                       ": a run gives that name to a file of its own; choose another");
     }
     genomes_.emplace(job_.final_genomes);
   }
@@ -147,9 +149,10 @@ class EvolutionRun {
     }
     reporter_.note(concat("resuming from generation ", generation_, ", to end at ", last_));
     const auto ahead = std::ranges::find_if(
-        folders_, [&](const RunFolder& folder) { return folder.reached() > last_; });
+        folders_, [&](const RunFolder& folder) { return progress_of(folder, job_) > last_; });
     if (ahead == folders_.end()) return;
-    reporter_.note(concat(ahead->path.string(), " had reached generation ", ahead->reached(),
+    reporter_.note(concat(ahead->path.string(), " had reached generation ",
+                          progress_of(*ahead, job_),
                           ", so this adds checkpoints and leaves its results as they are"));
   }
 

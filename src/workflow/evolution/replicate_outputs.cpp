@@ -5,19 +5,21 @@
 #include <ranges>
 
 #include "core/cpu_backend.hpp"
+#include "workflow/evolution/resume.hpp"
 
 namespace amorpha::workflow {
 
 ReplicateOutputs::ReplicateOutputs(const Executor& exec, std::span<const RunFolder> folders)
     : exec_(exec.host().with_stop_check({})), folders_(folders), files_(folders.size()) {}
 
-void ReplicateOutputs::begin(const evolve::Population& population, Index last_generation) {
+void ReplicateOutputs::begin(const evolve::Population& population, const EvolutionJob& job,
+                             Index last_generation) {
   const evolve::Parameters& parameters = population.parameters();
   cells_ = parameters.width * parameters.height;
   for (const RunFolder& folder : folders_) folder.create();
   for_each_chunk(Cpu{exec_}, std::ssize(folders_), 1, [&](Index r, Index) {
+    if (progress_of(folders_[r], job) > last_generation) return;
     const Index reached = folders_[r].reached();
-    if (reached > last_generation) return;
     for (const StatisticsLayout& layout : statistics_layouts(parameters.model.rules)) {
       files_[r].emplace_back(folders_[r].statistics(layout.name), layout, population.generation(),
                              reached);

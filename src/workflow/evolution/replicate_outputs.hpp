@@ -1,6 +1,7 @@
 #pragma once
 
 #include <amorpha/evolve/population.hpp>
+#include <amorpha/workflow/evolution_job.hpp>
 
 #include "workflow/evolution/run_folder.hpp"
 #include "workflow/evolution/statistics_file.hpp"
@@ -14,7 +15,7 @@ class ReplicateOutputs {
 
   /// Opens the statistics, and records where the run is to end. A replicate that has got further
   /// than that keeps its results and its plan, and only gains checkpoints.
-  void begin(const evolve::Population& population, Index last_generation);
+  void begin(const evolve::Population& population, const EvolutionJob& job, Index last_generation);
 
   /// Says which rows before `generation` the first incomplete file lacks; empty if none does.
   [[nodiscard]] std::string missing_rows(Index generation) const;

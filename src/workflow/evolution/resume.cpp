@@ -59,18 +59,44 @@ std::set<Index> shared_generations(const EvolutionJob& job, const std::vector<Ru
   return shared;
 }
 
+/// A replicate that was taken further alone must neither take the others along, nor lose its plan.
+Index own_end(const std::vector<RunFolder>& folders) {
+  const auto end_of = [](const RunFolder& folder) {
+    return std::max(folder.planned_end().value_or(0), folder.reached());
+  };
+  const RunFolder& shortest = *std::ranges::min_element(folders, {}, end_of);
+  const Index end = end_of(shortest);
+  const bool is_under_way = std::ranges::any_of(
+      folders, [&](const RunFolder& folder) { return folder.planned_end() == end; });
+  for (const RunFolder& folder : folders) {
+    const Index planned = folder.planned_end().value_or(0);
+    if (planned <= end || (is_under_way && folder.reached() > end)) continue;
+    throw Error(concat(folder.path.string(), " is to end at generation ", planned, ", but ",
+                       shortest.path.string(), " at ", end,
+                       "; resume the former on its own, or give --until for all"));
+  }
+  return end;
+}
+
 }  // namespace
+
+Index progress_of(const RunFolder& folder, const EvolutionJob& job) {
+  const bool names_checkpoint = job.resume && *job.resume != last_checkpoint;
+  return std::max(folder.reached(), names_checkpoint ? folder.last_unfinished_row() : 0);
+}
 
 ResumedEnd resumed_end(const EvolutionJob& job, const std::vector<RunFolder>& folders,
                        Index first_generation, const Lockstep& lockstep) {
   ResumedEnd end;
   if (lockstep.ranks().is_first()) {
     end.reached = evolve::max_generation;
-    for (const RunFolder& folder : folders) end.reached = std::min(end.reached, folder.reached());
+    for (const RunFolder& folder : folders) {
+      end.reached = std::min(end.reached, progress_of(folder, job));
+    }
     if (job.until || job.generations) {
       end.generation = job.until.value_or(first_generation + job.generations.value_or(0));
     } else {
-      end.generation = std::max(planned_end(job.folder).value_or(0), end.reached);
+      end.generation = own_end(folders);
     }
     end.is_finished = end.generation == first_generation && end.generation == end.reached &&
                       std::ranges::none_of(folders, &RunFolder::has_plan);

@@ -20,8 +20,12 @@ struct ResumedEnd {
   bool is_finished = false;  ///< Whether the job would start there, and the results are whole.
 };
 
-/// The end that the job asks for. Without one, it is the run's own: the planned end of an
-/// unfinished run, and else the generation that it reached. All ranks call it.
+/// How far a replicate has got, for a job that must not cut it. Rows beyond the last checkpoint
+/// count if the job names its checkpoint: `-r last` means to redo them.
+[[nodiscard]] Index progress_of(const RunFolder& folder, const EvolutionJob& job);
+
+/// The end that the job asks for. Without one, it is the run's own: the earliest among the
+/// replicates' planned ends or, for the finished, the generations reached. All ranks call it.
 [[nodiscard]] ResumedEnd resumed_end(const EvolutionJob& job, const std::vector<RunFolder>& folders,
                                      Index first_generation, const Lockstep& lockstep);
 

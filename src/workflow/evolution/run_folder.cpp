@@ -117,6 +117,16 @@ Index RunFolder::reached() const {
   return last;
 }
 
+Index RunFolder::last_unfinished_row() const {
+  std::optional<Index> least;
+  for (const fs::path& file : statistics_files(*this)) {
+    const fs::path partial = io::OutputFile::partial_path(file);
+    if (!fs::exists(partial)) continue;
+    least = std::min(least.value_or(evolve::max_generation), generation_of_last_row(partial));
+  }
+  return least.value_or(0);
+}
+
 bool RunFolder::holds_results() const {
   const auto saved = checkpoints();
   const auto is_result = [](fs::path file) {
@@ -166,6 +176,27 @@ std::vector<RunFolder> folders_in(const fs::path& job) {
   }
   if (folders.empty()) folders.push_back({job});
   return folders;
+}
+
+bool is_name_of_run_file(const fs::path& name) {
+  std::vector<fs::path> files = result_files({});
+  files.insert(files.end(), {plan_file({}), lock_file({})});
+  const bool is_checkpoint = name.string().starts_with("backup_") &&
+                             (name.extension() == ".ckpt" || name.extension() == ".zae");
+  return is_checkpoint || std::ranges::count(files, name, &fs::path::filename) > 0;
+}
+
+void require_no_single_run_around(const fs::path& job) {
+  const fs::path own = (fs::weakly_canonical(fs::absolute(job)) / "").parent_path();
+  const std::string name = own.filename().string();
+  constexpr std::string_view prefix = "replicate_";
+  const bool is_replicate =
+      name.starts_with(prefix) &&
+      name.find_first_not_of("0123456789", prefix.size()) == std::string::npos;
+  if (!is_replicate || RunFolder{own.parent_path()}.checkpoints().empty()) return;
+  throw FileError(concat(own.parent_path().string(), ": the folder holds a single run, which ",
+                         name, " in it would hide; choose another folder or name"),
+                  EEXIST);
 }
 
 void clear_job(const fs::path& job) {

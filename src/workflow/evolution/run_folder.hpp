@@ -39,6 +39,10 @@ struct RunFolder {
   /// The last generation that has a checkpoint, or a row in finished statistics; 0 if none has.
   [[nodiscard]] Index reached() const;
 
+  /// The last generation that all unfinished statistics have, which after a kill is beyond the last
+  /// checkpoint; 0 without any.
+  [[nodiscard]] Index last_unfinished_row() const;
+
   /// Whether there is more here than the start of a run.
   [[nodiscard]] bool holds_results() const;
 
@@ -53,6 +57,12 @@ struct RunFolder {
 
 /// The replicates' folders that exist, in order, or else the job's own.
 [[nodiscard]] std::vector<RunFolder> folders_in(const std::filesystem::path& job);
+
+/// Whether a run gives this name to one of its files.
+[[nodiscard]] bool is_name_of_run_file(const std::filesystem::path& name);
+
+/// Refuses to start a run as a replicate of a single run, which it would hide.
+void require_no_single_run_around(const std::filesystem::path& job);
 
 /// Clears the folder and those of all replicates in it.
 void clear_job(const std::filesystem::path& job);
