@@ -122,7 +122,8 @@ Index RunFolder::last_unfinished_row() const {
   for (const fs::path& file : statistics_files(*this)) {
     const fs::path partial = io::OutputFile::partial_path(file);
     if (!fs::exists(partial)) continue;
-    least = std::min(least.value_or(evolve::max_generation), generation_of_last_row(partial));
+    const Index last = generation_of_last_row(partial);
+    least = std::min(least.value_or(last), last);
   }
   return least.value_or(0);
 }
