@@ -53,6 +53,7 @@ struct AffineFit {
   Matrix<D> gradient{};
   double d2min = 0.0;        ///< Summed over the bonds.
   bool is_accurate = false;  ///< D²min needs no second pass.
+  bool is_solid = false;     ///< The bonds are too far from a plane to be those of a sheet.
   bool valid = false;
 };
 
@@ -112,6 +113,7 @@ AMORPHA_HD AffineFit<D> fit_in_one_pass(const Moments<D>& moments, const CellStr
   const double bond_squares =
       contract(moments.full_y(), cell.metric) + 2.0 * contract(cell.gradient, moments.w) + squares;
   fit.is_accurate = positive && spread > 10.0 * rank_tolerance && error <= 400.0 * bond_squares;
+  fit.is_solid = D != 3 || (positive && spread > 0.004);
   fit.valid = fit.is_accurate && spread > least_conditioning;
   return fit;
 }

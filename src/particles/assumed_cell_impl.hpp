@@ -46,7 +46,7 @@ std::optional<Matrix<D>> bulk_map_unless(Backend backend, const LocalStrain& str
       const double noise =
           (quantile(3) - quantile(1)) / std::sqrt(static_cast<double>(maps.size()));
       differs |=
-          reference.periodic[a] && std::abs(bulk[a][b] - cell_map[a][b]) > 1e-6 + 2.0 * noise;
+          reference.periodic[a] && std::abs(bulk[a][b] - cell_map[a][b]) > 1e-6 + 3.0 * noise;
     }
   }
   return differs ? std::optional(bulk) : std::nullopt;

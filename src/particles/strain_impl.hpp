@@ -62,66 +62,61 @@ LocalStrain allocate(Backend backend, const StrainProblem& problem) {
   return result;
 }
 
-/// Tries a few particles first, as most frames are no sheet.
 template <class Backend>
 Sheet<3> find_sheet(Backend backend, const StrainKernel<Backend, 3>& kernel, Index n) {
-  const auto y_of = [=] AMORPHA_HD(Index slot) -> Matrix<3> {
+  Array<Matrix<3>, 1> each(backend.exec, {n});
+  Matrix<3>* ys = each.data();
+  const auto sum_bonds = [=] AMORPHA_HD(Index index) {
+    const auto slot = static_cast<int>(index);
     Moments<3> moments;
-    if (!kernel.is_matched(static_cast<int>(slot))) return {};
-    kernel.for_each_bond(static_cast<int>(slot), [&](const Vector<3>& bond, const Vector<3>& w,
-                                                     bool) { moments.add(bond, w); });
-    return moments.full_y();
+    const auto add = [&](const Vector<3>& bond, const Vector<3>& w, bool) { moments.add(bond, w); };
+    if (kernel.is_matched(slot)) kernel.for_each_bond(slot, add);
+    ys[slot] = moments.full_y();
   };
+  for_each(backend, n, sum_bonds, search_chunk);
+  const auto y_of = [=] AMORPHA_HD(Index slot) -> Matrix<3> { return ys[slot]; };
   const auto add = [] AMORPHA_HD(const Matrix<3>& a, const Matrix<3>& b) -> Matrix<3> {
     return {a[0] + b[0], a[1] + b[1], a[2] + b[2]};
   };
-  const std::vector<Matrix<3>> few = sampled<Matrix<3>>(backend, n, std::min<Index>(n, 8), y_of);
-  const auto is_solid = [](const Matrix<3>& y) {
-    const double size = trace(y);
-    return invert(y).determinant > 0.01 * size * size * size;
-  };
-  if (2 * std::ranges::count_if(few, is_solid) >= std::ssize(few)) return {};
-
-  Array<Matrix<3>, 1> each(backend.exec, {n});
-  Matrix<3>* ys = each.data();
-  for_each(backend, n, [=] AMORPHA_HD(Index slot) { ys[slot] = y_of(slot); }, search_chunk);
-  const auto stored = [=] AMORPHA_HD(Index slot) -> Matrix<3> { return ys[slot]; };
-  const Vector<3> normal = normal_if_flat(ordered_reduce(backend, n, Matrix<3>{}, stored, add));
+  const Vector<3> normal = normal_if_flat(ordered_reduce(backend, n, Matrix<3>{}, y_of, add));
   return {normal, transposed(kernel.cell.gradient)};
 }
 
-struct DoubtTally {
+/// Counts of particles.
+struct FindingTally {
   Index valid = 0;
   Index near_half_cell = 0;
+  Index flat = 0;
 
-  [[nodiscard]] AMORPHA_HD DoubtTally merged(const DoubtTally& other) const {
-    return {valid + other.valid, near_half_cell + other.near_half_cell};
+  [[nodiscard]] AMORPHA_HD FindingTally merged(const FindingTally& other) const {
+    return {valid + other.valid, near_half_cell + other.near_half_cell, flat + other.flat};
   }
 };
 
+/// `n` slots give the `rows` of the result.
 template <class Backend, std::size_t D>
-void fit_all(Backend backend, const StrainKernel<Backend, D>& kernel, Sheet<D> sheet, Index n,
-             LocalStrain& result) {
-  Array<bool, 1> flags(backend.exec, {n});
-  bool* flagged = flags.data();  // First those that need care, then those near half the cell.
+FindingTally fit_all(Backend backend, const StrainKernel<Backend, D>& kernel, Sheet<D> sheet,
+                     Index n, Index rows) {
+  Array<Findings, 1> by_slot(backend.exec, {n});
+  Findings* findings = by_slot.data();
   if (kernel.current_is_binned || sheet.exists()) {
-    fill(backend, flags, true);
+    fill(backend, by_slot, needs_care);
   } else {
-    fit_plain_particles(backend, kernel, n, flagged);
+    fit_plain_particles(backend, kernel, n, findings);
   }
-  const auto fit_flagged = [=] AMORPHA_HD(Index slot) {
-    if (flagged[slot]) flagged[slot] = kernel.fit_with_care(static_cast<int>(slot), sheet);
+  const auto fit_rest = [=] AMORPHA_HD(Index slot) {
+    if (findings[slot] == needs_care)
+      findings[slot] = kernel.fit_with_care(static_cast<int>(slot), sheet);
   };
-  for_each(backend, n, fit_flagged, search_chunk);
+  for_each(backend, n, fit_rest, search_chunk);
 
-  const Index rows = result.valid.size();
-  const bool* valid = result.valid.data();
-  const auto tally_one = [=] AMORPHA_HD(Index k) -> DoubtTally {
-    return {k < rows && valid[k] ? 1 : 0, k < n && flagged[k] ? 1 : 0};
+  const bool* valid = kernel.valid;
+  const auto tally_one = [=] AMORPHA_HD(Index k) -> FindingTally {
+    const int found = k < n ? findings[k] : 0;
+    return {k < rows && valid[k] ? 1 : 0, (found & has_long_change) != 0 ? 1 : 0,
+            (found & has_flat_bonds) != 0 ? 1 : 0};
   };
-  const DoubtTally tally = reduce(backend, std::max(n, rows), DoubtTally{}, tally_one, Merge{});
-  result.invalid = rows - tally.valid;
-  result.near_half_cell = tally.near_half_cell;
+  return reduce(backend, std::max(n, rows), FindingTally{}, tally_one, Merge{});
 }
 
 template <class Backend, std::size_t D>
@@ -168,7 +163,8 @@ void separate_affine_motion(Backend backend, const StrainProblem& problem,
   const RemainingMotion<Backend, D> motion =
       fit_affine_motion(backend, problem, kernel, sheet, is_recorded);
   if (options.displacements) {
-    store_displacements(backend, motion, problem.frames.list.size, result.nonaffine_displacement.view());
+    store_displacements(backend, motion, problem.frames.list.size,
+                        result.nonaffine_displacement.view());
   }
   Matrix<D> inverse = transposed(kernel.inverse_map);
   if (motion.slope != Matrix<D>{} || sheet.exists()) {
@@ -231,8 +227,17 @@ LocalStrain solve(Backend backend, const StrainProblem& problem) {
   if (problem.result_size == 0 || list.size == 0) return result;
 
   Sheet<D> sheet;
-  if constexpr (D == 3) sheet = find_sheet(backend, kernel, list.size);
-  fit_all(backend, kernel, sheet, list.size, result);
+  FindingTally tally = fit_all(backend, kernel, sheet, list.size, problem.result_size);
+  if constexpr (D == 3) {
+    // Most frames are no sheet, and learn that from the fits at no cost.
+    if (2 * tally.flat > tally.valid) sheet = find_sheet(backend, kernel, list.size);
+    if (sheet.exists()) {
+      fill(backend, result.valid, kernel.valid_by_default);
+      tally = fit_all(backend, kernel, sheet, list.size, problem.result_size);
+    }
+  }
+  result.invalid -= tally.valid;
+  result.near_half_cell = tally.near_half_cell;
   if (problem.checks_rows && rows_are_reordered(backend, problem, kernel, to_binned)) {
     refuse_reordered_rows("rows jump far, and take the places of others");
   }

@@ -16,6 +16,12 @@
 
 namespace amorpha::particles {
 
+/// What the fit of one slot has shown, as a sum of the bits below.
+using Findings = std::uint8_t;
+inline constexpr Findings needs_care = 1;
+inline constexpr Findings has_long_change = 2;  ///< A bond changed by nearly half the cell.
+inline constexpr Findings has_flat_bonds = 4;
+
 template <class Backend, std::size_t D>
 struct StrainKernel {
   Searcher<Backend, D> searcher;
@@ -50,21 +56,20 @@ struct StrainKernel {
   /// Fits plain moments. The fit is not valid if the particle needs fit_with_care.
   [[nodiscard]] AMORPHA_HD AffineFit<D> fit_plain(int slot, const Moments<D>& moments) const {
     AffineFit<D> fit = fit_in_one_pass(moments, cell);
-    fit.valid = fit.valid && has_enough(moments.count, D) &&
+    fit.valid = fit.valid && fit.is_solid && has_enough(moments.count, D) &&
                 moments.sum_of_squares() < rounding.safe_square && is_matched(slot);
     return fit;
   }
 
-  /// Handles every case, and gives the same bits as fit_plain where that succeeds. Returns whether
-  /// a bond changed by nearly half the cell.
-  AMORPHA_HD bool fit_with_care(int slot, const Sheet<D>& sheet) const {
-    if (!is_matched(slot)) return false;
+  /// Handles every case, and gives the same bits as fit_plain where that succeeds.
+  AMORPHA_HD Findings fit_with_care(int slot, const Sheet<D>& sheet) const {
+    if (!is_matched(slot)) return 0;
     Moments<D> moments;
-    bool has_long_change = false;
+    Findings findings = 0;
     bool is_flat = false;
     const auto for_each_term = [&](auto visit) {
       for_each_bond(slot, [&](Vector<D> bond, Vector<D> w, bool is_long) {
-        has_long_change |= is_long;
+        if (is_long) findings |= has_long_change;
         if (is_flat) sheet.project(bond, w);
         visit(bond, w);
       });
@@ -80,6 +85,7 @@ struct StrainKernel {
     const CellStrain<D>& carried = is_flat ? sheet.cell : cell;
 
     AffineFit<D> fit = fit_in_one_pass(moments, carried);
+    if (!fit.is_solid && moments.count > 1) findings |= has_flat_bonds;
     if (!fit.valid) {
       const AffineFit<D> stable = fit_by_eigenvectors(moments, carried);
       if (!fit.is_accurate) fit = stable;
@@ -95,7 +101,7 @@ struct StrainKernel {
     }
     fit.valid &= has_enough(moments.count, is_flat ? D - 1 : D);
     store(slot, fit, moments.count);
-    return has_long_change;
+    return findings;
   }
 
   /// Stores all but the gradient.
@@ -148,27 +154,27 @@ struct StrainKernel {
 /// Fits and stores the particles that plain moments suffice for, and flags the others.
 template <class Backend, std::size_t D>
 void fit_plain_particles(Backend backend, const StrainKernel<Backend, D>& kernel, Index n,
-                         bool* needs_care) {
+                         Findings* findings) {
   const auto fit_one = [=] AMORPHA_HD(Index index) {
     const auto slot = static_cast<int>(index);
     const Moments<D> moments = kernel.plain_moments(slot);
     const AffineFit<D> fit = kernel.fit_plain(slot, moments);
     if (fit.valid) kernel.store(slot, fit, moments.count);
-    needs_care[slot] = !fit.valid;
+    findings[slot] = fit.valid ? 0 : needs_care;
   };
   for_each(backend, n, fit_one, search_chunk);
 }
 
 /// The same with SIMD, in strain_simd.cpp.
 void fit_plain_particles(Cpu backend, const StrainKernel<Cpu, 2>& kernel, Index n,
-                         bool* needs_care);
+                         Findings* findings);
 void fit_plain_particles(Cpu backend, const StrainKernel<Cpu, 3>& kernel, Index n,
-                         bool* needs_care);
+                         Findings* findings);
 
 /// The same with lists in shared memory, in strain_warps.cu.
 void fit_plain_particles(Cuda backend, const StrainKernel<Cuda, 2>& kernel, Index n,
-                         bool* needs_care);
+                         Findings* findings);
 void fit_plain_particles(Cuda backend, const StrainKernel<Cuda, 3>& kernel, Index n,
-                         bool* needs_care);
+                         Findings* findings);
 
 }  // namespace amorpha::particles

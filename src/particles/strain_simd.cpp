@@ -155,7 +155,7 @@ void prefetch_results(const StrainKernel<Cpu, D>& kernel, int slot) {
 }
 
 template <class Screen, bool Fixed, std::size_t D>
-void fit_batches(const StrainKernel<Cpu, D>& kernel, Index begin, Index end, bool* needs_care) {
+void fit_batches(const StrainKernel<Cpu, D>& kernel, Index begin, Index end, Findings* findings) {
   std::array<int, list_length + screen_width> list;
   std::array<int*, batch_size + 1> bounds{list.data()};
   std::array<Moments<D>, batch_size> moments;
@@ -181,30 +181,30 @@ void fit_batches(const StrainKernel<Cpu, D>& kernel, Index begin, Index end, boo
     for (int k = 0; k < count; ++k) {
       const AffineFit<D> fit = kernel.fit_plain(first + k, moments[k]);
       if (fit.valid) kernel.store(first + k, fit, moments[k].count);
-      needs_care[first + k] = !fit.valid;
+      findings[first + k] = fit.valid ? 0 : needs_care;
     }
   }
 }
 
 template <class Screen, std::size_t D>
-void fit_chunk(const StrainKernel<Cpu, D>& kernel, Index begin, Index end, bool* needs_care) {
+void fit_chunk(const StrainKernel<Cpu, D>& kernel, Index begin, Index end, Findings* findings) {
   if (kernel.searcher.reach.is_fixed()) {
-    fit_batches<Screen, true>(kernel, begin, end, needs_care);
+    fit_batches<Screen, true>(kernel, begin, end, findings);
   } else {
-    fit_batches<Screen, false>(kernel, begin, end, needs_care);
+    fit_batches<Screen, false>(kernel, begin, end, findings);
   }
 }
 
 template <std::size_t D>
 [[AMORPHA_AVX2, gnu::flatten]] void fit_chunk_avx2(StrainKernel<Cpu, D> kernel, Index begin,
-                                                   Index end, bool* needs_care) {
-  fit_chunk<Avx2Screen>(kernel, begin, end, needs_care);
+                                                   Index end, Findings* findings) {
+  fit_chunk<Avx2Screen>(kernel, begin, end, findings);
 }
 
 template <std::size_t D>
 [[AMORPHA_AVX512, gnu::flatten]] void fit_chunk_avx512(StrainKernel<Cpu, D> kernel, Index begin,
-                                                       Index end, bool* needs_care) {
-  fit_chunk<Avx512Screen>(kernel, begin, end, needs_care);
+                                                       Index end, Findings* findings) {
+  fit_chunk<Avx512Screen>(kernel, begin, end, findings);
 }
 
 }  // namespace
@@ -214,28 +214,28 @@ namespace {
 
 template <std::size_t D>
 void fit_with_best_simd(Cpu backend, const StrainKernel<Cpu, D>& kernel, Index n,
-                        bool* needs_care) {
+                        Findings* findings) {
 #if AMORPHA_X86
   if (simd_level() >= Simd::avx2) {
     const auto fit = simd_level() == Simd::avx512 ? fit_chunk_avx512<D> : fit_chunk_avx2<D>;
     for_each_chunk(backend, n, 4 * search_chunk,
-                   [&](Index begin, Index end) { fit(kernel, begin, end, needs_care); });
+                   [&](Index begin, Index end) { fit(kernel, begin, end, findings); });
     return;
   }
 #endif
-  fit_plain_particles<Cpu, D>(backend, kernel, n, needs_care);
+  fit_plain_particles<Cpu, D>(backend, kernel, n, findings);
 }
 
 }  // namespace
 
 void fit_plain_particles(Cpu backend, const StrainKernel<Cpu, 2>& kernel, Index n,
-                         bool* needs_care) {
-  fit_with_best_simd(backend, kernel, n, needs_care);
+                         Findings* findings) {
+  fit_with_best_simd(backend, kernel, n, findings);
 }
 
 void fit_plain_particles(Cpu backend, const StrainKernel<Cpu, 3>& kernel, Index n,
-                         bool* needs_care) {
-  fit_with_best_simd(backend, kernel, n, needs_care);
+                         Findings* findings) {
+  fit_with_best_simd(backend, kernel, n, findings);
 }
 
 }  // namespace amorpha::particles

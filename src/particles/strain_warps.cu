@@ -118,7 +118,7 @@ __device__ void store_gradients(const Matrix<D>& gradient, int row, Scratch<D>& 
 
 template <std::size_t D, bool Fixed>
 __global__ void __launch_bounds__(block_size, resident_blocks)
-    fit_kernel(const __grid_constant__ StrainKernel<Cuda, D> kernel, Index n, bool* needs_care) {
+    fit_kernel(const __grid_constant__ StrainKernel<Cuda, D> kernel, Index n, Findings* findings) {
   __shared__ Scratch<D> scratches[block_size / warp_size];
   auto& scratch = scratches[threadIdx.x / warp_size];
   // Threads past the end repeat the last slot, as they must help to store.
@@ -130,26 +130,27 @@ __global__ void __launch_bounds__(block_size, resident_blocks)
   const AffineFit<D> fit = kernel.fit_plain(slot, moments);
   const bool is_done = has_all_bonds && fit.valid && !is_spare;
   if (is_done) kernel.store_scalars(slot, fit, moments.count);
-  if (!is_spare) needs_care[slot] = !is_done;
+  if (!is_spare) findings[slot] = is_done ? 0 : needs_care;
   store_gradients(fit.gradient, is_done ? kernel.result_rows[slot] : -1, scratch, kernel.gradient);
 }
 
 template <std::size_t D>
-void fit_with_lists(Cuda backend, const StrainKernel<Cuda, D>& kernel, Index n, bool* needs_care) {
+void fit_with_lists(Cuda backend, const StrainKernel<Cuda, D>& kernel, Index n,
+                    Findings* findings) {
   const auto fit = kernel.searcher.reach.is_fixed() ? fit_kernel<D, true> : fit_kernel<D, false>;
-  launch(backend, fit, n, block_size, kernel, n, needs_care);
+  launch(backend, fit, n, block_size, kernel, n, findings);
 }
 
 }  // namespace
 
 void fit_plain_particles(Cuda backend, const StrainKernel<Cuda, 2>& kernel, Index n,
-                         bool* needs_care) {
-  fit_with_lists(backend, kernel, n, needs_care);
+                         Findings* findings) {
+  fit_with_lists(backend, kernel, n, findings);
 }
 
 void fit_plain_particles(Cuda backend, const StrainKernel<Cuda, 3>& kernel, Index n,
-                         bool* needs_care) {
-  fit_with_lists(backend, kernel, n, needs_care);
+                         Findings* findings) {
+  fit_with_lists(backend, kernel, n, findings);
 }
 
 }  // namespace amorpha::particles

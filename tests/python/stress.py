@@ -191,10 +191,10 @@ class Command:
         assert result.returncode == 0, result.stderr
         self.answer = files_in(folder)
 
-    def _run(self, cap=None):
+    def _run(self, cap=None, *flags):
         limit = cap and partial(resource.setrlimit, resource.RLIMIT_AS, (cap, cap))
         options = {"capture_output": True, "text": True, "timeout": 120, "preexec_fn": limit}
-        return subprocess.run(self.arguments, cwd=self.folder, **options)
+        return subprocess.run([*self.arguments, *flags], cwd=self.folder, **options)
 
     def succeeds(self, cap=None):
         is_evolution = self.arguments[1:3] == ["evolve", "run"]  # It never overwrites a run.
@@ -211,6 +211,10 @@ class Command:
         left = files_in(self.folder)
         if is_evolution:  # It keeps its checkpoints and its partial statistics, to be resumed.
             assert all(left[path] == self.answer[path] for path in left.keys() & self.answer.keys())
+        elif "add --resume" in result.stderr:
+            assert older.items() < left.items()
+            assert self._run(None, "--resume").returncode == 0
+            assert files_in(self.folder) == self.answer
         else:
             assert left == older, (cap, result.stderr)
         return False
