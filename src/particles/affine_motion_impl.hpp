@@ -130,8 +130,10 @@ template <class Backend, std::size_t D>
 RemainingMotion<Backend, D> fit_affine_motion(Backend backend, const StrainProblem& problem,
                                               const StrainKernel<Backend, D>& kernel,
                                               const Sheet<D>& sheet, bool is_recorded) {
-  RemainingMotion<Backend, D> motion{kernel, problem.frames.other_positions, problem.frames.other_rows};
-  const Cell& reference = kernel.current_is_binned ? problem.other_stored : problem.frames.list.cell;
+  RemainingMotion<Backend, D> motion{kernel, problem.frames.other_positions,
+                                     problem.frames.other_rows};
+  const Cell& reference =
+      kernel.current_is_binned ? problem.other_stored : problem.frames.list.cell;
   const Cell& current = kernel.current_is_binned ? problem.frames.list.cell : problem.other_stored;
   const CellMatrix normals = binning_vectors(reference);
   std::vector<Vector<D>> directions;

@@ -12,7 +12,7 @@
 
 namespace amorpha::particles::fitting {
 
-/// The map Fᵀ of the typical valid particle, which a few torn bonds do not move. Nothing if it
+/// The map Fᵀ of the typical valid particle, which torn bonds do not move. Nothing if it
 /// carries the periodic vectors as `cell_map` does, within its noise.
 template <std::size_t D, class Backend>
 std::optional<Matrix<D>> bulk_map_unless(Backend backend, const LocalStrain& strain,
@@ -34,19 +34,13 @@ std::optional<Matrix<D>> bulk_map_unless(Backend backend, const LocalStrain& str
   Matrix<D> bulk = cell_map;
   bool differs = false;
   std::vector<double> values(maps.size());
-  const auto quantile = [&](std::size_t quarters) {
-    const auto place = values.begin() + static_cast<Index>(quarters * values.size() / 4);
-    std::nth_element(values.begin(), place, values.end());
-    return *place;
-  };
   for (std::size_t a = 0; a < D; ++a) {
     for (std::size_t b = 0; b < D; ++b) {
       for (std::size_t k = 0; k < maps.size(); ++k) values[k] = maps[k][a][b];
-      bulk[a][b] = quantile(2);
-      const double noise =
-          (quantile(3) - quantile(1)) / std::sqrt(static_cast<double>(maps.size()));
-      differs |=
-          reference.periodic[a] && std::abs(bulk[a][b] - cell_map[a][b]) > 1e-6 + 3.0 * noise;
+      const Typical typical = typical_of(values);
+      bulk[a][b] = typical.value;
+      differs |= reference.periodic[a] &&
+                 std::abs(typical.value - cell_map[a][b]) > 1e-6 + 3.0 * typical.error;
     }
   }
   return differs ? std::optional(bulk) : std::nullopt;

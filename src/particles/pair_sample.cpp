@@ -65,6 +65,23 @@ std::vector<Track> sample_tracks(const Executor& exec, const Frame& reference,
   return tracks;
 }
 
+Typical typical_of(std::span<double> values) {
+  std::ranges::sort(values);
+  const std::size_t span = values.size() / 4;
+  const auto width_at = [&](std::size_t first) { return values[first + span] - values[first]; };
+  std::size_t densest = 0;
+  for (std::size_t first = 1; first + span < values.size(); ++first) {
+    if (width_at(first) < width_at(densest)) densest = first;
+  }
+  // In a normal sample, the densest quarter is about half a standard deviation wide.
+  const double reach = 5.0 * width_at(densest);
+  const std::span cluster(std::ranges::lower_bound(values, values[densest] - reach),
+                          std::ranges::upper_bound(values, values[densest + span] + reach));
+  const double quartiles_apart = cluster[3 * cluster.size() / 4] - cluster[cluster.size() / 4];
+  return {cluster[cluster.size() / 2],
+          quartiles_apart / std::sqrt(static_cast<double>(cluster.size()))};
+}
+
 Phase phase_of(double turns) { return std::polar(1.0, 2.0 * std::numbers::pi * turns); }
 
 CommonMotion common_motion(const std::vector<double>& turns,

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <amorpha/particles/frame.hpp>
 #include <complex>
+#include <span>
 #include <vector>
 
 #include "core/backend.hpp"
@@ -45,6 +46,15 @@ struct Track {
 /// Matches two frames on the host by id, or else by row, and samples the particles of both.
 [[nodiscard]] std::vector<Track> sample_tracks(const Executor& exec, const Frame& reference,
                                                const Frame& current);
+
+struct Typical {
+  double value = 0.0;
+  double error = 0.0;  ///< Its standard error.
+};
+
+/// The median of the densest cluster of at least eight values, which it sorts. That stands even if
+/// most of them are scattered outliers.
+[[nodiscard]] Typical typical_of(std::span<double> values);
 
 using Phase = std::complex<double>;
 

@@ -58,7 +58,8 @@ struct Jumps {
   Index vacancy = 0;  ///< Σ of the share of the places around a landing that were left, in 1/1024.
 
   [[nodiscard]] AMORPHA_HD Jumps merged(const Jumps& other) const {
-    return {count + other.count, landed + other.landed, shifted + other.shifted, vacancy + other.vacancy};
+    return {count + other.count, landed + other.landed, shifted + other.shifted,
+            vacancy + other.vacancy};
   }
 
   [[nodiscard]] bool land_beyond_chance() const {
@@ -165,7 +166,8 @@ struct JumpFinder {
     const bool has_landed = is_vacant && ratio * nearest < next;
     const bool is_shift = has_landed && std::abs(searcher.rows[place] - row) <= longest_shift;
     const Index others_vacant = vacant - (is_vacant ? 1 : 0);
-    return {1, has_landed ? 1 : 0, is_shift ? 1 : 0, places > 1 ? 1024 * others_vacant / (places - 1) : 1024};
+    return {1, has_landed ? 1 : 0, is_shift ? 1 : 0,
+            places > 1 ? 1024 * others_vacant / (places - 1) : 1024};
   }
 };
 
@@ -230,10 +232,12 @@ bool rows_are_reordered(Backend backend, const StrainProblem& problem,
         problem.other_stored.periodic[a] ? std::max(widest, norm(rounding.vectors[a])) : HUGE_VAL;
   }
   // Less than a line of a lattice that is stored line by line.
-  const auto longest_shift = static_cast<Index>(D == 1 ? 0.0 : 0.5 * std::pow(static_cast<double>(n), 1.0 / D));
+  const auto longest_shift =
+      static_cast<Index>(D == 1 ? 0.0 : 0.5 * std::pow(static_cast<double>(n), 1.0 / D));
   JumpFinder<Backend, D> finder{
-      kernel,    rounding, problem.frames.other_positions,
-      to_binned, spacing,  std::min(2.5 * spacing, std::max(1.5 * spacing, 0.3 * widest)), longest_shift};
+      kernel,       rounding, problem.frames.other_positions,
+      to_binned,    spacing,  std::min(2.5 * spacing, std::max(1.5 * spacing, 0.3 * widest)),
+      longest_shift};
   const auto stride = static_cast<std::uint64_t>(1 + (tally.suspects - 1) / sample_size(4 * n));
   const auto shows_with = [&](const Vector<D>& drift) {
     finder.drift = drift;

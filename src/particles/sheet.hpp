@@ -51,7 +51,7 @@ struct Sheet {
 /// The normal of a sheet whose bonds sum to Y = Σ d₀ d₀ᵀ. Zero unless they span a plane, and leave
 /// it by less than about a twentieth of their length.
 inline Vector<3> normal_if_flat(const Matrix<3>& y) {
-  constexpr double flattest = 0.005;  // Of tr Y.
+  constexpr double most_across = 0.005;  // Of tr Y.
   const double size = trace(y);
   if (!(size > 0.0)) return {};
   Matrix<3> scaled = y;
@@ -60,7 +60,7 @@ inline Vector<3> normal_if_flat(const Matrix<3>& y) {
   Vector<3> normal{};
   int flat_directions = 0;
   for (std::size_t k = 0; k < 3; ++k) {
-    if (norm(pairs.left[k]) >= flattest) continue;
+    if (norm(pairs.left[k]) >= most_across) continue;
     normal = pairs.right[k];
     ++flat_directions;
   }

@@ -105,12 +105,14 @@ class FrameComparison {
   [[nodiscard]] LocalStrain solve() const {
     if (trusts_rows()) check_types();
     const std::optional<Cell> corrected = options_.check_cells ? correct_flips() : std::nullopt;
-    const Cell unflipped = completed(corrected.value_or(current_.unflipped.value_or(current_.cell)));
+    const Cell unflipped =
+        completed(corrected.value_or(current_.unflipped.value_or(current_.cell)));
     LocalStrain result = fit_in(unflipped);
     result.corrected_cell = corrected;
     result.missing_from_current = reference_.size - matches_.found;
     result.missing_from_reference = current_.positions.size() - matches_.found;
-    if (trusts_rows() && 2 * result.near_half_cell > matches_.found) check_rows_across_flip(unflipped);
+    if (trusts_rows() && 2 * result.near_half_cell > matches_.found)
+      check_rows_across_flip(unflipped);
     if (options_.check_cells && current_.cell_is_assumed) check_assumed_cell(result, unflipped);
     return result;
   }
@@ -128,7 +130,8 @@ class FrameComparison {
     }
     const bool was_followed = current_.history != 0 && current_.history == reference_.history;
     const CellStep step(reference_.stored, current_.cell);
-    const CellMatrix assumed = step.flip_between(reference_.unflipped, current_.unflipped.value_or(current_.cell));
+    const CellMatrix assumed =
+        step.flip_between(reference_.unflipped, current_.unflipped.value_or(current_.cell));
     const CellMatrix shown = judge_flip(tracks, step, {assumed, was_followed, is_joined}).flip;
     if (shown == assumed) return std::nullopt;
     return step.unflipped_after(reference_.unflipped, shown);
@@ -145,7 +148,8 @@ class FrameComparison {
   }
 
   [[nodiscard]] bool trusts_rows() const {
-    return options_.match == Match::automatic && !(reference_.has_true_ids && has_true_ids(current_));
+    return options_.match == Match::automatic &&
+           !(reference_.has_true_ids && has_true_ids(current_));
   }
 
   [[nodiscard]] bool is_whole() const {
@@ -166,13 +170,15 @@ class FrameComparison {
         .other_stored = bins_current_ ? reference_.stored : completed(current_.cell),
         .other_unflipped = bins_current_ ? reference_.unflipped : unflipped,
         .binned_unwrapping = is_recorded ? binned_unwrapping.data() : nullptr,
-        .other_unwrapping = bins_current_ ? Unwrapping{reference_.images.view()} : unwrapping_of(current_),
+        .other_unwrapping =
+            bins_current_ ? Unwrapping{reference_.images.view()} : unwrapping_of(current_),
         .result_size = n,
         .all_matched = matches_.found == n,
         .has_origins = reference_.has_origin && current_.has_origin,
         .checks_rows = trusts_rows() && is_whole(),
         .options = options_};
-    return with_kernels(exec_, [&](auto backend, auto kernels) { return kernels.solve(backend, problem); });
+    return with_kernels(
+        exec_, [&](auto backend, auto kernels) { return kernels.solve(backend, problem); });
   }
 
   /// Reordered rows cannot show a flip, and an unseen flip hides that they were reordered.

@@ -62,7 +62,7 @@ struct StrainKernel {
   }
 
   /// Handles every case, and gives the same bits as fit_plain where that succeeds.
-  AMORPHA_HD Findings fit_with_care(int slot, const Sheet<D>& sheet) const {
+  [[nodiscard]] AMORPHA_HD Findings fit_with_care(int slot, const Sheet<D>& sheet) const {
     if (!is_matched(slot)) return 0;
     Moments<D> moments;
     Findings findings = 0;
