@@ -111,6 +111,15 @@ bool LastField::looks_cut_short() const {
          std::ranges::any_of(above_, [&](const auto& word) { return word.starts_with(last_); });
 }
 
+bool LastField::has_full_precision() const {
+  const Spelling last = spelling_of(last_);
+  const auto has_exponent = [](const std::string& word) {
+    return spelling_of(word).exponent_digits > 0;
+  };
+  return last.is_number && last.significant >= 15 && !has_exponent(last_) &&
+         std::ranges::none_of(above_, has_exponent);
+}
+
 bool LastField::is_clearly_whole() const {
   if (has_ended_) return true;
   if (above_.size() < 2) return false;

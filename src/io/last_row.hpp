@@ -25,6 +25,9 @@ class LastField {
   /// Whether it is printed less fully than those above it. That suits positions, which are alike.
   [[nodiscard]] bool looks_cut_short() const;
 
+  /// Whether no cut can have changed its value. The shortest spellings of doubles differ in length.
+  [[nodiscard]] bool has_full_precision() const;
+
   /// Whether those above it leave no room for more digits. Entries of a matrix need not be alike,
   /// so 2.5 may be the start of 2.5e-03 whatever its length.
   [[nodiscard]] bool is_clearly_whole() const;

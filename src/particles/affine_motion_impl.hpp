@@ -175,4 +175,56 @@ RemainingMotion<Backend, D> fit_affine_motion(Backend backend, const StrainProbl
   return motion;
 }
 
+template <class Backend, std::size_t D>
+void store_displacements(Backend backend, RemainingMotion<Backend, D> motion, Index n,
+                         View<double, 2> result) {
+  for_each(backend, n, [=] AMORPHA_HD(Index slot) {
+    if (!motion.kernel.is_matched(static_cast<int>(slot))) return;
+    const Vector<D> u = motion(slot).u;
+    for (std::size_t a = 0; a < D; ++a) result(motion.kernel.result_rows[slot], a) = u[a];
+  });
+}
+
+/// F ← left · F
+template <class Backend, std::size_t D>
+void premultiply(Backend backend, Matrix<D> left, View<double, 3> gradient) {
+  for_each(backend, gradient.extent(0), [=] AMORPHA_HD(Index row) {
+    for (std::size_t b = 0; b < D; ++b) {
+      Vector<D> column{};
+      for (std::size_t a = 0; a < D; ++a) column[a] = gradient(row, a, b);
+      for (std::size_t a = 0; a < D; ++a) gradient(row, a, b) = dot(left[a], column);
+    }
+  });
+}
+
+/// Finds the affine motion, and takes it out of whatever the options ask.
+template <class Backend, std::size_t D>
+void separate_affine_motion(Backend backend, const StrainProblem& problem,
+                            const StrainKernel<Backend, D>& kernel, const Sheet<D>& sheet,
+                            bool is_recorded, LocalStrain& result) {
+  const StrainOptions& options = problem.options;
+  const RemainingMotion<Backend, D> motion =
+      fit_affine_motion(backend, problem, kernel, sheet, is_recorded);
+  if (options.displacements) {
+    store_displacements(backend, motion, problem.frames.list.size,
+                        result.nonaffine_displacement.view());
+  }
+  Matrix<D> inverse = transposed(kernel.inverse_map);
+  if (motion.slope != Matrix<D>{} || sheet.exists()) {
+    Matrix<D> map = transposed(kernel.cell.gradient);
+    for (std::size_t a = 0; a < D; ++a) map[a] = map[a] + motion.slope[a];
+    Matrix<D> affine = transposed(map);
+    if constexpr (D == 3) {
+      if (sheet.exists())
+        affine = with_thickness(Sheet<D>(sheet.normal, map).cell.gradient, sheet.normal);
+    }
+    result.affine_gradient = with_padding(affine);
+    const Inverse<D> inverted = invert(affine);
+    require(inverted.determinant != 0.0 || !options.remove_cell_strain,
+            "local_strain: the particles have collapsed, so their affine strain cannot be removed");
+    inverse = inverted.matrix;
+  }
+  if (options.remove_cell_strain) premultiply(backend, inverse, result.gradient.view());
+}
+
 }  // namespace amorpha::particles::fitting

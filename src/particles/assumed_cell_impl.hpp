@@ -88,8 +88,7 @@ bool faces_are_torn(Backend backend, const MatchedFrames& frames, const Cell& cu
   };
   const Index n = frames.list.size;
   FaceMisfit total;
-  for (const FaceMisfit& one :
-       sampled<FaceMisfit>(backend, n, sample_size(4 * n, std::min<Index>(n, 8192)), misfit_of)) {
+  for (const FaceMisfit& one : sampled<FaceMisfit>(backend, n, face_sample_size(n), misfit_of)) {
     total = {total.bonds + one.bonds, total.assumed + one.assumed, total.following + one.following};
   }
   return total.bonds >= 16.0 && 2.0 * total.following < total.assumed;

@@ -5,7 +5,7 @@
 #include <bit>
 #include <limits>
 
-#include "particles/pair_sample.hpp"
+#include "particles/flip_evidence.hpp"
 #include "particles/rounding.hpp"
 #include "particles/strain_problem.hpp"
 
@@ -93,6 +93,50 @@ Array<double, 1> displace(Backend backend, const StrainProblem& problem, Matrix<
     displacements.store(slot, u);
   });
   return result;
+}
+
+/// Over a sample of the binned frame's bonds.
+template <std::size_t D, class Backend>
+SeparationSums sum_separations(Backend backend, const MatchedFrames& frames,
+                               const double* binned_unwrapping, Unwrapping other_unwrapping,
+                               Matrix<D> other_vectors) {
+  const Index n = frames.list.size;
+  const Searcher<Backend, D> searcher(frames.list);
+  const SlotVectors<Backend, D> shifts{binned_unwrapping, n};
+  const Matrix<D> normals = head<D>(reciprocal(frames.list.cell.vectors));
+  const Positions other = frames.other_positions;
+  const std::int32_t* rows = frames.other_rows;
+  const auto sums_of = [=] AMORPHA_HD(Index slot) -> SeparationSums {
+    SeparationSums sums;
+    if (rows[slot] < 0) return sums;
+    const auto unwrapped = [&](Index k) {
+      return position_of<D>(other, rows[k]) + other_unwrapping.shift(rows[k], other_vectors);
+    };
+    searcher.for_each_neighbor(static_cast<int>(slot), [&](int j, const Vector<D>& bond) {
+      if (rows[j] < 0) return;
+      const Vector<D> from =
+          (searcher.positions[j] - searcher.positions[slot]) + (shifts[j] - shifts[slot]);
+      const Vector<D> to = unwrapped(j) - unwrapped(slot);
+      for (std::size_t a = 0; a < D; ++a) {
+        sums.crossings[a] += std::abs(dot(from - bond, normals[a])) > 0.5 ? 1.0 : 0.0;
+        for (std::size_t b = 0; b < D; ++b) {
+          sums.from_from[a][b] += from[a] * from[b];
+          sums.from_to[a][b] += from[a] * to[b];
+        }
+      }
+    });
+    return sums;
+  };
+  SeparationSums total;
+  for (const SeparationSums& one :
+       sampled<SeparationSums>(backend, n, face_sample_size(n), sums_of)) {
+    total.crossings = total.crossings + one.crossings;
+    for (std::size_t a = 0; a < D; ++a) {
+      total.from_from[a] = total.from_from[a] + one.from_from[a];
+      total.from_to[a] = total.from_to[a] + one.from_to[a];
+    }
+  }
+  return total;
 }
 
 /// The particles whose recorded displacement is not the nearest image.

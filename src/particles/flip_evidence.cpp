@@ -1,5 +1,6 @@
 #include "particles/flip_evidence.hpp"
 
+#include <limits>
 #include <numeric>
 
 #include "core/small_factorizations.hpp"
@@ -7,8 +8,9 @@
 namespace amorpha::particles {
 namespace {
 
-/// The search reaches this many periods from where it starts.
-constexpr int search_reach = 4;
+/// The search reaches this many periods in all tilts at once, and further in each alone.
+constexpr int near_reach = 4;
+constexpr int far_reach = 32;
 
 bool keeps_volume(const CellMatrix& flip) { return std::rint(invert(flip).determinant) == 1.0; }
 
@@ -63,12 +65,12 @@ class ColumnSearch {
   };
 
   /// The best column that differs from `start` only in the entries `free`.
-  [[nodiscard]] Candidate best_near(const CellVector& start,
-                                    std::span<const std::size_t> free) const {
+  [[nodiscard]] Candidate best_near(const CellVector& start, std::span<const std::size_t> free,
+                                    int reach) const {
     std::vector<std::vector<Phase>> steps;
     CellVector corner = start;
     for (const std::size_t a : free) {
-      corner[a] -= search_reach;
+      corner[a] -= reach;
       std::vector<Phase>& step = steps.emplace_back();
       for (const Track& track : tracks_)
         step.push_back(phase_of(-dot(track.reference, from_normals_[a])));
@@ -79,10 +81,10 @@ class ColumnSearch {
     for (CellVector column = corner;;) {
       const double found = mean_size(phases[0]);
       // The planes of a thin crystal fit several columns alike; the nearest is meant.
-      const double score = found - 0.02 * norm(column - start);
+      const double score = found - 0.05 * std::log1p(norm(column - start));
       if (score > best.score) best = {column, found, score};
       std::size_t k = 0;
-      for (; k < free.size() && column[free[k]] == start[free[k]] + search_reach; ++k) {
+      for (; k < free.size() && column[free[k]] == start[free[k]] + reach; ++k) {
         column[free[k]] = corner[free[k]];
       }
       if (k == free.size()) return best;
@@ -212,8 +214,12 @@ FlipVerdict judge_flip(std::span<const Track> tracks, const CellStep& step,
     const ColumnSearch search(tracks, from_normals, to_normals[b]);
     const double assumed = search.coherence(columns[b]);
     if (assumed >= 0.5) continue;
+    ColumnSearch::Candidate best = search.best_near(start, free, near_reach);
+    for (const std::size_t& a : free) {
+      best = std::ranges::max(best, search.best_near(start, {&a, 1}, far_reach), {},
+                              &ColumnSearch::Candidate::score);
+    }
     // A sinusoidal flow in a fixed box reaches 0.58 on a wrong column.
-    const ColumnSearch::Candidate best = search.best_near(start, free);
     if (best.coherence > std::max({0.6, 3.5 * chance, 2.0 * assumed})) {
       columns[b] = best.column;
     } else if (norm(steps[b]) > small_tilt_step) {
@@ -223,6 +229,41 @@ FlipVerdict judge_flip(std::span<const Track> tracks, const CellStep& step,
   const CellMatrix shown = transposed(columns);
   if (!keeps_volume(shown)) return {question.assumed, false};
   return {may_be_slip(step, question, shown) ? question.assumed : shown, is_shown};
+}
+
+std::optional<CellMatrix> flip_of_separations(SeparationSums sums, const CellStep& step,
+                                              CellMatrix assumed) {
+  // A slight ridge settles the directions that no bond has, such as a sheet's normal.
+  const double ridge = 1e-12 * trace(sums.from_from);
+  for (std::size_t a = 0; a < max_dimension; ++a) sums.from_from[a][a] += ridge;
+  const CellMatrix map = times(invert(sums.from_from).matrix, sums.from_to);
+  const CellMatrix fitted =
+      times(times(step.from().vectors, map), invert(step.to().vectors).matrix);
+  bool is_shown = false;
+  for (std::size_t a = 0; a < max_dimension; ++a) {
+    if (!step.to().periodic[a] || sums.crossings[a] < 8.0) continue;
+    is_shown = true;
+    for (std::size_t b = 0; b < max_dimension; ++b) {
+      if (!step.to().periodic[b]) continue;
+      assumed[a][b] = std::rint(fitted[a][b]);
+      if (!(std::abs(fitted[a][b] - assumed[a][b]) < 0.3)) return std::nullopt;
+    }
+  }
+  return is_shown && keeps_volume(assumed) ? std::optional(assumed) : std::nullopt;
+}
+
+double nonaffine_distance(std::span<const Track> tracks, const CellStep& step) {
+  const CellMatrix from_fractions = times(invert(step.from().vectors).matrix, step.least_flip());
+  const CellMatrix to_fractions = invert(step.to().vectors).matrix;
+  double squares = 0.0;
+  for (const Track& track : tracks) {
+    CellVector moved = times(track.current, to_fractions) - times(track.reference, from_fractions);
+    for (std::size_t a = 0; a < max_dimension; ++a)
+      moved[a] -= step.to().periodic[a] ? std::rint(moved[a]) : 0.0;
+    squares += dot(moved, moved);
+  }
+  return tracks.empty() ? std::numeric_limits<double>::quiet_NaN()
+                        : std::sqrt(squares / static_cast<double>(tracks.size()));
 }
 
 }  // namespace amorpha::particles

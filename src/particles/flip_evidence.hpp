@@ -6,6 +6,9 @@
 // flip M is a matrix of integers; M = I if the box did not flip. A particle's fractional
 // coordinates then follow s = s₀ M, up to whole numbers and its own non-affine motion. So the right
 // column b of M makes the phases exp(2πi (s_b − Σₐ s₀ₐ Mₐᵦ)) agree, and a wrong one scatters them.
+//
+// Unwrapped positions say more. Neighbours that lie whole cell vectors apart in them are carried
+// apart by those vectors' true images, however the material in between has flowed.
 
 #include <array>
 #include <span>
@@ -71,5 +74,26 @@ struct FlipVerdict {
 /// The flip that the particles show, or else the assumed one.
 [[nodiscard]] FlipVerdict judge_flip(std::span<const Track> tracks, const CellStep& step,
                                      const FlipQuestion& question);
+
+/// Over bonds, with r the separation of the two unwrapped positions in one frame and r′ in another.
+struct SeparationSums {
+  CellMatrix from_from{};  ///< Σ rᵀ r
+  CellMatrix from_to{};    ///< Σ rᵀ r′
+  CellVector crossings{};  ///< For each cell vector, the bonds whose r holds a multiple of it.
+};
+
+/// The flip by which the step carries r to r′, and `assumed` in the rows that too few bonds show.
+/// Nothing if no flip fits, as when the records do not continue each other.
+[[nodiscard]] std::optional<CellMatrix> flip_of_separations(SeparationSums sums,
+                                                            const CellStep& step,
+                                                            CellMatrix assumed);
+
+/// The flip that two frames' records of unwrapping show, if they have such.
+[[nodiscard]] std::optional<CellMatrix> recorded_flip(const Executor& exec, const Frame& reference,
+                                                      const Frame& current,
+                                                      const CellMatrix& assumed);
+
+/// How far the particles have moved beside the cell, in periods: the root mean square, or NaN.
+[[nodiscard]] double nonaffine_distance(std::span<const Track> tracks, const CellStep& step);
 
 }  // namespace amorpha::particles

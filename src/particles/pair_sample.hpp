@@ -19,6 +19,11 @@ namespace amorpha::particles {
   return std::min(n, std::clamp<Index>(n / 16, std::min<Index>(64, most), most));
 }
 
+/// Enough to hold many particles at each face of the cell.
+[[nodiscard]] inline Index face_sample_size(Index n) {
+  return std::min(n, std::clamp<Index>(n / 4, 512, 8192));
+}
+
 /// One place in each of `count` equal stretches of [0, n), scattered so as not to follow a lattice.
 AMORPHA_HD inline Index sampled_place(Index k, Index count, Index n) {
   const Index first = k * n / count;

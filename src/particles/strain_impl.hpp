@@ -4,6 +4,7 @@
 #include "particles/assumed_cell_impl.hpp"
 #include "particles/displacements_impl.hpp"
 #include "particles/row_order_impl.hpp"
+#include "particles/sheet_impl.hpp"
 
 namespace amorpha::particles {
 
@@ -16,6 +17,10 @@ struct StrainKernels {
                                         const Positions& positions, const Unwrapping& record);
   /// A track's `reference` is its binned position.
   static std::vector<Track> sample_tracks(Backend backend, const MatchedFrames& frames);
+  static SeparationSums sum_separations(Backend backend, const MatchedFrames& frames,
+                                        const double* binned_unwrapping,
+                                        const Unwrapping& other_unwrapping,
+                                        const Cell& other_stored);
   /// Whether two frames of one size have the same types row by row, under whatever codes.
   static bool types_agree(Backend backend, View<const std::int32_t, 1> reference,
                           View<const std::int32_t, 1> current);
@@ -62,26 +67,6 @@ LocalStrain allocate(Backend backend, const StrainProblem& problem) {
   return result;
 }
 
-template <class Backend>
-Sheet<3> find_sheet(Backend backend, const StrainKernel<Backend, 3>& kernel, Index n) {
-  Array<Matrix<3>, 1> each(backend.exec, {n});
-  Matrix<3>* ys = each.data();
-  const auto sum_bonds = [=] AMORPHA_HD(Index index) {
-    const auto slot = static_cast<int>(index);
-    Moments<3> moments;
-    const auto add = [&](const Vector<3>& bond, const Vector<3>& w, bool) { moments.add(bond, w); };
-    if (kernel.is_matched(slot)) kernel.for_each_bond(slot, add);
-    ys[slot] = moments.full_y();
-  };
-  for_each(backend, n, sum_bonds, search_chunk);
-  const auto y_of = [=] AMORPHA_HD(Index slot) -> Matrix<3> { return ys[slot]; };
-  const auto add = [] AMORPHA_HD(const Matrix<3>& a, const Matrix<3>& b) -> Matrix<3> {
-    return {a[0] + b[0], a[1] + b[1], a[2] + b[2]};
-  };
-  const Vector<3> normal = normal_if_flat(ordered_reduce(backend, n, Matrix<3>{}, y_of, add));
-  return {normal, transposed(kernel.cell.gradient)};
-}
-
 /// Counts of particles.
 struct FindingTally {
   Index valid = 0;
@@ -117,71 +102,6 @@ FindingTally fit_all(Backend backend, const StrainKernel<Backend, D>& kernel, Sh
             (found & has_flat_bonds) != 0 ? 1 : 0};
   };
   return reduce(backend, std::max(n, rows), FindingTally{}, tally_one, Merge{});
-}
-
-template <class Backend, std::size_t D>
-void store_displacements(Backend backend, RemainingMotion<Backend, D> motion, Index n,
-                         View<double, 2> result) {
-  for_each(backend, n, [=] AMORPHA_HD(Index slot) {
-    if (!motion.kernel.is_matched(static_cast<int>(slot))) return;
-    const Vector<D> u = motion(slot).u;
-    for (std::size_t a = 0; a < D; ++a) result(motion.kernel.result_rows[slot], a) = u[a];
-  });
-}
-
-/// F ← left · F
-template <class Backend, std::size_t D>
-void premultiply(Backend backend, Matrix<D> left, View<double, 3> gradient) {
-  for_each(backend, gradient.extent(0), [=] AMORPHA_HD(Index row) {
-    for (std::size_t b = 0; b < D; ++b) {
-      Vector<D> column{};
-      for (std::size_t a = 0; a < D; ++a) column[a] = gradient(row, a, b);
-      for (std::size_t a = 0; a < D; ++a) gradient(row, a, b) = dot(left[a], column);
-    }
-  });
-}
-
-/// Completes the F of each particle that was fitted in the sheet's plane, which has F n = 0.
-template <class Backend>
-void add_thickness(Backend backend, Vector<3> normal, View<double, 3> gradient) {
-  for_each(backend, gradient.extent(0), [=] AMORPHA_HD(Index row) {
-    Matrix<3> f{};
-    for (std::size_t k = 0; k < 9; ++k) f[k / 3][k % 3] = gradient(row, k / 3, k % 3);
-    const Vector<3> across = times(normal, transposed(f));
-    if (dot(across, across) > 1e-18 * contract(f, f)) return;
-    f = with_thickness(f, normal);
-    for (std::size_t k = 0; k < 9; ++k) gradient(row, k / 3, k % 3) = f[k / 3][k % 3];
-  });
-}
-
-/// Finds the affine motion, and takes it out of whatever the options ask.
-template <class Backend, std::size_t D>
-void separate_affine_motion(Backend backend, const StrainProblem& problem,
-                            const StrainKernel<Backend, D>& kernel, const Sheet<D>& sheet,
-                            bool is_recorded, LocalStrain& result) {
-  const StrainOptions& options = problem.options;
-  const RemainingMotion<Backend, D> motion =
-      fit_affine_motion(backend, problem, kernel, sheet, is_recorded);
-  if (options.displacements) {
-    store_displacements(backend, motion, problem.frames.list.size,
-                        result.nonaffine_displacement.view());
-  }
-  Matrix<D> inverse = transposed(kernel.inverse_map);
-  if (motion.slope != Matrix<D>{} || sheet.exists()) {
-    Matrix<D> map = transposed(kernel.cell.gradient);
-    for (std::size_t a = 0; a < D; ++a) map[a] = map[a] + motion.slope[a];
-    Matrix<D> affine = transposed(map);
-    if constexpr (D == 3) {
-      if (sheet.exists())
-        affine = with_thickness(Sheet<D>(sheet.normal, map).cell.gradient, sheet.normal);
-    }
-    result.affine_gradient = with_padding(affine);
-    const Inverse<D> inverted = invert(affine);
-    require(inverted.determinant != 0.0 || !options.remove_cell_strain,
-            "local_strain: the particles have collapsed, so their affine strain cannot be removed");
-    inverse = inverted.matrix;
-  }
-  if (options.remove_cell_strain) premultiply(backend, inverse, result.gradient.view());
 }
 
 template <std::size_t D, class Backend>
@@ -230,7 +150,8 @@ LocalStrain solve(Backend backend, const StrainProblem& problem) {
   FindingTally tally = fit_all(backend, kernel, sheet, list.size, problem.result_size);
   if constexpr (D == 3) {
     // Most frames are no sheet, and learn that from the fits at no cost.
-    if (2 * tally.flat > tally.valid) sheet = find_sheet(backend, kernel, list.size);
+    if (2 * tally.flat > tally.valid)
+      sheet = {reference_normal(backend, problem), transposed(kernel.cell.gradient)};
     if (sheet.exists()) {
       fill(backend, result.valid, kernel.valid_by_default);
       tally = fit_all(backend, kernel, sheet, list.size, problem.result_size);
@@ -287,6 +208,18 @@ std::vector<Track> StrainKernels<Backend>::sample_tracks(Backend backend,
                                                          const MatchedFrames& frames) {
   return with_dimension(frames.list.cell.dimension, [&](auto dimension) {
     return fitting::sample_binned_tracks<decltype(dimension)::value>(backend, frames);
+  });
+}
+
+template <class Backend>
+SeparationSums StrainKernels<Backend>::sum_separations(Backend backend, const MatchedFrames& frames,
+                                                       const double* binned_unwrapping,
+                                                       const Unwrapping& other_unwrapping,
+                                                       const Cell& other_stored) {
+  return with_dimension(other_stored.dimension, [&](auto dimension) {
+    constexpr std::size_t D = decltype(dimension)::value;
+    return fitting::sum_separations<D>(backend, frames, binned_unwrapping, other_unwrapping,
+                                       head<D>(other_stored.vectors));
   });
 }
 

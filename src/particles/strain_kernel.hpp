@@ -127,6 +127,7 @@ struct StrainKernel {
     return result;
   }
 
+ private:
   /// Calls `visit(d₀, w, is_long)` for each bond that both frames have. A long w is near half the
   /// cell.
   template <class Visit>
@@ -144,7 +145,6 @@ struct StrainKernel {
     });
   }
 
- private:
   /// A fit to as many bonds as dimensions is exact whatever happened.
   [[nodiscard]] AMORPHA_HD bool has_enough(int count, std::size_t dimensions) const {
     return count > static_cast<int>(dimensions) && count >= min_neighbors;

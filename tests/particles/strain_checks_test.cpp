@@ -83,6 +83,18 @@ TEST_P(StrainChecks, FollowsImageFlagsUnlessTheyWereReset) {
   });
 }
 
+TEST_P(StrainChecks, FindsTheFlipOfMixedParticlesFromTheirRecord) {
+  Configuration later = deformed(solid, tilted(6.2), 3.0, random);
+  later.cell = tilted(0.2);
+  for_each_binning([&](const StrainOptions& options) {
+    Uploaded reference(exec, solid);
+    Uploaded current(exec, later);
+    reference.frame.is_unwrapped = current.frame.is_unwrapped = true;
+    EXPECT_NEAR(local_strain(exec, reference.frame, current.frame, options).affine_gradient[0][1],
+                6.2, 1e-13);
+  });
+}
+
 TEST_P(StrainChecks, RefusesReorderedRowsUnlessToldToMatchThem) {
   Configuration later = deformed(solid, tilted(0.05), 0.02, random);
   std::ranges::shuffle(later.positions, random);

@@ -130,6 +130,13 @@ def test_a_frame_cut_anywhere_in_its_last_field(saved, text):
             amorpha.read(saved(text[:size]))[0]
 
 
+def test_shortest_spellings_without_a_line_end_are_whole(saved):
+    for seed in range(20):
+        positions = np.random.default_rng(seed).uniform(1, 9, (40, 2)).tolist()
+        text = "\n".join(f"{x} {y}" for x, y in positions)
+        assert amorpha.read(saved(text))[0].positions.tolist() == positions
+
+
 def test_a_cut_before_the_last_column(saved):
     with pytest.raises(amorpha.FormatError, match="cut short"):
         amorpha.read(saved("x,y,note\n" + rows("{:.6f},{:.6f},a")[:-6]))[0]

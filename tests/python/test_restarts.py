@@ -89,6 +89,24 @@ def test_a_step_that_is_reset_or_held_keeps_every_frame(steps, tmp_path):
     assert_allclose(summary["total_strain"], strains)
 
 
+@pytest.mark.parametrize("strain_step", [0, 1e-4, 0.005])
+def test_counts_of_a_minimizers_iterations_are_no_restarts(strain_step, tmp_path):
+    steps = [1, 216, 143, 132, 180, 216, 180, 180, 97, 150, 120]
+    path = run_with(steps, strain_step * np.arange(11)).write(tmp_path / "run.dump")
+    assert parse_table(strain(path, "--summary", "-").stdout)["frame"].tolist() == [*range(11)]
+
+
+@pytest.mark.parametrize("goes_back", [True, False])
+@pytest.mark.parametrize("steps", [[0, 1, 2, 3, 4, 1, 2], [0, 1, 2, 4, 8, 1, 2]], ids=str)
+def test_in_a_fixed_cell_the_particles_tell_a_restart_from_a_reset(steps, goes_back, tmp_path):
+    walk = run_with(steps, np.zeros(7))
+    moves = np.random.default_rng(1).normal(0, 0.01, (64, 3))
+    times = steps if goes_back else [0, 1, 2, 3, 4, 4.5, 5]
+    walk.positions = walk.positions[0] + np.multiply.outer(times, moves)
+    summary = parse_table(strain(walk.write(tmp_path / "run.dump"), "--summary", "-").stdout)
+    assert summary["frame"].tolist() == ([0, 5, 6] if goes_back else [*range(7)])
+
+
 def test_a_run_that_begins_again_continues_from_its_first_cell(tmp_path):
     shear_run = run_with(list(range(27)))
     path = shear_run.write(tmp_path / "run.dump", [*range(27), *range(4)])

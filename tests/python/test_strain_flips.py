@@ -77,6 +77,8 @@ def test_steps_of_a_whole_period_are_refused_with_a_way_out(device, tmp_path):
     path = ShearRun([0, 0.9, 1.9, 2.9]).write(tmp_path / "run.dump")
     refusal = strain(path, "--summary", "-", status=2, device=device).stderr
     assert "--flips particles" in refusal
+    rows, _ = strain_rows(path, "--frames", 3, "--columns", "nonaffine", device=device)
+    assert np.abs(rows["nonaffine_x"]).max() < 0.2  # Without a total strain, each pair will do.
     summary = summary_of(path, "--flips", "particles", "--lag", 1, device=device)
     assert_allclose(summary["total_strain"], [0.9, 1.9, 2.9])
     assert_allclose(summary_of(path, "--flips", "none")["total_strain"], [0, -0.1, -0.1, -0.1])

@@ -5,7 +5,7 @@ import pytest
 from jobs import check_fit, strain, strain_rows, vectors
 from numpy.testing import assert_allclose, assert_array_equal
 from sheared import CUTOFF, ShearRun
-from support import DATA, dump_frame
+from support import DATA, dump_frame, read_csv
 
 import amorpha
 
@@ -195,6 +195,50 @@ def test_a_slip_of_one_period_is_followed_across_a_flip(style, neighbors_from, d
     options |= {"cell": run.cells[0], "current_cell": run.cells[2], "unwrapped": True}
     found = amorpha.local_strain(run.positions[0], run.positions[2], **options)
     assert_allclose(found.d2min[run.rows[2]], rows["d2min"], atol=1e-9)
+
+
+@pytest.mark.parametrize("neighbors_from", ["reference", "current"])
+@pytest.mark.parametrize("gap", [0.6, 1.0, 5.1, -40.2])
+def test_the_record_shows_the_flips_of_particles_that_have_mixed(
+    gap, neighbors_from, device, tmp_path
+):
+    run = ShearRun([0.1, 0.1 + gap], side=7, noise=1.5)
+    run.positions += np.random.default_rng(1).integers(-1, 2, (343, 3)) @ run.cells
+    path = recorded_dump(run, "ix", tmp_path / "run.dump")
+    start, later = (tmp_path / name for name in ("start.dump", "later.dump"))
+    for part, text in zip(
+        (start, later), path.read_text().split("ITEM: TIMESTEP")[1:], strict=True
+    ):
+        part.write_text("ITEM: TIMESTEP" + text)
+    expected = run.strain(0, 1, bonds_from=int(neighbors_from == "current"))[1]
+    flags = ("--neighbors-from", neighbors_from, "--summary", summary := tmp_path / "summary.csv")
+    rows, _ = strain_rows(later, "--reference", start, *flags, device=device)
+    assert_allclose(rows["d2min"], expected, rtol=1e-7, atol=1e-7)
+    assert read_csv(summary)["total_strain"] == pytest.approx(gap)
+    rows, _ = strain_rows(path, "--frames", 1, *flags[:2], device=device)
+    assert_allclose(rows["d2min"], expected, rtol=1e-7, atol=1e-7)
+
+
+@pytest.mark.parametrize("flips", [True, False], ids=["flipping", "never flipping"])
+@pytest.mark.parametrize("step", [0.6, 0.9])
+def test_the_record_tells_a_shear_band_from_a_flip(step, flips, device, tmp_path):
+    run = ShearRun([0, step], dimension=2, side=20, noise=0)
+    slip = 22 * step * np.clip((run.positions[0][:, 1] - 8) / 6, 0, 1)
+    run.positions[1] = run.positions[0] + np.outer(slip, [1, 0])
+    options = {"cell": run.cells[0], "current_cell": run.stored_cell(1) if flips else run.cells[1]}
+    found = amorpha.local_strain(
+        *run.positions, cutoff=CUTOFF, unwrapped=True, device=device, **options
+    )
+    assert found.affine_gradient[0, 1] == pytest.approx(step)
+    assert_allclose(found.d2min[run.rows[1]], run.strain(0, 1)[1], atol=1e-9)
+
+    if not flips:
+        run.stored_cell = lambda frame: run.cells[frame]
+    run.wrapped = lambda frame: run.positions[frame]
+    (path := tmp_path / "run.dump").write_text(
+        (run.text(0) + run.text(1)).replace("id x y z", "id xu yu zu")
+    )
+    assert amorpha.read(path, flips="particles")[1].unflipped_cell[1, 0] == pytest.approx(22 * step)
 
 
 def test_image_flags_that_were_reset_are_not_followed(device, tmp_path):

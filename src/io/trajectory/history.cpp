@@ -25,16 +25,30 @@ CellStep step_between(const particles::Cell& from, const FrameHeader& to) {
   return at_place(to, [&] { return CellStep(open_if_flat(from), open_if_flat(to.cell)); });
 }
 
-/// A frame that cannot be parsed shows nothing, and fails only whoever asks for it.
-std::vector<particles::Track> tracks_between(const Executor& exec, Index earlier, Index later,
-                                             const History::Reread& reread) try {
-  const ParseOptions options{.images = false, .number_rows = false};
-  const Snapshot from = reread(earlier).parse(exec, options);
-  const Snapshot to = reread(later).parse(exec, options);
-  if (from.dimension() != to.dimension()) return {};
-  return particles::sample_tracks(exec, from.view(), to.view());
-} catch (const FormatError&) {
-  return {};
+/// What the particles show of the step between two frames.
+struct Motion {
+  std::vector<particles::Track> tracks;
+  std::optional<CellMatrix> recorded_flip;
+};
+
+/// The record is read only if there is an `assumed` flip. A frame that cannot be used shows
+/// nothing, and fails only whoever asks for it.
+Motion motion_between(const Executor& exec, Index earlier, Index later,
+                      const History::Reread& reread,
+                      const std::optional<CellMatrix>& assumed = std::nullopt) {
+  Motion motion;
+  try {
+    const ParseOptions options{.images = assumed.has_value(), .number_rows = false};
+    const Snapshot from = reread(earlier).parse(exec, options);
+    const Snapshot to = reread(later).parse(exec, options);
+    if (from.dimension() != to.dimension()) return motion;
+    motion.tracks = particles::sample_tracks(exec, from.view(), to.view());
+    if (assumed)
+      motion.recorded_flip = particles::recorded_flip(exec, from.view(), to.view(), *assumed);
+  } catch (const FormatError&) {      // NOLINT(bugprone-empty-catch)
+  } catch (const InvalidArgument&) {  // NOLINT(bugprone-empty-catch)
+  }
+  return motion;
 }
 
 }  // namespace
@@ -48,8 +62,9 @@ const History::Flips& History::flips_at(Index index) const {
   return std::prev(flips_.upper_bound(index))->second;
 }
 
-std::optional<Index> History::first_repeated(const FrameHeader& header, std::int64_t step,
-                                             bool starts_file, const Reread& reread) const {
+std::optional<Index> History::first_repeated(const Executor& exec, const FrameHeader& header,
+                                             std::int64_t step, bool starts_file,
+                                             const Reread& reread) const {
   if (step <= steps_[first_of_run_]) return std::nullopt;
   const Index last = size() - 1;
   Index first = last;
@@ -60,13 +75,38 @@ std::optional<Index> History::first_repeated(const FrameHeader& header, std::int
     if (steps_[before] < step) break;
     first = before;
   }
-  // Files may be given out of order on purpose.
-  if (steps_[first] != step) return starts_file ? std::nullopt : std::optional(first);
-  // A run whose cell goes on from the last frame's has only had its step set back, or held.
-  const double from_last = step_between(last_cell_.value_or(header.cell), header).mismatch();
-  if (first == last) return from_last < 1e-9 ? std::optional(first) : std::nullopt;
-  const double from_twin = step_between(reread(first).header().cell, header).mismatch();
-  return from_twin < 2.0 * from_last + 0.02 ? std::optional(first) : std::nullopt;
+  // Irregular steps may be counts of a minimiser's iterations, and files may be given out of order.
+  const bool has_twin = steps_[first] == step;
+  const bool is_regular = interval_.value_or(0) > 0;
+  if (!has_twin && (starts_file || !is_regular)) return std::nullopt;
+
+  // A run that goes on from its last frame has only had its step set back, or held.
+  constexpr double same = 1e-9;
+  const auto distances_from = [&](Index earlier) {
+    const CellStep cells = step_between(reread(earlier).header().cell, header);
+    return std::pair(
+        cells.mismatch(),
+        nonaffine_distance(motion_between(exec, earlier, header.index, reread).tracks, cells));
+  };
+  const auto [cell_from_first, particles_from_first] = distances_from(first);
+  bool is_restart = cell_from_first < same && (is_regular || particles_from_first < same);
+  if (first != last) {
+    const auto [cell_from_last, particles_from_last] = distances_from(last);
+    const bool goes_on =
+        cell_from_last + same < cell_from_first || 2.0 * particles_from_last < particles_from_first;
+    is_restart =
+        2.0 * particles_from_first + same < particles_from_last || (is_regular && !goes_on);
+  }
+  return is_restart ? std::optional(first) : std::nullopt;
+}
+
+void History::note_interval(std::int64_t last_step, std::int64_t step) {
+  // Unsigned differences cannot overflow.
+  const std::uint64_t interval =
+      static_cast<std::uint64_t>(step) - static_cast<std::uint64_t>(last_step);
+  const bool fits =
+      interval_ ? interval == *interval_ : static_cast<std::uint64_t>(step) % interval == 0;
+  interval_ = fits ? interval : 0;
 }
 
 // Among small steps, a flip is sure if it continues the last one. After a large step, the next may
@@ -85,10 +125,13 @@ History::Flips History::follow(const Executor& exec, const FrameHeader& header, 
   particles::FlipVerdict verdict{step.likely_flip()};
   const bool asks = earlier >= 0 && evidence_ != FlipEvidence::cells &&
                     (evidence_ == FlipEvidence::particles || went_back || is_in_doubt(step));
-  std::vector<particles::Track> tracks;
-  if (asks) {
-    tracks = tracks_between(exec, earlier, header.index, reread);
-    verdict = judge_flip(tracks, step, {.assumed = verdict.flip});
+  const auto [tracks, recorded] =
+      asks ? motion_between(exec, earlier, header.index, reread, verdict.flip) : Motion{};
+  if (asks) verdict = judge_flip(tracks, step, {.assumed = verdict.flip});
+  // The record does not show the tilt of an open axis.
+  for (std::size_t a = 0; a < particles::max_dimension && recorded; ++a) {
+    if (step.to().periodic[a]) verdict.flip[a] = (*recorded)[a];
+    verdict.is_shown = true;
   }
   last_tilt_steps_ = step.tilt_steps(verdict.flip);
 
@@ -108,13 +151,13 @@ History::Flips History::follow(const Executor& exec, const FrameHeader& header, 
 std::vector<std::string> History::add(const Executor& exec, const FrameHeader& header,
                                       bool starts_file, const Reread& reread) {
   const Index index = size();
-  const std::optional<std::int64_t> last_step = index > 0 ? steps_.back() : std::nullopt;
-  const bool has_steps = header.step && last_step;
+  const bool has_steps = header.step && index > 0 && steps_.back();
+  const std::int64_t step = header.step.value_or(0);
+  const std::int64_t last_step = has_steps ? steps_.back().value_or(0) : 0;
+  const bool advances = has_steps && step > last_step;
   std::optional<Index> repeated;
-  if (header.step && last_step && *header.step <= *last_step) {
-    repeated = first_repeated(header, *header.step, starts_file, reread);
-  }
-  const bool went_back = has_steps && header.step < last_step && !repeated;
+  if (has_steps && !advances) repeated = first_repeated(exec, header, step, starts_file, reread);
+  const bool went_back = has_steps && step < last_step && !repeated;
 
   // After a restart, or when a run begins again, the cell continues from an earlier frame's.
   std::optional<Index> earlier = repeated;
@@ -141,14 +184,17 @@ std::vector<std::string> History::add(const Executor& exec, const FrameHeader& h
     const bool adjoins = !superseded_.empty() && superseded_.back().end == *repeated;
     if (!adjoins) superseded_.push_back({*repeated, index});
     superseded_.back().end = index;
-    warnings.push_back(concat(header.place, ": step ", header.step.value_or(0),
+    warnings.push_back(concat(header.place, ": step ", step,
                               " is repeated, as after a restart, so the frames from ", index,
                               " on supersede frame", index - *repeated > 1 ? "s " : " ", *repeated,
                               index - *repeated > 1 ? concat(" to ", index - 1) : ""));
-  } else if (!has_steps || header.step <= last_step) {
+  } else if (advances) {
+    note_interval(last_step, step);
+  } else {
     first_of_run_ = index;
+    interval_.reset();
     if (has_steps) {
-      warnings.push_back(concat(header.place, ": step ", header.step.value_or(0),
+      warnings.push_back(concat(header.place, ": step ", step,
                                 " is repeated or out of order, but continues no earlier frame as a "
                                 "restart would; every frame is kept"));
     }
@@ -162,7 +208,7 @@ bool History::begins_again(const Executor& exec, const FrameHeader& header,
                            const Reread& reread) const {
   if (reread(first_of_run_).header().cell != header.cell) return false;
   const std::vector<particles::Track> tracks =
-      tracks_between(exec, first_of_run_, header.index, reread);
+      motion_between(exec, first_of_run_, header.index, reread).tracks;
   return !tracks.empty() && std::ranges::all_of(tracks, [](const particles::Track& track) {
     return track.reference == track.current;
   });

@@ -41,8 +41,10 @@ class History {
 
   [[nodiscard]] const Flips& flips_at(Index index) const;
   /// The first frame that a restart at this frame repeats; nothing if the step was reset instead.
-  [[nodiscard]] std::optional<Index> first_repeated(const FrameHeader& header, std::int64_t step,
-                                                    bool starts_file, const Reread& reread) const;
+  [[nodiscard]] std::optional<Index> first_repeated(const Executor& exec, const FrameHeader& header,
+                                                    std::int64_t step, bool starts_file,
+                                                    const Reread& reread) const;
+  void note_interval(std::int64_t last_step, std::int64_t step);
   /// Whether the frame is the very one that the run began with.
   [[nodiscard]] bool begins_again(const Executor& exec, const FrameHeader& header,
                                   const Reread& reread) const;
@@ -55,6 +57,8 @@ class History {
   FlipEvidence evidence_;
   std::vector<std::optional<std::int64_t>> steps_;
   Index first_of_run_ = 0;  ///< The step was last reset here.
+  /// Between the steps since then, if they are its multiples in turn; else 0.
+  std::optional<std::uint64_t> interval_;
   std::vector<FrameRange> superseded_;
   std::optional<particles::Cell> last_cell_;
   particles::CellMatrix last_tilt_steps_{};

@@ -182,7 +182,7 @@ class TableReader {
     const LastField last(lines_.recent_text(), rows_.count(), [&](std::string_view line) {
       return is_comment(line) ? Cells() : split_cells(line, separator_);
     });
-    if (last.looks_cut_short()) lines_.fail(cut_short_message);
+    if (last.looks_cut_short() && !last.has_full_precision()) lines_.fail(cut_short_message);
   }
 
   /// A skipped line may also be a broken first row.

@@ -116,6 +116,8 @@ class Trajectory::Cursor {
     rereader_file_ = start.file;
     describe(frame->header, index);
     frame->header.unflipped = frame->header.cell;
+    if (frame->is_centered || frame->header.cell_was_given)
+      frame->parser = without_images(std::move(frame->parser));
     return last_reread_.emplace(std::move(frame->header), std::move(frame->parser));
   }
 

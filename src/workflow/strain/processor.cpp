@@ -162,7 +162,9 @@ FrameOutput StrainProcessor::process(const Executor& exec, const FramePair& pair
       fixed_reference_ ? *fixed_reference_ : prepare(exec, reference);
   const FrameResults results = at_place(
       header, [&] { return compute_frame(exec, job_, columns_, prepared, reference, current); });
-  if (results.strain.corrected_cell) refuse_unseen_flip(header);
+  // The pair has been put right, but the total strain would need every flip before it.
+  if (results.strain.corrected_cell && (!job_.summary.empty() || job_.profile))
+    refuse_unseen_flip(header);
 
   const FrameReport report{job_, header_of(reference), current.snapshot, initial_cell_, results};
   FrameOutput output{.files = {}, .warning = results.warning, .fraction_done = pair.fraction_done};
