@@ -221,6 +221,8 @@ def particles(
             provenance = replace(provenance, has_origin=True)
         if ids is not None:
             provenance = replace(provenance, ids_are_rows=False)
+        if types is not None:
+            provenance = replace(provenance, type_codes=None)
         origin = source.origin if origin is None else origin
         ids = source.ids if ids is None else ids
         types = source.types if types is None else types

@@ -116,6 +116,15 @@ def test_a_dump_without_ids_whose_rows_change_is_refused(cutoff, flags, device, 
         amorpha.local_strain(*amorpha.read(path), cutoff=CUTOFF, device=device)
 
 
+def test_the_callers_own_types_are_not_held_against_a_files(tmp_path):
+    run = ShearRun([0, 0.1])
+    run.rows[1] = run.rows[0]
+    frames = amorpha.read(without_ids(run.write(tmp_path / "run.dump")))
+    cutoff = dict.fromkeys([(0, 0), (0, 1), (1, 1)], CUTOFF)
+    found = amorpha.local_strain(*frames, cutoff=cutoff, types=np.arange(125) % 2)
+    assert_allclose(found.d2min, run.strain(0, 1)[1], atol=1e-9)
+
+
 def test_match_insists(tmp_path):
     run = ShearRun([0, 0.1])
     run.rows[1] = run.rows[0]
