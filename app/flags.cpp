@@ -33,7 +33,7 @@ CLI::Option* InputFlags::add_paths_to(CLI::App& command, const std::string& name
 }
 
 std::vector<std::filesystem::path> InputFlags::files(const workflow::Reporter& reporter) const {
-  const std::vector<std::filesystem::path> typed(paths.begin(), paths.end());
+  std::vector<std::filesystem::path> typed(paths.begin(), paths.end());
   if (keep_order) return typed;
   std::vector<std::filesystem::path> files = io::undo_shell_expansion(typed, reporter.warn);
   if (files.size() == typed.size() && files != typed) {
