@@ -51,6 +51,7 @@ nb::dict fields_of(io::Snapshot& frame) {
   }
   nb::dict fields;
   fields["packed_columns"] = packed_columns;
+  fields["ids_are_rows"] = frame.view().ids_are_rows;
   fields["step"] = frame.header.step;
   fields["time"] = frame.header.time;
   fields["cell"] = frame.header.cell;
@@ -59,7 +60,6 @@ nb::dict fields_of(io::Snapshot& frame) {
   fields["ids"] = result_of(std::move(frame.ids));
   fields["images"] = result_of(std::move(frame.images));
   fields["is_unwrapped"] = frame.is_unwrapped;
-  fields["ids_are_rows"] = !frame.has_ids && !frame.has_fixed_rows;
   fields["has_origin"] = frame.header.has_origin;
   fields["cell_was_given"] = frame.header.cell_was_given;
   fields["history"] = frame.header.history;

@@ -49,6 +49,10 @@ AMORPHA_HD double norm(const Vector<D>& a) {
   return std::sqrt(dot(a, a));
 }
 
+AMORPHA_HD inline Vector<3> cross(const Vector<3>& a, const Vector<3>& b) {
+  return {a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]};
+}
+
 /// The row vector v times m.
 template <std::size_t D>
 AMORPHA_HD Vector<D> times(const Vector<D>& v, const Matrix<D>& m) {

@@ -24,12 +24,16 @@ namespace amorpha::particles {
   return std::min(n, std::clamp<Index>(n / 4, 512, 8192));
 }
 
+/// A number below `count` that follows no pattern in k, by Fibonacci hashing. `count` is below 2³².
+AMORPHA_HD inline Index scattered_below(Index k, Index count) {
+  const std::uint64_t fraction = static_cast<std::uint64_t>(k) * 0x9E3779B97F4A7C15U >> 32U;
+  return static_cast<Index>(fraction * static_cast<std::uint64_t>(count) >> 32U);
+}
+
 /// One place in each of `count` equal stretches of [0, n), scattered so as not to follow a lattice.
 AMORPHA_HD inline Index sampled_place(Index k, Index count, Index n) {
   const Index first = k * n / count;
-  const auto length = static_cast<std::uint64_t>((k + 1) * n / count - first);
-  const std::uint64_t scattered = static_cast<std::uint64_t>(k) * 0x9E3779B97F4A7C15U >> 32U;
-  return first + static_cast<Index>(scattered * length >> 32U);
+  return first + scattered_below(k, (k + 1) * n / count - first);
 }
 
 /// `value_at(place)` for `count` places of [0, n), computed on the device.

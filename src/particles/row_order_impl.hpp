@@ -174,10 +174,10 @@ struct JumpFinder {
 /// Examines about one suspect in `stride`.
 template <class Backend, std::size_t D>
 JumpCensus take_census(Backend backend, JumpFinder<Backend, D> finder, Suspicion<D> is_suspect,
-                       std::uint64_t stride) {
+                       Index stride) {
   const auto examine = [=] AMORPHA_HD(Index slot) -> JumpCensus {
-    const std::uint64_t scattered = static_cast<std::uint64_t>(slot) * 0x9E3779B97F4A7C15U >> 32U;
-    if (scattered * stride >> 32U != 0 || !is_suspect(finder.kernel.result_rows[slot])) return {};
+    if (scattered_below(slot, stride) != 0 || !is_suspect(finder.kernel.result_rows[slot]))
+      return {};
     return finder(static_cast<int>(slot));
   };
   return reduce(backend, finder.kernel.displacements.slots, JumpCensus{}, examine, Merge{});
@@ -238,7 +238,7 @@ bool rows_are_reordered(Backend backend, const StrainProblem& problem,
       kernel,       rounding, problem.frames.other_positions,
       to_binned,    spacing,  std::min(2.5 * spacing, std::max(1.5 * spacing, 0.3 * widest)),
       longest_shift};
-  const auto stride = static_cast<std::uint64_t>(1 + (tally.suspects - 1) / sample_size(4 * n));
+  const Index stride = 1 + (tally.suspects - 1) / sample_size(4 * n);
   const auto shows_with = [&](const Vector<D>& drift) {
     finder.drift = drift;
     const JumpCensus census = take_census(backend, finder, is_suspect, stride);

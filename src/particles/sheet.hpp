@@ -67,17 +67,13 @@ inline Vector<3> normal_if_flat(const Matrix<3>& y) {
   return flat_directions == 1 ? normal : Vector<3>{};
 }
 
-AMORPHA_HD inline Vector<3> cross_product(const Vector<3>& a, const Vector<3>& b) {
-  return {a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]};
-}
-
 /// Completes an F with F n = 0: n goes to the deformed plane's normal, stretched by the plane's
 /// root mean square stretch. Then E along n is the mean of E in the plane, so the shear and
 /// volumetric strains of three dimensions equal those of the plane's two.
 AMORPHA_HD inline Matrix<3> with_thickness(Matrix<3> f, const Vector<3>& normal) {
   Vector<3> turned{};  // cof(F) n
   for (std::size_t a = 0; a < 3; ++a) {
-    turned[a] = dot(cross_product(f[(a + 1) % 3], f[(a + 2) % 3]), normal);
+    turned[a] = dot(cross(f[(a + 1) % 3], f[(a + 2) % 3]), normal);
   }
   const double area = norm(turned);
   if (!(area > 0.0)) return f;

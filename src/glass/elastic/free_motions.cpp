@@ -44,8 +44,8 @@ double center_arms(Members& members) {
 Matrix<3> inverse_inertia(const Body& body, const Members& members) {
   Dense inertia(3, 3);
   for (const auto& [slot, weight, arm] : members) {
-    const Matrix<3> moves{rigid::cross(body.axes[0], arm), rigid::cross(body.axes[1], arm),
-                          rigid::cross(body.axes[2], arm)};
+    const Matrix<3> moves{cross(body.axes[0], arm), cross(body.axes[1], arm),
+                          cross(body.axes[2], arm)};
     for (int a = 0; a < 3; ++a) {
       for (int b = 0; b < 3; ++b) inertia(a, b) += weight * weight * dot(moves[a], moves[b]);
     }

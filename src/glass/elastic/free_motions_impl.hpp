@@ -21,10 +21,6 @@ struct Screw {
   Vector<3> linear, angular;
 };
 
-AMORPHA_HD inline Vector<3> cross(const Vector<3>& a, const Vector<3>& b) {
-  return {a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]};
-}
-
 }  // namespace rigid
 
 template <class Backend>
@@ -51,7 +47,7 @@ void MotionKernels<Backend>::remove(Backend backend, const FreeMotions::Tables& 
       for (int a = 0; a < dimension; ++a) {
         push[a] = members[k].weight * field[(members[k].slot * dimension + a) * width];
       }
-      sum = {sum.linear + push, sum.angular + rigid::cross(members[k].arm, push)};
+      sum = {sum.linear + push, sum.angular + cross(members[k].arm, push)};
     }
     momenta[item] = sum;
   };
@@ -73,7 +69,7 @@ void MotionKernels<Backend>::remove(Backend backend, const FreeMotions::Tables& 
     double* field = vectors.at(item % count / width, 0) + item % width;
     const Screw motion = velocities[stretch.cluster * count + item % count];
     for (Index k = stretch.begin; k < stretch.end; ++k) {
-      const Vector<3> move = motion.linear + rigid::cross(motion.angular, members[k].arm);
+      const Vector<3> move = motion.linear + cross(motion.angular, members[k].arm);
       for (int a = 0; a < dimension; ++a) {
         field[(members[k].slot * dimension + a) * width] -= members[k].weight * move[a];
       }
