@@ -11,7 +11,11 @@ namespace amorpha::amg {
 struct ErrorEstimate {
   double relative = 0.0;  ///< See Convergence::estimated_error.
   double excess = 0.0;    ///< The factor by which the residual should fall, if above 1.
+  bool is_slow = false;   ///< Both were raised for the slow convergence so far.
 };
+
+/// A backward error that is only rounding.
+inline constexpr double residual_rounding = 16.0 * epsilon;
 
 /// How far the bound |r| / (softest coefficient × |x|) on the error is above what is accepted, or
 /// the residual above its rounding if that is less. Penalty rows make |r| large to no effect, and
@@ -19,12 +23,24 @@ struct ErrorEstimate {
 template <class Backend>
 double excess_of_bound(const Iterate<Backend>& it, double length, double tolerance) {
   constexpr double pessimism = 100.0;  // The bound puts all of the residual on the islands.
-  constexpr double rounding = 16.0 * epsilon;
   const auto [softest, stiffest] = it.data.survey.couplings;
   if (!(softest < stiffest)) return 0.0;
   const double backward_error = it.sizes.balanced / length;
   const double bound = std::min(it.sizes.plain / length, backward_error * stiffest) / softest;
-  return std::min(bound / (pessimism * tolerance), backward_error / rounding);
+  return std::min(bound / (pessimism * tolerance), backward_error / residual_rounding);
+}
+
+/// One cycle M⁻¹ or step can understate the error by up to the condition number κ of M⁻¹ A. A
+/// Krylov method takes √κ / 2 iterations to gain a factor of e, and the square of that is nearer
+/// the truth than the worst case. Rounding in the residual has no leaning to slow modes, and is not
+/// amplified.
+template <class Backend>
+double amplification(const Iterate<Backend>& it, double length) {
+  const double pace = it.iterations_per_fold();
+  const Survey& survey = it.data.survey;
+  const double balanced =
+      survey.row_sizes.empty() ? it.sizes.plain / survey.couplings.high : it.sizes.balanced;
+  return std::max(1.0, std::min(pace * pace, balanced / (length * residual_rounding)));
 }
 
 /// |M⁻¹ r| for the cycle M⁻¹ and the true residual.
@@ -45,11 +61,13 @@ ErrorEstimate estimate_error(Iterate<Backend>& it, Cycler<Backend, T>& cycler) {
   const double tolerance = error_tolerance(it.options.rtol);
   // CG's last step saves the cycle, but misses the rounding that a large contrast amplifies.
   const auto [softest, stiffest] = it.data.survey.couplings;
-  const bool step_tells =
-      step && *step <= tolerance * length && epsilon * stiffest < 1e-3 * tolerance * softest;
-  const double share = (step_tells ? *step : correction_length(it, cycler)) / length;
+  const double factor = amplification(it, length);
+  const bool step_tells = step && factor * *step <= tolerance * length &&
+                          epsilon * stiffest < 1e-3 * tolerance * softest;
+  const double share = factor * (step_tells ? *step : correction_length(it, cycler)) / length;
   const double relative = share < 1.0 ? share : 1.0;
-  return {relative, larger(relative / tolerance, excess_of_bound(it, length, tolerance))};
+  return {relative, larger(relative / tolerance, excess_of_bound(it, length, tolerance)),
+          factor > 1.0};
 }
 
 }  // namespace amorpha::amg

@@ -93,9 +93,19 @@ class Iterate {
   /// Counts an iteration, and gives a reason if it must be the last.
   std::optional<Status> count(Sizes estimate) {
     result.history.push_back(relative(estimate));
+    least_.push_back(least_.empty() ? balanced(estimate)
+                                    : std::min(least_.back(), balanced(estimate)));
     const Iteration iteration{column_, ++result.iterations, result.history.back()};
     is_stopped = options.callback && options.callback(iteration);
     return exhaustion();
+  }
+
+  /// The iterations that it took the residual to fall by e, in the later half of them.
+  [[nodiscard]] double iterations_per_fold() const {
+    if (least_.size() < 2) return 0.0;
+    const std::size_t later = least_.size() / 2;
+    const double folds = std::log(least_[least_.size() - 1 - later] / least_.back());
+    return static_cast<double>(later) / std::max(1.0, folds);
   }
 
   Backend backend;
@@ -116,6 +126,7 @@ class Iterate {
   Index column_;
   const double* b_;
   Sizes b_sizes_;
+  std::vector<double> least_;  ///< The least balanced residual up to each iteration.
 };
 
 }  // namespace amorpha::amg

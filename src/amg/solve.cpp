@@ -76,8 +76,10 @@ Status reduce_error(Iterate<Backend>& it, Cycler<Backend, T>& cycler) {
     it.balanced_goal = 0.25 / error.excess * it.balanced(kept);
     reduce_residual(it, cycler);
     const ErrorEstimate next = estimate_error(it, cycler);
-    progresses = next.excess < 0.5 * error.excess;
-    if (next.excess < error.excess && it.relative(it.sizes) <= it.options.rtol) {
+    // The estimate can grow as the iteration learns how slow it is.
+    const bool creeps_on = next.is_slow && it.balanced(it.sizes) < 0.5 * it.balanced(kept);
+    progresses = creeps_on || next.excess < 0.5 * error.excess;
+    if ((creeps_on || next.excess < error.excess) && it.relative(it.sizes) <= it.options.rtol) {
       error = next;
       it.result.estimated_error = error.relative;
     } else {

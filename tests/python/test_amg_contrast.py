@@ -1,4 +1,4 @@
-"""Stiff islands in a soft material, against a direct solve refined in extended precision."""
+"""Large errors with small residuals, against a direct solve refined in extended precision."""
 
 import json
 
@@ -86,6 +86,23 @@ def test_inclusions_that_the_cycle_cannot_turn(contrast, device):
     result = amg.solve(a, b, block_size=2, device=device)
     assert result.converged
     assert error_of(a, b, result.x) < 1e-4
+
+
+@pytest.mark.parametrize("method", ["cg", "gmres"])
+@pytest.mark.parametrize("decades", [0, 3])
+@pytest.mark.parametrize("shape", [(300,), (40, 40)], ids=["beam", "plate"])
+def test_a_slow_solve_knows_its_error(shape, decades, method, device):
+    """The cycle hardly moves the smooth modes of bending."""
+    random = np.random.default_rng(1)
+    laplacian = diffusion(shape, np.ones(shape))
+    units = sparse.diags_array(10 ** (decades * random.random(laplacian.shape[0])))
+    a = (units @ laplacian @ laplacian @ units).tocsr()
+    b = a @ random.random(a.shape[0])
+    result = amg.solve(a, b, method=method, device=device)
+    error = error_of(a, b, result.x)
+    assert result.converged or (shape, method) == ((300,), "gmres")
+    assert not result.converged or error < 1e-3
+    assert error < (300 if method == "cg" else 30) * result.estimated_error  # CG has plateaus.
 
 
 def test_a_guess_with_a_small_residual_is_still_corrected(device):

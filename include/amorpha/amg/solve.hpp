@@ -58,7 +58,7 @@ struct Convergence {
   /// `residual` if those sums are all within a factor of 10.
   double balanced_residual = 0.0;
   /// The order of |x − A⁻¹ b| / |x|, up to 1: the size of CG's last step, or of the correction that
-  /// one more cycle would make. It is no bound, and too low where the cycle suits the matrix badly.
+  /// one more cycle would make, scaled up if the iteration converges slowly. It is no bound.
   double estimated_error = 0.0;
 };
 

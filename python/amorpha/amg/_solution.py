@@ -38,7 +38,7 @@ class Convergence:
     history: NDArray[np.float64]
     #: The residual with each equation divided by Σⱼ |aᵢⱼ|, so that none hides the others.
     balanced_residual: float = np.nan
-    #: The order of |x − A⁻¹ b| / |x|, from CG's last step or one more cycle.
+    #: The order of |x − A⁻¹ b| / |x|, from CG's last step or one more cycle, and the pace so far.
     estimated_error: float = np.nan
 
     @property
