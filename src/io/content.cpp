@@ -3,6 +3,8 @@
 #include <amorpha/io/output_file.hpp>
 #include <amorpha/io/table_writer.hpp>
 #include <array>
+#include <cctype>
+#include <functional>
 
 #include "io/byte_stream.hpp"
 #include "io/text.hpp"
@@ -19,21 +21,34 @@ bool is_computed_component(std::string_view name) {
          name.find_first_not_of("xyz", 1) == std::string::npos;
 }
 
+/// Whether a column that amorpha does not compute can be one that it copied from its input.
+using IsCopied = std::function<bool(const std::string&)>;
+
 /// Whether the names show columns that amorpha computes.
-Content content_by_names(const Cells& names) {
+Content content_by_names(const Cells& names, const IsCopied& is_copied) {
   const auto has = [&](std::string_view name) { return std::ranges::count(names, name) > 0; };
   if (has("rattler") && has("nonaffine_xy_x")) return Content::configuration;
-  constexpr std::array computed{"d2min", "shear_strain", "volumetric_strain", "mean_d2min"};
-  if (std::ranges::any_of(computed, has) || std::ranges::any_of(names, is_computed_component) ||
-      (has("S") && has("modes")) || (has("correlation") && has("normalized")) ||
-      (has("status") && has("n_rattlers"))) {
+  if (has("mean_d2min") || (has("S") && has("modes")) ||
+      (has("correlation") && has("normalized")) || (has("status") && has("n_rattlers"))) {
     return Content::result;
   }
-  // Other programs have columns of these names too, but hardly these alone.
-  constexpr std::array common{"frame", "step", "id", "type", "element", "x", "y", "z"};
-  constexpr std::array telling{"x0", "y0", "z0", "neighbors", "valid", "cluster"};
-  const auto known = std::ranges::count_if(common, has) + std::ranges::count_if(telling, has);
-  const bool is_ours = !names.empty() && known == std::ssize(names) &&
+  const auto is_computed = [](const std::string& name) {
+    return name == "d2min" || name == "shear_strain" || name == "volumetric_strain" ||
+           is_computed_component(name);
+  };
+  const auto is_common = [](std::string_view name) {
+    constexpr std::array common{"frame", "step", "id", "type", "element",   "x",     "y",
+                                "z",     "x0",   "y0", "z0",   "neighbors", "valid", "cluster"};
+    return std::ranges::count(common, name) > 0;
+  };
+  if (std::ranges::any_of(names, is_computed)) {
+    const auto can_be_ours = [&](const std::string& name) {
+      return is_computed(name) || is_common(name) || is_copied(name);
+    };
+    return std::ranges::all_of(names, can_be_ours) ? Content::result : Content::data;
+  }
+  // Other programs have columns of the common names too, but hardly these alone.
+  const bool is_ours = !names.empty() && std::ranges::all_of(names, is_common) &&
                        (has("neighbors") || has("valid") || !has("x") || !has("y"));
   return is_ours ? Content::result : Content::data;
 }
@@ -47,7 +62,7 @@ bool is_spelled_by_amorpha(std::string_view line) {
 }
 
 /// A simulation can name a column d2min as well, but spells its box in another way.
-Content dump_content(const Words& lines) {
+Content dump_content(const Words& lines, const IsCopied& is_copied) {
   const auto box = std::ranges::find_if(lines, [](std::string_view line) {
     return line.starts_with("ITEM: BOX BOUNDS xy xz yz ") ||
            line.starts_with("ITEM: BOX BOUNDS abc origin ");
@@ -57,7 +72,7 @@ Content dump_content(const Words& lines) {
       !box[4].starts_with(atoms)) {
     return Content::data;
   }
-  return content_by_names(split_cells(box[4].substr(atoms.size()), ' '));
+  return content_by_names(split_cells(box[4].substr(atoms.size()), ' '), is_copied);
 }
 
 Content xyz_content(std::string_view comment) {
@@ -84,19 +99,17 @@ Content json_content(const Words& lines) {
   return is_ours ? Content::result : Content::data;
 }
 
-Content table_content(const Words& lines) {
+Content table_content(const Words& lines, const IsCopied& is_copied) {
   const bool is_text = lines[0].starts_with("# ");
-  const Content by_names =
-      content_by_names(split_cells(lines[0].substr(is_text ? 2 : 0), is_text ? ' ' : ','));
+  const Content by_names = content_by_names(
+      split_cells(lines[0].substr(is_text ? 2 : 0), is_text ? ' ' : ','), is_copied);
   const bool has_numbers = std::ranges::any_of(lines, [](std::string_view line) {
     return std::ranges::any_of(split_cells(line, separator_of(line)), is_number);
   });
   return by_names != Content::data || has_numbers ? by_names : Content::nothing;
 }
 
-}  // namespace
-
-Content content_of(const std::filesystem::path& path) {
+Content file_content(const std::filesystem::path& path, const IsCopied& is_copied) {
   std::error_code absent;
   if (!std::filesystem::is_regular_file(path, absent)) return Content::nothing;
   std::string text;
@@ -126,17 +139,32 @@ Content content_of(const std::filesystem::path& path) {
   });
   if (lines.empty()) return Content::nothing;
   if (!is_whole && lines.size() > 2) lines.pop_back();  // It may be cut.
-  if (lines[0].starts_with("ITEM:")) return dump_content(lines);
+  if (lines[0].starts_with("ITEM:")) return dump_content(lines, is_copied);
   if (lower_case(lines[0]).find("%matrixmarket") != std::string::npos) return market_content(lines);
   if (trimmed(lines[0]).starts_with('{')) return json_content(lines);
   if (lines.size() > 1 && parse_integer(trimmed(lines[0]))) return xyz_content(lines[1]);
-  const Content content = table_content(lines);
+  const Content content = table_content(lines, is_copied);
   return content == Content::nothing && !is_whole ? Content::data : content;
 }
 
-void require_replaceable(const std::filesystem::path& path, Content own) {
+/// What remains of a name in every format's header.
+std::string letters_and_digits(std::string name) {
+  std::erase_if(name, [](unsigned char c) { return std::isalnum(c) == 0; });
+  return name;
+}
+
+}  // namespace
+
+Content content_of(const std::filesystem::path& path) {
+  return file_content(path, [](const std::string&) { return true; });
+}
+
+void require_replaceable(const std::filesystem::path& path, Content own,
+                         std::span<const std::string> input_columns) {
   if (OutputFile::partial_path(path).empty()) return;
-  const Content content = content_of(path);
+  const Content content = file_content(path, [&](const std::string& name) {
+    return std::ranges::count(input_columns, letters_and_digits(name), letters_and_digits) > 0;
+  });
   require(content == Content::nothing || content == Content::result || content == own,
           path.string(), " holds ",
           content == Content::data ? "data that amorpha cannot tell to be its own result"

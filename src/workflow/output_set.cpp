@@ -102,7 +102,8 @@ OutputSet::OutputSet(const std::vector<fs::path>& paths, Fingerprint fingerprint
   const bool can_resume = options.saves && !paths.empty() && std::ranges::none_of(paths, is_stream);
   if (options.resume && !can_resume) throw UsageError("--resume needs every output to be a file");
   for (const fs::path& path : paths) {
-    if (!options.overwrite) as_usage([&] { io::require_replaceable(path, options.writes); });
+    if (!options.overwrite)
+      as_usage([&] { io::require_replaceable(path, options.writes, options.input_columns); });
     partials_.push_back(io::OutputFile::partial_path(path));
   }
   // With the locks, no running job can change what is found below.

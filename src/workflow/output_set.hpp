@@ -30,6 +30,7 @@ struct OutputOptions {
   bool overwrite = false;  ///< May replace an unfinished run, and data that are not results.
   std::optional<double> save_every = std::nullopt;  ///< In seconds.
   io::Content writes = io::Content::result;         ///< A further kind that it may replace.
+  std::vector<std::string> input_columns = {};      ///< Those that an older result may hold.
   SourcesChecksum sources_of = {};                  ///< Needed to resume.
 };
 

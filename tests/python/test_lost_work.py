@@ -65,11 +65,13 @@ def test_no_output_replaces_a_table_of_positions(folder, command):
     [
         ("a.xyz", b"1\n\nC 0 0 0\n"),
         ("a.csv", b"frame,x,y,cluster\n0,1.5,2.5,3\n"),
+        ("a.csv", b"frame,particle,x,y,mass,d2min\n0,1,1.5,2.5,300,0.1\n"),
+        ("a.txt", b"# id x y z radius Exy\n1 1.5 2.5 0.5 0.4 0.1\n"),
         ("a.dump.gz", gzip.compress(GLASS.text(0).encode())),
         ("a.dump", (DATA / "glass2d.gsd").read_bytes()),
         ("a.dump", (DATA / "ka3d.main.dump").read_bytes().replace(b" type ", b" d2min ")),
     ],
-    ids=["xyz", "trackpy", "gzip", "binary", "LAMMPS's own d2min"],
+    ids=["xyz", "trackpy", "with d2min", "with a strain", "gzip", "binary", "LAMMPS's own d2min"],
 )
 def test_any_kind_of_trajectory_is_protected(folder, name, data):
     (folder / name).write_bytes(data)
@@ -83,6 +85,17 @@ def test_a_result_is_replaced(folder, name, columns):
     first = contents(folder)
     strain("run.dump", "-o", name, "--frames", ":2")
     assert contents(folder) != first
+
+
+@pytest.mark.parametrize("name", ["a.dump", "a.csv", "a.txt"])
+def test_copied_columns_are_a_result_only_for_an_input_that_has_them(folder, name):
+    rows = np.column_stack([GLASS.positions[0], np.arange(len(GLASS.positions[0]))])
+    header = ",".join([*"xyz"[: rows.shape[1] - 1], "peak height"])
+    for k in range(2):
+        np.savetxt(f"t{k}.csv", rows, delimiter=",", header=header, comments="")
+    for _ in range(2):
+        strain("t0.csv", "t1.csv", "--periodic=none", "-o", name, "--columns=default,peak height")
+    check_protected(folder, arguments_of("run.dump", "-o", name), name)
 
 
 @pytest.mark.parametrize("name", ["relaxed.dump", "relaxed.xyz"])

@@ -4,6 +4,8 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <span>
+#include <string>
 
 namespace amorpha::io {
 
@@ -19,6 +21,9 @@ enum class Content : std::uint8_t {
 [[nodiscard]] Content content_of(const std::filesystem::path& path);
 
 /// @throws InvalidArgument unless an output at `path` would replace nothing, a result, or `own`.
-void require_replaceable(const std::filesystem::path& path, Content own = Content::result);
+/// Other programs compute D²min too, so a file of particles counts as a result only if each
+/// column is one of amorpha's, or among the `input_columns` that the job could have copied.
+void require_replaceable(const std::filesystem::path& path, Content own = Content::result,
+                         std::span<const std::string> input_columns = {});
 
 }  // namespace amorpha::io

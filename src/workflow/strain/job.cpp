@@ -75,6 +75,7 @@ StrainJobResult attempt(const Executor& exec, const StrainJob& job, const Report
   OutputOptions options{.resume = job.resume,
                         .overwrite = job.overwrite,
                         .save_every = job.checkpoint_every,
+                        .input_columns = pairs.first().current->header().column_names,
                         .sources_of = recovery.sources_checksum()};
   std::optional<OutputSet> outputs(std::in_place, paths, fingerprint, options, voice);
   const Index superseded =
