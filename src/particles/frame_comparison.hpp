@@ -189,8 +189,7 @@ class FrameComparison {
     BinnedReference binned{build_cell_list(exec_, copied_reference(),
                                            {.cutoff = list().reach.longest}, reference_name),
                            {}};
-    if (reference_.ids && ids_)
-      binned.partners = match_ids(exec_, *reference_.ids, binned.list.rows.view(), *ids_);
+    if (by_id_) binned.partners = match_ids(exec_, *reference_.ids, binned.list.rows.view(), *ids_);
     return binned;
   }
 

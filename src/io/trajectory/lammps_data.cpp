@@ -93,9 +93,11 @@ RowLayout layout_of(const LineReader& lines, std::string style, std::size_t fiel
 /// styles electron and bpm/sphere. Atomic has integers there, and no two atoms in one place.
 class UnnamedStyleCheck {
  public:
-  void add(const LineReader& lines, const Words& row) {
+  void add(const LineReader& lines, std::string_view text) {
     constexpr std::size_t most_compared = 1000;
-    if (row.size() != 8 || places_.size() == most_compared) return;
+    if (places_.size() == most_compared) return;
+    const Words row = split_words(text);
+    if (row.size() != 8) return;
     const bool has_flags = std::all_of(row.begin() + 5, row.end(), [](std::string_view word) {
       return word.find_first_not_of("+-0123456789") == std::string::npos;
     });
@@ -153,7 +155,7 @@ std::optional<SourceFrame> read_lammps_data(const Executor& /*exec*/, LineReader
     }
     if (row.empty()) continue;
     if (!layout) layout = layout_of(lines, style, split_words(row).size(), place);
-    if (style.empty()) unnamed_style.add(lines, split_words(row));
+    if (style.empty()) unnamed_style.add(lines, row);
     rows.add(row, lines.place().line);
     if (lines.is_unterminated() && LastField(lines.recent_text(), rows.count()).looks_cut_short()) {
       lines.fail(cut_short_message);

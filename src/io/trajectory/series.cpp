@@ -153,30 +153,30 @@ Paths in_order_within_series(const Paths& paths) {
 
 }  // namespace
 
-Series list_series(const Paths& paths, const Warn& warn) {
+Paths list_series(const Paths& paths, const Warn& warn) {
   require(!paths.empty(), "a trajectory needs at least one file");
-  Series series;
+  Paths series;
   for (const fs::path& path : paths) {
     const Paths files = is_pattern(path)
                             ? in_numeric_order(without_own_files(matches_of(path), false, warn))
                             : Paths{path};
-    series.files.insert(series.files.end(), files.begin(), files.end());
+    series.insert(series.end(), files.begin(), files.end());
   }
   return series;
 }
 
 Paths undo_shell_expansion(const Paths& paths, const Warn& warn) {
-  Paths files = paths;
-  if (is_in_shell_order(paths)) {
-    files = without_own_files(paths, true, warn);
+  const bool may_be_expanded = is_in_shell_order(paths);
+  const Paths files = may_be_expanded ? without_own_files(paths, true, warn) : paths;
+  const std::vector<Paths> runs = runs_by(files, skeleton_of);
+  if (may_be_expanded) {
     // Series that alternate, as a.1.left, a.1.right, a.10.left do, came from one pattern.
-    const std::vector<Paths> runs = runs_by(files, skeleton_of);
     std::set<std::string> skeletons;
     for (const Paths& run : runs) skeletons.insert(skeleton_of(run.front()));
     if (skeletons.size() < runs.size()) return in_numeric_order(files);
   }
   Paths result;
-  for (const Paths& run : runs_by(files, skeleton_of)) {
+  for (const Paths& run : runs) {
     std::ranges::copy(in_order_within_series(run), std::back_inserter(result));
   }
   return result;

@@ -7,12 +7,9 @@
 
 namespace amorpha::io {
 
-struct Series {
-  std::vector<std::filesystem::path> files;
-};
-
 /// The files that Trajectory reads for these paths or patterns, in order.
-[[nodiscard]] Series list_series(const std::vector<std::filesystem::path>& paths,
-                                 const std::function<void(const std::string&)>& warn);
+[[nodiscard]] std::vector<std::filesystem::path> list_series(
+    const std::vector<std::filesystem::path>& paths,
+    const std::function<void(const std::string&)>& warn);
 
 }  // namespace amorpha::io

@@ -54,23 +54,20 @@ Cells folded_names(std::string_view line, char separator) {
   return names;
 }
 
-/// The values of a column, sorted; none unless they are all integers, and not all the same.
-std::vector<double> sorted_integers(const Array<double, 2>& positions, Index column) {
-  std::vector<double> values;
-  for (Index row = 0; row < positions.extent(0); ++row) {
-    const double value = positions(row, column);
-    if (value != std::trunc(value)) return {};
-    values.push_back(value);
-  }
-  std::ranges::sort(values);
-  return values.empty() || values.front() == values.back() ? std::vector<double>() : values;
-}
-
 bool has_only_integers(const Array<double, 2>& positions, Index column) {
   Index row = 0;
   while (row < positions.extent(0) && positions(row, column) == std::trunc(positions(row, column)))
     ++row;
   return row == positions.extent(0);
+}
+
+/// The values of a column, sorted; none unless they are all integers, and not all the same.
+std::vector<double> sorted_integers(const Array<double, 2>& positions, Index column) {
+  if (!has_only_integers(positions, column)) return {};
+  std::vector<double> values(positions.extent(0));
+  for (Index row = 0; row < positions.extent(0); ++row) values[row] = positions(row, column);
+  std::ranges::sort(values);
+  return values.empty() || values.front() == values.back() ? std::vector<double>() : values;
 }
 
 bool may_hold_labels(const Array<double, 2>& positions, Index column, bool is_said_to_be_3d) {

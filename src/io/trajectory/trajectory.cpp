@@ -41,8 +41,8 @@ std::uint64_t history_of(const std::vector<std::filesystem::path>& files) {
 
 class Trajectory::Cursor {
  public:
-  Cursor(Series series, ReadOptions options)
-      : files(std::move(series.files)),
+  Cursor(std::vector<std::filesystem::path> series, ReadOptions options)
+      : files(std::move(series)),
         format(detect_format(files.front())),
         options_(std::move(options)),
         history_(options_),
@@ -90,6 +90,9 @@ class Trajectory::Cursor {
     std::size_t file = 0;
     Place place;
   };
+
+  /// Only a frame's first reading gives warnings.
+  [[nodiscard]] bool is_at_new_frame() const { return index_ == history_.size(); }
 
   void return_to(Index index) {
     const Bookmark& bookmark = index < history_.size() ? starts_[index] : past_known_;
@@ -139,7 +142,9 @@ class Trajectory::Cursor {
         }
       } catch (const CutOff& cut) {
         if (!is_last || index_ == 0) throw;
-        warn(concat(cut.what(), "; this cut-off last frame is left out"), cut_off_warnings_);
+        if (is_at_new_frame()) {
+          warn(concat(cut.what(), "; this cut-off last frame is left out"), cut_off_warnings_);
+        }
       }
     }
     return std::nullopt;
@@ -155,8 +160,10 @@ class Trajectory::Cursor {
     FrameHeader& header = frame->header;
     describe(header, index_);
     check_cell(header);
-    if (!frame->warning.empty()) warn(frame->warning, source_warnings_);
-    if (index_ == history_.size()) add_to_history(exec, header);
+    if (is_at_new_frame()) {
+      if (!frame->warning.empty()) warn(frame->warning, source_warnings_);
+      add_to_history(exec, header);
+    }
     history_.unflip(header, frame->is_centered);
     // HOOMD-blue's images do not survive a flip, and a table's ix and iy need not be images.
     if (header.cell_was_given || (frame->is_centered && header.unflipped != header.cell)) {
@@ -164,7 +171,6 @@ class Trajectory::Cursor {
     }
     at_.place = source_->place();
     if (++index_ == history_.size()) past_known_ = at_;
-    frames_seen_ = history_.size();
     return frame;
   }
 
@@ -196,7 +202,7 @@ class Trajectory::Cursor {
   }
 
   void warn(const std::string& message, int& given) const {
-    if (!options_.warn || index_ < frames_seen_ || given >= most_warnings_of_a_kind) return;
+    if (!options_.warn || given >= most_warnings_of_a_kind) return;
     options_.warn(++given < most_warnings_of_a_kind ? message
                                                     : message + " (no more of these are shown)");
   }
@@ -214,7 +220,6 @@ class Trajectory::Cursor {
   std::unique_ptr<FrameSource> rereader_;
   std::size_t rereader_file_ = 0;
   std::optional<RawFrame> last_reread_;
-  Index frames_seen_ = 0;
   bool first_lacks_cell_ = false;
   int cut_off_warnings_ = 0;
   int source_warnings_ = 0;
