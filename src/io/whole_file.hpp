@@ -25,11 +25,14 @@ inline std::string whole_text(const std::filesystem::path& path, std::size_t mos
 }
 
 /// Compressed as the name says.
-inline void write_whole(const Executor& exec, const std::filesystem::path& path, std::string text) {
-  OutputFile file(path);
+inline void write_whole(const Executor& exec, OutputFile file, std::string text) {
   file.append(make_chunk(std::move(text), file.compression()));
   file.finish(exec);
   file.commit();
+}
+
+inline void write_whole(const Executor& exec, const std::filesystem::path& path, std::string text) {
+  write_whole(exec, OutputFile(path), std::move(text));
 }
 
 /// Calls `visit(number, line)` on each line, without a byte order mark.

@@ -9,6 +9,7 @@
 
 #include "io/compression.hpp"
 #include "io/file.hpp"
+#include "io/whole_file.hpp"
 
 namespace amorpha::workflow {
 namespace {
@@ -127,10 +128,8 @@ void save_checkpoint(const std::filesystem::path& path, const Checkpoint& checkp
              {"checksum", checksum_of_numbers(checkpoint)}};
   if (!checkpoint.counts.empty()) state["counts"] = checkpoint.counts;
   if (checkpoint.sources) state["sources"] = *checkpoint.sources;
-  io::OutputFile file(path, {}, std::move(lock));
-  file.append({.bytes = to_text(state) + "\n"});
-  file.finish(Executor::cpu(1));
-  file.commit();
+  io::write_whole(Executor::cpu(1), io::OutputFile(path, {}, std::move(lock)),
+                  to_text(state) + "\n");
 }
 
 std::optional<Checkpoint> load_checkpoint(const std::filesystem::path& path) {

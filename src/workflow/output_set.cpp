@@ -93,6 +93,11 @@ void check_outputs(const std::vector<fs::path>& outputs, const std::vector<fs::p
   }
 }
 
+void check_save_interval(std::optional<double> seconds) {
+  require(seconds.value_or(0.0) >= 0.0, "--checkpoint-every is ", seconds.value_or(0.0),
+          ", but must not be negative");
+}
+
 OutputSet::OutputSet(const std::vector<fs::path>& paths, Fingerprint fingerprint,
                      const OutputOptions& options, const Reporter& reporter)
     : whole_{.fingerprint = std::move(fingerprint),

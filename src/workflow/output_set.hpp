@@ -24,6 +24,9 @@ struct FrameOutput {
 void check_outputs(const std::vector<std::filesystem::path>& outputs,
                    const std::vector<std::filesystem::path>& inputs);
 
+/// @throws InvalidArgument if OutputOptions::save_every cannot have this value.
+void check_save_interval(std::optional<double> seconds);
+
 struct OutputOptions {
   bool saves = true;       ///< Whether the job keeps a checkpoint.
   bool resume = false;     ///< Continues from the checkpoint if there is one.

@@ -39,6 +39,15 @@ void check_cell_source(const StrainJob& job, const io::FrameHeader& reference,
   }
 }
 
+/// In the ranges that end by `index`.
+Index frames_below(const std::vector<io::FrameRange>& ranges, Index index) {
+  Index count = 0;
+  for (const io::FrameRange& range : ranges) {
+    if (range.end <= index) count += range.end - range.first;
+  }
+  return count;
+}
+
 }  // namespace
 
 FramePairs::FramePairs(const Executor& exec, const StrainJob& job, const Reporter& reporter,
@@ -94,10 +103,7 @@ void FramePairs::leave_out_superseded(const Executor& exec, Index reference, Res
 }
 
 Index FramePairs::moved_by(Index index, Index count) const {
-  Index rank = index + count;
-  for (const io::FrameRange& range : superseded_) {
-    if (range.end <= index) rank -= range.end - range.first;
-  }
+  Index rank = index + count - frames_below(superseded_, index);
   for (const io::FrameRange& range : superseded_) {
     if (range.first <= rank) rank += range.end - range.first;
   }
@@ -105,11 +111,7 @@ Index FramePairs::moved_by(Index index, Index count) const {
 }
 
 Index FramePairs::superseded_before(Index number) const {
-  const Index index = selection_.frame(number).value_or(0);
-  Index count = 0;
-  for (const io::FrameRange& range : superseded_)
-    count += range.end <= index ? range.end - range.first : 0;
-  return count;
+  return frames_below(superseded_, selection_.frame(number).value_or(0));
 }
 
 io::Trajectory FramePairs::open(const Executor& exec) {

@@ -46,8 +46,7 @@ void check_moduli_options(const ModuliJob& job) {
           ", but must be at least 0 and below 1");
   require(options.max_iterations >= 1, "--max-iterations is ", options.max_iterations,
           ", but must be at least 1");
-  require(job.checkpoint_every.value_or(0.0) >= 0.0, "--checkpoint-every is ",
-          job.checkpoint_every.value_or(0.0), ", but must not be negative");
+  check_save_interval(job.checkpoint_every);
 }
 
 ModuliOutputs moduli_outputs(const ModuliJob& job) {

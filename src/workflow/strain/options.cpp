@@ -7,6 +7,7 @@
 #include "io/text.hpp"
 #include "particles/reach.hpp"
 #include "workflow/frames/checks.hpp"
+#include "workflow/output_set.hpp"
 
 namespace amorpha::workflow {
 namespace {
@@ -51,8 +52,7 @@ void check(const StrainJob& job) {
   }
   require(!job.cluster_threshold || *job.cluster_threshold >= 0.0, "--clusters is ",
           job.cluster_threshold.value_or(0.0), ", but must not be negative");
-  require(job.checkpoint_every.value_or(0.0) >= 0.0, "--checkpoint-every is ",
-          job.checkpoint_every.value_or(0.0), ", but must not be negative");
+  check_save_interval(job.checkpoint_every);
   require(job.reference_shear == 0.0 || std::holds_alternative<fs::path>(job.reference),
           "--reference-shear needs a --reference file");
   require(std::isfinite(job.reference_shear) && (!job.box || std::isfinite(job.box->shear)),
