@@ -88,3 +88,12 @@ def wait_for_size(process, path, size):
                 return True
         time.sleep(0.0005)
     return False
+
+
+def rehearsed(folder, *flags):
+    """The folder's files after a job on run.dump. All but that are then removed."""
+    strain("run.dump", *flags, cwd=folder)
+    files = contents(folder)
+    for name in set(files) - {"run.dump"}:
+        (folder / name).unlink()
+    return files

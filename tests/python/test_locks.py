@@ -6,7 +6,7 @@ import signal
 
 import numpy as np
 import pytest
-from jobs import arguments_of, contents, started, strain
+from jobs import arguments_of, contents, rehearsed, started, strain
 from sheared import ShearRun
 from support import call
 
@@ -65,11 +65,7 @@ def expected(tmp_path, monkeypatch):
     """The folder after an undisturbed job, which is then cleared but for run.dump."""
     monkeypatch.chdir(tmp_path)
     ShearRun(np.linspace(0, 1, 12)).write(tmp_path / "run.dump")
-    strain("run.dump", *FLAGS)
-    files = contents(tmp_path)
-    for name in ("out.csv", "summary.csv"):
-        (tmp_path / name).unlink()
-    return files
+    return rehearsed(tmp_path, *FLAGS)
 
 
 @contextlib.contextmanager

@@ -11,7 +11,16 @@ import time
 
 import numpy as np
 import pytest
-from jobs import arguments_of, contents, disk_full_at, parse_table, started, strain, wait_for_size
+from jobs import (
+    arguments_of,
+    contents,
+    disk_full_at,
+    parse_table,
+    rehearsed,
+    started,
+    strain,
+    wait_for_size,
+)
 from sheared import ShearRun
 from support import DATA, run
 
@@ -103,10 +112,7 @@ def stopped(tmp_path, monkeypatch):
     """Fills the disk during the third frame of run.dump; gives the files of an unbroken run."""
     monkeypatch.chdir(tmp_path)
     ShearRun(np.linspace(0, 1, 6)).write(tmp_path / "run.dump")
-    strain("run.dump", *FLAGS)
-    expected = contents(tmp_path)
-    for name in set(expected) - {"run.dump"}:
-        (tmp_path / name).unlink()
+    expected = rehearsed(tmp_path, *FLAGS)
     full = disk_full_at(int(0.35 * len(expected["out.csv"])))
     result = strain("run.dump", *FLAGS, "--resume", "--checkpoint-every", 0, status=1, **full)
     assert "no unfinished run" in result.stderr
