@@ -66,7 +66,7 @@ void show_trajectory(const InputFlags& input) {
   const io::FrameHeader& first = survey.first;
   const auto as_is = [](const auto& item) { return item; };
 
-  show("format", io::format_name(trajectory.format()));
+  show("format", trajectory.format());
   if (trajectory.files().size() > 1) show("files", trajectory.files().size());
   show("frames", survey.frames);
   if (first.step && survey.last.step) {

@@ -84,7 +84,7 @@ class SharedTrajectory {
                     .warn = [this](const std::string& message) { warnings_.push_back(message); }}) {
   }
 
-  [[nodiscard]] std::string_view format() const { return io::format_name(trajectory_.format()); }
+  [[nodiscard]] std::string_view format() const { return trajectory_.format(); }
 
   Index count(const Executor& exec) {
     return locked(exec, [&] { return trajectory_.count(exec); });

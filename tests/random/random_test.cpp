@@ -1,4 +1,4 @@
-// The distributions are tested against SciPy's, in tests/python/test_random.py.
+// The distributions are tested against SciPy's, in tests/python/random.
 
 #include <amorpha/random/streams.hpp>
 #include <numbers>

@@ -15,11 +15,6 @@ namespace amorpha::io {
 inline constexpr Index max_line_length = 1 << 20;
 inline constexpr Index max_columns = 10'000;
 
-enum class Format : std::uint8_t { lammps_dump, lammps_data, extended_xyz, gsd, table };
-
-/// For people, such as "LAMMPS dump".
-[[nodiscard]] std::string_view format_name(Format format);
-
 /// The cell for files that have none: plain tables and plain XYZ.
 struct Box {
   std::vector<double> lengths;  ///< Two or three.
@@ -107,8 +102,8 @@ class Trajectory {
   ~Trajectory();
 
   [[nodiscard]] const std::vector<std::filesystem::path>& files() const;
-  /// That of the first file.
-  [[nodiscard]] Format format() const;
+  /// The name of the first file's format, such as "LAMMPS dump".
+  [[nodiscard]] std::string_view format() const;
 
   /// The frame with this index, or nothing past the end. A cut-off last frame is left out with a
   /// warning.

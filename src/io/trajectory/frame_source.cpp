@@ -81,10 +81,10 @@ Format detect_text_format(LineReader& lines) {
 
 }  // namespace
 
-std::string_view format_name(Format format) {
+std::string_view format_name(const std::filesystem::path& path) {
   constexpr std::array<std::string_view, 5> names{"LAMMPS dump", "LAMMPS data", "extended XYZ",
                                                   "GSD", "plain table"};
-  return names.at(static_cast<std::size_t>(format));
+  return names.at(static_cast<std::size_t>(detect_format(path)));
 }
 
 Format detect_format(const std::filesystem::path& path) {

@@ -44,8 +44,11 @@ TextFormat read_lammps_dump, read_lammps_data, read_extended_xyz, read_table;
 [[nodiscard]] bool is_gsd(const std::filesystem::path& path);
 [[nodiscard]] std::unique_ptr<FrameSource> open_gsd(const std::filesystem::path& path);
 
+enum class Format : std::uint8_t { lammps_dump, lammps_data, extended_xyz, gsd, table };
+
 /// Goes by the file's content, not its name.
 [[nodiscard]] Format detect_format(const std::filesystem::path& path);
+[[nodiscard]] std::string_view format_name(const std::filesystem::path& path);
 [[nodiscard]] std::unique_ptr<FrameSource> open_source(const std::filesystem::path& path,
                                                        const ReadOptions& options);
 

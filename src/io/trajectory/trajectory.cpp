@@ -43,7 +43,7 @@ class Trajectory::Cursor {
  public:
   Cursor(std::vector<std::filesystem::path> series, ReadOptions options)
       : files(std::move(series)),
-        format(detect_format(files.front())),
+        format(format_name(files.front())),
         options_(std::move(options)),
         history_(options_),
         history_number_(options_.undo_flips ? history_of(files) : 0) {
@@ -81,7 +81,7 @@ class Trajectory::Cursor {
   }
 
   const std::vector<std::filesystem::path> files;
-  const Format format;
+  const std::string_view format;
   std::optional<Index> count;
 
  private:
@@ -233,7 +233,7 @@ Trajectory& Trajectory::operator=(Trajectory&&) noexcept = default;
 Trajectory::~Trajectory() = default;
 
 const std::vector<std::filesystem::path>& Trajectory::files() const { return cursor_->files; }
-Format Trajectory::format() const { return cursor_->format; }
+std::string_view Trajectory::format() const { return cursor_->format; }
 const std::vector<FrameRange>& Trajectory::superseded() const { return cursor_->superseded(); }
 Index Trajectory::position() const { return cursor_->position(); }
 double Trajectory::fraction_read() const { return cursor_->fraction_read(); }

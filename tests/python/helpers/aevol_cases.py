@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from amorpha.evolve import Population
 
-DATA = Path(__file__).parents[1] / "data/evolution"
+DATA = Path(__file__).parents[2] / "data/evolution"
 _STANDARD = [(1.2, 0.52, 0.12), (-1.4, 0.5, 0.07), (0.3, 0.8, 0.03)]
 # Where a changing target crosses 0, Aevol leaves notches in it; see docs/aevol.md.
 _POSITIVE = [(0.4, 0.33, 0.05), (0.4, 0.7, 0.05), (0.3, 0.8, 0.03)]
