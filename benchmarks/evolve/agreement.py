@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from scipy import stats
 
-from tests.python.aevol_cases import (
+from tests.python.helpers.aevol_cases import (
     CASES,
     OUTCOMES,
     Case,
