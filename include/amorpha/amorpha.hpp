@@ -24,6 +24,7 @@
 #include <amorpha/particles/flips.hpp>
 #include <amorpha/particles/measures.hpp>
 #include <amorpha/particles/neighbors.hpp>
+#include <amorpha/particles/rdf.hpp>
 #include <amorpha/particles/statistics.hpp>
 #include <amorpha/particles/strain.hpp>
 #include <amorpha/random/streams.hpp>

@@ -8,7 +8,9 @@ amorpha_sources(
   measures.cpp measures.cu
   neighbors.cpp neighbors.cu
   pair_sample.cpp
+  rdf.cpp rdf.cu
   reach.cpp
+  shells.cpp
   statistics.cpp statistics.cu
   strain.cpp strain.cu strain_doubts.cpp strain_simd.cpp strain_warps.cu
   suggest_cutoff.cpp)

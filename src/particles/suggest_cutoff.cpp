@@ -2,8 +2,9 @@
 #include <numeric>
 #include <vector>
 
-#include "core/cpu_backend.hpp"
-#include "particles/cell_list.hpp"
+#include "core/cpu_bin_counts.hpp"
+#include "particles/rdf_impl.hpp"
+#include "particles/shells.hpp"
 
 namespace amorpha::particles {
 namespace {
@@ -42,22 +43,14 @@ double shells_radius(const Frame& frame) {
   return radii[probes / 2];
 }
 
-/// g(r) on [0, radius), up to a factor.
-template <std::size_t D>
-std::vector<double> radial_distribution(const Executor& exec, const Frame& frame, double radius) {
+/// g(r) on [0, radius), up to a factor. Open faces are not corrected for, as a droplet is no box.
+std::vector<double> sampled_rdf(const Executor& exec, const Frame& frame, double radius) {
   const CellList list = build_cell_list(exec, frame, {.cutoff = radius}, name);
-  const Searcher<Cpu, D> searcher(list);
-  std::vector<double> g(bins);
-  const Index samples = std::min(list.size, most_samples);
-  for (Index sample = 0; sample < samples; ++sample) {
-    const auto slot = static_cast<int>(sample * list.size / samples);
-    searcher.for_each_neighbor(slot, [&](int, const Vector<D>& bond) {
-      g[std::min(bins - 1, static_cast<std::size_t>(norm(bond) / radius * bins))] += 1.0;
-    });
-  }
-  for (std::size_t bin = 0; bin < bins; ++bin) {
-    g[bin] /= std::pow(static_cast<double>(bin) + 0.5, static_cast<double>(D - 1));
-  }
+  const std::vector<Index> pairs =
+      RdfKernels<Cpu>::count_pairs(Cpu{exec}, list, bins, {}, 1, most_samples);
+  const Cell boundless{.dimension = frame.cell.dimension, .vectors = identity<max_dimension>()};
+  std::vector<double> g = ideal_pair_fractions(completed(boundless), {}, 1.0, bins);
+  for (std::size_t bin = 0; bin < bins; ++bin) g[bin] = static_cast<double>(pairs[bin]) / g[bin];
   return g;
 }
 
@@ -86,13 +79,12 @@ std::optional<double> suggest_cutoff(const Executor& exec, const Frame& frame) {
   check_frame(host, frame, name);
   check_positions(host, frame, name);
   if (frame.positions.size() < fewest_particles) return std::nullopt;
-  return with_dimension(frame.cell.dimension, [&](auto dimension) -> std::optional<double> {
-    constexpr std::size_t D = decltype(dimension)::value;
-    const double radius = shells_radius<D>(frame);
-    if (radius == 0.0) return std::nullopt;
-    const std::optional<double> bin = first_minimum(radial_distribution<D>(host, frame, radius));
-    return bin ? std::optional(*bin * radius / bins) : std::nullopt;
+  const double radius = with_dimension(frame.cell.dimension, [&](auto dimension) {
+    return shells_radius<decltype(dimension)::value>(frame);
   });
+  if (radius == 0.0) return std::nullopt;
+  const std::optional<double> bin = first_minimum(sampled_rdf(host, frame, radius));
+  return bin ? std::optional(*bin * radius / bins) : std::nullopt;
 }
 
 }  // namespace amorpha::particles
