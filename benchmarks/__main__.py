@@ -13,6 +13,7 @@ SUITES = {
     "cpu": {
         "bandwidth": ["bandwidth"],
         "strain": ["C++ (strain|neighbors)/cpu", "particles.peers"],
+        "rdf": ["C++ radial_distribution/cpu", "particles.rdf"],
         "runs": [
             "workflow.scaling ranks --frames 200 --repeats 2",
             "workflow.scaling memory --particles 50000",
@@ -36,6 +37,7 @@ SUITES = {
     "cuda": {
         "bandwidth": ["bandwidth --device cuda"],
         "strain": ["C++ (strain|neighbors)/cuda", "particles.peers --device cuda --peers"],
+        "rdf": ["C++ radial_distribution/cuda"],
         "runs": ["workflow.scaling throughput --device cuda --frames 200"],
         "sparse": ["sparse.peers --device cuda", "C++ assemble/cuda"],
         "multigrid": ["C++ multigrid/cuda"],

@@ -1,8 +1,9 @@
-// local_strain and neighbor_list on data that are already on the device, binning included.
+// local_strain, neighbor_list and rdf on data that are already on the device, binning included.
 
 #include <benchmark/benchmark.h>
 
 #include <algorithm>
+#include <amorpha/particles/rdf.hpp>
 #include <amorpha/particles/strain.hpp>
 #include <cmath>
 #include <map>
@@ -102,6 +103,12 @@ void neighbors(benchmark::State& state, const char* device) {
       });
 }
 
+void radial_distribution(benchmark::State& state, const char* device) {
+  measure(state, device, [](const Executor& exec, const Frame& frame, const Frame&, double rmax) {
+    return [=] { benchmark::DoNotOptimize(rdf(exec, frame, {.rmax = rmax, .bins = 200})); };
+  });
+}
+
 #define AMORPHA_BENCHMARK(function, device, ...) \
   BENCHMARK_CAPTURE(function, device, #device)   \
       ->ArgNames({"thousands", "cutoff_x10"})    \
@@ -115,6 +122,8 @@ AMORPHA_BENCHMARK(prepared_strain, cpu, {{1000}, {15, 25}});
 AMORPHA_BENCHMARK(prepared_strain, cuda, {{10000}, {15, 25}});
 AMORPHA_BENCHMARK(neighbors, cpu, {{1000}, {15}});
 AMORPHA_BENCHMARK(neighbors, cuda, {{1000}, {15}});
+AMORPHA_BENCHMARK(radial_distribution, cpu, {{195, 1000}, {30}});
+AMORPHA_BENCHMARK(radial_distribution, cuda, {{1000, 10000}, {30}});
 
 }  // namespace
 }  // namespace amorpha::particles

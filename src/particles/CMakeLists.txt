@@ -8,7 +8,7 @@ amorpha_sources(
   measures.cpp measures.cu
   neighbors.cpp neighbors.cu
   pair_sample.cpp
-  rdf.cpp rdf.cu
+  rdf.cpp rdf.cu rdf_simd.cpp
   reach.cpp
   shells.cpp
   statistics.cpp statistics.cu

@@ -27,6 +27,23 @@
 
 namespace amorpha::particles {
 
+/// As Searcher::for_each_run, for the candidates whose bonds belong to a slot. A bond belongs to
+/// its lower slot. Of the two between a particle and opposite images of itself, one is taken.
+template <class Backend, std::size_t D, class Visit>
+AMORPHA_HD void for_each_forward_run(const Searcher<Backend, D>& searcher, int slot,
+                                     Visit&& visit) {
+  const auto windows = searcher.windows_around(searcher.positions[slot], searcher.radius_of(slot));
+  searcher.for_each_run(windows, [&](int begin, int end, const Image<D>& image) {
+    if (end <= slot) return;
+    if (begin <= slot) {
+      int last_count = 0;
+      for (const int count : image.counts) last_count = count != 0 ? count : last_count;
+      begin = last_count > 0 ? slot : slot + 1;
+    }
+    if (begin < end) visit(begin, end, image);
+  });
+}
+
 /// One particle and the periodic images within its reach, which may include its own.
 template <class Backend, std::size_t D>
 class Neighborhood {
@@ -51,12 +68,8 @@ class Neighborhood {
   template <class Visit>
   AMORPHA_HD void for_each_once(Visit&& visit) const {
     const Vector<D> x = searcher_.positions[slot_];
-    const double radius = searcher_.radius_of(slot_);
-    const int limit = screen_limit<D>(radius * searcher_.steps_per_length);
-    const auto visit_run = [&](int begin, int end, const Image<D>& image) {
-      // A bond belongs to its lower slot, and one to a particle's own image to the forward image.
-      if (begin <= slot_) begin = is_forward(image) ? slot_ : slot_ + 1;
-      if (begin >= end) return;
+    const int limit = screen_limit<D>(searcher_.radius_of(slot_) * searcher_.steps_per_length);
+    for_each_forward_run(searcher_, slot_, [&](int begin, int end, const Image<D>& image) {
       const Vector<D> shift = image.is_home() ? Vector<D>{} : searcher_.shift_of(image);
       const std::uint32_t probe = coarse_position(x - shift, searcher_.steps_per_length);
       std::uint32_t wanted = 0xFFFFFFFFU >> (begin & 3);
@@ -71,18 +84,10 @@ class Neighborhood {
           }
         }
       }
-    };
-    searcher_.for_each_run(searcher_.windows_around(x, radius), visit_run);
+    });
   }
 
  private:
-  /// True for one of each two opposite images, and false at home.
-  AMORPHA_HD static bool is_forward(const Image<D>& image) {
-    int last = 0;
-    for (std::size_t a = 0; a < D; ++a) last = image.counts[a] != 0 ? image.counts[a] : last;
-    return last > 0;
-  }
-
   const Searcher<Backend, D>& searcher_;
   int slot_;
 };

@@ -8,7 +8,8 @@ namespace amorpha::particles {
 
 /// Numbers the unordered pairs of types: (0, 0), (0, 1), (1, 1), (0, 2) and so on.
 AMORPHA_HD inline int type_pair(int a, int b) {
-  return a < b ? b * (b + 1) / 2 + a : a * (a + 1) / 2 + b;
+  const int higher = a < b ? b : a;
+  return higher * (higher + 1) / 2 + (a + b - higher);
 }
 
 /// Counts bonds by pair of types, then by shell.
@@ -18,15 +19,20 @@ struct CountBonds {
   double shells_per_length;
   bool from_both_ends;
 
+  /// A bond just within reach may round to the outer edge of the last shell.
+  [[nodiscard]] AMORPHA_HD int shell_of(double squared_length) const {
+    const auto shell = static_cast<int>(std::sqrt(squared_length) * shells_per_length);
+    return shell < shells ? shell : shells - 1;
+  }
+
   template <class Backend, std::size_t D>
   AMORPHA_HD void operator()(const Neighborhood<Backend, D>& around,
                              const BinCounts& counts) const {
     const bool by_type = !types.empty();
     const int type = by_type ? types(around.row()) : 0;
     const auto count = [&](std::int32_t other, const Vector<D>& bond) {
-      const auto shell = static_cast<int>(norm(bond) * shells_per_length);
       const int first = by_type ? type_pair(type, types(other)) * shells : 0;
-      counts.add(first + (shell < shells ? shell : shells - 1));
+      counts.add(first + shell_of(dot(bond, bond)));
     };
     if (from_both_ends) {
       around.for_each(count);
@@ -35,6 +41,16 @@ struct CountBonds {
     }
   }
 };
+
+template <class Backend>
+std::vector<Index> count_bonds(Backend backend, const CellList& list, int bins,
+                               const CountBonds& kernel, Index most_centers) {
+  return count_over_neighborhoods(backend, list, bins, kernel, most_centers);
+}
+
+/// The same with SIMD, in rdf_simd.cpp.
+std::vector<Index> count_bonds(Cpu backend, const CellList& list, int bins,
+                               const CountBonds& kernel, Index most_centers);
 
 template <class Backend>
 struct RdfKernels {
@@ -57,7 +73,7 @@ std::vector<Index> RdfKernels<Backend>::count_pairs(Backend backend, const CellL
   const bool is_sampled = list.size > most_centers;
   const CountBonds kernel{types, shells, shells / list.reach.longest, is_sampled};
   const int bins = type_pair(0, type_count) * shells;
-  std::vector<Index> pairs = count_over_neighborhoods(backend, list, bins, kernel, most_centers);
+  std::vector<Index> pairs = count_bonds(backend, list, bins, kernel, most_centers);
   for (Index& count : pairs) count *= is_sampled ? 1 : 2;
   return pairs;
 }

@@ -4,6 +4,7 @@
 #include <numbers>
 #include <numeric>
 
+#include "core/simd.hpp"
 #include "particles/brute_force.hpp"
 #include "particles/lattice.hpp"
 #include "particles/shells.hpp"
@@ -31,6 +32,8 @@ Cell with_open_axes(Cell cell, std::initializer_list<int> axes) {
 
 class RadialDistribution : public OnEachDevice {
  protected:
+  void TearDown() override { limit_simd(Simd::avx512); }
+
   Rdf of(const Configuration& frame, const RdfOptions& options) {
     return rdf(exec, Uploaded(exec, frame).frame, options);
   }
@@ -173,13 +176,22 @@ TEST_P(RadialDistribution, AveragesEachCurveOverTheFramesThatHaveIt) {
   }
 }
 
-TEST_P(RadialDistribution, HasTheBitsOfOneCpuThreadWithFewOrManyBins) {
-  const Configuration frame = mixture(with_open_axes(Cell::box({20, 20, 15}), {1}), 7000, 2);
+TEST_P(RadialDistribution, HasTheBitsOfOneThreadWithoutSimd) {
+  Configuration lattice{.cell = Cell::box({3, 3, 3})};  // Its bonds end on the edges of shells.
+  for (int k = 0; k < 1000; ++k) {
+    lattice.positions.push_back({0.3 * (k % 10), 0.3 * (k / 10 % 10), 0.3 * (k / 100 % 10)});
+    lattice.types.push_back(k % 2);
+  }
   const Executor serial = Executor::cpu(1);
-  for (const int bins : {200, max_rdf_bins}) {
-    const RdfAverage average(3, {.rmax = 3, .bins = bins, .types = 2});
-    EXPECT_EQ(average.measure(exec, Uploaded(exec, frame).frame),
-              average.measure(serial, Uploaded(serial, frame).frame));
+  for (const Configuration& frame : {mixture(with_open_axes(Cell::box({20, 20, 15}), {1}), 7000, 2),
+                                     mixture(Cell::box({6, 6}), 3000, 2), lattice}) {
+    for (const RdfOptions& options : {RdfOptions{3, 200, 0}, {3, 200, 2}, {3, max_rdf_bins, 2}}) {
+      const RdfAverage average(frame.cell.dimension, options);
+      limit_simd(Simd::portable);
+      const std::vector<double> expected = average.measure(serial, Uploaded(serial, frame).frame);
+      limit_simd(Simd::avx512);
+      EXPECT_EQ(average.measure(exec, Uploaded(exec, frame).frame), expected);
+    }
   }
 }
 
