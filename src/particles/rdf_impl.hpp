@@ -16,12 +16,12 @@ AMORPHA_HD inline int type_pair(int a, int b) {
 struct CountBonds {
   View<const std::int32_t, 1> types;  ///< Empty if all count as one type.
   int shells;
-  double shells_per_length;
+  double rmax;
   bool from_both_ends;
 
   /// A bond just within reach may round to the outer edge of the last shell.
   [[nodiscard]] AMORPHA_HD int shell_of(double squared_length) const {
-    const auto shell = static_cast<int>(std::sqrt(squared_length) * shells_per_length);
+    const auto shell = static_cast<int>(std::sqrt(squared_length) / rmax * shells);
     return shell < shells ? shell : shells - 1;
   }
 
@@ -71,7 +71,7 @@ std::vector<Index> RdfKernels<Backend>::count_pairs(Backend backend, const CellL
                                                     int shells, View<const std::int32_t, 1> types,
                                                     int type_count, Index most_centers) {
   const bool is_sampled = list.size > most_centers;
-  const CountBonds kernel{types, shells, shells / list.reach.longest, is_sampled};
+  const CountBonds kernel{types, shells, list.reach.longest, is_sampled};
   const int bins = type_pair(0, type_count) * shells;
   std::vector<Index> pairs = count_bonds(backend, list, bins, kernel, most_centers);
   for (Index& count : pairs) count *= is_sampled ? 1 : 2;

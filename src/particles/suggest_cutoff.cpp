@@ -4,7 +4,6 @@
 
 #include "core/cpu_bin_counts.hpp"
 #include "particles/rdf_impl.hpp"
-#include "particles/shells.hpp"
 
 namespace amorpha::particles {
 namespace {
@@ -48,9 +47,10 @@ std::vector<double> sampled_rdf(const Executor& exec, const Frame& frame, double
   const CellList list = build_cell_list(exec, frame, {.cutoff = radius}, name);
   const std::vector<Index> pairs =
       RdfKernels<Cpu>::count_pairs(Cpu{exec}, list, bins, {}, 1, most_samples);
-  const Cell boundless{.dimension = frame.cell.dimension, .vectors = identity<max_dimension>()};
-  std::vector<double> g = ideal_pair_fractions(completed(boundless), {}, 1.0, bins);
-  for (std::size_t bin = 0; bin < bins; ++bin) g[bin] = static_cast<double>(pairs[bin]) / g[bin];
+  std::vector<double> g(pairs.begin(), pairs.end());
+  for (std::size_t bin = 0; bin < bins; ++bin) {
+    g[bin] /= std::pow(static_cast<double>(bin) + 0.5, frame.cell.dimension - 1.0);
+  }
   return g;
 }
 
