@@ -38,7 +38,7 @@ struct VapourPairs {
 
   particles::CellList cells;
   View<const bool, 1> selected, is_condensed;
-  Array<Index, 1> offsets;  ///< Of each slot's pairs.
+  Array<Index, 1> offsets;  ///< Of each particle's pairs, by its spatial index.
   Index count = 0;
 };
 

@@ -6,7 +6,7 @@
 #include <amorpha/particles/statistics.hpp>
 
 #include "core/atomic.hpp"
-#include "particles/cell_list.hpp"
+#include "particles/neighborhood.hpp"
 #include "particles/sorted_rows.hpp"
 
 namespace amorpha::particles {
@@ -44,18 +44,18 @@ struct Forest {
   }
 };
 
-template <std::size_t D, class Backend>
-void join_neighbors(Backend backend, const CellList& list, Forest forest) {
-  const Searcher<Backend, D> searcher(list);
-  const auto join_one = [=] AMORPHA_HD(Index slot) {
-    const std::int32_t row = searcher.rows[slot];
+struct JoinNeighbors {
+  Forest forest;
+
+  template <class Backend, std::size_t D>
+  AMORPHA_HD void operator()(const Neighborhood<Backend, D>& around) const {
+    const std::int32_t row = around.row();
     if (!forest.has(row)) return;
-    searcher.for_each_neighbor(static_cast<int>(slot), [&](int j, const Vector<D>&) {
-      if (j < slot && forest.has(searcher.rows[j])) forest.join(row, searcher.rows[j]);
+    around.for_each_once([&](std::int32_t other, const Vector<D>&) {
+      if (forest.has(other)) forest.join(row, other);
     });
-  };
-  for_each(backend, list.size, join_one, search_chunk);
-}
+  }
+};
 
 /// Numbers the trees by falling size.
 template <class Backend>
@@ -99,9 +99,7 @@ Clusters ClusterKernels<Backend>::find(Backend backend, const CellList& list,
     const bool rearranges = selected(row) && values(row) > threshold;
     forest.parents[row] = rearranges ? static_cast<std::int32_t>(row) : -1;
   });
-  with_dimension(list.cell.dimension, [&](auto dimension) {
-    clustering::join_neighbors<decltype(dimension)::value>(backend, list, forest);
-  });
+  for_each_neighborhood(backend, list, clustering::JoinNeighbors{forest});
   return clustering::rank(backend, list.size, forest);
 }
 

@@ -2,6 +2,7 @@
 
 // The passes over a frame that is a sheet; see sheet.hpp.
 
+#include "particles/neighborhood.hpp"
 #include "particles/sheet.hpp"
 #include "particles/strain_problem.hpp"
 
@@ -11,17 +12,15 @@ namespace amorpha::particles::fitting {
 template <class Backend>
 Vector<3> normal_of_bonds(Backend backend, const CellList& list) {
   const Index n = list.size;
-  const Searcher<Backend, 3> searcher(list);
   Array<Matrix<3>, 1> each(backend.exec, {n});
   Matrix<3>* ys = each.data();
-  const auto sum_bonds = [=] AMORPHA_HD(Index slot) {
+  const auto sum_bonds = [=] AMORPHA_HD(const Neighborhood<Backend, 3>& around) {
     Moments<3> moments;
-    searcher.for_each_neighbor(static_cast<int>(slot),
-                               [&](int, const Vector<3>& bond) { moments.add(bond, {}); });
-    ys[slot] = moments.full_y();
+    around.for_each([&](std::int32_t, const Vector<3>& bond) { moments.add(bond, {}); });
+    ys[around.spatial_index()] = moments.full_y();
   };
-  for_each(backend, n, sum_bonds, search_chunk);
-  const auto y_of = [=] AMORPHA_HD(Index slot) -> Matrix<3> { return ys[slot]; };
+  for_each_neighborhood<3>(backend, list, sum_bonds);
+  const auto y_of = [=] AMORPHA_HD(Index k) -> Matrix<3> { return ys[k]; };
   const auto add = [] AMORPHA_HD(const Matrix<3>& a, const Matrix<3>& b) -> Matrix<3> {
     return {a[0] + b[0], a[1] + b[1], a[2] + b[2]};
   };
