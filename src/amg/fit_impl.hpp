@@ -3,6 +3,7 @@
 // The thin QR factorization of the candidates on each aggregate.
 
 #include "amg/blocks.hpp"
+#include "core/histogram.hpp"
 
 namespace amorpha::amg {
 
@@ -116,26 +117,12 @@ Aggregates FitKernels<Backend>::checked(Backend backend, View<const Node, 1> agg
 
 template <class Backend>
 Groups FitKernels<Backend>::group(Backend backend, Aggregates aggregates) {
-  const Index nodes = aggregates.of_node.size();
-  const auto count = static_cast<std::uint64_t>(aggregates.count);
-  Groups groups{std::move(aggregates.of_node), Array<Node, 1>(backend.exec, {aggregates.count + 1}),
-                Array<Node, 1>(backend.exec, {nodes})};
-  Array<std::uint64_t, 1> key_array(backend.exec, {nodes});
-  const Node* of_node = groups.of_node.data();
-  std::uint64_t* keys = key_array.data();
-  Node* members = groups.members.data();
-  for_each(backend, nodes, [=] AMORPHA_HD(Index node) {
-    keys[node] = of_node[node] < 0 ? count : static_cast<std::uint64_t>(of_node[node]);
-    members[node] = static_cast<Node>(node);
-  });
-  sort_pairs(backend, key_array, groups.members, static_cast<int>(std::bit_width(count)));
-  const std::uint64_t* sorted = key_array.data();
-  Node* offsets = groups.offsets.data();
-  for_each(backend, groups.offsets.size(), [=] AMORPHA_HD(Index aggregate) {
-    offsets[aggregate] = static_cast<Node>(
-        lower_bound(sorted, Index{0}, nodes, static_cast<std::uint64_t>(aggregate)));
-  });
-  return groups;
+  const Index count = aggregates.count;
+  const Node* of_node = aggregates.of_node.data();
+  Bins bins = sort_into_bins(
+      backend, aggregates.of_node.size(), count,
+      [=] AMORPHA_HD(Index node) -> Index { return of_node[node] < 0 ? count : of_node[node]; });
+  return {std::move(aggregates.of_node), std::move(bins.starts), std::move(bins.items)};
 }
 
 template <class Backend>

@@ -5,7 +5,7 @@
 // q. So a frame only adds to Chebyshev moments on panels of q, and the Bessel functions are
 // evaluated once, at the panels' nodes, for all frames.
 
-#include "glass/bins_impl.hpp"
+#include "core/histogram.hpp"
 #include "glass/spectrum.hpp"
 
 namespace amorpha::glass {
@@ -113,7 +113,7 @@ std::vector<double> CorrelationKernels<Backend>::moments(Backend backend, const 
       sort_into_bins(backend, field.size(), panels.count, [=] AMORPHA_HD(Index k) -> Index {
         return std::min(static_cast<Index>(place(k)[0]), panels.count - 1);
       });
-  return sum_by_bin<2 * panel_order>(
+  return sum_by_bin_to_host<2 * panel_order>(
       backend, bins, [=] AMORPHA_HD(Index k, Index panel, Sums & sums) {
         const std::array<double, 2> at = place(k);
         const double x = 2.0 * (at[0] - static_cast<double>(panel)) - 1.0;
@@ -153,7 +153,8 @@ std::vector<double> CorrelationKernels<Backend>::ring_sums(Backend backend,
     result[k] = sums;
   };
   for_each(backend, partial.size(), sum_part, parts);
-  return join_parts(backend, partial);
+  const Array<double, 1> totals = join_parts(backend, partial);
+  return downloaded(backend.exec, totals.data(), totals.size());
 }
 
 }  // namespace amorpha::glass

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "glass/bins_impl.hpp"
+#include "core/histogram.hpp"
 #include "glass/sample.hpp"
 
 namespace amorpha::glass {

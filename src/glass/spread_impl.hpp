@@ -3,9 +3,7 @@
 // Spreads particles on a grid without atomics. They are sorted by the first grid row that they
 // reach; then each row gathers from the particles that reach it, in that order.
 
-#include <bit>
-
-#include "core/algorithms.hpp"
+#include "core/histogram.hpp"
 #include "glass/spectrum.hpp"
 
 namespace amorpha::glass {
@@ -71,43 +69,31 @@ void spread_batch(Backend backend, const Mesh& mesh, particles::Positions positi
                   Weights weights, Index first, Index count, View<double, 2> grid) {
   const Executor& exec = backend.exec;
   const Index rows = grid.extent(0);
-  Array<std::uint64_t, 1> keys(exec, {count});
-  Array<std::int32_t, 1> order(exec, {count});
-  const View<std::uint64_t, 1> key_of = keys.view();
-  const View<std::int32_t, 1> unsorted = order.view();
-  for_each(backend, count, [=] AMORPHA_HD(Index i) {
+  const Bins by_row = sort_into_bins(backend, count, rows, [=] AMORPHA_HD(Index i) -> Index {
     const Vector<3> x = position_in_space(positions, first + i, mesh.dimension);
     Index row = 0;
     for (int a = mesh.first_axis(); a < 2; ++a) {
       row = row * mesh.points[a] + mesh.wrapped(mesh.window.first_point(mesh.coordinate(x, a)), a);
     }
-    key_of(i) = static_cast<std::uint64_t>(weights(first + i) == 0.0 ? rows : row);
-    unsorted(i) = static_cast<std::int32_t>(first + i);
+    return weights(first + i) == 0.0 ? rows : row;
   });
-  sort_pairs(backend, keys, order,
-             static_cast<int>(std::bit_width(static_cast<std::uint64_t>(rows))));
 
   const int stride = (mesh.window.width + 3) / 4 * 4;
-  Array<std::int32_t, 1> starts(exec, {rows + 1});
   Array<Footprint, 1> footprints(exec, {count});
   Array<double, 3> windows(exec, {count, mesh.dimension, stride});
-  const std::uint64_t* sorted = keys.data();
-  const std::int32_t* particle = order.data();
-  std::int32_t* start = starts.data();
+  const std::int32_t* order = by_row.items.data();
+  const std::int32_t* start = by_row.starts.data();
   Footprint* footprint = footprints.data();
   double* values = windows.data();
-  for_each(backend, rows + 1, [=] AMORPHA_HD(Index row) {
-    start[row] = static_cast<std::int32_t>(
-        lower_bound(sorted, Index{0}, count, static_cast<std::uint64_t>(row)));
-  });
   const auto evaluate = [=] AMORPHA_HD(Index k) {
     const Index p = k / mesh.dimension;
     if (p >= start[rows]) return;
     const int a = 2 - static_cast<int>(k % mesh.dimension);
-    const double u = mesh.coordinate(position_in_space(positions, particle[p], mesh.dimension), a);
+    const double u =
+        mesh.coordinate(position_in_space(positions, first + order[p], mesh.dimension), a);
     const int point = mesh.window.first_point(u);
     if (a > 0) (a == 1 ? footprint[p].row : footprint[p].column) = mesh.wrapped(point, a);
-    const double weight = a == 1 ? weights(particle[p]) : 1.0;
+    const double weight = a == 1 ? weights(first + order[p]) : 1.0;
     for (int t = 0; t < stride; ++t) {
       values[k * stride + t] = t < mesh.window.width ? weight * mesh.window(point + t - u) : 0.0;
     }

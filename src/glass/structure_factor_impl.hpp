@@ -2,7 +2,7 @@
 
 #include <amorpha/glass/structure_factor.hpp>
 
-#include "glass/bins_impl.hpp"
+#include "core/histogram.hpp"
 #include "glass/spectrum.hpp"
 
 namespace amorpha::glass {
@@ -62,18 +62,20 @@ std::vector<double> StructureFactorKernels<Backend>::count_modes(Backend backend
                                                                  const Bins& bins) {
   const Mesh mesh = spectrum.mesh();
   const View<const Mode, 1> modes = spectrum.modes();
-  return sum_by_bin<2>(backend, bins, [=] AMORPHA_HD(Index k, Index, std::array<double, 2> & sums) {
-    sums[0] += 1.0;
-    sums[1] += norm(mesh.wavevector(modes(k)));
-  });
+  return sum_by_bin_to_host<2>(backend, bins,
+                               [=] AMORPHA_HD(Index k, Index, std::array<double, 2> & sums) {
+                                 sums[0] += 1.0;
+                                 sums[1] += norm(mesh.wavevector(modes(k)));
+                               });
 }
 
 template <class Backend>
 std::vector<double> StructureFactorKernels<Backend>::sum_overlaps(Backend backend, const Bins& bins,
                                                                   Amplitudes a, Amplitudes b) {
-  return sum_by_bin<1>(backend, bins, [=] AMORPHA_HD(Index k, Index, std::array<double, 1> & sums) {
-    sums[0] += overlap(a(k), b(k));
-  });
+  return sum_by_bin_to_host<1>(backend, bins,
+                               [=] AMORPHA_HD(Index k, Index, std::array<double, 1> & sums) {
+                                 sums[0] += overlap(a(k), b(k));
+                               });
 }
 
 template <class Backend>

@@ -2,9 +2,8 @@
 
 #include <amorpha/particles/statistics.hpp>
 
-#include "core/algorithms.hpp"
+#include "core/histogram.hpp"
 #include "particles/lattice.hpp"
-#include "particles/sorted_rows.hpp"
 
 namespace amorpha::particles {
 
@@ -53,46 +52,29 @@ Totals StatisticsKernels<Backend>::total(Backend backend, View<const double, 1> 
   return ordered_reduce(backend, values.size(), Totals{}, term, Merge{});
 }
 
-/// Sorts the particles by slab, sums each slab in a fixed number of parts, then sums the parts.
 template <class Backend>
 Profile StatisticsKernels<Backend>::profile(Backend backend, Positions positions,
                                             View<const double, 1> values,
                                             View<const bool, 1> selected, Slabs slabs) {
   constexpr Index parts = 64;
   const Executor& exec = backend.exec;
-  const Index n = positions.size();
   const auto slab_of = [=] AMORPHA_HD(Index row) -> int {
     return selected(row) ? slabs.of(positions, row) : slabs.count;
   };
-  const SortedRows order = sort_rows(backend, n, slabs.count, slab_of);
-
-  Profile result{Array<double, 1>(exec, {slabs.count}), Array<Index, 1>(exec, {slabs.count}),
-                 Array<double, 1>(exec, {slabs.count})};
-  Array<double, 1> part_sums(exec, {slabs.count * parts});
-  const std::uint64_t* sorted = order.keys.data();
-  const std::int32_t* rows = order.rows.data();
-  double* sums = part_sums.data();
-  Index* counts = result.counts.data();
-  const auto sum_part = [=] AMORPHA_HD(Index k) {
-    const auto slab = static_cast<std::uint64_t>(k / parts);
-    const Index begin = lower_bound(sorted, Index{0}, n, slab);
-    const Index count = lower_bound(sorted, begin, n, slab + 1) - begin;
-    const Index part = k % parts;
-    double sum = 0.0;
-    for (Index i = count * part / parts; i < count * (part + 1) / parts; ++i) {
-      sum += values(rows[begin + i]);
-    }
-    sums[k] = sum;
-    if (part == 0) counts[slab] = count;
+  const auto add = [=] AMORPHA_HD(Index row, Index, std::array<double, 1> & sum) {
+    sum[0] += values(row);
   };
-  for_each(backend, part_sums.size(), sum_part, parts);
+  const Bins bins = sort_into_bins(backend, positions.size(), slabs.count, slab_of);
+  Profile result{Array<double, 1>(exec, {slabs.count}), Array<Index, 1>(exec, {slabs.count}),
+                 sum_by_bin<1>(backend, bins, parts, add)};
 
+  const std::int32_t* starts = bins.starts.data();
   double* middles = result.positions.data();
+  Index* counts = result.counts.data();
   double* means = result.means.data();
   for_each(backend, slabs.count, [=] AMORPHA_HD(Index slab) {
-    double sum = 0.0;
-    for (Index part = 0; part < parts; ++part) sum += sums[slab * parts + part];
-    means[slab] = counts[slab] > 0 ? sum / static_cast<double>(counts[slab])
+    counts[slab] = starts[slab + 1] - starts[slab];
+    means[slab] = counts[slab] > 0 ? means[slab] / static_cast<double>(counts[slab])
                                    : std::numeric_limits<double>::quiet_NaN();
     middles[slab] =
         (slabs.start + (static_cast<double>(slab) + 0.5) / slabs.count) / norm(slabs.normal);
