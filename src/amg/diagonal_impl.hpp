@@ -149,8 +149,8 @@ Diagonal DiagonalKernels<Backend>::block_diagonal(Backend backend, const Matrix&
       blocks[first + k] = inverses[first + k] = entry < 0 ? 0.0 : a.block(entry)[k];
     }
     std::array<double, 3 * max_block_size> scratch;
-    return eliminate<Alone>({a.height, inverses + first, masses + node * a.height, sign,
-                             scratch.data(), blocks + first});
+    return eliminate<Team<1>>({a.height, inverses + first, masses + node * a.height, sign,
+                               scratch.data(), blocks + first});
   };
   result.softest = reduce(backend, nodes_of(matrix), 1.0, specialized(matrix, invert), Least{});
   return result;

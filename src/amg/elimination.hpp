@@ -8,6 +8,7 @@
 // which ties the unknown to zero by a spring that no consistent right-hand side stretches.
 
 #include "amg/blocks.hpp"
+#include "core/team.hpp"
 
 namespace amorpha::amg {
 
@@ -18,13 +19,6 @@ inline constexpr double null_share = 0x1p-46;
 AMORPHA_HD inline bool is_negligible(double pivot, double mass, double sign) {
   return std::abs(pivot) <= (pivot * sign < 0.0 ? 1e-6 : null_share) * mass;
 }
-
-/// A team of one thread.
-struct Alone {
-  static constexpr int lanes = 1;
-  AMORPHA_HD static int lane() { return 0; }
-  AMORPHA_HD static void sync() {}
-};
 
 struct Elimination {
   int size;
@@ -41,27 +35,27 @@ inline constexpr double null_unknown = -2.0;
 
 /// Gauss–Jordan elimination that takes the largest diagonal by mass first, so that null vectors
 /// come last. Gives the smallest ratio of a kept pivot to its mass, near 1 / condition number.
-template <class Team>
+template <class Threads>
 AMORPHA_HD double eliminate(const Elimination& task) {
   const int n = task.size;
   double* const a = task.matrix;
   double* const scores = task.scratch;
   double* const row = scores + n;
   double* const column = row + n;
-  for (int i = Team::lane(); i < n; i += Team::lanes) {
+  for (int i = Threads::rank(); i < n; i += Threads::size) {
     scores[i] = task.masses[i] > 0.0 ? std::abs(a[i * n + i]) / task.masses[i] : eliminated;
   }
   double softest = 1.0;
   for (int step = 0; step < n; ++step) {
-    Team::sync();
+    Threads::sync();
     int k = 0;
     for (int i = 1; i < n; ++i) k = scores[i] > scores[k] ? i : k;
     if (scores[k] < 0.0) break;
-    for (int i = Team::lane(); i < n; i += Team::lanes) {
+    for (int i = Threads::rank(); i < n; i += Threads::size) {
       row[i] = a[k * n + i];
       column[i] = a[i * n + k];
     }
-    Team::sync();
+    Threads::sync();
     // By now the basis function includes those already eliminated, with these coefficients.
     double mass = task.masses[k];
     double coupling = 0.0;  // With the unknowns that remain.
@@ -76,17 +70,18 @@ AMORPHA_HD double eliminate(const Elimination& task) {
     const bool is_null = std::abs(pivot) <= null_share * mass && coupling <= null_share * mass;
     if (is_negligible(pivot, mass, task.sign)) {
       const double spring = task.sign < 0.0 ? -task.masses[k] : task.masses[k];
-      if (task.original != nullptr && Team::lane() == 0) task.original[k * n + k] += spring - pivot;
+      if (task.original != nullptr && Threads::rank() == 0)
+        task.original[k * n + k] += spring - pivot;
       pivot = spring;
     } else {
       softest = Least{}(softest, std::abs(pivot) / mass);
     }
-    Team::sync();
-    constexpr int across = Team::lanes < 32 ? Team::lanes : 32;
+    Threads::sync();
+    constexpr int across = Threads::size < warp_size ? Threads::size : warp_size;
     const double inverse = 1.0 / pivot;
-    for (int i = Team::lane() / across; i < n; i += Team::lanes / across) {
+    for (int i = Threads::rank() / across; i < n; i += Threads::size / across) {
       const double factor = i == k ? inverse : -column[i] * inverse;
-      for (int j = Team::lane() % across; j < n; j += across) {
+      for (int j = Threads::rank() % across; j < n; j += across) {
         const double value = j == k ? factor : (i == k ? 0.0 : a[i * n + j]) + factor * row[j];
         a[i * n + j] = value;
         if (i == j && scores[i] >= 0.0) {
@@ -101,12 +96,12 @@ AMORPHA_HD double eliminate(const Elimination& task) {
 
 /// Projects the vector v out of each column of X, whose numbers lie `down` apart, and which lie
 /// `along` apart from each other.
-template <class Team>
+template <class Threads>
 AMORPHA_HD void project_out(int n, const double* v, double* x, int down, int along) {
   double largest = 0.0;
   for (int i = 0; i < n; ++i) largest = larger(largest, std::abs(v[i]));
   const double shrink = 1.0 / largest;
-  for (int j = Team::lane(); j < n; j += Team::lanes) {
+  for (int j = Threads::rank(); j < n; j += Threads::size) {
     double overlap = 0.0;
     double squares = 0.0;
     for (int i = 0; i < n; ++i) {
@@ -115,34 +110,34 @@ AMORPHA_HD void project_out(int n, const double* v, double* x, int down, int alo
     }
     for (int i = 0; i < n; ++i) x[i * down + j * along] -= v[i] * shrink * (overlap / squares);
   }
-  Team::sync();
+  Threads::sync();
 }
 
 /// Eliminates, and makes the result the pseudoinverse. A spring would take up all of what a
 /// right-hand side has along a null vector, and so leave a far larger residual than it must.
-template <class Team>
+template <class Threads>
 AMORPHA_HD double pseudoinvert(const Elimination& task) {
-  const double softest = eliminate<Team>(task);
+  const double softest = eliminate<Threads>(task);
   const int n = task.size;
   double* const left = task.scratch + n;
   double* const right = left + n;
-  Team::sync();
+  Threads::sync();
   for (int k = 0; k < n; ++k) {
     if (task.scratch[k] != null_unknown) continue;
-    for (int i = Team::lane(); i < n; i += Team::lanes) {
+    for (int i = Threads::rank(); i < n; i += Threads::size) {
       left[i] = task.matrix[k * n + i];
       right[i] = task.matrix[i * n + k];
     }
-    Team::sync();
-    project_out<Team>(n, right, task.matrix, n, 1);
-    project_out<Team>(n, left, task.matrix, 1, n);
+    Threads::sync();
+    project_out<Threads>(n, right, task.matrix, n, 1);
+    project_out<Threads>(n, left, task.matrix, 1, n);
   }
   return softest;
 }
 
 /// The same by all the threads that pay.
 [[nodiscard]] inline double pseudoinvert(Cpu /*backend*/, const Elimination& task) {
-  return pseudoinvert<Alone>(task);
+  return pseudoinvert<Team<1>>(task);
 }
 [[nodiscard]] double pseudoinvert(Cuda backend, const Elimination& task);
 

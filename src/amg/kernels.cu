@@ -4,13 +4,9 @@
 namespace amorpha::amg {
 namespace {
 
-struct ThreadBlock {
-  static constexpr int lanes = 512;
-  __device__ static int lane() { return static_cast<int>(threadIdx.x); }
-  __device__ static void sync() { __syncthreads(); }
-};
+using ThreadBlock = Team<512>;
 
-__global__ void __launch_bounds__(ThreadBlock::lanes)
+__global__ void __launch_bounds__(ThreadBlock::size)
     pseudoinvert_kernel(Elimination task, double* softest) {
   const double ratio = pseudoinvert<ThreadBlock>(task);
   if (threadIdx.x == 0) *softest = ratio;
@@ -20,8 +16,7 @@ __global__ void __launch_bounds__(ThreadBlock::lanes)
 
 double pseudoinvert(Cuda backend, const Elimination& task) {
   Array<double, 1> softest(backend.exec, {1});
-  launch(backend, pseudoinvert_kernel, ThreadBlock::lanes, ThreadBlock::lanes, task,
-         softest.data());
+  launch(backend, pseudoinvert_kernel, ThreadBlock::size, ThreadBlock::size, task, softest.data());
   return fetch(backend.exec, softest.data());
 }
 

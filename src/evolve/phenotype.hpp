@@ -1,7 +1,8 @@
 #pragma once
 
+#include "core/team.hpp"
 #include "evolve/genes.hpp"
-#include "evolve/team.hpp"
+#include "evolve/strand.hpp"
 
 namespace amorpha::evolve {
 
@@ -14,8 +15,8 @@ struct Curves {
 /// A sum of triangles at 300 samples. Each sample belongs to one lane.
 class SampledPhenotype {
  public:
-  AMORPHA_HD SampledPhenotype(Team team, Curves& curves) : team_(team), curves_(&curves) {
-    for (int i = team.lane(); i < samples; i += Team::size) {
+  AMORPHA_HD SampledPhenotype(WarpTeam team, Curves& curves) : team_(team), curves_(&curves) {
+    for (int i = team.rank(); i < samples; i += WarpTeam::size) {
       curves.activation[i] = 0.0;
       curves.inhibition[i] = 0.0;
     }
@@ -39,7 +40,7 @@ class SampledPhenotype {
   AMORPHA_HD double finish(const double* target, const RuleSet& rules) {
     double* phenotype = curves_->activation.data();
     double* terms = curves_->inhibition.data();
-    for (int i = team_.lane(); i < samples; i += Team::size) {
+    for (int i = team_.rank(); i < samples; i += WarpTeam::size) {
       const double activation = phenotype[i] < 1.0 ? phenotype[i] : 1.0;
       const double inhibition = terms[i] > -1.0 ? terms[i] : -1.0;
       const double sum = activation + inhibition;
@@ -50,11 +51,11 @@ class SampledPhenotype {
     const auto gap = [=](int i) { return std::abs(phenotype[i] - target[i]); };
     const int count = rules.sums_trapezoids ? samples - 1 : samples;
     if (rules.sums_trapezoids) {
-      for (int i = team_.lane(); i < count; i += Team::size) {
+      for (int i = team_.rank(); i < count; i += WarpTeam::size) {
         terms[i] = (gap(i) + gap(i + 1)) / (2 * samples);
       }
     } else {
-      for (int i = team_.lane(); i < count; i += Team::size) terms[i] = gap(i) / samples;
+      for (int i = team_.rank(); i < count; i += WarpTeam::size) terms[i] = gap(i) / samples;
     }
     team_.sync();
     double error = 0.0;
@@ -71,22 +72,22 @@ class SampledPhenotype {
     if (begin == end) return;
     const double slope = height / (apex - foot);
     const int last = end < samples ? end : samples;
-    for (int i = team_.first_own(begin > 0 ? begin : 0); i < last; i += Team::size) {
+    for (int i = team_.first_own(begin > 0 ? begin : 0); i < last; i += WarpTeam::size) {
       curve[i] += slope * i + (-foot * slope);
     }
   }
 
   AMORPHA_HD void add_squeezed(double* curve, int left, int apex, int right, double height) {
-    for (int i = team_.first_own(left + 1); i < apex; i += Team::size) {
+    for (int i = team_.first_own(left + 1); i < apex; i += WarpTeam::size) {
       curve[i] += (height / (apex - left)) * (i - left);
     }
     if (team_.first_own(apex) == apex) curve[apex] += height;
-    for (int i = team_.first_own(apex + 1); i < right; i += Team::size) {
+    for (int i = team_.first_own(apex + 1); i < right; i += WarpTeam::size) {
       curve[i] += height - (height / (right - apex)) * (i - apex);
     }
   }
 
-  Team team_;
+  WarpTeam team_;
   Curves* curves_;
 };
 

@@ -27,7 +27,7 @@ __global__ void __launch_bounds__(Threads::block_size)
   };
 
   if (area > 1 || a.width > 1 || length > Threads::most_columns) {
-    for (Index k = Threads::lane(); k < length * area; k += Threads::lanes) sums[k] = 0;
+    for (Index k = Threads::rank(); k < length * area; k += Threads::size) sums[k] = 0;
     Threads::sync();
     const auto add = [&](Index left, Index right) {
       const Index place = lower_bound(columns, Index{0}, length, b.rows.columns[right]);
@@ -39,7 +39,7 @@ __global__ void __launch_bounds__(Threads::block_size)
 
   Scratch& scratch = scratches[Threads::in_block()];
   const auto count = static_cast<int>(length);
-  for (int k = Threads::lane(); k < count; k += Threads::lanes) {
+  for (int k = Threads::rank(); k < count; k += Threads::size) {
     scratch.sums[k] = 0;
     scratch.columns[k] = columns[k];
   }
@@ -49,12 +49,12 @@ __global__ void __launch_bounds__(Threads::block_size)
     scratch.sums[lower_bound(scratch.columns, 0, count, b.rows.columns[right])] += product;
   };
   for_each_product<Threads>(a.rows, b.rows, row, add, in_turn);
-  for (int k = Threads::lane(); k < count; k += Threads::lanes) sums[k] = scratch.sums[k];
+  for (int k = Threads::rank(); k < count; k += Threads::size) sums[k] = scratch.sums[k];
 }
 
 template <class Threads, class Kernel, class... Arguments>
 void launch_teams(Cuda backend, Kernel kernel, Index teams, const Arguments&... arguments) {
-  launch(backend, kernel, teams * Threads::lanes, Threads::block_size, arguments...);
+  launch(backend, kernel, teams * Threads::size, Threads::block_size, arguments...);
 }
 
 /// `large` includes all rows that a small team cannot hold.

@@ -5,14 +5,14 @@
 // there to a block of threads with a bitmap of all columns.
 
 #include "core/cuda_backend.cuh"
+#include "core/team.hpp"
 #include "sparse/product.hpp"
 
 namespace amorpha::sparse {
 
 /// The threads that share a row, and the size of their table.
 template <int Lanes, int SlotBits, int BlockSize>
-struct Team {
-  static constexpr int lanes = Lanes;
+struct RowTeam : Team<Lanes> {
   static constexpr int slot_bits = SlotBits;
   static constexpr int slots = 1 << SlotBits;
   static constexpr int most_columns = slots * 3 / 4;
@@ -20,22 +20,12 @@ struct Team {
   static constexpr int per_block = BlockSize / Lanes;
   static_assert(most_columns + Lanes <= slots, "each lane may insert one column too many");
 
-  __device__ static int lane() { return static_cast<int>(threadIdx.x % Lanes); }
   __device__ static int in_block() { return static_cast<int>(threadIdx.x / Lanes); }
   __device__ static Index in_grid() { return thread_index() / Lanes; }
-  __device__ static unsigned mask() {
-    return 0xFFFFFFFFU >> (32 - Lanes) << (threadIdx.x % 32 / Lanes * Lanes);
-  }
-  __device__ static void sync() { __syncwarp(mask()); }
-  __device__ static bool any(bool holds) { return __any_sync(mask(), holds); }
-  template <class T>
-  __device__ static T from(int source, T value) {
-    return __shfl_sync(mask(), value, source, Lanes);
-  }
 };
 
-using SmallTeam = Team<8, 6, 128>;
-using LargeTeam = Team<32, 10, 64>;
+using SmallTeam = RowTeam<8, 6, 128>;
+using LargeTeam = RowTeam<32, 10, 64>;
 
 /// Some rows, or all if `rows` is null.
 struct RowList {
@@ -56,16 +46,16 @@ template <class Threads, class I, class Visit, class Between>
 __device__ void for_each_product(const Rows<I>& a, const Rows<I>& b, Index row, Visit visit,
                                  Between between) {
   const Index a_end = a.end(row);
-  for (Index first = a.begin(row); first < a_end; first += Threads::lanes) {
+  for (Index first = a.begin(row); first < a_end; first += Threads::size) {
     // Each lane looks up one row of B, so that these loads overlap.
-    const auto turns = static_cast<int>(Least{}(a_end - first, Index{Threads::lanes}));
-    const I inner = a.columns[first + min(Threads::lane(), turns - 1)];
+    const auto turns = static_cast<int>(Least{}(a_end - first, Index{Threads::size}));
+    const I inner = a.columns[first + min(Threads::rank(), turns - 1)];
     const I own_begin = b.begin(inner);
     const I own_length = b.length(inner);
     for (int turn = 0; turn < turns; ++turn) {
-      const I begin = Threads::from(turn, own_begin);
-      const I length = Threads::from(turn, own_length);
-      for (Index k = Threads::lane(); k < length; k += Threads::lanes)
+      const I begin = Threads::value_in(turn, own_begin);
+      const I length = Threads::value_in(turn, own_length);
+      for (Index k = Threads::rank(); k < length; k += Threads::size)
         visit(first + turn, begin + k);
       if (!between()) return;
     }
@@ -101,10 +91,10 @@ __global__ void __launch_bounds__(Threads::block_size)
   const Index row = list[Threads::in_grid()];
   if (!Counts && output.offsets[row + 1] - output.offsets[row] > Threads::most_columns) return;
   Scratch& scratch = scratches[Threads::in_block()];
-  for (int slot = Threads::lane(); slot < Threads::slots; slot += Threads::lanes) {
+  for (int slot = Threads::rank(); slot < Threads::slots; slot += Threads::size) {
     scratch.table[slot] = -1;
   }
-  if (Threads::lane() == 0) scratch.count = 0;
+  if (Threads::rank() == 0) scratch.count = 0;
   Threads::sync();
 
   bool is_full = false;
@@ -126,12 +116,12 @@ __global__ void __launch_bounds__(Threads::block_size)
 
   const int count = scratch.count;
   if constexpr (Counts) {
-    if (Threads::lane() != 0) return;
+    if (Threads::rank() != 0) return;
     output.offsets[row] = count;
     if (count > Threads::most_columns) append(output.overflow, row);
   } else {
     I* columns = output.columns + output.offsets[row];
-    for (int k = Threads::lane(); k < count; k += Threads::lanes) {
+    for (int k = Threads::rank(); k < count; k += Threads::size) {
       const I column = scratch.found[k];
       int rank = 0;
       for (int other = 0; other < count; ++other) rank += scratch.found[other] < column ? 1 : 0;

@@ -18,7 +18,7 @@ constexpr int least_cells_per_thread = 1024;
 template <class Body>
 void for_each_team(Cpu backend, Index n, const Body& body) {
   for_each_chunk(backend, n, 64, [&](Index begin, Index end) {
-    for (Index i = begin; i < end; ++i) body(Team{}, i);
+    for (Index i = begin; i < end; ++i) body(WarpTeam{}, i);
   });
 }
 
@@ -50,11 +50,12 @@ void breed_tiles(const World& shared, int replicate, int begin, int end, TileTal
     const World world = shared;  // No store can alias a local copy.
     for (int number = begin; number < end; ++number) {
       const Tile tile = world.tile(replicate, number);
-      mutate_tile(Team{}, world, tile, [&](int slot) {
+      mutate_tile(WarpTeam{}, world, tile, [&](int slot) {
         Curves curves;
-        world.slots.scores[slot] = score(Team{}, curves, world.slots.strand(slot), world.scorer);
+        world.slots.scores[slot] =
+            score(WarpTeam{}, curves, world.slots.strand(slot), world.scorer);
       });
-      tally_tile(Team{}, world, tile, tallies[number]);
+      tally_tile(WarpTeam{}, world, tile, tallies[number]);
     }
   });
 }

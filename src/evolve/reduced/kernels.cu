@@ -6,17 +6,15 @@
 
 namespace amorpha::evolve {
 
-constexpr int warp = 32;
-
 /// A block is one warp, so that a slow team holds up no other.
 template <class Body>
-__global__ void __launch_bounds__(warp, 16) team_kernel(const __grid_constant__ Body body) {
-  body(Team{}, Index{blockIdx.x});
+__global__ void __launch_bounds__(warp_size, 16) team_kernel(const __grid_constant__ Body body) {
+  body(WarpTeam{}, Index{blockIdx.x});
 }
 
 template <class Body>
 void for_each_team(Cuda backend, Index n, const Body& body) {
-  launch(backend, team_kernel<Body>, n * warp, warp, body);
+  launch(backend, team_kernel<Body>, n * warp_size, warp_size, body);
 }
 
 template <class Body>
@@ -25,7 +23,7 @@ void for_each_word(Cuda backend, Index n, const Body& body) {
 }
 
 /// Four kernels a generation, over all replicates, and no wait for the host. The few genomes that
-/// need a new score are listed, and then dealt to warps evenly.
+/// need a new score are listed, and then spread evenly over warps.
 void run_generations(Cuda backend, World world, int generations, TileTally* tallies) {
   const int cells = world.cells();
   const int tiles = world.tiles();
@@ -39,18 +37,18 @@ void run_generations(Cuda backend, World world, int generations, TileTally* tall
     for_each(backend, organisms, [=] __device__(Index organism) {
       select(world, static_cast<int>(organism) / cells, static_cast<int>(organism) % cells);
     });
-    for_each_team(backend, world.replicates * tiles, [=] __device__(Team team, Index i) {
+    for_each_team(backend, world.replicates * tiles, [=] __device__(WarpTeam team, Index i) {
       mutate_tile(team, world, world.tile(static_cast<int>(i) / tiles, static_cast<int>(i) % tiles),
                   [=](int slot) { unscored[atomicAdd(length, 1)] = slot; });
     });
-    for_each_team(backend, scorers, [=] __device__(Team team, Index i) {
+    for_each_team(backend, scorers, [=] __device__(WarpTeam team, Index i) {
       __shared__ Curves curves;
       for (; i < *length; i += scorers) {
         const Score found = score(team, curves, world.slots.strand(unscored[i]), world.scorer);
-        if (team.lane() == 0) world.slots.scores[unscored[i]] = found;
+        if (team.rank() == 0) world.slots.scores[unscored[i]] = found;
       }
     });
-    for_each_team(backend, world.replicates * tiles, [=] __device__(Team team, Index i) {
+    for_each_team(backend, world.replicates * tiles, [=] __device__(WarpTeam team, Index i) {
       tally_tile(team, world, world.tile(static_cast<int>(i) / tiles, static_cast<int>(i) % tiles),
                  tallies[i]);
     });

@@ -33,12 +33,12 @@ void Kernels<Backend>::draw_genomes(Backend backend, const Candidate* candidates
 template <class Backend>
 void Kernels<Backend>::score_genomes(Backend backend, const Scorer& scorer, Slots slots,
                                      Index first, Index count, double* phenotype) {
-  for_each_team(backend, count, [=] AMORPHA_HD(Team team, Index i) {
+  for_each_team(backend, count, [=] AMORPHA_HD(WarpTeam team, Index i) {
     AMORPHA_TEAM_SHARED Curves curves;
     const Score found = score(team, curves, slots.strand(first + i), scorer);
-    if (team.lane() == 0) slots.scores[first + i] = found;
+    if (team.rank() == 0) slots.scores[first + i] = found;
     if (phenotype == nullptr) return;
-    for (int sample = team.lane(); sample < samples; sample += Team::size) {
+    for (int sample = team.rank(); sample < samples; sample += WarpTeam::size) {
       phenotype[sample] = curves.activation[sample];
     }
   });
@@ -47,8 +47,8 @@ void Kernels<Backend>::score_genomes(Backend backend, const Scorer& scorer, Slot
 template <class Backend>
 void Kernels<Backend>::list_features(Backend backend, const Scorer& scorer, Strand strand,
                                      Rna* rnas, Protein* proteins) {
-  for_each_team(backend, 1, [=] AMORPHA_HD(Team team, Index) {
-    if (team.lane() != 0) return;
+  for_each_team(backend, 1, [=] AMORPHA_HD(WarpTeam team, Index) {
+    if (team.rank() != 0) return;
     Rna* next_rna = rnas;
     Protein* next_protein = proteins;
     all_promoters(strand, 0, strand.length, [&](int promoter) {
@@ -66,10 +66,10 @@ void Kernels<Backend>::list_features(Backend backend, const Scorer& scorer, Stra
 template <class Backend>
 void Kernels<Backend>::gather_genomes(Backend backend, Slots slots, const std::int32_t* listed,
                                       Index count, Word* words) {
-  for_each_team(backend, count, [=] AMORPHA_HD(Team team, Index i) {
+  for_each_team(backend, count, [=] AMORPHA_HD(WarpTeam team, Index i) {
     const int size = words_for(slots.length);
     const Word* source = slots.words_of(listed[i]);
-    for (int word = team.lane(); word < size; word += Team::size) {
+    for (int word = team.rank(); word < size; word += WarpTeam::size) {
       words[i * size + word] = source[word];
     }
   });
@@ -97,7 +97,7 @@ void Kernels<Backend>::advance(Backend backend, World& world, int generations,
   run_generations(backend, world, generations, tallies.data());
   for (int generation = 0; generation < generations; ++generation) world.turn();
   const TileTally* tiles = tallies.data();
-  for_each_team(backend, rows, [=] AMORPHA_HD(Team team, Index row) {
+  for_each_team(backend, rows, [=] AMORPHA_HD(WarpTeam team, Index row) {
     summarize(team, world, tiles + row * world.tiles(), statistics[row]);
   });
 }

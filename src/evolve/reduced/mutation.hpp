@@ -57,18 +57,18 @@ AMORPHA_HD inline Mutant conceive(const World& world, int replicate, int cell, i
 }
 
 /// Copies the genomes of the first `lanes` lanes' parents.
-AMORPHA_HD inline void copy_parents([[maybe_unused]] Team team, const Slots& slots,
+AMORPHA_HD inline void copy_parents([[maybe_unused]] WarpTeam team, const Slots& slots,
                                     const Mutant& mutant, [[maybe_unused]] int lanes) {
 #ifdef __CUDA_ARCH__
   // All lanes share all the copies, so that accesses coalesce, with several loads under way.
   constexpr int depth = 6;
   const int pairs = words_for(slots.length) / 2;
-  for (int done = 0; done < lanes * pairs; done += depth * Team::size) {
+  for (int done = 0; done < lanes * pairs; done += depth * WarpTeam::size) {
     std::array<uint4, depth> values;
     std::array<uint4*, depth> places;
 #pragma unroll
     for (int k = 0; k < depth; ++k) {
-      const int i = done + k * Team::size + team.lane();
+      const int i = done + k * WarpTeam::size + team.rank();
       const int owner = i / pairs;
       const int from = team.value_in(owner, mutant.flips > 0 ? mutant.parent : -1);
       const int to = team.value_in(owner, mutant.slot);
@@ -110,30 +110,30 @@ AMORPHA_HD inline bool make_flips(const Slots& slots, const RuleSet& rules, Muta
 
 /// Each lane makes one mutant at a time, and calls `rescore(slot)` if it must be scored anew.
 template <class Rescore>
-AMORPHA_HD void mutate_tile(Team team, const World& world, Tile tile, Rescore rescore) {
+AMORPHA_HD void mutate_tile(WarpTeam team, const World& world, Tile tile, Rescore rescore) {
   AMORPHA_TEAM_SHARED std::array<std::int16_t, tile_cells> mutants;
   const int first = world.organism(tile.replicate, tile.first);
   int count = 0;
-  for (int round = 0; round < tile.cells; round += Team::size) {
-    const int i = round + team.lane();
+  for (int round = 0; round < tile.cells; round += WarpTeam::size) {
+    const int i = round + team.rank();
     const bool is_mutant = i < tile.cells && world.flips[first + i] == undecided;
     const Word lanes = team.vote(is_mutant);
-    const int place = count + count_bits(first_bits(lanes, team.lane()));
+    const int place = count + count_bits(first_bits(lanes, team.rank()));
     // A lone thread spares the branch: its next write covers a wrong one.
-    if (is_mutant || Team::size == 1) mutants[place] = static_cast<std::int16_t>(i);
-    count += Team::size == 1 ? static_cast<int>(lanes) : count_bits(lanes);
+    if (is_mutant || WarpTeam::size == 1) mutants[place] = static_cast<std::int16_t>(i);
+    count += WarpTeam::size == 1 ? static_cast<int>(lanes) : count_bits(lanes);
   }
   team.sync();
   int next_slot = 2 * first;
-  for (int round = 0; round < count; round += Team::size) {
+  for (int round = 0; round < count; round += WarpTeam::size) {
     Mutant mutant;
-    if (const int i = round + team.lane(); i < count) {
+    if (const int i = round + team.rank(); i < count) {
       // A lone thread fills the lowest slots, which stay in its cache. Lanes keep apart.
-      if (Team::size > 1) next_slot = 2 * (first + mutants[i]);
+      if (WarpTeam::size > 1) next_slot = 2 * (first + mutants[i]);
       mutant = conceive(world, tile.replicate, tile.first + mutants[i], next_slot);
     }
     copy_parents(team, world.slots, mutant,
-                 count - round < Team::size ? count - round : Team::size);
+                 count - round < WarpTeam::size ? count - round : WarpTeam::size);
     if (mutant.flips > 0 && !make_flips(world.slots, world.scorer.rules, mutant)) {
       rescore(mutant.slot);
     }

@@ -31,11 +31,11 @@ struct alignas(16) Score {
 /// Adds to a score and a phenotype the RNAs of some promoters; each lane has those of one word,
 /// and lane 0's starts at `first`. All lanes go through the coding RNAs together, since the order
 /// of the proteins decides the rounding. Each counts only its own non-coding RNAs.
-AMORPHA_HD inline void express(Team team, Strand strand, const Scorer& scorer, int first,
+AMORPHA_HD inline void express(WarpTeam team, Strand strand, const Scorer& scorer, int first,
                                Word found, Score& result, SampledPhenotype& phenotype) {
   Word coding = 0;
   for (; found != 0; found &= found - 1) {
-    const int promoter = first + 64 * team.lane() + lowest_bit(found);
+    const int promoter = first + 64 * team.rank() + lowest_bit(found);
     const Transcript rna = transcribe(strand, scorer.rules, promoter);
     if (is_coding(strand, rna)) {
       coding |= Word{1} << lowest_bit(found);
@@ -61,13 +61,13 @@ AMORPHA_HD inline void express(Team team, Strand strand, const Scorer& scorer, i
 }
 
 /// Evaluates a whole genome. Promoters are sought in 32 words at a time, by lanes or by vectors.
-AMORPHA_HD inline Score score(Team team, Curves& curves, Strand strand, const Scorer& scorer) {
-  constexpr int own_words = 32 / Team::size;
+AMORPHA_HD inline Score score(WarpTeam team, Curves& curves, Strand strand, const Scorer& scorer) {
+  constexpr int own_words = 32 / WarpTeam::size;
   Score result;
   SampledPhenotype phenotype(team, curves);
   const int words = (strand.length + 63) / 64;
   for (int round = 0; round < words; round += 32) {
-    const int word = round + team.lane();
+    const int word = round + team.rank();
     const int count = words - word < own_words ? words - word : own_words;
     std::array<Word, own_words> found{};
     for (int k = 0; k < count; ++k) {

@@ -52,7 +52,7 @@ struct TileTally {
   Sums best;
 };
 
-AMORPHA_HD inline void tally_tile(Team team, const World& world, Tile tile, TileTally& tally) {
+AMORPHA_HD inline void tally_tile(WarpTeam team, const World& world, Tile tile, TileTally& tally) {
   const int first = tile.first;
   const std::int32_t* children = world.children + world.organism(tile.replicate, first);
   const std::int32_t* flips = world.flips + world.organism(tile.replicate, first);
@@ -70,14 +70,14 @@ AMORPHA_HD inline void tally_tile(Team team, const World& world, Tile tile, Tile
                 first + i};
   };
   const Sums all = team.fold<Sums>(tile.cells, child);
-  if (team.lane() == 0) tally = {all, child(static_cast<int>(all.best_cell) - first)};
+  if (team.rank() == 0) tally = {all, child(static_cast<int>(all.best_cell) - first)};
 }
 
 /// From the tiles of one replicate in one generation.
-AMORPHA_HD inline void summarize(Team team, const World& world, const TileTally* tiles,
+AMORPHA_HD inline void summarize(WarpTeam team, const World& world, const TileTally* tiles,
                                  Statistics& statistics) {
   const Sums all = team.fold<Sums>(world.tiles(), [=](int tile) { return tiles[tile].all; });
-  if (team.lane() != 0) return;
+  if (team.rank() != 0) return;
   statistics = {tiles[all.best_cell / tile_cells].best.mean(1, world.slots.length),
                 all.mean(world.cells(), world.slots.length)};
 }

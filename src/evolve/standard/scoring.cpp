@@ -60,7 +60,7 @@ double Scoring::sampled_error(const Target& target, Evaluation* shown) {
   std::ranges::sort(triangles_, {}, [](const Triangle& t) { return std::tie(t.m, t.w, t.height); });
   const RuleSet rules = rule_set(Rules::aevol5);
   Curves curves;
-  SampledPhenotype phenotype(Team{}, curves);
+  SampledPhenotype phenotype(WarpTeam{}, curves);
   for (const Triangle& t : triangles_) {
     phenotype.add({.m = t.m, .w = t.w, .h = t.height, .concentration = 1.0}, rules);
   }
