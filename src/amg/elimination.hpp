@@ -4,20 +4,20 @@
 //
 // A coarse matrix is a sum of the finest one's numbers, which cancel. So each unknown has a mass,
 // φᵀ |diag A| φ for its basis function φ on the finest level, and rounding leaves a few ε times
-// that in its diagonal. A pivot of that size belongs to a null vector. It is replaced by the mass,
-// which ties the unknown to zero by a spring that no consistent right-hand side stretches.
+// that in its diagonal. A pivot of that size belongs to a null vector. It is regularised: the mass
+// replaces it, which holds the unknown at zero for any consistent right-hand side.
 
 #include "amg/blocks.hpp"
 #include "core/team.hpp"
 
 namespace amorpha::amg {
 
-inline constexpr double null_share = 0x1p-46;
+inline constexpr double null_fraction = 0x1p-46;
 
 /// `sign` is that of a definite matrix, or 0. Against it, a pivot is taken for the rounding of a
 /// matrix that was once stored in float32.
 AMORPHA_HD inline bool is_negligible(double pivot, double mass, double sign) {
-  return std::abs(pivot) <= (pivot * sign < 0.0 ? 1e-6 : null_share) * mass;
+  return std::abs(pivot) <= (pivot * sign < 0.0 ? 1e-6 : null_fraction) * mass;
 }
 
 struct Elimination {
@@ -26,7 +26,7 @@ struct Elimination {
   const double* masses;  ///< An unknown without mass has a zero row and column, which stay.
   double sign;
   double* scratch;   ///< 3 × size
-  double* original;  ///< If not null, a copy of the matrix, which gets the springs too.
+  double* original;  ///< If not null, a copy of the matrix, whose pivots are regularised too.
 };
 
 /// Scores of the unknowns that have been eliminated.
@@ -67,12 +67,13 @@ AMORPHA_HD double eliminate(const Elimination& task) {
       }
     }
     double pivot = row[k];
-    const bool is_null = std::abs(pivot) <= null_share * mass && coupling <= null_share * mass;
+    const bool is_null =
+        std::abs(pivot) <= null_fraction * mass && coupling <= null_fraction * mass;
     if (is_negligible(pivot, mass, task.sign)) {
-      const double spring = task.sign < 0.0 ? -task.masses[k] : task.masses[k];
+      const double regularized = task.sign < 0.0 ? -task.masses[k] : task.masses[k];
       if (task.original != nullptr && Threads::rank() == 0)
-        task.original[k * n + k] += spring - pivot;
-      pivot = spring;
+        task.original[k * n + k] += regularized - pivot;
+      pivot = regularized;
     } else {
       softest = Least{}(softest, std::abs(pivot) / mass);
     }
@@ -113,8 +114,8 @@ AMORPHA_HD void project_out(int n, const double* v, double* x, int down, int alo
   Threads::sync();
 }
 
-/// Eliminates, and makes the result the pseudoinverse. A spring would take up all of what a
-/// right-hand side has along a null vector, and so leave a far larger residual than it must.
+/// Eliminates, and makes the result the pseudoinverse. A regularised pivot would take up all of
+/// what a right-hand side has along a null vector, and so leave a far larger residual than it must.
 template <class Threads>
 AMORPHA_HD double pseudoinvert(const Elimination& task) {
   const double softest = eliminate<Threads>(task);

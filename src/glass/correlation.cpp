@@ -129,8 +129,8 @@ double decay_length(const RingMeans& means, double level, double smoothing, doub
     const Radii fine{steps + 1, coarse(past - 1), coarse.step / steps};
     const std::vector<RingMeans::Ring> rings = means.at(fine);
     const Index k = std::min(first_below(rings), steps);
-    const double share = (level - rings[k].radial) / (rings[k - 1].radial - rings[k].radial);
-    return std::lerp(fine(k), fine(k - 1), share);
+    const double fraction = (level - rings[k].radial) / (rings[k - 1].radial - rings[k].radial);
+    return std::lerp(fine(k), fine(k - 1), fraction);
   }
   return std::numeric_limits<double>::quiet_NaN();
 }
@@ -182,10 +182,10 @@ std::vector<double> CorrelationAverage::measure(const Executor& exec, const part
   return measure_pair_sums(exec, sample, field, options_, range_);
 }
 
-void CorrelationAverage::add(std::span<const double> share) {
-  require(share.empty() || share.size() == sums_.size(), correlate_name,
-          ": the share is from another average");
-  for (std::size_t k = 0; k < share.size(); ++k) sums_[k] += share[k];
+void CorrelationAverage::add(std::span<const double> partial_sums) {
+  require(partial_sums.empty() || partial_sums.size() == sums_.size(), correlate_name,
+          ": the partial sums are from another average");
+  for (std::size_t k = 0; k < partial_sums.size(); ++k) sums_[k] += partial_sums[k];
 }
 
 Correlation CorrelationAverage::result(const Executor& exec) const {

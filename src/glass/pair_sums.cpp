@@ -141,11 +141,11 @@ void add_to_block(std::span<double> block, const double* terms) {
 
 template <class Backend>
 void add_source(Backend backend, const Spectrum& spectrum, const PairSource& source,
-                const Resolution& resolution, std::span<double> share) {
+                const Resolution& resolution, std::span<double> partial_sums) {
   using Kernels = CorrelationKernels<Backend>;
   const CorrelationOptions& options = resolution.options;
   const CorrelationLayout layout(options, resolution.range);
-  const CorrelationSums<double> sums = layout.blocks(share);
+  const CorrelationSums<double> sums = layout.blocks(partial_sums);
   const auto power_of = [&](const Weights& weights) {
     return Kernels::smoothed_power(backend, spectrum,
                                    spectrum.amplitudes(source.points, weights).view(),
@@ -187,9 +187,11 @@ std::vector<double> measure_pair_sums(const Executor& exec, const Sample& sample
   const Advice advice = [&](double budget) {
     return correlation_advice(exec, sample, resolution, budget);
   };
-  std::vector<double> share(CorrelationLayout(options, range).size());
+  std::vector<double> partial_sums(CorrelationLayout(options, range).size());
   const auto add = [&](const Spectrum& spectrum, const PairSource& source) {
-    dispatch(exec, [&](auto backend) { add_source(backend, spectrum, source, resolution, share); });
+    dispatch(exec, [&](auto backend) {
+      add_source(backend, spectrum, source, resolution, partial_sums);
+    });
   };
   if (plan.grid) {
     Weights on_grid = field;
@@ -217,7 +219,7 @@ std::vector<double> measure_pair_sums(const Executor& exec, const Sample& sample
                      true});
     });
   }
-  return share;
+  return partial_sums;
 }
 
 }  // namespace amorpha::glass

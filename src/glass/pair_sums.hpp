@@ -1,12 +1,13 @@
 #pragma once
 
-// One frame's share of a correlation: its smoothed sums over pairs, for the field and the density.
+// One frame's partial sums of a correlation: smoothed sums over pairs, for the field and the
+// density.
 
 #include <amorpha/glass/correlation.hpp>
 
 #include "glass/correlation_impl.hpp"
+#include "glass/partial_sums.hpp"
 #include "glass/sample.hpp"
-#include "glass/share.hpp"
 
 namespace amorpha::glass {
 
@@ -38,7 +39,7 @@ inline Panels panels_for(const CorrelationOptions& options, double range) {
   return {static_cast<Index>(count), longest_wavevector(options) / count};
 }
 
-/// The blocks of a frame's share, or of their total.
+/// The blocks of a frame's partial sums, or of their total.
 template <class Number>
 struct CorrelationSums {
   Number& at_zero;                           ///< The density's power at q = 0.
@@ -66,7 +67,8 @@ struct CorrelationLayout {
   }
 };
 
-/// The share in CorrelationLayout, valid up to the distance `range`. `field` is the sample's own.
+/// The partial sums in CorrelationLayout, valid up to the distance `range`. `field` is the sample's
+/// own.
 [[nodiscard]] std::vector<double> measure_pair_sums(const Executor& exec, const Sample& sample,
                                                     Weights field,
                                                     const CorrelationOptions& options,

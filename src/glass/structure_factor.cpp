@@ -1,5 +1,5 @@
 #include "core/cpu_backend.hpp"
-#include "glass/share.hpp"
+#include "glass/partial_sums.hpp"
 #include "glass/structure_factor_impl.hpp"
 #include "glass/workload.hpp"
 #include "particles/lattice.hpp"
@@ -27,7 +27,7 @@ WavevectorBins wavevector_bins(const StructureFactorOptions& options) {
           {options.plane.value_or(Plane::xy), options.bins, options.qmax / options.bins}};
 }
 
-/// The blocks of a frame's share, or of their total. They hold one of q and −q.
+/// The blocks of a frame's partial sums, or of their total. They hold one of q and −q.
 template <class Number>
 struct StructureSums {
   struct Pair {
@@ -74,7 +74,7 @@ std::vector<double> structure_sums(Backend backend, const particles::Frame& fram
                           {options.qmax, options.tolerance},
                           {.beside_grid = amplitude_bytes - sizeof(Amplitude),
                            .after_grid = amplitude_bytes + binning_bytes}};
-  std::vector<double> share(StructureSums<double>::size(options));
+  std::vector<double> partial_sums(StructureSums<double>::size(options));
   const Advice advice = lower_qmax(backend.exec, workload);
   with_spectrum(backend.exec, structure_name, workload, advice, [&](const Spectrum& spectrum) {
     std::vector<Array<Amplitude, 1>> amplitudes(std::max(options.types, 1));
@@ -82,7 +82,7 @@ std::vector<double> structure_sums(Backend backend, const particles::Frame& fram
       amplitudes[type] = spectrum.amplitudes(frame.positions, {.types = types, .type = type});
     }
     const Bins bins = Kernels::sort_modes(backend, spectrum, wavevector_bins(options));
-    const StructureSums<double> sums(share, options);
+    const StructureSums<double> sums(partial_sums, options);
     const std::vector<double> counted = Kernels::count_modes(backend, spectrum, bins);
     for (std::size_t row = 0; row < sums.modes.size(); ++row) {
       sums.modes[row] = counted[2 * row];
@@ -94,7 +94,7 @@ std::vector<double> structure_sums(Backend backend, const particles::Frame& fram
           overlap.begin(), [&](double sum) { return sum / static_cast<double>(n); });
     }
   });
-  return share;
+  return partial_sums;
 }
 
 }  // namespace
@@ -126,9 +126,10 @@ std::vector<double> StructureFactorAverage::measure(const Executor& exec,
   return dispatch(exec, [&](auto backend) { return structure_sums(backend, frame, options_); });
 }
 
-void StructureFactorAverage::add(std::span<const double> share) {
-  require(share.size() == sums_.size(), structure_name, ": the share is from another average");
-  for (std::size_t k = 0; k < sums_.size(); ++k) sums_[k] += share[k];
+void StructureFactorAverage::add(std::span<const double> partial_sums) {
+  require(partial_sums.size() == sums_.size(), structure_name,
+          ": the partial sums are from another average");
+  for (std::size_t k = 0; k < sums_.size(); ++k) sums_[k] += partial_sums[k];
 }
 
 StructureFactor StructureFactorAverage::result() const {

@@ -3,37 +3,37 @@
 
 #include <span>
 
-#include "sparse/dealer.hpp"
+#include "sparse/buckets.hpp"
 #include "sparse/ranks.hpp"
 
 namespace amorpha::sparse {
 namespace {
 
 template <class I, class Key>
-class Buckets {
+class BucketGrouping {
  public:
-  Buckets(Cpu backend, const Coordinates& coordinates)
+  BucketGrouping(Cpu backend, const Coordinates& coordinates)
       : backend_(backend),
         rows_(coordinates.shape.rows),
-        dealt_(backend, coordinates, bucket_shift(coordinates)) {}
+        buckets_(backend, coordinates, bucket_shift(coordinates)) {}
 
   std::optional<Grouping<I>> group() {
     const auto number = [](Index first, Index size, I* to) {
       std::iota(to, to + size, static_cast<I>(first));
     };
-    if (!dealt_.deal(number)) return std::nullopt;
+    if (!buckets_.scatter(number)) return std::nullopt;
     const Executor& exec = backend_.exec;
     result_.offsets = Array<I, 1>(exec, {rows_ + 1});
-    Array<Index, 1> entries_before(exec, {dealt_.count + 1});
-    for_each_vector_chunk(backend_, dealt_.count, 1,
+    Array<Index, 1> entries_before(exec, {buckets_.count + 1});
+    for_each_vector_chunk(backend_, buckets_.count, 1,
                           [&](Index bucket, Index) { entries_before(bucket) = sort(bucket); });
     const Index entries = scan_lengths(backend_, entries_before);
-    result_.order = std::move(dealt_.loads);
+    result_.order = std::move(buckets_.loads);
     result_.columns = Array<I, 1>(exec, {entries});
     result_.starts = Array<I, 1>(exec, {entries + 1});
     result_.offsets(rows_) = static_cast<I>(entries);
     result_.starts(entries) = static_cast<I>(result_.order.size());
-    for_each_vector_chunk(backend_, dealt_.count, 1, [&](Index bucket, Index) {
+    for_each_vector_chunk(backend_, buckets_.count, 1, [&](Index bucket, Index) {
       collect(bucket, entries_before(bucket), entries_before(bucket + 1));
     });
     return std::move(result_);
@@ -43,10 +43,10 @@ class Buckets {
   /// Sorts a bucket's part of the order, and gives its number of entries. Its keys become the
   /// sorted columns, marked where an entry starts, and its rows' offsets count from the bucket.
   Index sort(Index bucket) {
-    const Index size = dealt_.starts(bucket + 1) - dealt_.starts(bucket);
-    Key* keys = dealt_.keys.data() + dealt_.starts(bucket);
-    I* order = dealt_.loads.data() + dealt_.starts(bucket);
-    I* offsets = result_.offsets.data() + (bucket << dealt_.shift);
+    const Index size = buckets_.starts(bucket + 1) - buckets_.starts(bucket);
+    Key* keys = buckets_.keys.data() + buckets_.starts(bucket);
+    I* order = buckets_.loads.data() + buckets_.starts(bucket);
+    I* offsets = result_.offsets.data() + (bucket << buckets_.shift);
     Array<I, 1> scratch(backend_.exec, {2 * (2 * size + rank_padding) + 1});
     I* places = scratch.data();
     I* columns = places + size;
@@ -54,10 +54,10 @@ class Buckets {
     I* ranks = sorted + size;
     sorted[-1] = -1;
     std::fill_n(columns + size, rank_padding, 0);
-    dealt_.sort_by_row(bucket, offsets, columns, places);
+    buckets_.sort_by_row(bucket, offsets, columns, places);
 
     Index entries = 0;
-    for (Index row = 0, rows = dealt_.rows_in(bucket), begin = 0; row < rows; ++row) {
+    for (Index row = 0, rows = buckets_.rows_in(bucket), begin = 0; row < rows; ++row) {
       const Index length = std::exchange(offsets[row], static_cast<I>(entries)) - begin;
       find_ranks(columns + begin, length, ranks);
       for (Index k = 0; k < length; ++k) {
@@ -78,22 +78,23 @@ class Buckets {
   }
 
   void collect(Index bucket, Index first, Index past) {
-    const Key* marked = dealt_.keys.data();
+    const Key* marked = buckets_.keys.data();
     I* columns = result_.columns.data();
     I* starts = result_.starts.data();
-    for (Index k = dealt_.starts(bucket), entry = first; entry < past; ++k) {
+    for (Index k = buckets_.starts(bucket), entry = first; entry < past; ++k) {
       columns[entry] = static_cast<I>(marked[k] >> 1U);
       starts[entry] = static_cast<I>(k);
       entry += static_cast<Index>(marked[k] & 1U);
     }
-    for (I& offset : std::span(&result_.offsets(bucket << dealt_.shift), dealt_.rows_in(bucket))) {
+    for (I& offset :
+         std::span(&result_.offsets(bucket << buckets_.shift), buckets_.rows_in(bucket))) {
       offset += static_cast<I>(first);
     }
   }
 
   Cpu backend_;
   Index rows_;
-  Dealer<I, Key, I> dealt_;
+  Buckets<I, Key, I> buckets_;
   Grouping<I> result_;
 };
 
@@ -104,10 +105,10 @@ std::optional<Grouping<I>> group_in_buckets(Cpu backend, const Coordinates& coor
   if (coordinates.rows.size() == 0 || coordinates.shape.rows == 0) return std::nullopt;
   if constexpr (sizeof(I) == 4) {
     if (bucket_shift(coordinates) + coordinates.column_bits < 32) {
-      return Buckets<I, std::uint32_t>(backend, coordinates).group();
+      return BucketGrouping<I, std::uint32_t>(backend, coordinates).group();
     }
   }
-  return Buckets<I, std::uint64_t>(backend, coordinates).group();
+  return BucketGrouping<I, std::uint64_t>(backend, coordinates).group();
 }
 
 template std::optional<Grouping<std::int32_t>> group_in_buckets(Cpu, const Coordinates&);

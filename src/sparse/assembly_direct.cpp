@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "sparse/dealer.hpp"
+#include "sparse/buckets.hpp"
 
 namespace amorpha::sparse {
 namespace {

@@ -2,7 +2,7 @@
 // do. Only the runs are sorted; each row then sums its triplets from where they lie.
 
 #include "sparse/assembly_direct.hpp"
-#include "sparse/dealer.hpp"
+#include "sparse/buckets.hpp"
 #include "sparse/row_merger.hpp"
 
 namespace amorpha::sparse {

@@ -2,7 +2,7 @@
 // are. It is a copy that checks them.
 
 #include "sparse/assembly_direct.hpp"
-#include "sparse/dealer.hpp"
+#include "sparse/buckets.hpp"
 
 namespace amorpha::sparse {
 
@@ -28,10 +28,10 @@ std::optional<Assembled> copy_sorted(Cpu backend, const Coordinates& coordinates
     const Coordinates local = coordinates;
     const Index highest = local.rows.index(end - 1);
     // The first of each is the triplet before the batch.
-    std::array<Index, dealt_batch + 1> rows{begin == 0 ? -1 : local.rows.index(begin - 1)};
-    std::array<Index, dealt_batch + 1> columns{begin == 0 ? 0 : local.columns.index(begin - 1)};
-    for (Index first = begin; first < end && is_good; first += dealt_batch) {
-      const Index size = std::min(dealt_batch, end - first);
+    std::array<Index, triplet_batch + 1> rows{begin == 0 ? -1 : local.rows.index(begin - 1)};
+    std::array<Index, triplet_batch + 1> columns{begin == 0 ? 0 : local.columns.index(begin - 1)};
+    for (Index first = begin; first < end && is_good; first += triplet_batch) {
+      const Index size = std::min(triplet_batch, end - first);
       local.rows.read_indices(first, size, &rows[1]);
       local.columns.read_indices(first, size, &columns[1]);
       values.read_values(first, size, kept_values.data() + first);

@@ -35,7 +35,7 @@ Matrix transpose_by_counting(Cpu backend, Csr<T, I> a) {
 
   Array<I, 1> column_array(backend.exec, {entries});
   Array<T, 1> value_array(backend.exec, {entries * a.area()});
-  const auto deal = [&](Csr<T, I> from, Index begin, Index end) {
+  const auto scatter = [&](Csr<T, I> from, Index begin, Index end) {
     I* places = cursors.data() + begin / each * width;
     I* columns = column_array.data();
     T* values = value_array.data();
@@ -53,7 +53,7 @@ Matrix transpose_by_counting(Cpu backend, Csr<T, I> a) {
     }
   };
   for_each_vector_chunk(backend, a.rows.count, each, [&](Index begin, Index end) {
-    a.area() == 1 ? deal({a.rows, a.values, 1, 1}, begin, end) : deal(a, begin, end);
+    a.area() == 1 ? scatter({a.rows, a.values, 1, 1}, begin, end) : scatter(a, begin, end);
   });
   return {make_pattern(backend.exec, {width, a.rows.count}, std::move(offsets),
                        std::move(column_array)),

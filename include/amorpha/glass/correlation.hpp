@@ -58,16 +58,17 @@ class CorrelationAverage {
   /// With every 0 replaced.
   [[nodiscard]] const CorrelationOptions& options() const { return options_; }
 
-  /// One frame's share of the sums, for add(). It is empty if no particle is selected, or if the
+  /// One frame's partial sums, for add(). They are empty if no particle is selected, or if the
   /// field does not vary, as in a reference frame. Several threads may call it at once.
   /// @throws InvalidArgument if a position or selected value is not finite; OutOfMemory, before
   ///   any work, if the device cannot hold the grid.
   [[nodiscard]] std::vector<double> measure(const Executor& exec, const particles::Frame& frame,
                                             View<const double, 1> values,
                                             View<const bool, 1> selected) const;
-  void add(std::span<const double> share);
+  void add(std::span<const double> partial_sums);
 
-  /// @throws InvalidArgument if no frame had a share, or the smoothing leaves nothing of the field.
+  /// @throws InvalidArgument if no frame had partial sums, or the smoothing leaves nothing of the
+  ///   field.
   [[nodiscard]] Correlation result(const Executor& exec) const;
 
  private:

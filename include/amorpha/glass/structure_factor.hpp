@@ -41,11 +41,11 @@ class StructureFactorAverage {
   /// With `bins` chosen.
   [[nodiscard]] const StructureFactorOptions& options() const { return options_; }
 
-  /// One frame's share of the sums, for add(). Several threads may call it at once.
+  /// One frame's partial sums, for add(). Several threads may call it at once.
   /// @throws InvalidArgument as density_modes does, and for a frame without particles.
   [[nodiscard]] std::vector<double> measure(const Executor& exec,
                                             const particles::Frame& frame) const;
-  void add(std::span<const double> share);
+  void add(std::span<const double> partial_sums);
 
   [[nodiscard]] StructureFactor result() const;
 

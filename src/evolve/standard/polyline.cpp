@@ -114,7 +114,7 @@ void TriangleSum::list_corners(std::span<const Triangle> triangles) {
   listed_.resize(static_cast<std::size_t>(next - listed_.data()));
 }
 
-/// Deals them into buckets, which leaves little for an insertion sort.
+/// Scatters them into buckets, which leaves little for an insertion sort.
 void TriangleSum::sort_corners() {
   const auto count = static_cast<int>(listed_.size());
   const int buckets = 3 * count;

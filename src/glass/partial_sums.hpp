@@ -1,6 +1,6 @@
 #pragma once
 
-// A frame's share of an average is one list of numbers, so that it adds up and travels as it is.
+// A frame's partial sums are one list of numbers, so that they add up and travel as they are.
 
 #include <span>
 

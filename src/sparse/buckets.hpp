@@ -1,6 +1,6 @@
 #pragma once
 
-// The first step of assembly on the CPU: a stable pass that deals the triplets into buckets of
+// The first step of assembly on the CPU: a stable pass that scatters the triplets into buckets of
 // consecutive rows, each small enough for the cache.
 
 #include <atomic>
@@ -12,12 +12,12 @@
 namespace amorpha::sparse {
 
 inline constexpr Index bucket_target = 16384;
-inline constexpr Index dealt_batch = 64;
+inline constexpr Index triplet_batch = 64;
 
 /// Calls `visit(k, next[group_of(k)]++)` for each k < count. Meshes give runs of one group, so its
 /// counter is kept in a register, where no step waits for the previous one's store.
 template <class Counter, class GroupOf, class Visit>
-void deal_out(Index count, Counter* next, const GroupOf& group_of, const Visit& visit) {
+void scatter_by_group(Index count, Counter* next, const GroupOf& group_of, const Visit& visit) {
   for (Index k = 0; k < count;) {
     const auto group = group_of(k);
     Counter place = next[group];
@@ -42,7 +42,7 @@ inline Index largest_bucket(const Coordinates& coordinates) {
   return std::max(16 * bucket_target, coordinates.rows.size() / 16);
 }
 
-/// How much of the input one thread deals. Each such stretch has a counter for each bucket.
+/// How much of the input one thread scatters. Each such stretch has a counter for each bucket.
 inline Index stretch_for(Cpu backend, Index n, Index buckets) {
   return std::max({bucket_target, 4 * buckets, (n - 1) / backend.exec.threads() + 1});
 }
@@ -69,9 +69,9 @@ Index counts_to_places(Cpu backend, Array<I, 2>& places, Array<I, 1>& starts) {
 
 /// A `Key` holds the row above the column, and may have lost the bucket's bits.
 template <class I, class Key, class Load>
-class Dealer {
+class Buckets {
  public:
-  Dealer(Cpu backend, const Coordinates& coordinates, int row_shift)
+  Buckets(Cpu backend, const Coordinates& coordinates, int row_shift)
       : shift(row_shift),
         count(((coordinates.shape.rows - 1) >> shift) + 1),
         backend_(backend),
@@ -82,7 +82,7 @@ class Dealer {
   /// `read(first, size, to)` gives what a batch of triplets carry along. False for bad or very
   /// uneven input.
   template <class Read>
-  [[nodiscard]] bool deal(const Read& read) {
+  [[nodiscard]] bool scatter(const Read& read) {
     if (!measure()) return false;
     keys = Array<Key, 1>(backend_.exec, {n_});
     loads = Array<Load, 1>(backend_.exec, {n_});
@@ -90,13 +90,13 @@ class Dealer {
     for_each_vector_chunk(backend_, n_, stretch_, [&](Index begin, Index end) {
       const Coordinates coordinates = coordinates_;
       I* next = &places_(begin / stretch_, 0);
-      std::array<Index, dealt_batch> rows;
-      std::array<Index, dealt_batch> columns;
-      std::array<Key, dealt_batch> new_keys;
-      std::array<Load, dealt_batch> new_loads;
+      std::array<Index, triplet_batch> rows;
+      std::array<Index, triplet_batch> columns;
+      std::array<Key, triplet_batch> new_keys;
+      std::array<Load, triplet_batch> new_loads;
       const auto bucket_of = [&rows, by = shift](Index k) { return rows[k] >> by; };
-      for (Index first = begin; first < end && is_good; first += dealt_batch) {
-        const Index size = std::min(dealt_batch, end - first);
+      for (Index first = begin; first < end && is_good; first += triplet_batch) {
+        const Index size = std::min(triplet_batch, end - first);
         coordinates.rows.read_indices(first, size, rows.data());
         coordinates.columns.read_indices(first, size, columns.data());
         read(first, size, new_loads.data());
@@ -109,13 +109,13 @@ class Dealer {
           is_good = false;
           return;
         }
-        deal_out(size, next, bucket_of,
-                 [&, to = keys.data(), with = loads.data()](Index k, I place) {
-                   prefetch(to + place + 16);
-                   prefetch(with + place + 8);
-                   to[place] = new_keys[k];
-                   with[place] = new_loads[k];
-                 });
+        scatter_by_group(size, next, bucket_of,
+                         [&, to = keys.data(), with = loads.data()](Index k, I place) {
+                           prefetch(to + place + 16);
+                           prefetch(with + place + 8);
+                           to[place] = new_keys[k];
+                           with[place] = new_loads[k];
+                         });
       }
     });
     places_ = {};
@@ -136,9 +136,9 @@ class Dealer {
       return from[k] >> bits & mask;
     };
     std::fill_n(ends, rows_in(bucket), 0);
-    deal_out(size, ends, row_of, [](Index, I) {});
+    scatter_by_group(size, ends, row_of, [](Index, I) {});
     std::exclusive_scan(ends, ends + rows_in(bucket), ends, I{0});
-    deal_out(size, ends, row_of, [=, mask = coordinates_.column_mask()](Index k, I place) {
+    scatter_by_group(size, ends, row_of, [=, mask = coordinates_.column_mask()](Index k, I place) {
       columns[place] = static_cast<I>(from[k] & mask);
       carried[place] = with[k];
     });
@@ -159,14 +159,14 @@ class Dealer {
     for_each_vector_chunk(backend_, n_, stretch_, [&](Index begin, Index end) {
       I* sizes = &places_(begin / stretch_, 0);  // The last takes the rows that are out of range.
       std::fill_n(sizes, count + 1, 0);
-      std::array<Index, dealt_batch> rows;
+      std::array<Index, triplet_batch> rows;
       const auto bucket_of = [&rows, by = shift, last = static_cast<std::size_t>(count)](Index k) {
         return std::min(static_cast<std::size_t>(rows[k] >> by), last);
       };
-      for (Index first = begin; first < end; first += dealt_batch) {
-        const Index size = std::min(dealt_batch, end - first);
+      for (Index first = begin; first < end; first += triplet_batch) {
+        const Index size = std::min(triplet_batch, end - first);
         coordinates_.rows.read_indices(first, size, rows.data());
-        deal_out(size, sizes, bucket_of, [](Index, I) {});
+        scatter_by_group(size, sizes, bucket_of, [](Index, I) {});
       }
       if (sizes[count] > 0) is_good = false;
     });
