@@ -10,13 +10,14 @@ macro(amorpha_require package apt conda brew)
   endif()
 endmacro()
 
-# A header-only library: the installed one, else a pinned release.
+# A header-only library: the installed one, else a pinned release. Further arguments go to FetchContent.
 macro(amorpha_find_or_fetch package version repository tag apt conda brew)
   find_package(${package} ${version} QUIET)
   if(NOT ${package}_FOUND)
     message(STATUS "${package} was not found, so it is being downloaded. To build offline: "
                    "apt install ${apt}, conda install ${conda} or brew install ${brew}")
-    FetchContent_Declare(${package} GIT_REPOSITORY ${repository} GIT_TAG ${tag} GIT_SHALLOW ON)
+    FetchContent_Declare(${package} GIT_REPOSITORY ${repository} GIT_TAG ${tag} GIT_SHALLOW ON
+                         ${ARGN})
     FetchContent_MakeAvailable(${package})
   endif()
 endmacro()
@@ -42,6 +43,13 @@ amorpha_find_or_fetch(Random123 "" https://github.com/DEShawResearch/random123.g
 add_library(amorpha_random123 INTERFACE IMPORTED)
 target_include_directories(amorpha_random123 INTERFACE
   "$<IF:$<BOOL:${Random123_FOUND}>,${Random123_INCLUDE_DIR},${random123_SOURCE_DIR}/include>")
+# Eigen's own build would add install rules, so a download is pointed at a folder that has none.
+amorpha_find_or_fetch(Eigen3 "" https://gitlab.com/libeigen/eigen.git 3.4.0
+                      libeigen3-dev eigen eigen SOURCE_SUBDIR Eigen/src)
+if(NOT TARGET Eigen3::Eigen)
+  add_library(Eigen3::Eigen INTERFACE IMPORTED)
+  target_include_directories(Eigen3::Eigen INTERFACE "${eigen3_SOURCE_DIR}")
+endif()
 if(AMORPHA_COMMAND)
   amorpha_find_or_fetch(CLI11 2.1 https://github.com/CLIUtils/CLI11.git v2.4.2
                         libcli11-dev cli11 cli11)

@@ -9,6 +9,7 @@ set_target_properties(amorpha PROPERTIES INTERFACE_COMPILE_FEATURES cxx_std_20)
 target_link_libraries(amorpha PRIVATE Threads::Threads $<BUILD_INTERFACE:OpenMP::OpenMP_CXX>
                                       ZLIB::ZLIB Zstandard::zstd
                                       $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>
+                                      $<BUILD_INTERFACE:Eigen3::Eigen>
                                       $<BUILD_INTERFACE:amorpha_random123>)
 
 set_target_properties(amorpha PROPERTIES UNITY_BUILD_MODE GROUP)

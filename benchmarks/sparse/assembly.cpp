@@ -1,16 +1,12 @@
-// Assembly from C++ with its scratch memory, and beside Eigen where that is installed.
+// Assembly from C++ with its scratch memory, and beside Eigen.
 
 #include <benchmark/benchmark.h>
 
+#include <Eigen/SparseCore>
 #include <amorpha/sparse/assembly.hpp>
 #include <cmath>
 #include <random>
 #include <vector>
-
-#if __has_include(<eigen3/Eigen/SparseCore>)
-#include <eigen3/Eigen/SparseCore>
-#define AMORPHA_HAS_EIGEN
-#endif
 
 namespace amorpha::sparse {
 namespace {
@@ -92,7 +88,6 @@ void with_sizes(benchmark::internal::Benchmark* benchmark, std::int64_t millions
 BENCHMARK_CAPTURE(assemble, cpu, "cpu")->Apply([](auto* sized) { with_sizes(sized, 10); });
 BENCHMARK_CAPTURE(assemble, cuda, "cuda")->Apply([](auto* sized) { with_sizes(sized, 100); });
 
-#ifdef AMORPHA_HAS_EIGEN
 void assemble_with_eigen(benchmark::State& state) {
   const Sample sample = make_sample(state);
   while (state.KeepRunning()) {
@@ -102,7 +97,6 @@ void assemble_with_eigen(benchmark::State& state) {
   }
 }
 BENCHMARK(assemble_with_eigen)->Apply([](auto* sized) { with_sizes(sized, 10); });
-#endif
 
 }  // namespace
 }  // namespace amorpha::sparse

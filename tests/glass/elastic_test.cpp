@@ -43,6 +43,26 @@ TEST(Eigensystem, RecoversAGradedAndDegenerateSpectrumInAnyUnit) {
   }
 }
 
+TEST(Eigensystem, OfAMatrixThatIsNotFiniteIsNaN) {
+  Dense a = Dense::identity(3);
+  a(2, 1) = std::numeric_limits<double>::infinity();
+  EXPECT_THAT(eigensystem(a).values, ::testing::Each(::testing::IsNan()));
+}
+
+TEST(OrthonormalRows, DropDependentRowsButKeepShortOnes) {
+  Dense a(5, 7);
+  a.place(0, 0, random_dense(2, 7, 1));
+  a.place(2, 0, random_dense(1, 2, 2) * a.part(0, 0, 2, 7));
+  a.place(4, 0, random_dense(1, 7, 3) * 1e-30);
+  const Dense q = orthonormal_rows(a);
+  ASSERT_EQ(q.rows(), 3);
+  EXPECT_LT(largest_entry(q * q.transposed() - Dense::identity(3)), 1e-15);
+  for (Index k = 0; k < a.rows(); ++k) {
+    const Dense row = a.part(k, 0, 1, 7);
+    EXPECT_LE(largest_entry(row * q.transposed() * q - row), 1e-14 * largest_entry(row));
+  }
+}
+
 TEST(Spline, ReproducesACubicOnUnevenKnots) {
   const std::vector<double> x{0.5, 0.6, 1.0, 1.1, 2.0, 3.5};
   std::vector<double> y(x.size());

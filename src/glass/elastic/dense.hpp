@@ -1,6 +1,6 @@
 #pragma once
 
-// Small dense matrices on the host: the coefficients of block methods.
+// Small dense matrices on the host: the coefficients of block methods. Eigen does their algebra.
 
 #include <amorpha/core/config.hpp>
 #include <span>
@@ -28,6 +28,8 @@ class Dense {
   [[nodiscard]] Dense part(Index top, Index left, Index rows, Index columns) const;
   void place(Index top, Index left, const Dense& part);
   [[nodiscard]] Dense rows_at(std::span<const Index> indices) const;
+  /// The product with a diagonal matrix on the right.
+  [[nodiscard]] Dense columns_scaled(std::span<const double> factors) const;
   [[nodiscard]] Dense transposed() const;
   [[nodiscard]] Dense operator*(const Dense& other) const;
   [[nodiscard]] Dense operator*(double factor) const;
@@ -44,14 +46,15 @@ struct Eigensystem {
   Dense vectors;               ///< As rows.
 };
 
-/// Of the symmetric part of `a`, by Householder reduction and implicit QR steps.
-[[nodiscard]] Eigensystem eigensystem(Dense a);
+/// Of the symmetric part of `a`, with NaN for values if that is not finite.
+[[nodiscard]] Eigensystem eigensystem(const Dense& a);
 
 /// The eigenvectors whose values exceed `least`, each times its value to the power ±½. For a Gram
 /// matrix, −½ gives the combinations that are orthonormal.
 [[nodiscard]] Dense root_above(const Eigensystem& system, double least, bool inverse);
 
-/// Orthonormal rows that span the given ones, by Gram–Schmidt done twice.
-[[nodiscard]] Dense orthonormal_rows(Dense a);
+/// Orthonormal rows that span the given ones. A row within an angle of 1e-10 of the others adds
+/// none.
+[[nodiscard]] Dense orthonormal_rows(const Dense& a);
 
 }  // namespace amorpha::glass

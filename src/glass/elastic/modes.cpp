@@ -68,12 +68,12 @@ class ModeSearch {
       const Dense squares = gram(exec_, spare_.part(panel), spare_.part(panel));
       for (Index k = 0; k < count; ++k) {
         const double goal = std::max(tolerance * std::abs(values[first + k]), 1e-13 * typical_);
-        const double share = squares(k, k) == 0.0 ? 0.0 : std::sqrt(squares(k, k)) / goal;
-        if (share > 0.5) {
+        const double ratio = squares(k, k) == 0.0 ? 0.0 : std::sqrt(squares(k, k)) / goal;
+        if (ratio > 0.5) {
           active_.push_back(first + k);
           normalizers_(first + k, first + k) = 1.0 / std::sqrt(squares(k, k));
         }
-        if (first + k < wanted_ && !(share <= error)) error = share;
+        if (first + k < wanted_ && !(ratio <= error)) error = ratio;
       }
     }
     effort.residual = error * tolerance;
@@ -130,19 +130,21 @@ class ModeSearch {
       const Panels w = all.part(before, panels_for(count));
       motions_.remove_from(w);
       const Dense products = gram(exec_, all, w);
-      Dense scales(count, count);
+      std::vector<double> scales(count);
       for (Index k = 0; k < count; ++k) {
         const double square = products(before * wide_panel + k, k);
-        scales(k, k) = square > 0.0 ? 1.0 / std::sqrt(square) : 0.0;
+        scales[k] = square > 0.0 ? 1.0 / std::sqrt(square) : 0.0;
       }
-      const Dense overlaps = scales * products.part(0, 0, before * wide_panel, count).transposed();
-      const Dense own =
-          scales * (scales * products.part(before * wide_panel, 0, count, count)).transposed();
+      const Dense scaled = products.part(0, 0, before * wide_panel + count, count)
+                               .columns_scaled(scales)
+                               .transposed();
+      const Dense overlaps = scaled.part(0, 0, count, before * wide_panel);
+      const Dense own = scaled.part(0, before * wide_panel, count, count).columns_scaled(scales);
       const Eigensystem rest = eigensystem(own - overlaps * overlaps.transposed());
       const Dense root = root_above(rest, 1e-12, true);
       Dense mixture(root.rows(), all.vectors());
       mixture.place(0, 0, root * overlaps * -1.0);
-      mixture.place(0, before * wide_panel, root * scales);
+      mixture.place(0, before * wide_panel, root.columns_scaled(scales));
       combine(exec_, {}, all, mixture.transposed(), spare_.part(0, w.count));
       copy(exec_, spare_.part(0, w.count), w);
       count = root.rows();
@@ -190,8 +192,10 @@ class ModeSearch {
     Dense mixture(kept_panels() * wide_panel, size);
     mixture.place(0, 0, ritz.vectors.part(0, 0, lowest, size));
     mixture.place(panels_for(lowest) * wide_panel, 0, moves);
-    const Dense spread =
-        Dense::identity(space.vectors()).rows_at(live).transposed() * mixture.transposed();
+    Dense spread(space.vectors(), mixture.rows());
+    for (Index k = 0; k < size; ++k) {
+      for (Index m = 0; m < mixture.rows(); ++m) spread(live[k], m) = mixture(m, k);
+    }
     for (const Panels& set : {space, images}) {
       const Panels next = spare_.part(0, kept_panels());
       combine(exec_, {}, set, spread, next);
