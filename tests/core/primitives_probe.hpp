@@ -2,7 +2,8 @@
 
 // Uses of the primitives that take a lambda, which nvcc must compile for the GPU.
 
-#include "core/algorithms.hpp"
+#include "core/bin_counts.hpp"
+#include "core/histogram.hpp"
 
 namespace amorpha::testing {
 
@@ -12,6 +13,10 @@ struct Probe {
   static Array<Index, 1> count_up(Backend backend, Index n);
   static double sum(Backend backend, View<const double, 1> values, bool ordered);
   static Index first_negative(Backend backend, View<const double, 1> values);
+  /// Item i counts in bins i and 2i, modulo `bins`.
+  static std::vector<Index> count_twice(Backend backend, Index n, int bins);
+  /// Value i goes to bin i modulo 4, of which the last is left out.
+  static std::vector<double> sum_in_three_bins(Backend backend, View<const double, 1> values);
 };
 
 template <class Backend>
@@ -34,6 +39,24 @@ template <class Backend>
 Index Probe<Backend>::first_negative(Backend backend, View<const double, 1> values) {
   return find_first(backend, values.size(),
                     [=] AMORPHA_HD(Index i) -> bool { return values(i) < 0.0; });
+}
+
+template <class Backend>
+std::vector<Index> Probe<Backend>::count_twice(Backend backend, Index n, int bins) {
+  return count_by_bin(backend, n, bins, [=] AMORPHA_HD(Index i, const BinCounts& counts) {
+    counts.add(static_cast<int>(i % bins));
+    counts.add(static_cast<int>(2 * i % bins));
+  });
+}
+
+template <class Backend>
+std::vector<double> Probe<Backend>::sum_in_three_bins(Backend backend,
+                                                      View<const double, 1> values) {
+  const Bins bins =
+      sort_into_bins(backend, values.size(), 3, [] AMORPHA_HD(Index i) -> Index { return i % 4; });
+  return sum_by_bin_to_host<1>(
+      backend, bins,
+      [=] AMORPHA_HD(Index i, Index, std::array<double, 1> & sum) { sum[0] += values(i); });
 }
 
 }  // namespace amorpha::testing

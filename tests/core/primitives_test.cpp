@@ -3,7 +3,7 @@
 #include <numeric>
 #include <random>
 
-#include "core/cpu_backend.hpp"
+#include "core/cpu_bin_counts.hpp"
 #include "core/primitives_probe.hpp"
 #include "support.hpp"
 
@@ -50,6 +50,38 @@ TEST_P(Primitives, SumsAreRightAndDoNotDependOnThreads) {
     EXPECT_EQ(sum_on(exec.with_threads(3), values, false), found);
     EXPECT_NEAR(sum_on(exec, values, true), expected, 1e-13 * expected);
     EXPECT_EQ(sum_on(exec, values, true), sum_on(Executor::cpu(1), values, true));
+  }
+}
+
+TEST_P(Primitives, CountsByBinMatchALoop) {
+  for (const Index n : sizes) {
+    for (const int bins : {1, 200, 4096, 4097}) {
+      std::vector<Index> expected(bins);
+      for (Index i = 0; i < n; ++i) {
+        ++expected[i % bins];
+        ++expected[2 * i % bins];
+      }
+      dispatch(exec, [&]<class Backend>(Backend backend) {
+        EXPECT_EQ(Probe<Backend>::count_twice(backend, n, bins), expected);
+      });
+    }
+  }
+}
+
+TEST_P(Primitives, SumsByBinAreRightAndHaveTheBitsOfOneThread) {
+  for (const Index n : sizes) {
+    const std::vector<double> values = random_reals(n);
+    const auto sums_on = [&](const Executor& where) {
+      return dispatch(where, [&]<class Backend>(Backend backend) {
+        return Probe<Backend>::sum_in_three_bins(backend, upload(where, values).view());
+      });
+    };
+    std::array<long double, 4> expected{};
+    for (Index i = 0; i < n; ++i) expected[i % 4] += values[i];
+    const std::vector<double> found = sums_on(exec);
+    ASSERT_EQ(found.size(), 3);
+    for (int k = 0; k < 3; ++k) EXPECT_NEAR(found[k], double(expected[k]), 1e-13 * found[k]);
+    EXPECT_EQ(found, sums_on(Executor::cpu(1)));
   }
 }
 

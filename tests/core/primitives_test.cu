@@ -1,4 +1,4 @@
-#include "core/cuda_backend.cuh"
+#include "core/cuda_bin_counts.cuh"
 #include "core/primitives_probe.hpp"
 
 template struct amorpha::testing::Probe<amorpha::Cuda>;
