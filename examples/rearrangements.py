@@ -15,9 +15,7 @@ def main() -> None:
 
     for before, after in pairwise(amorpha.read(options.trajectory)):
         strain = amorpha.local_strain(before, after, cutoff=options.cutoff, device="auto")
-        clusters = amorpha.find_clusters(
-            after, strain.d2min, options.threshold, cutoff=options.cutoff, selected=strain.valid
-        )
+        clusters = amorpha.find_clusters(after, strain, options.threshold, cutoff=options.cutoff)
         print(after.index, *clusters.sizes)
 
 

@@ -92,6 +92,10 @@ def _packed(array: Array) -> Array:
     return sys.modules[library_of(array)].ascontiguousarray(array)
 
 
+def copied(array: Array) -> Array:
+    return array.clone() if library_of(array) == "torch" else array.copy()
+
+
 def thread_count(threads: int | None) -> int:
     """For the C++ side, where 0 means all."""
     if threads is not None and not 1 <= integer(threads, "threads") <= 1024:
@@ -199,3 +203,13 @@ class Placement:
         if library == "torch":
             return sys.modules["torch"].from_numpy(result.numpy())
         return result.numpy()
+
+
+def copy_to(home: Home, array: Array, dtype: str, name: str) -> Array:
+    """A copy with this element type, as another kind of array or on another device."""
+    placement = Placement(home, None, None)
+    taken = placement.take(array, dtype, name)
+    if isinstance(taken, _core.Result):
+        return placement.give(taken)
+    copy = copied(taken)
+    return copy if library_of(copy) == home.library else sys.modules[home.library].from_dlpack(copy)

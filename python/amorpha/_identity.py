@@ -3,19 +3,30 @@
 from __future__ import annotations
 
 import sys
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
+from typing import Any, TypeAlias
 
-from ._arrays import Array, library_of
+from ._arrays import Array, Home, as_array, copy_to, library_of
+
+#: A frame or a result, which has `ids`, or the ids themselves.
+Identified: TypeAlias = Any
 
 #: Ids are looked up in a table while it has at most this many slots for each of them.
 _MAX_SLOTS_PER_ID = 8
 
 
-def _counting(count: int, like: Array) -> Array:
-    """0, 1, … count − 1, as the kind of array that `like` is and on its device."""
-    library = sys.modules[library_of(like)]
+def _on_device_of(array: Array) -> AbstractContextManager[object]:
+    """CuPy works on the current GPU, wherever its operands are."""
+    return array.device if library_of(array) == "cupy" else nullcontext()
+
+
+def _zeros(length: int, like: Array) -> Array:
+    """So many rows of zeros, with the type, the row shape and the device of `like`."""
+    shape = (length, *like.shape[1:])
     if library_of(like) == "torch":
-        return library.arange(count, device=like.device)
-    return library.arange(count, dtype="int64")
+        return like.new_zeros(shape)
+    return sys.modules[library_of(like)].zeros(shape, like.dtype)
 
 
 def rows_of(ids: Array, among: Array) -> Array:
@@ -27,20 +38,81 @@ def rows_of(ids: Array, among: Array) -> Array:
         ValueError: If `among` holds an id twice.
     """
     library = sys.modules[library_of(among)]
-    if len(among) == 0:
-        return library.full_like(ids, -1)
-    rows = _counting(len(among), among)
-    least, most = int(among.min()), int(among.max())
-    if most - least < _MAX_SLOTS_PER_ID * len(among):
-        table = library.zeros_like(_counting(most - least + 1, among))
-        table[among - least] = rows
-        repeated = among[table[among - least] != rows]
-        candidates = table[ids.clip(least, most) - least]
-    else:
-        order = library.argsort(among)
-        ascending = among[order]
-        repeated = ascending[1:][ascending[1:] == ascending[:-1]]
-        candidates = order[library.searchsorted(ascending, ids.clip(least, most))]
-    if len(repeated):
-        raise ValueError(f"id {int(repeated.min())} appears twice, so rows cannot be matched by id")
-    return library.where(among[candidates] == ids, candidates, -1)
+    with _on_device_of(among):
+        if len(among) == 0:
+            return library.full_like(ids, -1)
+        least, most = int(among.min()), int(among.max())
+        if most - least < _MAX_SLOTS_PER_ID * len(among):
+            rows = library.ones_like(among).cumsum(0) - 1
+            table = _zeros(most - least + 1, rows)
+            table[among - least] = rows
+            repeated = among[table[among - least] != rows]
+            candidates = table[ids.clip(least, most) - least]
+        else:
+            order = library.argsort(among)
+            ascending = among[order]
+            repeated = ascending[1:][ascending[1:] == ascending[:-1]]
+            candidates = order[library.searchsorted(ascending, ids.clip(least, most))]
+        if len(repeated):
+            raise ValueError(f"matched_to: id {int(repeated.min())} appears twice")
+        return library.where(among[candidates] == ids, candidates, -1)
+
+
+def _has_row_numbers(source: Identified) -> bool:
+    """Whether it is a frame from a file without ids."""
+    return hasattr(source, "_provenance") and bool(source._provenance.ids_are_rows)
+
+
+class Join:
+    """Takes the arrays of a frame or a result to the rows of `target`, on their own device."""
+
+    def __init__(self, source: Identified, target: Identified) -> None:
+        ids = getattr(target, "ids", target)
+        if source.ids is None or ids is None:
+            raise ValueError(
+                "matched_to: a result without ids cannot be matched by id; compute it from "
+                "frames, or pass ids and current_ids"
+            )
+        if (ids := as_array(ids, "ids")).ndim != 1:
+            raise ValueError(f"matched_to: ids has shape {tuple(ids.shape)}, but needs one axis")
+        if _has_row_numbers(target) and len(ids) != len(source.ids):
+            raise ValueError(
+                f"matched_to: the frame has no ids, so its {len(ids)} rows cannot be matched "
+                f"with {len(source.ids)}"
+            )
+        self.ids = copy_to(Home.of(source.ids), ids, "int64", "ids")  #: The target's.
+        rows = rows_of(self.ids, source.ids)
+        with _on_device_of(rows):
+            self.found = rows >= 0  #: By row of the target: whether the source has the particle.
+            self._rows = rows[self.found]
+
+    def __call__(self, values: Array) -> Array:
+        """Zero where the source lacks the particle. None stays None."""
+        if values is None:
+            return None
+        with _on_device_of(values):
+            if len(self._rows) == len(self.ids):
+                return values[self._rows]
+            joined = _zeros(len(self.ids), values)
+            joined[self.found] = values[self._rows]
+            return joined
+
+
+def matched_frame(frame: Any, target: Identified) -> Any:
+    """A copy of a `Frame` with the rows of `target`, all of whose particles it must have."""
+    if _has_row_numbers(frame) or _has_row_numbers(target):
+        raise ValueError("matched_to: a frame's file has no ids, so its rows cannot be matched")
+    join = Join(frame, target)
+    if len(absent := join.ids[~join.found]):
+        raise ValueError(
+            f"matched_to: frame {frame.index} lacks {len(absent)} of the ids, such as {absent[0]}; "
+            "match both frames to numpy.intersect1d of their ids"
+        )
+    return replace(
+        frame,
+        ids=join.ids,
+        positions=join(frame.positions),
+        types=join(frame.types),
+        images=join(frame.images),
+        columns={name: join(values) for name, values in frame.columns.items()},
+    )

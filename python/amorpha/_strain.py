@@ -11,9 +11,10 @@ from typing import Any, Literal
 import numpy as np
 
 from . import _core
-from ._arrays import Array, Placement
+from ._arrays import Array, Home, Placement, copy_to
 from ._describe import counted, summarized
 from ._errors import InputWarning
+from ._identity import Identified, Join
 from ._inputs import (
     Cutoff,
     DiameterRule,
@@ -32,7 +33,10 @@ from ._trajectory import Frame
 @summarized
 @dataclass(frozen=True, eq=False)
 class LocalStrain:
-    """One row for each row of the current frame. Derived measures are computed on first use."""
+    """One row for each row of the current frame. Derived measures are computed on first use.
+
+    Another frame may list the particles in another order: see `matched_to`.
+    """
 
     d2min: Array  #: (n,), in length².
     gradient: Array  #: (n, dim, dim): the best-fit F, with d ≈ F d₀.
@@ -45,7 +49,29 @@ class LocalStrain:
     #: (dim, dim), in NumPy: the cell's F, with flips undone. With ``displacements`` or
     #: ``remove_cell_strain``, it is the particles' own fit along open axes.
     affine_gradient: Array = field(default=None, repr=False)
+    #: (n,): the current frame's, or `current_ids`. None for bare arrays and with ``match="row"``.
+    ids: Array = field(default=None, repr=False)
     _threads: int | None = field(default=None, repr=False)
+
+    def matched_to(self, other: Identified) -> LocalStrain:
+        """This result with the rows of a frame, of another result or of an array of ids.
+
+        Particles that it lacks are zero and not valid. The counts of missing particles stay those
+        of the two frames that were compared.
+
+        Raises:
+            ValueError: If this result or the other has no ids.
+        """
+        join = Join(self, other)
+        return replace(
+            self,
+            ids=join.ids,
+            d2min=join(self.d2min),
+            gradient=join(self.gradient),
+            neighbors=join(self.neighbors),
+            valid=join(self.valid),
+            nonaffine_displacement=join(self.nonaffine_displacement),
+        )
 
     def _measure(self, kernel: Callable[[_core.Executor, Array], _core.Result]) -> Array:
         placement = Placement(self.gradient, None, self._threads)
@@ -117,6 +143,7 @@ class StrainReference:
         self._takes_record = choice("images", images, ("recorded", "nearest")) == "recorded"
         self._unwrapped = bool(unwrapped)
         matching = "auto" if match is None else choice("match", match, ("id", "row"))
+        self._ignores_ids = matching == "row"
         self._checks_cells = bool(flips)
         self._rule = neighbor_rule(cutoff, diameters, diameter_rule)
         self._from_current = neighbors_from == "current"
@@ -216,8 +243,14 @@ class StrainReference:
         moves = placement.give(results[4]) if self._displacements else None
         size = given.positions.shape[1]
         affine_gradient = np.array(affine)[:size, :size]
+        if self._ignores_ids:
+            ids = None
+        elif ids is None:
+            ids = given.ids
+        else:  # A running simulation may reorder its array of ids in place.
+            ids = copy_to(Home.of(d2min), ids, "int64", "ids")
         return LocalStrain(
-            d2min, gradient, neighbors, valid, moves, gone, new, affine_gradient, self._threads
+            d2min, gradient, neighbors, valid, moves, gone, new, affine_gradient, ids, self._threads
         )
 
 

@@ -26,6 +26,18 @@ def device(request):
     return request.param
 
 
+def gpu(*values):
+    return pytest.param(values, marks=pytest.mark.gpu, id="-".join(values))
+
+
+@pytest.fixture(params=[("torch", "cpu"), gpu("torch", "cuda"), gpu("cupy", "cuda")])
+def convert(request):
+    """Makes a NumPy array another library's."""
+    name, place = request.param
+    library = pytest.importorskip(name)
+    return (lambda a: library.as_tensor(a, device=place)) if name == "torch" else library.asarray
+
+
 @pytest.fixture(scope="session")
 def prefix(tmp_path_factory):
     """Where this build's library and command are installed."""

@@ -30,17 +30,6 @@ def strain(reference, current, **options):
     return amorpha.local_strain(reference, current, **{"cutoff": 1.7, **CELLS, **options})
 
 
-def gpu(*values):
-    return pytest.param(values, marks=pytest.mark.gpu, id="-".join(values))
-
-
-@pytest.fixture(params=[("torch", "cpu"), gpu("torch", "cuda"), gpu("cupy", "cuda")])
-def convert(request):
-    name, place = request.param
-    library = pytest.importorskip(name)
-    return (lambda a: library.as_tensor(a, device=place)) if name == "torch" else library.asarray
-
-
 @pytest.mark.filterwarnings("ignore:.*too few neighbors")
 @settings(max_examples=25)
 @given(seed=st.integers(0, 2**32), dimension=st.integers(1, 4), cutoff=st.floats(0.8, 1.9))
