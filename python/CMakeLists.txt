@@ -17,15 +17,33 @@ if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   # Keeps our static CUDA runtime apart from PyTorch's, and MPI out of the interpreter.
   target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL LINKER:--as-needed)
 endif()
-if(SKBUILD)
-  install(TARGETS _core DESTINATION amorpha)
+set(package "${PROJECT_BINARY_DIR}/python/amorpha")
+set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${package}")
+
+# stubgen writes _core/*.pyi by importing the extension. It does so from a package that holds nothing
+# else, so that the build needs no NumPy. Only a wheel must have the stubs: on Python 3.10, stubgen
+# needs typing_extensions, which pip's build has through scikit-build-core.
+execute_process(COMMAND "${Python_EXECUTABLE}" -c "import nanobind.stubgen"
+                RESULT_VARIABLE lacks_stubgen ERROR_QUIET)
+if(SKBUILD OR NOT lacks_stubgen)
+  set(bare "${CMAKE_CURRENT_BINARY_DIR}/extension_only")
+  add_custom_command(TARGET _core POST_BUILD VERBATIM
+    COMMAND "${CMAKE_COMMAND}" -E rm -rf "${bare}" "${package}/_core"
+    COMMAND "${CMAKE_COMMAND}" -E make_directory "${bare}/amorpha"
+    COMMAND "${CMAKE_COMMAND}" -E touch "${bare}/amorpha/__init__.py"
+    COMMAND "${CMAKE_COMMAND}" -E create_symlink $<TARGET_FILE:_core> "${bare}/amorpha/$<TARGET_FILE_NAME:_core>"
+    COMMAND "${CMAKE_COMMAND}" -E chdir "${bare}" "${Python_EXECUTABLE}" -m nanobind.stubgen --quiet
+            --recursive --import "${bare}" --module amorpha._core --output-dir "${package}")
+else()
+  message(STATUS "No type stubs for amorpha._core; for mypy, run: pip install typing_extensions")
 endif()
 
-# The build folder gets the package and amorpha-plot too, so that tests need no install:
-# put <build>/python on PYTHONPATH.
-if(NOT SKBUILD)
-  set(package "${PROJECT_BINARY_DIR}/python/amorpha")
-  set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${package}")
+if(SKBUILD)
+  install(TARGETS _core DESTINATION amorpha)
+  install(DIRECTORY "${package}/_core" DESTINATION amorpha)
+else()
+  # The build folder gets the package and amorpha-plot too, so that tests need no install:
+  # put <build>/python on PYTHONPATH.
   file(GLOB entries CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/amorpha" amorpha/*)
   list(REMOVE_ITEM entries __pycache__)
   file(MAKE_DIRECTORY "${package}")

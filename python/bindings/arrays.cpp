@@ -11,13 +11,13 @@ std::pair<int, int> dlpack_device(const Result& result) {
 }
 
 template <class... Framework>
-nb::object exported(const Result& result) {
+nb::ndarray<Framework...> exported(const Result& result) {
   using Owner = std::shared_ptr<void>;
   const nb::capsule owner(new Owner(result.owner),
                           [](void* held) noexcept { delete static_cast<Owner*>(held); });
   const auto [type, id] = dlpack_device(result);
-  return nb::cast(nb::ndarray<Framework...>(result.data, result.shape.size(), result.shape.data(),
-                                            owner, nullptr, result.dtype, type, id));
+  return nb::ndarray<Framework...>(result.data, result.shape.size(), result.shape.data(), owner,
+                                   nullptr, result.dtype, type, id);
 }
 
 /// Copies a packed array between the host and the executor's GPU.
@@ -58,8 +58,8 @@ void bind_arrays(nb::module_& module) {
       .def_prop_ro("address",
                    [](const Result& self) { return reinterpret_cast<std::uintptr_t>(self.data); })
       .def("numpy", exported<nb::numpy>)
-      .def("__dlpack__",
-           [](const Result& self, const nb::kwargs& /*options*/) { return exported<>(self); })
+      .def("__dlpack__", [](const Result& self,
+                            const nb::kwargs& /*options*/) { return nb::cast(exported<>(self)); })
       .def("__dlpack_device__", dlpack_device);
   module.def("moved", moved, nb::arg(), nb::arg().noconvert());
 }

@@ -65,7 +65,7 @@ Executor executor_named(std::string_view name, int threads) {
   return Executor::from_name(name, threads);
 }
 
-nb::dict describe_build() {
+nb::typed<nb::dict, nb::str, nb::any> describe_build() {
   const BuildInfo build = build_info();
   nb::list gpus;
   for (const GpuInfo& gpu : survey_gpus().gpus) gpus.append(gpu.name);

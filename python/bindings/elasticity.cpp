@@ -15,18 +15,20 @@ namespace {
 
 using glass::ElasticOptions;
 using io::PotentialFile;
+/// The keyword arguments of a result's Python class.
+using Fields = nb::typed<nb::dict, nb::str, nb::any>;
 
 /// The fields that every solve's result has.
-nb::dict fields_with(const glass::Effort& effort) {
-  nb::dict fields;
+Fields fields_with(const glass::Effort& effort) {
+  Fields fields;
   fields["preconditioner"] = glass::name_of(effort.preconditioner);
   fields["iterations"] = effort.iterations;
   fields["residual"] = effort.residual;
   return fields;
 }
 
-nb::dict fields_of(glass::Moduli found) {
-  nb::dict fields = fields_with(found.effort);
+Fields fields_of(glass::Moduli found) {
+  Fields fields = fields_with(found.effort);
   fields["volume"] = found.volume;
   fields["n_pairs"] = found.n_pairs;
   fields["n_zero_modes"] = found.n_zero_modes;
@@ -48,8 +50,8 @@ nb::dict fields_of(glass::Moduli found) {
   return fields;
 }
 
-nb::dict fields_of(glass::DipoleResponse found) {
-  nb::dict fields = fields_with(found.effort);
+Fields fields_of(glass::DipoleResponse found) {
+  Fields fields = fields_with(found.effort);
   fields["rows"] = nb::make_tuple(found.rows[0], found.rows[1]);
   fields["displacements"] = result_of(std::move(found.displacements));
   fields["compliance"] = found.compliance;
@@ -57,8 +59,8 @@ nb::dict fields_of(glass::DipoleResponse found) {
   return fields;
 }
 
-nb::dict fields_of(glass::Modes found) {
-  nb::dict fields = fields_with(found.effort);
+Fields fields_of(glass::Modes found) {
+  Fields fields = fields_with(found.effort);
   fields["eigenvalues"] = found.eigenvalues;
   fields["is_stable"] = found.is_stable;
   fields["participation_ratios"] = found.participation_ratios;
@@ -67,8 +69,8 @@ nb::dict fields_of(glass::Modes found) {
   return fields;
 }
 
-nb::dict fields_of(glass::Relaxed found) {
-  nb::dict fields;
+Fields fields_of(glass::Relaxed found) {
+  Fields fields;
   fields["positions"] = result_of(std::move(found.positions));
   fields["energy"] = found.energy;
   fields["max_force_component"] = found.max_force_component;

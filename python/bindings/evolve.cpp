@@ -54,20 +54,22 @@ std::tuple<Result, Result> history_fields(evolve::History history) {
   return {numbers_of(std::move(history.statistics)), numbers_of(std::move(history.details))};
 }
 
-nb::tuple evaluation_fields(const Executor& exec, std::string_view genome, const Parameters& run) {
+auto evaluation_fields(const Executor& exec, std::string_view genome, const Parameters& run) {
   const evolve::Evaluation found =
       run_released(exec, [&] { return evolve::evaluate(exec, evolve::Genome(genome), run.model); });
-  nb::list rnas;
+  std::vector<std::tuple<int, int, int, double, bool>> rnas;
+  rnas.reserve(found.rnas.size());
   for (const evolve::Rna& r : found.rnas) {
-    rnas.append(nb::make_tuple(r.strand, r.promoter, r.length, r.expression, r.coding));
+    rnas.emplace_back(r.strand, r.promoter, r.length, r.expression, r.coding);
   }
-  nb::list proteins;
+  std::vector<std::tuple<int, int, int, double, double, double, double, bool>> proteins;
+  proteins.reserve(found.proteins.size());
   for (const evolve::Protein& p : found.proteins) {
-    proteins.append(nb::make_tuple(p.strand, p.position, p.codons, p.m, p.w, p.h, p.concentration,
-                                   p.functional));
+    proteins.emplace_back(p.strand, p.position, p.codons, p.m, p.w, p.h, p.concentration,
+                          p.functional);
   }
-  return nb::make_tuple(found.metabolic_error, found.fitness, rnas, proteins, copied(found.x),
-                        copied(found.phenotype), copied(found.target));
+  return std::tuple(found.metabolic_error, found.fitness, std::move(rnas), std::move(proteins),
+                    copied(found.x), copied(found.phenotype), copied(found.target));
 }
 
 using MutationFields = std::tuple<int, std::array<std::int32_t, 5>, std::string>;
@@ -81,16 +83,18 @@ std::string mutated_digits(std::string_view genome, const std::vector<MutationFi
   return evolve::mutated(evolve::Genome(genome), mutations).digits();
 }
 
-nb::tuple lineage_fields(const Executor& exec, const State& state, Index cell) {
+auto lineage_fields(const Executor& exec, const State& state, Index cell) {
   const auto lineage = run_released(exec, [&] { return evolve::trace_lineage(exec, state, cell); });
-  nb::list mutations;
+  std::vector<std::tuple<MutationFields, Index, Index, double>> mutations;
+  mutations.reserve(lineage.mutations.size());
   for (const auto& [generation, event, size, change] : lineage.mutations) {
-    mutations.append(nb::make_tuple(static_cast<int>(event.kind), event.arguments, event.bits,
-                                    generation, size, change));
+    mutations.emplace_back(
+        MutationFields{static_cast<int>(event.kind), event.arguments, event.bits}, generation, size,
+        change);
   }
-  return nb::make_tuple(lineage.founder.digits(), mutations,
-                        numbers_of(lineage.traits.data(), std::ssize(lineage.traits)),
-                        numbers_of(lineage.details.data(), std::ssize(lineage.details)));
+  return std::tuple(lineage.founder.digits(), std::move(mutations),
+                    numbers_of(lineage.traits.data(), std::ssize(lineage.traits)),
+                    numbers_of(lineage.details.data(), std::ssize(lineage.details)));
 }
 
 Result robustness_numbers(const Executor& exec, std::string_view genome, const Parameters& run,
@@ -186,7 +190,6 @@ void bind_evolve(nb::module_& module) {
   module.attr("default_seed") = evolve::default_seed;
   module.attr("trait_names") = evolve::trait_names;
   module.attr("detail_names") = evolve::detail_names;
-  module.attr("outcome_names") = evolve::outcome_names;
   module.attr("mutation_names") = evolve::mutation_names;
   module.attr("argument_counts") = evolve::argument_counts;
   module.def("evaluate", evaluation_fields);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <nanobind/stl/tuple.h>
+
 #include <amorpha/particles/frame.hpp>
 
 #include "arrays.hpp"
@@ -38,8 +40,8 @@ struct HeldFrame {
 };
 
 template <class... Arrays>
-nb::tuple results_of(Arrays&... arrays) {
-  return nb::make_tuple(result_of(std::move(arrays))...);
+auto results_of(Arrays&... arrays) {
+  return std::tuple(result_of(std::move(arrays))...);
 }
 
 }  // namespace amorpha::python

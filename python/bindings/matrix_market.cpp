@@ -1,5 +1,6 @@
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/variant.h>
 
 #include <amorpha/io/matrix_market.hpp>
 
@@ -11,12 +12,12 @@ namespace {
 
 using Path = std::filesystem::path;
 
-nb::object read_file(const Executor& exec, const Path& path) {
+std::variant<SharedMatrix, Result> read_file(const Executor& exec, const Path& path) {
   io::MarketMatrix matrix = run_released(exec, [&] { return io::read_matrix_market(exec, path); });
   if (auto* dense = std::get_if<Array<double, 2>>(&matrix)) {
-    return nb::cast(result_of(std::move(*dense)));
+    return result_of(std::move(*dense));
   }
-  return nb::cast(shared(std::get<sparse::Matrix>(std::move(matrix))));
+  return shared(std::get<sparse::Matrix>(std::move(matrix)));
 }
 
 template <class Matrix>

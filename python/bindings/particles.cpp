@@ -74,11 +74,11 @@ void bind_strain(nb::module_& module) {
              [](const Executor& exec, const StrainReference& reference, const HeldFrame& current) {
                LocalStrain strain =
                    run_released(exec, [&] { return local_strain(exec, reference, current.frame); });
-               const std::vector<std::string> doubts = describe_doubts(strain);
-               return nb::make_tuple(results_of(strain.d2min, strain.gradient, strain.neighbors,
-                                                strain.valid, strain.nonaffine_displacement),
-                                     strain.missing_from_current, strain.missing_from_reference,
-                                     strain.affine_gradient, doubts);
+               std::vector<std::string> doubts = describe_doubts(strain);
+               return std::tuple(results_of(strain.d2min, strain.gradient, strain.neighbors,
+                                            strain.valid, strain.nonaffine_displacement),
+                                 strain.missing_from_current, strain.missing_from_reference,
+                                 strain.affine_gradient, std::move(doubts));
              });
 
   const auto bind_measure = [&](const char* name, auto measure) {

@@ -142,12 +142,6 @@ void bind_assembly(nb::module_& module) {
             exec, [&] { return AssemblyPlan(exec, rows, columns, shape_of(shape), options); });
         return owned_by_python(std::move(plan), exec.device());
       }))
-      // Pickle's protocols 0 and 1 would otherwise save an empty shell.
-      .def("__reduce__",
-           [](const AssemblyPlan&) {
-             throw nb::type_error(
-                 "an AssemblyPlan cannot be pickled; build another from the rows and columns");
-           })
       .def_prop_ro("merged", &AssemblyPlan::merged)
       .def("assemble",
            [](const AssemblyPlan& self, const Executor& exec, const AnyView& values) {

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._arrays import Array, Placement
+from .._core import Result
 from .._core import amg as core
 from .._describe import summarized
 
@@ -23,6 +24,7 @@ class Iteration(NamedTuple):
 
 
 Callback: TypeAlias = Callable[[Iteration], object]
+_Solved: TypeAlias = tuple[Result, list[core.Convergence], bool, int, float]
 
 
 @summarized
@@ -79,7 +81,7 @@ def adapted(callback: Callback | None) -> Callable[[int, int, float], bool] | No
     return stops
 
 
-def solution_of(solved: core._Solved, placement: Placement, b: Array) -> Solution:
+def solution_of(solved: _Solved, placement: Placement, b: Array) -> Solution:
     x, ends, converged, iterations, residual = solved
     columns = tuple(
         Convergence(

@@ -65,8 +65,10 @@ def lineage_of(executor: _core.Executor, state: native.State, cell: int) -> Line
         FixedMutation(
             native.mutation_names[kind],
             (*numbers[: native.argument_counts[kind]], *([bits] if bits else [])),
-            *rest,
+            generation,
+            genome_size,
+            error_change,
         )
-        for kind, numbers, bits, *rest in events
+        for (kind, numbers, bits), generation, genome_size, error_change in events
     ]
     return Lineage(founder, mutations, records_of(traits, details, (-1,)))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Literal, TypeAlias
+from typing import Literal, NoReturn, TypeAlias
 
 import numpy as np
 
@@ -245,6 +245,11 @@ class AssemblyPlan:
     def merged(self) -> int:
         """Triplets that repeat an earlier row and column."""
         return self._plan.merged
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(
+            "an AssemblyPlan cannot be pickled; build another from the rows and columns"
+        )
 
     def __repr__(self) -> str:
         triplets = counted(math.prod(self._index_shape), "triplet")
