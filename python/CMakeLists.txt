@@ -25,7 +25,11 @@ set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${package}")
 # needs typing_extensions, which pip's build has through scikit-build-core.
 execute_process(COMMAND "${Python_EXECUTABLE}" -c "import nanobind.stubgen"
                 RESULT_VARIABLE lacks_stubgen ERROR_QUIET)
-if(SKBUILD OR NOT lacks_stubgen)
+if(AMORPHA_SANITIZE)
+  message(STATUS "No type stubs for amorpha._core, as a plain Python cannot load a sanitized extension")
+elseif(lacks_stubgen AND NOT SKBUILD)
+  message(STATUS "No type stubs for amorpha._core; for mypy, run: pip install typing_extensions")
+else()
   set(bare "${CMAKE_CURRENT_BINARY_DIR}/extension_only")
   add_custom_command(TARGET _core POST_BUILD VERBATIM
     COMMAND "${CMAKE_COMMAND}" -E rm -rf "${bare}" "${package}/_core"
@@ -34,8 +38,6 @@ if(SKBUILD OR NOT lacks_stubgen)
     COMMAND "${CMAKE_COMMAND}" -E create_symlink $<TARGET_FILE:_core> "${bare}/amorpha/$<TARGET_FILE_NAME:_core>"
     COMMAND "${CMAKE_COMMAND}" -E chdir "${bare}" "${Python_EXECUTABLE}" -m nanobind.stubgen --quiet
             --recursive --import "${bare}" --module amorpha._core --output-dir "${package}")
-else()
-  message(STATUS "No type stubs for amorpha._core; for mypy, run: pip install typing_extensions")
 endif()
 
 if(SKBUILD)
