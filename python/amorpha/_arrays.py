@@ -10,7 +10,7 @@ import numpy as np
 
 from . import _core
 from ._errors import InputWarning
-from ._scalars import integer
+from ._scalars import positive_integer
 from ._tensors import gpu_of_tensor, is_tensor, resolved
 
 #: A NumPy, PyTorch or CuPy array; as an argument, also anything that NumPy can convert.
@@ -98,9 +98,7 @@ def copied(array: Array) -> Array:
 
 def thread_count(threads: int | None) -> int:
     """For the C++ side, where 0 means all."""
-    if threads is not None and not 1 <= integer(threads, "threads") <= 1024:
-        raise ValueError(f"threads is {threads}, but must be 1 to 1024")
-    return threads or 0
+    return 0 if threads is None else positive_integer(threads, "threads", 31)
 
 
 def device_name(gpu: int) -> str:

@@ -148,6 +148,18 @@ class Particles:
         vectors = self.unflipped[0] if self.unflipped else self.cell
         return np.array(_cell(vectors, None, False, dimension).vectors)[:dimension, :dimension]
 
+    def take(self, placement: Placement, values: Array, dtype: str, name: str) -> Array:
+        """An optional array with one value for each particle, on the call's device.
+
+        The C++ side would take an empty one for none.
+        """
+        if values is None:
+            return None
+        shape, count = tuple(as_array(values, name).shape), len(self.positions)
+        if shape != (count,):
+            raise ValueError(f"{name} has shape {shape}, but there are {count} particles")
+        return placement.take(values, dtype, name)
+
     def placed(
         self,
         placement: Placement,
@@ -157,30 +169,20 @@ class Particles:
         with_diameters: bool = False,
     ) -> _core.Frame:
         """With the data that `rule` needs, or with these codes as its types."""
-        count, dimension = self.positions.shape
-
-        def take(values: Array, dtype: str, name: str) -> Array:
-            shape = tuple(as_array(values, name).shape)
-            if shape != (count,):
-                raise ValueError(f"{name} has shape {shape}, but there are {count} particles")
-            return placement.take(values, dtype, name)
-
-        types = None if codes is None else take(codes, "int32", "types")
-        diameters = None
-        if rule and rule.uses_types:
-            if self.types is None:
-                raise ValueError("cutoffs by pair of types need the particles' types")
-            types = take(rule.coded(self.types), "int32", "types")
-        if with_diameters or (rule and rule.uses_diameters):
-            diameters = take(self.diameters, "float64", "diameters")
+        dimension = self.positions.shape[1]
+        if rule and rule.uses_types and self.types is not None:
+            codes = rule.coded(self.types)
+        uses_diameters = with_diameters or (rule and rule.uses_diameters)
         is_single = dtype_name(self.positions) == "float32"
         return _core.Frame(
             placement.take(self.positions, "float32" if is_single else "float64", "positions"),
             _cell(self.cell, self.origin, self.periodic, dimension),
             _cell(*self.unflipped, self.periodic, dimension) if self.unflipped else None,
-            None if self.ids is None else take(self.ids, "int64", "ids"),
-            types,
-            diameters,
+            self.take(placement, self.ids, "int64", "ids"),
+            self.take(placement, codes, "int32", "types"),
+            self.take(
+                placement, self.diameters if uses_diameters else None, "float64", "diameters"
+            ),
         )
 
 

@@ -21,6 +21,14 @@ def integer(value: Any, name: str, bits: int = 62) -> int:
     return number
 
 
+def positive_integer(value: Any, name: str, bits: int = 62) -> int:
+    """For a count that the C++ side does not get, or where it gives 0 or −1 a meaning."""
+    number = integer(value, name, bits)
+    if number < 1:
+        raise ValueError(f"{name} is {number}, but must be at least 1")
+    return number
+
+
 def integer_in(value: Any, name: str, least: int, most: int) -> int:
     number = integer(value, name, 65)
     if not least <= number <= most:

@@ -63,7 +63,7 @@ class Hierarchy:
         self._home = matrix._home
         self._threads = threads
         placement = self._placement(self._home)
-        vectors = optional_columns(placement, near_null, "near_null", self.shape[0])
+        vectors = optional_columns(placement, near_null, "near_null")
         self._hierarchy = core.Hierarchy(placement.executor, matrix._matrix, vectors, options)
 
     def _placement(self, leader: Array, threads: int | None = None) -> Placement:
@@ -120,8 +120,8 @@ class Hierarchy:
         solved = core.solve_with(
             placement.executor,
             self._hierarchy,
-            placed_columns(placement, b, "b", self.shape[0]),
-            optional_columns(placement, x0, "x0", self.shape[0]),
+            placed_columns(placement, b, "b"),
+            optional_columns(placement, x0, "x0"),
             adapted(callback),
             options,
         )
@@ -141,7 +141,7 @@ class Hierarchy:
         """One cycle, which approximates A⁻¹ r, for a vector or the columns of a 2D array."""
         r = as_vectors(r, "r")
         placement = self._placement(r)
-        columns = placed_columns(placement, r, "r", self.shape[0])
+        columns = placed_columns(placement, r, "r")
         z = placement.give(self._hierarchy.precondition(placement.executor, columns))
         return z.reshape(tuple(r.shape))
 

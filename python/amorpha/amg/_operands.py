@@ -20,20 +20,14 @@ def as_vectors(array: Array, name: str) -> Array:
     return array
 
 
-def placed_columns(
-    placement: Placement, array: Array, name: str, rows: int | None = None, dtype: str = "float64"
-) -> Array:
+def placed_columns(placement: Placement, array: Array, name: str, dtype: str = "float64") -> Array:
     """With two axes, on the call's device. What comes back may not have a shape."""
     array = as_vectors(array, name)
-    if rows is not None and array.shape[0] != rows:
-        raise ValueError(
-            f"{name} has the shape {tuple(array.shape)}, but the matrix has {rows} rows"
-        )
     return placement.take(array[:, None] if array.ndim == 1 else array, dtype, name)
 
 
-def optional_columns(placement: Placement, array: Array, name: str, rows: int) -> Array:
-    return None if array is None else placed_columns(placement, array, name, rows)
+def optional_columns(placement: Placement, array: Array, name: str) -> Array:
+    return None if array is None else placed_columns(placement, array, name)
 
 
 def placed_matrix(a: Any, device: object, threads: int | None, *others: Array) -> Matrix:

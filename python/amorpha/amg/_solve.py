@@ -82,16 +82,13 @@ def solve(
     b = as_vectors(b, "b")
     matrix = placed_matrix(a, device, threads, b)
     placement = Placement(b, matrix.device, threads)
-    rows, columns = matrix.shape
-    if rows != columns:
-        raise ValueError(f"solve: the matrix is {rows} × {columns}, but must be square")
     solved = core.solve(
         placement.executor,
         matrix._matrix,
-        optional_columns(placement, near_null, "near_null", rows),
+        optional_columns(placement, near_null, "near_null"),
         setup,
-        placed_columns(placement, b, "b", rows),
-        optional_columns(placement, x0, "x0", rows),
+        placed_columns(placement, b, "b"),
+        optional_columns(placement, x0, "x0"),
         adapted(callback),
         options,
     )

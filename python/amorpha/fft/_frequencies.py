@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from .._arrays import Array, as_array, library_of
-from .._scalars import integer
+from .._scalars import positive_integer
 from .._tensors import refuse_tracked
 from ._operands import Integers, axis_list
 
@@ -25,9 +25,7 @@ def _step(d: Any) -> float:
 
 
 def _frequencies(n: int, d: float, xp: Any, device: object, is_half: bool) -> Array:
-    n = integer(n, "n")
-    if n < 1:
-        raise ValueError(f"n is {n}, but must be at least 1")
+    n = positive_integer(n, "n")
     cycles = np.arange(n // 2 + 1 if is_half else n)
     if not is_half:
         cycles[n - n // 2 :] -= n

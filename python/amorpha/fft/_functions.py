@@ -7,7 +7,7 @@ from collections.abc import Sized
 from typing import Any, NamedTuple, Protocol
 
 from .._arrays import Array, Placement, library_of
-from .._scalars import integer
+from .._scalars import integer, positive_integer
 from ._operands import Integers, array_of, is_complex
 from ._transform import Direction, Kernel, Norm, Transform, norm_of
 
@@ -63,13 +63,6 @@ RFFT = Family("rfft", "r2c", "forward", "The half spectrum of real data.")
 IRFFT = Family("irfft", "c2r", "inverse", f"Real data from their half spectrum. {_HALF}")
 HFFT = Family("hfft", "c2r", "forward", f"The real spectrum of half a Hermitian signal. {_HALF}")
 IHFFT = Family("ihfft", "r2c", "inverse", "Half the Hermitian signal that has this real spectrum.")
-
-
-def one_length(n: int | None) -> int | None:
-    """Unlike in `s`, -1 means nothing here."""
-    if n is not None and integer(n, "n") < 1:
-        raise ValueError(f"n is {n}, but must be at least 1")
-    return n
 
 
 def _thread_count(workers: int | None, threads: int | None) -> int | None:
@@ -160,7 +153,8 @@ def _functions(family: Family) -> tuple[OneAxis, ManyAxes, ManyAxes]:
         device: object = None,
         threads: int | None = None,
     ) -> Array:
-        n, axis = one_length(n), integer(axis, "axis")
+        n = None if n is None else positive_integer(n, "n")  # Only in s does -1 keep a length.
+        axis = integer(axis, "axis")
         return general(x, n, axis, norm, False, workers, plan=plan, device=device, threads=threads)
 
     family.named(function, "", "amorpha.fft", "Args:" + _ARGUMENTS.format(_ONE_AXIS))

@@ -16,7 +16,6 @@ from .._inputs import Periodic, choice
 from .._scalars import integer, real
 from .._trajectory import Reals
 from ..sparse import Matrix
-from ._arguments import per_particle
 from ._solid import Configuration, Potential, Solid
 
 Preconditioner: TypeAlias = Literal["auto", "block-jacobi", "multigrid"]
@@ -198,7 +197,7 @@ def soft_modes(
     fields = native.soft_modes(
         *solid.arguments,
         integer(count, "count"),
-        per_particle(solid.placement, solid.given, masses, "float64", "masses"),
+        solid.given.take(solid.placement, masses, "float64", "masses"),
         _options(force_tolerance, min_overlap, rtol, max_iterations, preconditioner),
     )
     return Modes(**solid.give(fields))

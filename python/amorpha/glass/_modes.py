@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 from .._arrays import Array, Placement
 from .._core import glass as native
 from .._describe import summarized
+from .._scalars import real
 from .._trajectory import Frame
-from ._arguments import per_particle, periodic_sample_of, positive
+from ._arguments import periodic_sample_of
 
 
 @summarized
@@ -41,8 +42,8 @@ def density_modes(
     results = native.density_modes(
         placement.executor,
         given.placed(placement),
-        per_particle(placement, given, weights, "float64", "weights"),
-        positive(qmax, "qmax"),
-        positive(tolerance, "tolerance"),
+        given.take(placement, weights, "float64", "weights"),
+        real(qmax, "qmax"),
+        real(tolerance, "tolerance"),
     )
     return DensityModes(*map(placement.give, results))

@@ -102,8 +102,6 @@ class Solid:
         self.given = _particles(source, cell, periodic, types, diameters)
         self.placement = Placement(self.given.positions, device, threads)
         self.law = law = _potential(potential)
-        if law.uses_diameters and self.given.diameters is None:
-            raise ValueError("this potential needs the particles' diameters")
         codes = None
         if not law.uses_diameters and self.given.types is not None:
             codes = _type_codes(self.given.types, law.type_names)

@@ -144,14 +144,11 @@ def from_triplets(
             device=device,
             threads=threads,
         )
-    axis = None if field_axis is None else integer(field_axis, "field_axis")
-    if axis is not None and not -array.ndim <= axis < array.ndim:
-        raise ValueError(f"field_axis is {field_axis}, but the shape is {tuple(array.shape)}")
     placement = Placement(array, device, threads)
     matrix, merged = core.from_triplets(
         placement.executor,
         view_of(array, placement, "array"),
-        axis,
+        None if field_axis is None else integer(field_axis, "field_axis", 31),
         is_planar,
         pair_of(shape, "shape"),
         _options(duplicates, (1, 1), wide_indices),

@@ -1,4 +1,4 @@
-"""Checks the shapes of matrices and of their blocks."""
+"""Converts the shapes of matrices and of their blocks."""
 
 from __future__ import annotations
 
@@ -8,6 +8,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from .._scalars import integer
+
 Pair: TypeAlias = tuple[int, int]
 
 
@@ -16,9 +18,7 @@ def pair_of(given: Sequence[int], name: str) -> Pair:
         rows, columns = map(operator.index, given)
     except (TypeError, ValueError):
         raise ValueError(f"{name} is {given!r}, but must be two integers") from None
-    if not all(0 <= extent < 2**63 for extent in (rows, columns)):
-        raise ValueError(f"{name} is {given!r}, but must not be negative or beyond 63 bits")
-    return rows, columns
+    return integer(rows, f"an extent of {name}", 63), integer(columns, f"an extent of {name}", 63)
 
 
 def block_of(block_size: Any) -> Pair:

@@ -16,8 +16,6 @@ _READ_IN_PLACE = ("int32", "int64", "float32", "float64")
 
 def as_numbers(array: Array, name: str) -> Array:
     """Also takes containers that give only a copy, such as Taichi's."""
-    if np.ma.is_masked(array):
-        raise ValueError(f"{name} has masked elements; drop or fill them first")
     if hasattr(array, "to_numpy") and not hasattr(array, "__array__"):
         array = array.to_numpy()
     return as_array(array, name)

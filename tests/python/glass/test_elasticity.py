@@ -467,7 +467,7 @@ def test_gpu_arrays_stay_on_the_gpu(library):
         (glass.moduli, {"types": None}, ValueError, "3 pairs of types, but the particles have no"),
         (glass.moduli, {"types": np.full(800, 3)}, ValueError, "between types 3 and 3"),
         (glass.moduli, {"types": [1, 2]}, ValueError, "there are 800 particles"),
-        (glass.moduli, {"potential": HARMONIC}, ValueError, "needs the particles' diameters"),
+        (glass.moduli, {"potential": HARMONIC}, ValueError, "has no diameters, which this"),
         (glass.moduli, {"potential": 3}, ValueError, "path or a dict"),
         (glass.moduli, {"potential": "missing.json"}, OSError, "missing.json"),
         (glass.moduli, {"potential": HARMONIC, "diameters": np.zeros(800)}, ValueError, "diameter"),

@@ -188,7 +188,7 @@ def test_clusters_and_profile(device):
         ({"cutoff": -1}, "must be positive"),
         ({"cutoff": "wide"}, "the cutoff must hold real numbers"),
         ({"cutoff": 1e4}, "the limit is 100000"),
-        ({"cutoff": {(1, 1): 1.0}}, "need the particles' types"),
+        ({"cutoff": {(1, 1): 1.0}}, "has no types, which cutoffs by pair need"),
         ({"cell": np.ones((3, 3))}, "singular"),
         ({"cell": np.eye(2)}, r"the cell has shape \(2, 2\)"),
         ({"cell": None}, "a cell is needed"),
