@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import math
 import sys
 import warnings
+from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -94,6 +96,16 @@ def _packed(array: Array) -> Array:
 
 def copied(array: Array) -> Array:
     return array.clone() if library_of(array) == "torch" else array.copy()
+
+
+def memory_of(array: Array, shape: Sequence[int], itemsize: int) -> tuple[int, Sequence[int]]:
+    """The address, and the strides in bytes. A result of the C++ side is packed."""
+    if isinstance(array, _core.Result):
+        return array.address, [itemsize * math.prod(shape[k + 1 :]) for k in range(len(shape))]
+    if is_tensor(array):
+        return array.data_ptr(), [itemsize * step for step in array.stride()]
+    is_numpy = isinstance(array, np.ndarray)
+    return array.__array_interface__["data"][0] if is_numpy else array.data.ptr, array.strides
 
 
 def thread_count(threads: int | None) -> int:

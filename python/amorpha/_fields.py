@@ -10,8 +10,8 @@ from . import _core
 from ._arrays import Array, Home, Placement, copy_to
 from ._describe import summarized
 from ._identity import Identified, Join
-from ._inputs import Cutoff, DiameterRule, Particles, Periodic, choice, neighbor_rule, particles
-from ._scalars import integer, real
+from ._inputs import Cutoff, DiameterRule, Particles, Periodic, neighbor_rule, particles
+from ._scalars import choice, integer, real
 from ._strain import LocalStrain
 from ._trajectory import Frame
 

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from . import _core
 from ._arrays import Array, Placement, as_array, dtype_name
 from ._errors import InputWarning
+from ._scalars import choice
 from ._tensors import refuse_tracked
 from ._trajectory import Frame, Provenance
 
@@ -24,12 +25,6 @@ Periodic: TypeAlias = bool | Sequence[bool]
 DiameterRule: TypeAlias = Literal["shift", "scale"]
 
 _MAX_DIMENSION = 4
-
-
-def choice(name: str, value: str, allowed: Sequence[str]) -> str:
-    if not isinstance(value, str) or value not in allowed:
-        raise ValueError(f"{name} is {value!r}, but must be {' or '.join(map(repr, allowed))}")
-    return value
 
 
 def _reals(value: Any, name: str) -> NDArray[np.float64]:

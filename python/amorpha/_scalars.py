@@ -1,11 +1,16 @@
-"""Checks that a number is one that the C++ side can take."""
+"""Converts numbers and words to what the C++ side takes, which checks their ranges."""
 
 from __future__ import annotations
 
 import operator
-from typing import Any
+from collections.abc import Collection
+from enum import Enum
+from functools import cache
+from typing import Any, TypeVar
 
 from ._tensors import refuse_tracked
+
+_Member = TypeVar("_Member", bound=Enum)
 
 
 def integer(value: Any, name: str, bits: int = 62) -> int:
@@ -42,3 +47,20 @@ def real(value: Any, name: str) -> float:
         return float(value)
     except (TypeError, ValueError, OverflowError):
         raise ValueError(f"{name} is {value!r}, but must be a real number") from None
+
+
+def choice(name: str, value: str, allowed: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in allowed:
+        raise ValueError(f"{name} is {value!r}, but must be {' or '.join(map(repr, allowed))}")
+    return value
+
+
+@cache
+def _members(kind: type[Enum], separator: str) -> dict[str, Any]:
+    return {each.name.replace("_", separator): each for each in kind}
+
+
+def member(name: str, word: str, kind: type[_Member], separator: str = "_") -> _Member:
+    """The member of a C++ enumeration that a word names, with `separator` between its parts."""
+    members: dict[str, _Member] = _members(kind, separator)
+    return members[choice(name, word, members)]

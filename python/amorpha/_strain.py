@@ -21,12 +21,11 @@ from ._inputs import (
     NeighborRule,
     Particles,
     Periodic,
-    choice,
     has_own_cell,
     neighbor_rule,
     particles,
 )
-from ._scalars import integer
+from ._scalars import choice, integer
 from ._trajectory import Frame
 
 

@@ -10,9 +10,10 @@ import numpy as np
 from .._arrays import Array, Placement
 from .._core import amg as core
 from .._describe import counted
-from .._inputs import choice
+from .._scalars import choice
 from ..sparse import as_matrix
-from ._operands import as_vectors, optional_columns, placed_columns
+from ..sparse._vectors import as_vectors, placed_columns
+from ._operands import optional_columns
 from ._options import SETUP, SOLVE, Method, Smoother, hierarchy_options, solve_options
 from ._solution import Callback, Solution, adapted, solution_of
 
@@ -159,7 +160,7 @@ class Hierarchy:
         It follows later calls of `refresh`.
         """
         library = library or ("cupy" if self._home.library == "cupy" else "scipy")
-        linalg = import_module(_LINALG_MODULES[choice("library", library, list(_LINALG_MODULES))])
+        linalg = import_module(_LINALG_MODULES[choice("library", library, _LINALG_MODULES)])
         return linalg.LinearOperator(
             self.shape, self.matvec, self.rmatvec, self.matvec, dtype=self.dtype
         )

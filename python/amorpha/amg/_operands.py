@@ -6,24 +6,7 @@ from typing import Any
 
 from .._arrays import HOST, Array, Placement, device_name, gpu_of
 from ..sparse import Matrix, as_matrix
-from ..sparse._matrix import _is_sparse
-from ..sparse._views import as_numbers
-
-
-def as_vectors(array: Array, name: str) -> Array:
-    """One vector, or several as columns."""
-    if _is_sparse(array):
-        raise ValueError(f"{name} is a sparse matrix, but must be a dense array")
-    array = as_numbers(array, name)
-    if array.ndim not in (1, 2):
-        raise ValueError(f"{name} has the shape {tuple(array.shape)}, but needs one or two axes")
-    return array
-
-
-def placed_columns(placement: Placement, array: Array, name: str, dtype: str = "float64") -> Array:
-    """With two axes, on the call's device. What comes back may not have a shape."""
-    array = as_vectors(array, name)
-    return placement.take(array[:, None] if array.ndim == 1 else array, dtype, name)
+from ..sparse._vectors import placed_columns
 
 
 def optional_columns(placement: Placement, array: Array, name: str) -> Array:

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import enum
-from typing import Any, Literal, TypeAlias, TypeVar
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
 from .._core import amg as core
 from .._core.sparse import Precision
-from .._inputs import choice
-from .._scalars import integer, real
+from .._scalars import integer, member, real
 
 Method: TypeAlias = Literal["cg", "gmres"]
 Smoother: TypeAlias = Literal["chebyshev", "l1-jacobi", "block-jacobi"]
@@ -19,13 +17,9 @@ SETUP = core.HierarchyOptions()
 SOLVE = core.SolveOptions()
 SMOOTHING = core.SmoothingOptions()
 
-_Member = TypeVar("_Member", bound=enum.Enum)
 
-
-def _member(name: str, word: object, kind: type[_Member]) -> _Member:
-    members = {member.name.replace("_", "-"): member for member in kind}
-    spelled = str(word).lower().replace("_", "-")
-    return members[choice(name, spelled if spelled in members else str(word), list(members))]
+def _spelled(word: object) -> str:
+    return str(word).lower().replace("_", "-")
 
 
 def hierarchy_options(
@@ -41,14 +35,14 @@ def hierarchy_options(
     options = core.HierarchyOptions()
     options.block_size = integer(block_size, "block_size", 31)
     options.sweeps = integer(sweeps, "sweeps", 31)
-    options.cycle = _member("cycle", cycle, core.Cycle)
+    options.cycle = member("cycle", _spelled(cycle), core.Cycle)
     options.threshold = real(threshold, "threshold")
     options.coarsest_rows = integer(coarsest_rows, "coarsest_rows", 31)
     if smoother is not None:
-        options.smoother = _member("smoother", smoother, core.Smoother)
+        options.smoother = member("smoother", _spelled(smoother), core.Smoother, "-")
     if precision is not None:
         word = np.dtype(precision).name if isinstance(precision, type) else precision
-        options.precision = _member("precision", word, Precision)
+        options.precision = member("precision", _spelled(word), Precision)
     return options
 
 
@@ -61,5 +55,5 @@ def solve_options(
     options.max_iterations = integer(max_iterations, "max_iterations", 31)
     options.restart = integer(restart, "restart", 31)
     if method is not None:
-        options.method = _member("method", method, core.Method)
+        options.method = member("method", _spelled(method), core.Method)
     return options

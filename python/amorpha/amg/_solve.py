@@ -6,7 +6,8 @@ from typing import Any
 
 from .._arrays import Array, Placement
 from .._core import amg as core
-from ._operands import as_vectors, optional_columns, placed_columns, placed_matrix
+from ..sparse._vectors import as_vectors, placed_columns
+from ._operands import optional_columns, placed_matrix
 from ._options import SETUP, SOLVE, Method, Smoother, hierarchy_options, solve_options
 from ._solution import Callback, Solution, adapted, solution_of
 

@@ -10,7 +10,8 @@ from .._describe import summarized
 from .._scalars import integer, real
 from ..sparse import Matrix, as_matrix
 from ..sparse._assembly import _leader
-from ._operands import as_vectors, placed_columns, placed_matrix
+from ..sparse._vectors import as_vectors, placed_columns
+from ._operands import placed_matrix
 from ._options import SETUP, SMOOTHING
 
 

@@ -9,8 +9,7 @@ from typing import Any, NamedTuple
 from .. import _core
 from .._core import evolve as native
 from .._describe import summarized
-from .._inputs import choice
-from .._scalars import integer
+from .._scalars import choice, integer
 from ._arguments import Genome, digits_of
 from ._records import Records, records_of
 

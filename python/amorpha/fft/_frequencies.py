@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays import Array, as_array, library_of
+from .._arrays import Array, as_array, copied, library_of
 from .._scalars import positive_integer
 from .._tensors import refuse_tracked
-from ._operands import Integers, axis_list
+from ._operands import Integers, axes_from_end, axis_list
 
 
 def _step(d: Any) -> float:
@@ -57,13 +57,9 @@ def _shifted(x: Array, axes: Integers | None, sign: int) -> Array:
     x = x if library == "torch" else as_array(x, "x")
     are_none = isinstance(axes, Sized) and len(axes) == 0
     given = list(range(x.ndim)) if axes is None else [] if are_none else axis_list(axes)
-    for axis in given:
-        if not -x.ndim <= axis < x.ndim:
-            raise ValueError(f"there is no axis {axis} in an array of rank {x.ndim}")
-    if len({axis % x.ndim for axis in given}) < len(given):
-        raise ValueError(f"the axes {tuple(given)} name an axis twice")
+    given = axes_from_end(given, x.ndim)
     if not given:
-        return x.clone() if library == "torch" else x.copy()
+        return copied(x)
     return sys.modules[library].roll(x, [sign * (x.shape[axis] // 2) for axis in given], given)
 
 

@@ -6,7 +6,7 @@ import os
 from collections.abc import Sized
 from typing import Any, NamedTuple, Protocol
 
-from .._arrays import Array, Placement, library_of
+from .._arrays import Array, Placement, copied
 from .._scalars import integer, positive_integer
 from ._operands import Integers, array_of, is_complex
 from ._transform import Direction, Kernel, Norm, Transform, norm_of
@@ -128,7 +128,7 @@ def _many_axes(family: Family, default_axes: tuple[int, ...] | None) -> ManyAxes
         if family.is_identity(x.ndim, s, axes):
             # Nothing is computed, but bad arguments are refused all the same.
             is_complex(x), norm_of(norm), Placement(x, device, threads)
-            return x.clone() if library_of(x) == "torch" else x.copy()
+            return copied(x)
         kernel = family.kernel_for(is_complex(x))
         transform = Transform(kernel, family.direction, x.shape, s, axes, norm)
         return transform.apply(x, device=device, threads=threads)

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from .. import _core
-from .._arrays import Array, Home, Placement, as_array, device_name, library_of
+from .._arrays import Array, Home, Placement, as_array, device_name, library_of, memory_of
 from .._core import fft as native
 from .._scalars import integer
 from .._tensors import require_own_memory
@@ -39,6 +39,17 @@ def integers(values: Any, name: str, bits: int = 62) -> list[int]:
 
 def axis_list(axes: Integers | None) -> list[int]:
     return integers(axes, "axes", 31)
+
+
+def axes_from_end(axes: list[int], rank: int) -> list[int]:
+    """Distinct axes as negative numbers, for work that does not reach the C++ side as given."""
+    for axis in axes:
+        if not -rank <= axis < rank:
+            raise ValueError(f"there is no axis {axis} in an array of rank {rank}")
+    from_end = [axis % rank - rank for axis in axes]
+    if len(set(from_end)) < len(axes):
+        raise ValueError(f"the axes {tuple(axes)} name an axis twice")
+    return from_end
 
 
 @cache
@@ -73,20 +84,9 @@ def _converted(x: Array, library: str, element: str) -> Array:
     return x if library == "cupy" or x.flags.aligned else x.copy()
 
 
-def _described(x: Array, library: str, element: str, gpu: int) -> Operand:
-    if library == "torch":
-        address, strides = x.data_ptr(), [step * _SIZES[element] for step in x.stride()]
-    else:
-        address = x.data.ptr if library == "cupy" else x.__array_interface__["data"][0]
-        strides = x.strides
-    return address, _ELEMENTS[element], tuple(x.shape), strides, gpu
-
-
-def _described_result(x: _core.Result, shape: Sequence[int], element: str, gpu: int) -> Operand:
-    strides = [_SIZES[element]] * len(shape)
-    for axis in reversed(range(1, len(shape))):
-        strides[axis - 1] = strides[axis] * shape[axis]
-    return x.address, _ELEMENTS[element], tuple(shape), strides, gpu
+def _described(x: Array, shape: Sequence[int], element: str, gpu: int) -> Operand:
+    address, strides = memory_of(x, shape, _SIZES[element])
+    return address, _ELEMENTS[element], tuple(shape), strides, gpu
 
 
 def _empty(like: Array, library: str, shape: Sequence[int], element: str) -> Array:
@@ -115,7 +115,7 @@ def writable(out: Array, name: str, home: Home, placement: Placement) -> Operand
             sys.modules["torch"].autograd.graph.increment_version(out)
     if home.library == "numpy" and not (out.flags.writeable and out.dtype.isnative):
         raise ValueError(f"{name} must be writable, and in the machine's byte order")
-    return _described(out, home.library, element, home.gpu)
+    return _described(out, out.shape, element, home.gpu)
 
 
 def array_of(x: Array, name: str) -> Array:
@@ -148,14 +148,14 @@ def compute(
     if placement.gpu == home.gpu:
         if target is None:
             out = _empty(x, home.library, shape, given)
-            target = _described(out, home.library, given, home.gpu)
-        operation(placement.executor, _described(x, home.library, element, home.gpu), target)
+            target = _described(out, shape, given, home.gpu)
+        operation(placement.executor, _described(x, x.shape, element, home.gpu), target)
         return out
     moved = placement.move(x)
     result = native.empty(placement.executor, shape, _ELEMENTS[given])
     operation(
         placement.executor,
-        _described_result(moved, x.shape, element, placement.gpu),
-        _described_result(result, shape, given, placement.gpu),
+        _described(moved, x.shape, element, placement.gpu),
+        _described(result, shape, given, placement.gpu),
     )
     return placement.give(result)

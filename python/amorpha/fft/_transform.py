@@ -7,21 +7,16 @@ from typing import Literal, TypeAlias
 
 from .._arrays import Array
 from .._core import fft as native
-from .._inputs import choice
-from .._scalars import integer
+from .._scalars import integer, member
 from ._operands import Integers, array_of, axis_list, compute, integers
 
 Kernel: TypeAlias = Literal["c2c", "r2c", "r2c_full", "c2r"]
 Direction: TypeAlias = Literal["forward", "inverse"]
 Norm: TypeAlias = Literal["backward", "ortho", "forward"] | None
 
-_KERNELS = dict(native.Kernel.__members__)
-_DIRECTIONS = dict(native.Direction.__members__)
-_NORMS = dict(native.Norm.__members__)
-
 
 def norm_of(norm: Norm) -> native.Norm:
-    return _NORMS[choice("norm", "backward" if norm is None else norm, tuple(_NORMS))]
+    return member("norm", "backward" if norm is None else norm, native.Norm)
 
 
 class Transform:
@@ -48,8 +43,8 @@ class Transform:
             raise ValueError(f"input_shape is {input_shape!r}, but must be a tuple of integers")
         self.input_shape = tuple(integer(extent, "an extent") for extent in input_shape)
         self._native = native.Transform(
-            _KERNELS[choice("kernel", kernel, tuple(_KERNELS))],
-            _DIRECTIONS[choice("direction", direction, tuple(_DIRECTIONS))],
+            member("kernel", kernel, native.Kernel),
+            member("direction", direction, native.Direction),
             self.input_shape,
             integers(s, "s"),
             axis_list(axes),

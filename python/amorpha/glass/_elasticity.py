@@ -12,8 +12,8 @@ from .._arrays import Array, Home
 from .._core import glass as native
 from .._describe import summarized
 from .._errors import InputWarning
-from .._inputs import Periodic, choice
-from .._scalars import integer, real
+from .._inputs import Periodic
+from .._scalars import choice, integer, real
 from .._trajectory import Reals
 from ..sparse import Matrix
 from ._solid import Configuration, Potential, Solid

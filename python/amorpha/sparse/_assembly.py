@@ -11,8 +11,7 @@ import numpy as np
 from .._arrays import HOST, Array, Home, Placement, gpu_of
 from .._core import sparse as core
 from .._describe import counted
-from .._inputs import choice
-from .._scalars import integer
+from .._scalars import choice, integer, member
 from ._matrix import Matrix
 from ._shapes import Pair, block_of, pair_of
 from ._views import as_numbers, view_of
@@ -26,7 +25,7 @@ _INDEX_NAMES = (("row|rows", "col|cols|column|columns"), ("i", "j"), ("r", "c"))
 
 
 def _options(duplicates: Duplicates, block: Pair, wide_indices: bool) -> core.AssemblyOptions:
-    rule = core.Duplicates[choice("duplicates", duplicates, ("sum", "last", "error"))]
+    rule = member("duplicates", duplicates, core.Duplicates)
     return core.AssemblyOptions(rule, block, bool(wide_indices))
 
 

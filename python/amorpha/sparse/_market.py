@@ -3,26 +3,17 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._arrays import HOST, Array, Home, Placement, dtype_name
 from .._core import sparse as core
+from .._scalars import member
 from ._convert import as_matrix
-from ._matrix import Matrix, _is_sparse
-from ._views import as_numbers
-
-_Choice = TypeVar("_Choice")
-_SYMMETRIES = {member.name.replace("_", "-"): member for member in core.MarketSymmetry}
-
-
-def _chosen(name: str, word: str, choices: Mapping[str, _Choice]) -> _Choice:
-    if word not in choices:
-        raise ValueError(f"{name} is {word!r}, but must be one of {', '.join(choices)}")
-    return choices[word]
+from ._matrix import Matrix
+from ._vectors import as_vectors, is_sparse, placed_columns
 
 
 def _refuse_rounded_integers(values: Array) -> None:
@@ -63,24 +54,22 @@ def write_matrix_market(
     A name that ends with .gz or .zst is compressed. The file appears only when it is whole.
     """
     options = core.MarketOptions(
-        _chosen("symmetry", symmetry, _SYMMETRIES),
-        _chosen("field", field, core.MarketField.__members__),
+        member("symmetry", symmetry, core.MarketSymmetry, "-"),
+        member("field", field, core.MarketField),
         comment,
     )
-    if _is_sparse(matrix):
+    if is_sparse(matrix):
         ours = as_matrix(matrix, threads=threads)
         if dtype_name(matrix).endswith("int64"):
             _refuse_rounded_integers(ours.values)
         executor = Placement(ours._home, ours.device, threads).executor
         core.write_market(executor, path, ours._matrix, options)
         return
-    array = as_numbers(matrix, "matrix")
-    if array.ndim not in (1, 2):
-        raise ValueError(f"matrix has the shape {tuple(array.shape)}, but needs one or two axes")
+    array = as_vectors(matrix, "matrix")
     if dtype_name(array) == "bool":
         array = array * 1
     placement = Placement(array, "cpu", threads)
-    numbers = placement.take(array[:, None] if array.ndim == 1 else array, "float64", "matrix")
+    numbers = placed_columns(placement, array, "matrix")
     if dtype_name(array).endswith("int64"):
         _refuse_rounded_integers(array)
     core.write_dense_market(placement.executor, path, numbers, options)

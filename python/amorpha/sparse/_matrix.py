@@ -10,32 +10,19 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays import HOST, Array, Home, Placement, device_name, dtype_name, library_of
+from .._arrays import HOST, Array, Home, Placement, copied, device_name, dtype_name
 from .._core import Executor
 from .._core import sparse as core
-from .._scalars import real
+from .._scalars import member, real
 from ._shapes import block_of
+from ._vectors import as_vectors, is_sparse, placed_columns
 from ._views import as_numbers
-
-
-def _is_sparse(other: object) -> bool:
-    is_sparse_tensor = library_of(other) == "torch" and "sparse" in str(
-        getattr(other, "layout", "")
-    )
-    return isinstance(other, Matrix) or hasattr(other, "tocoo") or is_sparse_tensor
 
 
 def _is_number(other: Any) -> bool:
     if getattr(other, "ndim", None) == 0:
         return dtype_name(other).startswith(("int", "uint", "float", "bfloat", "bool"))
     return isinstance(other, numbers.Real)
-
-
-def _copied(array: Array) -> Array:
-    """It waits for the copy, as the matrix may next be changed from another stream."""
-    copy = array.clone() if library_of(array) == "torch" else array.copy()
-    Home.of(copy).wait()
-    return copy
 
 
 class Matrix:
@@ -96,7 +83,10 @@ class Matrix:
         array = self._placement(home).give(self._matrix.arrays()[which])
         if which == 2 and self.block_shape != (1, 1):
             array = array.reshape(self.nnz // int(np.prod(self.block_shape)), *self.block_shape)
-        return _copied(array) if home.gpu == self._matrix.gpu and not borrow else array
+        if home.gpu == self._matrix.gpu and not borrow:
+            array = copied(array)
+            home.wait()  # The matrix may next be changed from another stream.
+        return array
 
     @property
     def offsets(self) -> Array:
@@ -130,10 +120,8 @@ class Matrix:
 
     def astype(self, dtype: Any) -> Matrix:
         """A copy in float32 or float64."""
-        name = np.dtype(dtype).name
-        if name not in core.Precision.__members__:
-            raise ValueError(f"dtype is {name}, but must be float32 or float64")
-        return self._derived(core.with_precision, core.Precision[name])
+        precision = member("dtype", np.dtype(dtype).name, core.Precision)
+        return self._derived(core.with_precision, precision)
 
     def copy(self) -> Matrix:
         copied = self.astype(self.dtype)
@@ -202,7 +190,7 @@ class Matrix:
         return other if isinstance(other, Matrix) else as_matrix(other, device=self.device)
 
     def _binary(self, operation: Callable[..., core.Matrix], other: Any, *, swap: bool) -> Any:
-        if not _is_sparse(other):
+        if not is_sparse(other):
             return NotImplemented
         operands = (self._matrix, self._operand(other)._matrix)
         result = operation(self._executor, *(reversed(operands) if swap else operands))
@@ -210,12 +198,10 @@ class Matrix:
 
     def matvec(self, x: Array) -> Array:
         """A x for a vector or the columns of a 2D array, in float32 only if both are."""
-        x = as_numbers(x, "x")
-        if x.ndim not in (1, 2):
-            raise ValueError(f"x has the shape {tuple(x.shape)}, but needs one or two axes")
+        x = as_vectors(x, "x")
         dtype = "float32" if dtype_name(x) == self.dtype.name == "float32" else "float64"
         placement = self._placement(Home.of(x))
-        columns = placement.take(x[:, None] if x.ndim == 1 else x, dtype, "x")
+        columns = placed_columns(placement, x, "x", dtype)
         y = placement.give(core.apply(placement.executor, self._matrix, columns))
         return y.reshape(self.shape[0]) if x.ndim == 1 else y
 
@@ -224,12 +210,12 @@ class Matrix:
         return self.T.matvec(x)
 
     def __matmul__(self, other: Any) -> Any:
-        if _is_sparse(other):
+        if is_sparse(other):
             return self._binary(core.multiply, other, swap=False)
         return self.matvec(other)
 
     def __rmatmul__(self, other: Any) -> Any:
-        if _is_sparse(other):
+        if is_sparse(other):
             return self._binary(core.multiply, other, swap=True)
         x = as_numbers(other, "x")
         return self.rmatvec(x.T).T if x.ndim == 2 else self.rmatvec(x)

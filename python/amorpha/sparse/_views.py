@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
 
-from .._arrays import Array, Placement, as_array, dtype_name, gpu_of, library_of
-from .._core import Result
+from .._arrays import Array, Placement, as_array, dtype_name, gpu_of, memory_of
 from .._core import sparse as core
 
 _READ_IN_PLACE = ("int32", "int64", "float32", "float64")
@@ -41,13 +39,7 @@ def _place(array: Array, placement: Placement, name: str) -> tuple[Array, str, i
     shape = tuple(array.shape)
     is_readable = dtype == dtype_name(array) and is_native and gpu_of(array) == placement.gpu
     array = placement.move(array) if is_readable else placement.take(array, dtype, name)
-    if isinstance(array, Result):  # It was moved, and so packed.
-        strides = [np.dtype(dtype).itemsize * math.prod(shape[k + 1 :]) for k in range(len(shape))]
-        return array, dtype, array.address, strides
-    if library_of(array) == "torch":
-        return array, dtype, array.data_ptr(), [array.element_size() * s for s in array.stride()]
-    address = array.data.ptr if library_of(array) == "cupy" else array.ctypes.data
-    return array, dtype, address, array.strides
+    return array, dtype, *memory_of(array, shape, np.dtype(dtype).itemsize)
 
 
 def view_of(

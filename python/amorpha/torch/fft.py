@@ -12,10 +12,9 @@ from typing import Any, Protocol
 import torch
 from torch.fft import fftfreq, fftshift, ifftshift, rfftfreq
 
-from .._inputs import choice
-from .._scalars import integer
+from .._scalars import choice, integer
 from ..fft._functions import FFT, HFFT, IFFT, IHFFT, IRFFT, RFFT, Family
-from ..fft._operands import Integers, axis_list
+from ..fft._operands import Integers, axes_from_end, axis_list
 from ..fft._transform import Norm
 from . import _fft_operators as operators
 from ._linear import Tensor
@@ -70,18 +69,12 @@ def _lengths(s: Any) -> list[int]:
     return lengths
 
 
-def _axes_from_end(dim: Integers | None, rank: int, count: int) -> list[int]:
+def _chosen_axes(dim: Integers | None, rank: int, count: int) -> list[int]:
     """By default the last `count`. They are checked now, as a batch axis would let one pass."""
     axes = axis_list(dim) or list(range(-min(count, rank), 0))
     if not axes:
         raise ValueError("the input has no axis to transform")
-    for axis in axes:
-        if not -rank <= axis < rank:
-            raise ValueError(f"there is no axis {axis} in an array of rank {rank}")
-    from_end = [axis % rank - rank for axis in axes]
-    if len(set(from_end)) < len(axes):
-        raise ValueError(f"the axes {tuple(axes)} name an axis twice")
-    return from_end
+    return axes_from_end(axes, rank)
 
 
 def _transformed(
@@ -92,7 +85,7 @@ def _transformed(
     if family.is_identity(x.ndim, s, dim):
         return _promoted(x, True).clone()
     lengths = _lengths(s)
-    axes = _axes_from_end(dim, x.ndim, len(lengths) or x.ndim)
+    axes = _chosen_axes(dim, x.ndim, len(lengths) or x.ndim)
     if lengths and len(lengths) != len(axes):
         raise ValueError(f"s has {len(lengths)} lengths for {len(axes)} axes; give one for each")
     kernel = family.kernel_for(x.is_complex())
@@ -163,7 +156,7 @@ def _spectrum(x: Tensor, axes: Integers | None, dim: Integers | None) -> tuple[T
     if axes is not None and dim is not None:
         raise ValueError("dim is PyTorch's name for axes; give only one")
     x = _promoted(x, True)
-    return x, _axes_from_end(axes if dim is None else dim, x.ndim, x.ndim)
+    return x, _chosen_axes(axes if dim is None else dim, x.ndim, x.ndim)
 
 
 def hermitian_fill(
