@@ -49,6 +49,11 @@ def gpu_of(array: Array, name: str = "an array") -> int:
     )
 
 
+def leader_of(*arrays: Array) -> Array:
+    """The array that decides where a call runs: one on a GPU first, and a constant last."""
+    return max(arrays, key=lambda array: (gpu_of(array) != HOST, array.ndim > 0))
+
+
 def as_array(array: Array, name: str) -> Array:
     """A PyTorch or CuPy array whose memory holds its values, and anything else through NumPy."""
     if is_tensor(array):

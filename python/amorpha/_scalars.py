@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import operator
+import os
 from collections.abc import Collection
 from enum import Enum
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 from ._tensors import refuse_tracked
 
+Path: TypeAlias = str | os.PathLike[str]
 _Member = TypeVar("_Member", bound=Enum)
 
 

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from .._arrays import Array, Home, Placement, dtype_name
+from .._arrays import Array, Home, Placement, dtype_name, leader_of
 from .._core import amg as core
 from .._describe import summarized
 from .._scalars import integer, real
 from ..sparse import Matrix, as_matrix
-from ..sparse._assembly import _leader
 from ..sparse._vectors import as_vectors, placed_columns
 from ._operands import placed_matrix
 from ._options import SETUP, SMOOTHING
@@ -82,7 +81,7 @@ def fit_candidates(
             f"aggregates has the shape {tuple(aggregates.shape)}, but needs a number for each node"
         )
     candidates = as_vectors(candidates, "candidates")
-    leader = _leader(candidates, aggregates)
+    leader = leader_of(candidates, aggregates)
     placement = Placement(leader, device, threads)
     dtype = "float32" if dtype_name(candidates) == "float32" else "float64"
     q, r = core.fit_candidates(

@@ -13,8 +13,7 @@ from .. import _core
 from .._arrays import Array, as_array, executor_named, thread_count
 from .._core import evolve as native
 from .._errors import InputWarning
-from .._scalars import integer, integer_in, real
-from .._trajectory import Path
+from .._scalars import Path, integer, integer_in, real
 
 #: The terms of the target, each (height, center, width).
 Gaussians: TypeAlias = Sequence[Sequence[float]]

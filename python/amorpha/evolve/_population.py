@@ -17,8 +17,7 @@ from .._core import evolve as native
 from .._describe import counted, summarized
 from .._errors import InputWarning
 from .._locks import ObjectLock
-from .._scalars import integer, integer_in
-from .._trajectory import Path
+from .._scalars import Path, integer, integer_in
 from ._arguments import (
     Gaussians,
     Genome,

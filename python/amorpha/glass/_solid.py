@@ -15,8 +15,9 @@ from .._arrays import Array, Placement, as_array, dtype_name
 from .._core import glass as native
 from .._describe import summarized
 from .._inputs import Particles, Periodic, has_own_cell
+from .._scalars import Path
 from .._tensors import refuse_tracked
-from .._trajectory import Frame, Path
+from .._trajectory import Frame
 from ._arguments import sample_of
 
 #: A JSON file, or the object in one as a dict.

@@ -5,9 +5,8 @@ on the device that it was built from, and ``A @ x`` gives the kind of ``x``.
 """
 
 from ._assembly import AssemblyPlan, from_coo, from_csr, from_triplets
-from ._convert import as_matrix
 from ._market import read_matrix_market, write_matrix_market
-from ._matrix import Matrix
+from ._matrix import Matrix, as_matrix
 
 __all__ = [
     "AssemblyPlan",

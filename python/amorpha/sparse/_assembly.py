@@ -3,51 +3,20 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
-from typing import Literal, NoReturn, TypeAlias
+from collections.abc import Sequence
+from typing import Literal, NoReturn
 
-import numpy as np
-
-from .._arrays import HOST, Array, Home, Placement, gpu_of
+from .._arrays import Array, Home, Placement, leader_of
 from .._core import sparse as core
 from .._describe import counted
-from .._scalars import choice, integer, member
+from .._scalars import choice, integer
+from ._assembler import Assembler, Duplicates, assembly_options, index_shape
 from ._matrix import Matrix
-from ._shapes import Pair, block_of, pair_of
+from ._shapes import block_of, pair_of
 from ._views import as_numbers, view_of
-
-Duplicates: TypeAlias = Literal["sum", "last", "error"]
-#: An array, its name in messages, and the shape that it broadcasts to.
-_Indices: TypeAlias = tuple[Array, str, tuple[int, ...]]
 
 #: Names of a record's row and column, the more telling first.
 _INDEX_NAMES = (("row|rows", "col|cols|column|columns"), ("i", "j"), ("r", "c"))
-
-
-def _options(duplicates: Duplicates, block: Pair, wide_indices: bool) -> core.AssemblyOptions:
-    rule = member("duplicates", duplicates, core.Duplicates)
-    return core.AssemblyOptions(rule, block, bool(wide_indices))
-
-
-def _leader(*arrays: Array) -> Array:
-    """The array that decides where a call runs; a constant does not count."""
-    return max(arrays, key=lambda array: (gpu_of(array) != HOST, array.ndim > 0))
-
-
-def _index_shape(rows: Array, cols: Array) -> tuple[int, ...]:
-    try:
-        return np.broadcast_shapes(tuple(rows.shape), tuple(cols.shape))
-    except ValueError:
-        shapes = f"{tuple(rows.shape)} and {tuple(cols.shape)}"
-        raise ValueError(f"rows and cols have the shapes {shapes}, which do not match") from None
-
-
-def _value_shape(values: Array, index_shape: tuple[int, ...]) -> tuple[tuple[int, ...], Pair]:
-    """The shape that the values broadcast to, and their block: two more axes hold one."""
-    if values.ndim != len(index_shape) + 2:
-        return index_shape, (1, 1)
-    block = pair_of(values.shape[-2:], "the block")
-    return index_shape + block, block
 
 
 def _record_fields(records: Array) -> list[Array]:
@@ -69,31 +38,6 @@ def _record_fields(records: Array) -> list[Array]:
                 'name the indices "row" and "col"'
             )
     return [records[name] for name in names]
-
-
-def _assemble(
-    assemble: Callable[..., tuple[core.Matrix, int]],
-    indices: tuple[_Indices, _Indices],
-    values: Array,
-    shape: Sequence[int],
-    duplicates: Duplicates,
-    wide_indices: bool,
-    device: object,
-    threads: int | None,
-) -> Matrix:
-    """`indices` are the rows or their offsets, and then the columns, which the values follow."""
-    (rows, _, _), (cols, _, index_shape) = indices
-    value_shape, block = _value_shape(values, index_shape)
-    leader = _leader(values, rows, cols)
-    placement = Placement(leader, device, threads)
-    matrix, merged = assemble(
-        placement.executor,
-        *(view_of(array, placement, name, extents) for array, name, extents in indices),
-        view_of(values, placement, "values", value_shape),
-        pair_of(shape, "shape"),
-        _options(duplicates, block, wide_indices),
-    )
-    return Matrix(matrix, Home.of(leader), threads, merged)
 
 
 def from_triplets(
@@ -132,17 +76,8 @@ def from_triplets(
     if getattr(array.dtype, "names", None):
         if field_axis is not None:
             raise ValueError("records hold their own fields, so they take no field_axis")
-        rows, cols, values = _record_fields(array)
-        return from_coo(
-            rows,
-            cols,
-            values,
-            shape,
-            duplicates=duplicates,
-            wide_indices=wide_indices,
-            device=device,
-            threads=threads,
-        )
+        assembler = Assembler(shape, device, threads, duplicates, wide_indices)
+        return Matrix(*assembler.coo(*_record_fields(array)))
     placement = Placement(array, device, threads)
     matrix, merged = core.from_triplets(
         placement.executor,
@@ -150,7 +85,7 @@ def from_triplets(
         None if field_axis is None else integer(field_axis, "field_axis", 31),
         is_planar,
         pair_of(shape, "shape"),
-        _options(duplicates, (1, 1), wide_indices),
+        assembly_options(duplicates, (1, 1), wide_indices),
     )
     return Matrix(matrix, Home.of(array), threads, merged)
 
@@ -173,13 +108,8 @@ def from_coo(
     Values with two more axes than the indices are blocks: `rows` and `cols` then count blocks, and
     `shape` still counts numbers. The other arguments are those of `from_triplets`.
     """
-    rows, cols = as_numbers(rows, "rows"), as_numbers(cols, "cols")
-    values = as_numbers(values, "values")
-    both = _index_shape(rows, cols)
-    indices = (rows, "rows", both), (cols, "cols", both)
-    return _assemble(
-        core.from_coo, indices, values, shape, duplicates, wide_indices, device, threads
-    )
+    assembler = Assembler(shape, device, threads, duplicates, wide_indices)
+    return Matrix(*assembler.coo(rows, cols, values))
 
 
 def from_csr(
@@ -197,12 +127,8 @@ def from_csr(
 
     The arguments are those of `from_coo`, with SciPy's ``indptr`` in place of the rows.
     """
-    offsets, cols = as_numbers(offsets, "offsets"), as_numbers(cols, "cols")
-    values = as_numbers(values, "values")
-    indices = (offsets, "offsets", tuple(offsets.shape)), (cols, "cols", tuple(cols.shape))
-    return _assemble(
-        core.from_csr, indices, values, shape, duplicates, wide_indices, device, threads
-    )
+    assembler = Assembler(shape, device, threads, duplicates, wide_indices)
+    return Matrix(*assembler.csr(offsets, cols, values))
 
 
 class AssemblyPlan:
@@ -225,16 +151,16 @@ class AssemblyPlan:
     ) -> None:
         rows, cols = as_numbers(rows, "rows"), as_numbers(cols, "cols")
         self._block = block_of(block_size)
-        self._index_shape = _index_shape(rows, cols)
+        self._index_shape = index_shape(rows, cols)
         self._threads = threads
-        placement = Placement(_leader(rows, cols), device, threads)
+        placement = Placement(leader_of(rows, cols), device, threads)
         self._device = placement.device
         self._plan = core.AssemblyPlan(
             placement.executor,
             view_of(rows, placement, "rows", self._index_shape),
             view_of(cols, placement, "cols", self._index_shape),
             pair_of(shape, "shape"),
-            _options(duplicates, self._block, wide_indices),
+            assembly_options(duplicates, self._block, wide_indices),
         )
 
     @property

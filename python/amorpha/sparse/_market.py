@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from typing import Any
 
 import numpy as np
@@ -10,9 +9,8 @@ from numpy.typing import NDArray
 
 from .._arrays import HOST, Array, Home, Placement, dtype_name
 from .._core import sparse as core
-from .._scalars import member
-from ._convert import as_matrix
-from ._matrix import Matrix
+from .._scalars import Path, member
+from ._matrix import Matrix, as_matrix
 from ._vectors import as_vectors, is_sparse, placed_columns
 
 
@@ -22,7 +20,7 @@ def _refuse_rounded_integers(values: Array) -> None:
 
 
 def read_matrix_market(
-    path: str | os.PathLike[str], *, device: object = None, threads: int | None = None
+    path: Path, *, device: object = None, threads: int | None = None
 ) -> Matrix | NDArray[np.float64]:
     """A `Matrix` on `device` from a coordinate file, or a 2D NumPy array from an array file.
 
@@ -39,7 +37,7 @@ def read_matrix_market(
 
 
 def write_matrix_market(
-    path: str | os.PathLike[str],
+    path: Path,
     matrix: Any,
     *,
     symmetry: str = "general",

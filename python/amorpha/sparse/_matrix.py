@@ -14,6 +14,8 @@ from .._arrays import HOST, Array, Home, Placement, copied, device_name, dtype_n
 from .._core import Executor
 from .._core import sparse as core
 from .._scalars import member, real
+from ._assembler import Assembler
+from ._convert import converted
 from ._shapes import block_of
 from ._vectors import as_vectors, is_sparse, placed_columns
 from ._views import as_numbers
@@ -184,15 +186,11 @@ class Matrix:
         parts = (self._array(which, Home("torch", self._matrix.gpu)) for which in range(3))
         return kind(*parts, size=self.shape, device=self.device)
 
-    def _operand(self, other: Any) -> Matrix:
-        from ._convert import as_matrix
-
-        return other if isinstance(other, Matrix) else as_matrix(other, device=self.device)
-
     def _binary(self, operation: Callable[..., core.Matrix], other: Any, *, swap: bool) -> Any:
         if not is_sparse(other):
             return NotImplemented
-        operands = (self._matrix, self._operand(other)._matrix)
+        operand = other if isinstance(other, Matrix) else as_matrix(other, device=self.device)
+        operands = (self._matrix, operand._matrix)
         result = operation(self._executor, *(reversed(operands) if swap else operands))
         return Matrix(result, self._home, self._threads)
 
@@ -291,14 +289,9 @@ class Matrix:
         threads: int | None,
         merged: int,
     ) -> Matrix:
-        from ._assembly import from_csr
-
         import_module(home[0])
-        is_wide = columns.dtype == np.int64
-        built = from_csr(
-            offsets, columns, values, shape, wide_indices=is_wide, device=device, threads=threads
-        )
-        return Matrix(built._matrix, Home(*home), threads, merged)
+        assembler = Assembler(shape, device, threads, wide_indices=columns.dtype == np.int64)
+        return Matrix(assembler.csr(offsets, columns, values).matrix, Home(*home), threads, merged)
 
     def __copy__(self) -> Matrix:
         return self.copy()
@@ -311,3 +304,13 @@ class Matrix:
 
     def __str__(self) -> str:
         return core.to_string(self._executor, self._matrix)
+
+
+def as_matrix(matrix: Any, *, device: object = None, threads: int | None = None) -> Matrix:
+    """A SciPy, CuPy or PyTorch sparse matrix, or the nonzeros of a dense array, as a `Matrix`.
+
+    Blocks are kept. One of ours is returned as it is, unless `device` moves it.
+    """
+    if isinstance(matrix, Matrix):
+        return matrix if device is None else matrix.to(device)
+    return Matrix(*converted(matrix, device, threads))

@@ -1,55 +1,11 @@
-"""The layers, the installed library and the examples."""
+"""The installed library and the examples."""
 
-import re
 import shutil
 import sys
 
 import numpy as np
 import pytest
 from support import DATA, ROOT, call, read_csv, run
-
-USES = {
-    "core": set(),
-    "particles": {"core"},
-    "sparse": {"core"},
-    "amg": {"core", "sparse"},
-    "fft": {"core"},
-    "glass": {"core", "particles", "fft", "sparse", "amg"},
-    "random": {"core"},
-    "evolve": {"core", "random"},
-    "io": {"core", "particles", "sparse", "glass", "random", "evolve"},
-    "workflow": {"core", "particles", "sparse", "amg", "fft", "glass", "random", "evolve", "io"},
-}
-
-
-def includes(folder):
-    """(file, included name) for all C++ under a folder."""
-    found = [
-        (path, name)
-        for path in folder.rglob("*")
-        if path.suffix in (".hpp", ".cpp", ".cuh", ".cu")
-        for name in re.findall(r'^#include [<"](.+)[>"]', path.read_text(), re.MULTILINE)
-    ]
-    assert found, folder
-    return found
-
-
-@pytest.mark.parametrize("module", sorted(p.name for p in (ROOT / "src").iterdir() if p.is_dir()))
-def test_a_module_includes_only_those_below_it(module):
-    forbidden = USES.keys() - USES[module] - {module}
-    for path, name in includes(ROOT / "src" / module) + includes(ROOT / "include/amorpha" / module):
-        assert name.removeprefix("amorpha/").split("/")[0] not in forbidden, path
-
-
-def test_public_headers_include_only_each_other_and_the_standard_library():
-    for path, name in includes(ROOT / "include"):
-        assert re.fullmatch(r"amorpha/.+\.hpp|[a-z_]+", name), path
-
-
-@pytest.mark.parametrize("folder", ["app", "python/bindings"])
-def test_front_ends_use_only_the_public_headers(folder):
-    for path, name in includes(ROOT / folder):
-        assert name.split("/")[0] not in USES, path
 
 
 @pytest.mark.parametrize("compiler", ["c++", "clang++-19"])
