@@ -8,8 +8,9 @@ from importlib.util import resolve_name
 import pytest
 from support import ROOT
 
-SOURCE = ROOT / "src"
+SOURCE = (ROOT / "src").resolve()
 PACKAGE = ROOT / "python" / "amorpha"
+COMPILED = (".cpp", ".cu")
 
 USES = {
     "core": set(),
@@ -22,6 +23,29 @@ USES = {
     "evolve": {"core", "random"},
     "io": {"core", "particles", "sparse", "glass", "random", "evolve"},
     "workflow": {"core", "particles", "sparse", "amg", "fft", "glass", "random", "evolve", "io"},
+}
+
+#: Each subfolder of a module, with the subfolders that it includes besides those that hold it.
+#: A folder includes one of its own subfolders only from the source files that are listed here.
+SUBFOLDER_USES = {
+    "evolve/reduced": set(),
+    "evolve/standard": set(),
+    "evolve/evaluate.cpp": {"evolve/reduced", "evolve/standard"},
+    "evolve/founders.cpp": {"evolve/reduced"},
+    "evolve/state.cpp": {"evolve/standard"},
+    "glass/elastic": set(),
+    "glass/vapour.cpp": {"glass/elastic"},
+    "io/evolution": set(),
+    "io/matrix_market": set(),
+    "io/potential": set(),
+    "io/tables": set(),
+    "io/trajectory": set(),
+    "io/content.cpp": {"io/trajectory"},
+    "workflow/averages": {"workflow/frames"},
+    "workflow/evolution": set(),
+    "workflow/frames": set(),
+    "workflow/moduli": {"workflow/frames", "workflow/strain"},
+    "workflow/strain": {"workflow/frames", "io/trajectory"},
 }
 
 PYTHON_USES = USES | {"torch": {"core", "fft"}, "plot": set(USES)}
@@ -46,7 +70,7 @@ def includes(folder):
     found = [
         (path, name)
         for path in folder.rglob("*")
-        if path.suffix in (".hpp", ".cpp", ".cuh", ".cu")
+        if path.suffix in (".hpp", ".cuh", *COMPILED)
         for name in re.findall(r'^#include [<"](.+)[>"]', path.read_text(), re.MULTILINE)
     ]
     assert found, folder
@@ -58,6 +82,27 @@ def test_a_module_includes_only_those_below_it(module):
     forbidden = USES.keys() - USES[module] - {module}
     for path, name in includes(SOURCE / module) + includes(ROOT / "include/amorpha" / module):
         assert name.removeprefix("amorpha/").split("/")[0] not in forbidden, path
+
+
+def key_of(path):
+    return path.relative_to(SOURCE).as_posix()
+
+
+def test_every_subfolder_is_declared_and_none_is_in_a_cycle():
+    subfolders = {key_of(path.parent) for path in SOURCE.glob("*/*/**/*") if path.is_file()}
+    assert {key for key in SUBFOLDER_USES if not key.endswith(COMPILED)} == subfolders
+    graph = {key: {key.rpartition("/")[0], *uses} for key, uses in SUBFOLDER_USES.items()}
+    TopologicalSorter(graph).prepare()  # Raises with the cycle.
+
+
+def test_subfolders_are_included_just_as_declared():
+    found = set()
+    for path, name in includes(SOURCE):
+        header = path.parent / name if (path.parent / name).is_file() else SOURCE / name
+        used = header.resolve().parent
+        if header.is_file() and used.parent != SOURCE and used not in path.parents:
+            found.add((key_of(path if path.parent in used.parents else path.parent), key_of(used)))
+    assert found == {(key, used) for key, uses in SUBFOLDER_USES.items() for used in uses}
 
 
 def test_public_headers_include_only_each_other_and_the_standard_library():
