@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 import scipy.fft
+from fft_cases import assert_close, input_for, noise, ordered_subsets
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -18,28 +19,6 @@ from amorpha import fft
 FAMILIES = ["fft", "ifft", "rfft", "irfft", "hfft", "ihfft"]
 NAMES = [family + suffix for family in FAMILIES for suffix in ("", "2", "n")]
 NORMS = [None, "backward", "ortho", "forward"]
-
-
-def noise(shape, dtype="float64", seed=0):
-    random = np.random.default_rng(seed)
-    x = random.normal(size=shape)
-    if np.dtype(dtype).kind == "c":
-        x = x + 1j * random.normal(size=shape)
-    return x.astype(dtype)
-
-
-def input_for(name, shape, single=False):
-    dtype = "float64" if name.startswith(("rfft", "ihfft")) else "complex128"
-    return noise(
-        shape, {"float64": "float32", "complex128": "complex64"}[dtype] if single else dtype
-    )
-
-
-def assert_close(found, wanted):
-    assert (found.shape, found.dtype) == (wanted.shape, wanted.dtype)
-    assert np.linalg.norm(found - wanted) <= 12 * np.finfo(wanted.dtype).eps * (
-        np.linalg.norm(wanted) + 1
-    )
 
 
 def check(name, x, *arguments, device, **options):
@@ -234,10 +213,6 @@ def test_lengths_name_the_last_axes_and_no_axes_copy():
 def test_bad_arguments_are_named(call, message):
     with pytest.raises(ValueError, match=message):
         call(noise((4, 6)))
-
-
-def ordered_subsets(rank):
-    return [a for size in range(1, rank + 1) for a in itertools.permutations(range(rank), size)]
 
 
 @pytest.mark.parametrize("shape", [(6,), (5, 4), (2, 1, 7), (3, 4, 2, 5)])

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 import scipy.fft
-from test_fft import assert_close, input_for, noise, ordered_subsets
+from fft_cases import assert_close, input_for, noise, ordered_subsets
 
 from amorpha import fft
 
