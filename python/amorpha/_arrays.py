@@ -109,8 +109,7 @@ def memory_of(array: Array, shape: Sequence[int], itemsize: int) -> tuple[int, S
         return array.address, [itemsize * math.prod(shape[k + 1 :]) for k in range(len(shape))]
     if is_tensor(array):
         return array.data_ptr(), [itemsize * step for step in array.stride()]
-    is_numpy = isinstance(array, np.ndarray)
-    return array.__array_interface__["data"][0] if is_numpy else array.data.ptr, array.strides
+    return array.ctypes.data if isinstance(array, np.ndarray) else array.data.ptr, array.strides
 
 
 def thread_count(threads: int | None) -> int:

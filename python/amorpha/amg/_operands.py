@@ -6,11 +6,11 @@ from typing import Any
 
 from .._arrays import HOST, Array, Placement, device_name, gpu_of
 from ..sparse import Matrix, as_matrix
-from ..sparse._vectors import placed_columns
+from ..sparse._vectors import as_vectors, placed_columns
 
 
 def optional_columns(placement: Placement, array: Array, name: str) -> Array:
-    return None if array is None else placed_columns(placement, array, name)
+    return None if array is None else placed_columns(placement, as_vectors(array, name), name)
 
 
 def placed_matrix(a: Any, device: object, threads: int | None, *others: Array) -> Matrix:

@@ -128,7 +128,7 @@ def smooth_prolongator(
         placement.executor,
         matrix._matrix,
         q.to(matrix.device)._matrix,
-        placed_columns(placement, r, "r"),
+        placed_columns(placement, as_vectors(r, "r"), "r"),
         options,
     )
     return Matrix(p, matrix._home, threads)

@@ -43,7 +43,7 @@ def index_shape(rows: Array, cols: Array) -> tuple[int, ...]:
         raise ValueError(f"rows and cols have the shapes {shapes}, which do not match") from None
 
 
-@dataclass(frozen=True)
+@dataclass
 class Assembler:
     """The options of `from_coo` and `from_csr`."""
 

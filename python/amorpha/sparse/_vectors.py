@@ -24,6 +24,5 @@ def as_vectors(array: Array, name: str) -> Array:
 
 
 def placed_columns(placement: Placement, array: Array, name: str, dtype: str = "float64") -> Array:
-    """With two axes, on the call's device. What comes back may not have a shape."""
-    array = as_vectors(array, name)
+    """What `as_vectors` gave, with two axes and on the call's device. It may have no shape."""
     return placement.take(array[:, None] if array.ndim == 1 else array, dtype, name)
