@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "io/read_everything.hpp"
-#include "io/trajectory/frame_source.hpp"
+#include "io/trajectory/formats/registry.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace amorpha;
@@ -14,7 +14,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
                   "the input is saved");
   constexpr int keep_out_of_corpus = -1;
   try {
-    if (io::detect_format(path) != io::Format::AMORPHA_FUZZED_FORMAT) return keep_out_of_corpus;
+    io::FileStart start(path);
+    if (&io::detect_format(start) != &io::formats::AMORPHA_FUZZED_FORMAT) return keep_out_of_corpus;
   } catch (const FormatError&) {
     return keep_out_of_corpus;
   }

@@ -6,6 +6,7 @@
 #include "io/mutated.hpp"
 #include "io/read_everything.hpp"
 #include "io/scratch.hpp"
+#include "io/trajectory/formats/registry.hpp"
 
 namespace amorpha::io {
 namespace {
@@ -23,10 +24,35 @@ std::string dump_header(Index step, Index count, std::string_view columns) {
                 "\nITEM: BOX BOUNDS pp pp pp\n0 9\n0 9\n0 9\nITEM: ATOMS ", columns, "\n");
 }
 
-class Samples : public Reading, public ::testing::WithParamInterface<const char*> {};
+struct Registered {
+  const char* key;
+  const Format* format;
+};
+
+constexpr std::array registered{
+#define AMORPHA_FORMAT(key) Registered{#key, &formats::key},
+#include "io/trajectory/formats/registry.inc"
+#undef AMORPHA_FORMAT
+};
+
+void PrintTo(const Registered& entry, std::ostream* out) { *out << entry.key; }
+
+class Samples : public Reading, public ::testing::WithParamInterface<Registered> {};
+
+TEST_P(Samples, AreRecognizedAsTheirFormat) {
+  ASSERT_FALSE(fs::is_empty(samples() / GetParam().key));
+  for (const fs::path& sample : fs::directory_iterator(samples() / GetParam().key)) {
+    EXPECT_EQ(Trajectory({sample}).format(), GetParam().format->name) << sample;
+  }
+}
+
+TEST_P(Samples, AreListedWhenAFileIsInNoFormat) {
+  EXPECT_REFUSED(Trajectory({save(std::string(9, '\0'))}), FormatError,
+                 std::string(GetParam().format->listed_as));
+}
 
 TEST_P(Samples, AreReadOrRefusedAfterAnyMutation) {
-  for (const fs::path& sample : fs::directory_iterator(samples() / GetParam())) {
+  for (const fs::path& sample : fs::directory_iterator(samples() / GetParam().key)) {
     ASSERT_TRUE(testing::read_everything(sample)) << sample;
     const std::string original = contents_of(sample);
     std::mt19937 random(1);
@@ -40,7 +66,7 @@ TEST_P(Samples, AreReadOrRefusedAfterAnyMutation) {
 }
 
 TEST_P(Samples, AreReadOrRefusedWhereverTheyAreCut) {
-  for (const fs::path& sample : fs::directory_iterator(samples() / GetParam())) {
+  for (const fs::path& sample : fs::directory_iterator(samples() / GetParam().key)) {
     const std::string original = contents_of(sample);
     for (std::size_t size = 0; size < original.size(); size += 1 + original.size() / 1000) {
       ASSERT_NO_THROW(testing::read_everything(save(original.substr(0, size))))
@@ -49,10 +75,8 @@ TEST_P(Samples, AreReadOrRefusedWhereverTheyAreCut) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Of, Samples,
-                         ::testing::Values("lammps_dump", "lammps_data", "extended_xyz", "table",
-                                           "gsd"),
-                         [](const auto& test) { return std::string(test.param); });
+INSTANTIATE_TEST_SUITE_P(Of, Samples, ::testing::ValuesIn(registered),
+                         ::testing::PrintToStringParamName());
 
 /// Rows are counted in blocks and parsed in pieces, and the file is read in larger stretches.
 TEST_F(Reading, KeepsRowsAndLineNumbersAcrossBuffers) {

@@ -32,7 +32,7 @@ class GsdFile {
   /// @throws FormatError, or CutOff if the header or the index is not whole.
   explicit GsdFile(const std::filesystem::path& path);
 
-  [[nodiscard]] static bool has_magic(const std::filesystem::path& path);
+  [[nodiscard]] static bool has_magic(std::string_view start);
   [[nodiscard]] const std::string& schema() const { return schema_; }
   [[nodiscard]] std::uint64_t size() const { return size_; }
   [[nodiscard]] std::uint64_t frames() const { return frames_; }

@@ -6,7 +6,7 @@
 
 #include "io/last_row.hpp"
 #include "io/text.hpp"
-#include "io/trajectory/frame_source.hpp"
+#include "io/trajectory/formats/text_format.hpp"
 #include "io/trajectory/row_parser.hpp"
 #include "io/trajectory/table_cells.hpp"
 #include "io/trajectory/table_guesses.hpp"
@@ -308,12 +308,17 @@ class TableReader {
   char mark_ = 0;
 };
 
-}  // namespace
-
 std::optional<SourceFrame> read_table(const Executor& exec, LineReader& lines,
                                       const ReadOptions& options, bool /*keep_rows*/) {
   if (lines.place().line > 0) return std::nullopt;  // The file is one frame.
   return TableReader(lines).read(exec, options);
 }
+
+}  // namespace
+
+const Format formats::table{.name = "plain table",
+                            .listed_as = "tables",
+                            .recognizes = [](FileStart&) { return true; },
+                            .open = open_text<read_table, LastLineEnd::optional>};
 
 }  // namespace amorpha::io

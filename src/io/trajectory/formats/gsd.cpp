@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "io/text.hpp"
-#include "io/trajectory/frame_source.hpp"
-#include "io/trajectory/gsd_file.hpp"
+#include "io/trajectory/formats/gsd_file.hpp"
+#include "io/trajectory/formats/registry.hpp"
 #include "io/trajectory/row_parser.hpp"
 
 namespace amorpha::io {
@@ -318,12 +318,15 @@ class GsdSource final : public FrameSource {
   std::uint64_t frame_ = 0;
 };
 
+bool is_gsd(FileStart& file) { return GsdFile::has_magic(file.bytes()); }
+
+std::unique_ptr<FrameSource> open_gsd(FileStart& file, const ReadOptions& /*options*/) {
+  return std::make_unique<GsdSource>(file.path());
+}
+
 }  // namespace
 
-bool is_gsd(const std::filesystem::path& path) { return GsdFile::has_magic(path); }
-
-std::unique_ptr<FrameSource> open_gsd(const std::filesystem::path& path) {
-  return std::make_unique<GsdSource>(path);
-}
+const Format formats::gsd{
+    .name = "GSD", .listed_as = "uncompressed GSD", .recognizes = is_gsd, .open = open_gsd};
 
 }  // namespace amorpha::io

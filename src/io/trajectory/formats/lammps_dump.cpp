@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "io/text.hpp"
-#include "io/trajectory/frame_source.hpp"
+#include "io/trajectory/formats/text_format.hpp"
 #include "io/trajectory/row_parser.hpp"
 
 namespace amorpha::io {
@@ -93,8 +93,6 @@ std::optional<std::string_view> first_item(LineReader& lines) {
   }
 }
 
-}  // namespace
-
 std::optional<SourceFrame> read_lammps_dump(const Executor& exec, LineReader& lines,
                                             const ReadOptions& /*options*/, bool keep_rows) {
   std::optional<std::string_view> line = first_item(lines);
@@ -136,5 +134,20 @@ std::optional<SourceFrame> read_lammps_dump(const Executor& exec, LineReader& li
       row_parser(lines.take_rows(exec, shape, keep_rows), std::move(layout), header.cell);
   return frame;
 }
+
+bool is_lammps_dump(FileStart& file) {
+  const std::string_view first = file.first_line();
+  if (first.starts_with("item:") || file.text().find("\nitem:") != std::string::npos) return true;
+  // An empty or barely started file is what a killed run leaves at the end of a series.
+  return std::string_view("item:").starts_with(first) &&
+         std::ranges::count_if(file.text(), ends_word) + first.size() == file.text().size();
+}
+
+}  // namespace
+
+const Format formats::lammps_dump{.name = "LAMMPS dump",
+                                  .listed_as = "LAMMPS text dumps",
+                                  .recognizes = is_lammps_dump,
+                                  .open = open_text<read_lammps_dump>};
 
 }  // namespace amorpha::io

@@ -1,4 +1,4 @@
-#include "io/trajectory/gsd_file.hpp"
+#include "io/trajectory/formats/gsd_file.hpp"
 
 #include <array>
 #include <atomic>
@@ -81,9 +81,8 @@ std::uint64_t bisect(std::uint64_t count, Predicate holds) {
 
 }  // namespace
 
-bool GsdFile::has_magic(const std::filesystem::path& path) {
-  std::uint64_t magic = 0;
-  return read_struct(File::for_reading(path), 0, magic) && magic == gsd_magic;
+bool GsdFile::has_magic(std::string_view start) {
+  return start.starts_with({reinterpret_cast<const char*>(&gsd_magic), sizeof gsd_magic});
 }
 
 GsdFile::GsdFile(const std::filesystem::path& path)

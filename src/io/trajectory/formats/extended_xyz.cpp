@@ -5,7 +5,7 @@
 #include <map>
 
 #include "io/text.hpp"
-#include "io/trajectory/frame_source.hpp"
+#include "io/trajectory/formats/text_format.hpp"
 #include "io/trajectory/row_parser.hpp"
 
 namespace amorpha::io {
@@ -156,8 +156,6 @@ bool is_coordinate(std::string_view word) {
   return word.find_first_of(".eE") != std::string::npos && parse_real(word).has_value();
 }
 
-}  // namespace
-
 std::optional<SourceFrame> read_extended_xyz(const Executor& exec, LineReader& lines,
                                              const ReadOptions& options, bool keep_rows) {
   const std::optional<std::string_view> count = lines.next_filled_line();
@@ -221,5 +219,18 @@ std::optional<SourceFrame> read_extended_xyz(const Executor& exec, LineReader& l
   };
   return frame;
 }
+
+/// The first line is a count.
+bool is_xyz(FileStart& file) {
+  const std::string_view first = file.first_line();
+  return !first.empty() && first.find_first_not_of("0123456789") == std::string::npos;
+}
+
+}  // namespace
+
+const Format formats::extended_xyz{.name = "extended XYZ",
+                                   .listed_as = "XYZ",
+                                   .recognizes = is_xyz,
+                                   .open = open_text<read_extended_xyz>};
 
 }  // namespace amorpha::io

@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <sstream>
 
 #include "io/last_row.hpp"
 #include "io/text.hpp"
-#include "io/trajectory/frame_source.hpp"
+#include "io/trajectory/formats/text_format.hpp"
 #include "io/trajectory/row_parser.hpp"
 
 namespace amorpha::io {
@@ -110,8 +111,6 @@ class UnnamedStyleCheck {
   std::set<std::string> places_;
 };
 
-}  // namespace
-
 std::optional<SourceFrame> read_lammps_data(const Executor& /*exec*/, LineReader& lines,
                                             const ReadOptions& /*options*/, bool /*keep_rows*/) {
   if (lines.place().line > 0) return std::nullopt;  // The file is one frame.
@@ -176,5 +175,24 @@ std::optional<SourceFrame> read_lammps_data(const Executor& /*exec*/, LineReader
   frame.parser = row_parser(rows.take(), std::move(*layout), header.cell);
   return frame;
 }
+
+/// Some line is "… xlo xhi" or "… avec", after numbers.
+bool is_lammps_data(FileStart& file) {
+  std::istringstream lines{std::string(file.text())};
+  for (std::string line; std::getline(lines, line);) {
+    const Words words = split_words(before_comment(line));
+    if (words.size() == 4 && (words[3] == "xhi" || words[3] == "avec") && words[0].front() <= '9') {
+      return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+const Format formats::lammps_data{.name = "LAMMPS data",
+                                  .listed_as = "LAMMPS data files",
+                                  .recognizes = is_lammps_data,
+                                  .open = open_text<read_lammps_data>};
 
 }  // namespace amorpha::io

@@ -1,0 +1,62 @@
+#pragma once
+
+// What a trajectory format provides, and the formats that there are.
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "io/trajectory/frame_source.hpp"
+
+namespace amorpha::io {
+
+/// The start of a file, by which its format is recognised. It is read once for all formats.
+class FileStart {
+ public:
+  explicit FileStart(std::filesystem::path path);
+
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+
+  /// The first 256 bytes, or all if there are fewer, as stored.
+  [[nodiscard]] std::string_view bytes() const { return bytes_; }
+
+  /// The first 16 KiB of text, decompressed and in lower case.
+  /// @throws FormatError if the file is not text.
+  [[nodiscard]] std::string_view text();
+
+  /// The first line of text() that is not blank, trimmed.
+  [[nodiscard]] std::string_view first_line();
+
+  /// Hands over the reader behind text(), which has not moved.
+  [[nodiscard]] LineReader take_lines();
+
+ private:
+  std::filesystem::path path_;
+  std::string bytes_;
+  std::optional<LineReader> lines_;
+  std::string text_;
+};
+
+struct Format {
+  std::string_view name;       ///< As `amorpha info` shows it.
+  std::string_view listed_as;  ///< Completes "amorpha reads …".
+  bool (*recognizes)(FileStart& file);
+  /// The source finds each frame, and gives it with a parser that decodes it. It borrows `options`.
+  std::unique_ptr<FrameSource> (*open)(FileStart& file, const ReadOptions& options);
+};
+
+namespace formats {
+#define AMORPHA_FORMAT(key) extern const Format key;
+#include "io/trajectory/formats/registry.inc"
+#undef AMORPHA_FORMAT
+}  // namespace formats
+
+/// The first format of the registry that recognises the file.
+[[nodiscard]] const Format& detect_format(FileStart& file);
+
+/// "amorpha reads …", with every format, for messages.
+[[nodiscard]] std::string what_amorpha_reads();
+
+}  // namespace amorpha::io

@@ -1,0 +1,10 @@
+// The trajectory formats, in the order in which they are tried. Binary formats come first, since
+// looking at a file's text refuses one that is binary. The table comes last, and takes any text.
+//
+// A key names the Format in KEY.cpp, its samples in tests/io/samples/KEY and the target fuzz_KEY.
+
+AMORPHA_FORMAT(gsd)
+AMORPHA_FORMAT(lammps_dump)
+AMORPHA_FORMAT(lammps_data)
+AMORPHA_FORMAT(extended_xyz)
+AMORPHA_FORMAT(table)

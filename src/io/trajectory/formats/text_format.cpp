@@ -1,0 +1,93 @@
+#include "io/trajectory/formats/text_format.hpp"
+
+#include <cmath>
+
+#include "io/text.hpp"
+
+namespace amorpha::io {
+namespace {
+
+class TextSource final : public FrameSource {
+ public:
+  TextSource(LineReader lines, const ReadOptions& options, NextFrame* next_frame,
+             LastLineEnd last_end)
+      : lines_(std::move(lines)), options_(options), next_frame_(next_frame), last_end_(last_end) {}
+
+  std::optional<SourceFrame> next(const Executor& exec, bool keep_rows) override {
+    std::optional<SourceFrame> frame = next_frame_(exec, lines_, options_, keep_rows);
+    if (!frame && lines_.stream().was_cut_off()) {
+      throw CutOff(concat(lines_.where(), ": the compressed data end early"));
+    }
+    if (frame && lines_.is_unterminated() && last_end_ == LastLineEnd::expected) {
+      frame->warning = concat(lines_.where(),
+                              ": the last row has no line end; it is taken as whole, but check "
+                              "that the file was not cut off");
+    }
+    return frame;
+  }
+
+  [[nodiscard]] Place place() const override { return lines_.place(); }
+  void seek(Place place) override { lines_.seek(place); }
+  [[nodiscard]] std::uint64_t file_offset() const override {
+    return lines_.stream().is_compressed() ? lines_.stream().file_offset() : place().offset;
+  }
+
+ private:
+  LineReader lines_;
+  const ReadOptions& options_;
+  NextFrame* next_frame_;
+  LastLineEnd last_end_;
+};
+
+}  // namespace
+
+std::unique_ptr<FrameSource> text_source(LineReader lines, const ReadOptions& options,
+                                         NextFrame* next_frame, LastLineEnd last_end) {
+  return std::make_unique<TextSource>(std::move(lines), options, next_frame, last_end);
+}
+
+Index parse_count(const LineReader& lines, std::string_view word) {
+  const std::optional<double> count = parse_real(word);
+  if (!count || !(*count >= 0.0) || *count != std::trunc(*count)) {
+    lines.fail("expected the number of particles, but found ", excerpt(word));
+  }
+  if (*count > static_cast<double>(particles::max_particles)) {
+    lines.fail("the frame has ", excerpt(word), " particles, but the limit is ",
+               particles::max_particles);
+  }
+  return static_cast<Index>(*count);
+}
+
+std::vector<double> parse_reals(const LineReader& lines, std::span<const std::string_view> words,
+                                std::size_t count, std::string_view what) {
+  if (words.size() != count) {
+    lines.fail(what, " must be ", counted(static_cast<Index>(count), "number"), ", but there are ",
+               words.size());
+  }
+  std::vector<double> values;
+  for (const std::string_view word : words) {
+    const std::optional<double> value = parse_real(word);
+    if (!value || !std::isfinite(*value)) {
+      lines.fail(excerpt(word), " in ", what, " is not a finite number");
+    }
+    values.push_back(*value);
+  }
+  return values;
+}
+
+void give_cell(FrameHeader& header, const ReadOptions& options) {
+  header.cell_was_given = true;
+  particles::Cell& cell = header.cell = {.periodic = {}};
+  if (!options.box) return;
+  const Box& box = *options.box;
+  for (std::size_t a = 0; a < box.lengths.size(); ++a) {
+    cell.vectors[a][a] = box.lengths[a];
+    cell.periodic[a] = true;
+  }
+  cell.vectors[1][0] = box.shear * box.lengths[1];
+  for (std::size_t b = 0; b < 3 && box.centered; ++b) {
+    cell.origin[b] = -0.5 * (cell.vectors[0][b] + cell.vectors[1][b] + cell.vectors[2][b]);
+  }
+}
+
+}  // namespace amorpha::io
