@@ -6,16 +6,19 @@
 namespace amorpha::io {
 namespace {
 
-/// The next line that is not an empty row.
-std::optional<std::string_view> next_table_line(const Executor& exec, LineReader& lines) {
+/// The next line that is not an empty row; empty at the end of the file.
+std::string_view next_table_line(const Executor& exec, LineReader& lines) {
   while (const std::optional<std::string_view> line = lines.next_untrimmed_line()) {
     if (lines.place().line % 1024 == 0 && exec.stop_requested()) throw Interrupted();
-    if (line->find_first_not_of(",;|\"\t\r ") == std::string::npos) continue;
+    const auto is_filler = [](char c) {
+      return is_gap(c) || c == ',' || c == ';' || c == '|' || c == '"';
+    };
+    if (std::ranges::all_of(*line, is_filler)) continue;
     if (lines.is_unterminated() && lines.stream().was_cut_off()) break;
-    if (trimmed(*line).find('\r') == std::string::npos) return line;
+    if (trimmed(*line).find('\r') == std::string::npos) return *line;
     lines.fail("lines must end with LF or CRLF, not CR");
   }
-  if (!lines.stream().was_cut_off()) return std::nullopt;
+  if (!lines.stream().was_cut_off()) return {};
   throw CutOff(concat(lines.where(), ": the compressed data end early"));
 }
 
@@ -42,11 +45,13 @@ char separator_under(const TableTop& header, std::string_view row) {
 TableTop read_top(const Executor& exec, LineReader& lines, bool (*is_header)(const Cells& names)) {
   TableTop top;
   bool header_is_comment = false;
-  for (Place before = lines.place(); const auto line = next_table_line(exec, lines);
-       before = lines.place()) {
-    if (!is_comment(*line)) {
-      const char separator = top.names.empty() ? separator_of(*line) : separator_under(top, *line);
-      const Cells cells = split_cells(*line, separator);
+  for (;;) {
+    const Place before = lines.place();
+    const std::string_view line = next_table_line(exec, lines);
+    if (line.empty()) return top;
+    if (!is_comment(line)) {
+      const char separator = top.names.empty() ? separator_of(line) : separator_under(top, line);
+      const Cells cells = split_cells(line, separator);
       const auto numbers = std::ranges::count_if(cells, is_number);
       // A comment is the header only if it has a name for each cell.
       const bool has_header =
@@ -59,29 +64,29 @@ TableTop read_top(const Executor& exec, LineReader& lines, bool (*is_header)(con
         top.first_row = cells;
         top.separator = separator;
         lines.seek(before);
-        break;
+        return top;
       }
       if (!top.names.empty()) top.skipped = lines.where();
     } else if (!top.names.empty() && !header_is_comment) {
       continue;
     }
     for (const char separator : {';', '\t', '|', ',', ' '}) {
-      Cells names = split_names(*line, separator);
-      if ((separator != ' ' && !is_outside_quotes(separator, *line)) || !is_header(names)) continue;
+      Cells names = split_names(line, separator);
+      if ((separator != ' ' && !is_outside_quotes(separator, line)) || !is_header(names)) continue;
       top = {std::move(names), lines.where(), {}, separator, {}};
-      header_is_comment = is_comment(*line);
+      header_is_comment = is_comment(line);
       break;
     }
   }
-  return top;
 }
 
 bool TableRows::next(const Executor& exec) {
-  while (const std::optional<std::string_view> line = next_table_line(exec, lines_)) {
-    if (is_comment(*line)) continue;
-    is_plain_ = take_plain(separator_ == ' ' ? trimmed(*line) : *line);
-    if (!is_plain_) take_cells(*line);
-    if (is_plain_ || !cells_.empty()) return true;
+  for (std::string_view line; !(line = next_table_line(exec, lines_)).empty();) {
+    is_plain_ = take_plain(separator_ == ' ' ? trimmed(line) : line);
+    if (is_plain_) return true;
+    if (is_comment(line)) continue;
+    take_cells(line);
+    if (!cells_.empty()) return true;
   }
   return false;
 }

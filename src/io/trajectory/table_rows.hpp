@@ -31,10 +31,8 @@ class TableRows {
   /// @throws FormatError for a row of totals, an open quote, or a change of decimal mark.
   [[nodiscard]] bool next(const Executor& exec);
 
-  /// The row with spaces between its numbers, or nothing if it holds more than plain numbers.
-  [[nodiscard]] std::optional<std::string_view> plain() const {
-    return is_plain_ ? std::optional<std::string_view>(plain_) : std::nullopt;
-  }
+  /// The row with spaces between its numbers; empty if it holds more than plain numbers.
+  [[nodiscard]] std::string_view plain() const { return is_plain_ ? std::string_view(plain_) : ""; }
 
   /// The row's cells, with points for decimal commas.
   [[nodiscard]] Words cells() const {

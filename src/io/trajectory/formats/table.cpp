@@ -175,8 +175,11 @@ Rows collect_rows(const Executor& exec, LineReader& lines, const TableTop& top, 
                    "as .dump or .xyz, which amorpha strain also writes");
       }
     }
-    const std::optional<std::string_view> plain = table.plain();
-    rows.add(plain ? *plain : as_words(table.cells(), top.separator, layout), lines.place().line);
+    if (table.plain().empty()) {
+      rows.add(as_words(table.cells(), top.separator, layout), lines.place().line);
+    } else {
+      rows.add(table.plain(), lines.place().line);
+    }
     if (lines.is_unterminated()) check_last_row(lines, rows.count(), top.separator);
   }
   return rows.take();
