@@ -9,7 +9,8 @@ endif()
 nanobind_add_module(_core NB_STATIC NB_SUPPRESS_WARNINGS
   bindings/amg.cpp bindings/arrays.cpp bindings/core.cpp bindings/elasticity.cpp bindings/evolve.cpp
   bindings/exit.cpp bindings/fft.cpp bindings/glass.cpp bindings/io.cpp bindings/matrix_market.cpp
-  bindings/module.cpp bindings/particles.cpp bindings/random.cpp bindings/sparse.cpp)
+  bindings/module.cpp bindings/particles.cpp bindings/random.cpp bindings/sparse.cpp
+  bindings/tables.cpp)
 amorpha_configure(_core)
 target_link_libraries(_core PRIVATE amorpha::amorpha)
 set_target_properties(_core PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)

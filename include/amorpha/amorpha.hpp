@@ -19,6 +19,7 @@
 #include <amorpha/io/input_file.hpp>
 #include <amorpha/io/matrix_market.hpp>
 #include <amorpha/io/potential_file.hpp>
+#include <amorpha/io/table_reader.hpp>
 #include <amorpha/io/table_writer.hpp>
 #include <amorpha/io/trajectory.hpp>
 #include <amorpha/particles/flips.hpp>

@@ -10,6 +10,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   nanobind::module_ amg = module.def_submodule("amg");
   amorpha::python::bind_amg(amg);
   amorpha::python::bind_io(module);
+  amorpha::python::bind_tables(module);
   nanobind::module_ fft = module.def_submodule("fft");
   amorpha::python::bind_fft(fft);
   nanobind::module_ glass = module.def_submodule("glass");

@@ -23,6 +23,7 @@ void bind_random(nb::module_& module);
 void bind_evolve(nb::module_& module);
 void bind_io(nb::module_& module);
 void bind_matrix_market(nb::module_& module);
+void bind_tables(nb::module_& module);
 
 /// Marks a binding that runs without the interpreter lock.
 using Released = nb::call_guard<Unlocked>;

@@ -1,1 +1,1 @@
-amorpha_sources(headers.cpp writer.cpp)
+amorpha_sources(headers.cpp reader.cpp writer.cpp)
