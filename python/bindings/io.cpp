@@ -5,7 +5,6 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
-#include <amorpha/io/input_file.hpp>
 #include <amorpha/io/trajectory.hpp>
 #include <mutex>
 
@@ -135,13 +134,6 @@ class SharedTrajectory {
 }  // namespace
 
 void bind_io(nb::module_& module) {
-  module.def("open_input", [](const std::filesystem::path& path) {
-    return nb::cpp_function(
-        [read = io::open_input(path)](
-            const nb::ndarray<std::uint8_t, nb::c_contig, nb::device::cpu>& to) {
-          return read({reinterpret_cast<char*>(to.data()), to.size()});
-        });
-  });
   nb::enum_<io::FlipEvidence>(module, "FlipEvidence")
       .value("auto", io::FlipEvidence::automatic)
       .value("particles", io::FlipEvidence::particles)

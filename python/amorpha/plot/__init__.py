@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 __all__ = [
     "convergence",
     "correlation",
+    "curve",
     "error",
     "genome",
     "grid",
@@ -19,31 +20,35 @@ __all__ = [
     "phenotype",
     "profile",
     "save",
+    "series",
     "structure_factor",
     "summary",
 ]
 
 if TYPE_CHECKING:
     from ._convergence import convergence
-    from ._correlation import correlation
-    from ._error import error
-    from ._genome import genome
-    from ._grid import grid
+    from ._curve import curve
+    from ._generations import error, lineage
     from ._histogram import histogram
-    from ._lineage import lineage
     from ._map import map  # noqa: A004
-    from ._phenotype import phenotype
+    from ._population import genome, grid, phenotype
+    from ._presets import correlation, structure_factor, summary
     from ._profile import profile
     from ._save import save
-    from ._structure_factor import structure_factor
-    from ._summary import summary
+    from ._series import series
 else:
+    _SHARED_MODULES = {
+        **dict.fromkeys(["error", "lineage"], "generations"),
+        **dict.fromkeys(["genome", "grid", "phenotype"], "population"),
+        **dict.fromkeys(["correlation", "structure_factor", "summary"], "presets"),
+    }
+
     # Loaded on first use, so that the command starts without matplotlib and can say so.
     def __getattr__(name):
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         try:
-            return getattr(import_module(f"._{name}", __name__), name)
+            return getattr(import_module(f"._{_SHARED_MODULES.get(name, name)}", __name__), name)
         except ModuleNotFoundError as error:
             message = f"plotting needs matplotlib ({error}); run: pip install matplotlib"
             raise ImportError(message) from None

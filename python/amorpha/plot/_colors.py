@@ -14,7 +14,7 @@ from matplotlib.ticker import LogLocator, NullFormatter
 
 from .._inputs import choice
 from .._trajectory import Reals
-from ._figure import label, plain
+from ._figure import extension, label, plain
 from ._samples import Sample
 
 Scale: TypeAlias = Literal["auto", "log", "linear", "diverging", "categorical"]
@@ -131,10 +131,9 @@ def coloring(
             f"must rise{' and be positive on a log scale' if scale == 'log' else ''}"
         )
     values = np.where(sample.valid, sample.values, np.nan)
-    below, above = bool((values < vmin).any()), bool((values > vmax).any())
     return Coloring(
         np.clip(values, vmin, vmax),
         (LogNorm if scale == "log" else Normalize)(vmin, vmax),
         mpl.colormaps[cmap or _COLORMAPS[scale]].with_extremes(bad=_INVALID_COLOR),
-        ("neither", "min", "max", "both")[below + 2 * above],
+        extension(values, vmin, vmax),
     )

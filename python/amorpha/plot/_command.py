@@ -10,52 +10,14 @@ import time
 import warnings
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn, TypeAlias, TypeVar
 
 from .. import plot
 from ._selection import Frames
 
 T = TypeVar("T")
-
-# What each picture shows, the command that writes its input, and a name for that.
-_KINDS = {
-    "map": (
-        "Particles in their cell, colored by D2min or another column",
-        "strain -o or moduli --fields",
-        "strain.dump",
-    ),
-    "histogram": ("The distribution of D2min or another column", "strain -o", "strain.dump"),
-    "summary": (
-        "D2min, participation and clusters against strain",
-        "strain --summary",
-        "summary.csv",
-    ),
-    "profile": (
-        "Mean D2min and shear strain across the cell",
-        "strain --profile",
-        "strain.profile.csv",
-    ),
-    "convergence": (
-        "The residual of a linear solve against its iterations",
-        "solve --json",
-        "solve.json",
-    ),
-    "structure-factor": (
-        "S(q) and its partials, by shell or in a plane",
-        "structure-factor -o",
-        "sq.csv",
-    ),
-    "correlation": ("A correlation's curves or its map", "correlate -o or --map", "radial.csv"),
-    "error": ("The metabolic error of an evolving population against time", "evolve run -o", "run"),
-    "phenotype": ("The best organism's phenotype against the target", "evolve run -o", "run"),
-    "grid": ("The metabolic error in each cell of the grid", "evolve run -o", "run"),
-    "genome": ("A circular map of the best organism's RNAs and genes", "evolve run -o", "run"),
-    "lineage": (
-        "The error and genome of an organism's ancestors",
-        "evolve lineage --ancestors",
-        "ancestors.csv",
-    ),
-}
+_Option: TypeAlias = dict[str, Any]  # The keyword arguments of add_argument.
+_Options: TypeAlias = dict[str, _Option]
 
 
 class _Parser(argparse.ArgumentParser):
@@ -114,71 +76,97 @@ _gaussian = _typed(
     lambda numbers: len(numbers) == 3,
 )
 _setting = _typed(lambda text: re.split(r"[\s=]+", text.strip(), maxsplit=1), "KEYWORD VALUE")
+_columns = _typed(lambda text: text.split(","), "A,B,...", all)
 
 
-def _add_color_options(add: Callable[..., object], bar: str = "the color bar") -> None:
-    add("--vmin", type=_number, metavar="V", help=f"The low end of {bar}")
-    add("--vmax", type=_number, metavar="V", help="Its high end")
-    add("--cmap", type=_colormap, metavar="NAME", help="A matplotlib color map")
+def _valued(convert: Callable[[str], object], metavar: str, words: str, **more: str) -> _Option:
+    return {"type": convert, "metavar": metavar, "help": words, **more}
 
 
-def _add_map_options(add: Callable[..., object]) -> None:
-    scales = ("auto", "log", "linear", "diverging", "categorical")
-    add("--frame", type=int, metavar="K", help="As amorpha strain numbers it (default: the last)")
-    add("--slab", choices=("x", "y", "z"), help="In 3D, the axis to look along (default: z)")
-    add("--position", type=_number, metavar="P", help="The slab's middle (default: the cell's)")
-    add("--thickness", type=_positive, metavar="T", help="Default: two particle spacings")
-    add("--arrows", action="store_true", help="Draw non-affine displacements, or --field's vector")
-    add("--arrow-field", metavar="VECTOR", help="Draw this vector instead, such as mode_1")
-    add("--arrow-scale", type=_positive, metavar="X", help="Magnify them this much (default: fit)")
-    add("--scale", choices=scales, help="Of the colors")
-    _add_color_options(add)
-    add("--diameter", type=_positive, metavar="D", help="Default: from a column, or the density")
-    add("--box", type=_box, metavar="Lx,Ly[,Lz]", help="The cell of a table")
-    add("--shear", type=_number, metavar="STRAIN", help="That cell's xy shear strain")
-    add("--centered", action="store_true", help="That cell is centered on 0")
+def _scale(words: str, *choices: str) -> _Options:
+    return {"scale": {"choices": choices, "help": words}}
 
 
-def _add_curve_or_map_options(add: Callable[..., object], kind: str) -> None:
-    if kind == "structure-factor":
-        add("--field", metavar="COLUMN", help="The one column to draw, such as S_1_2")
-    add("--scale", choices=("linear", "log"), help="Of the curves or the colors")
-    _add_color_options(add, "that scale")
-
-
-def _add_model_options(add: Callable[..., object]) -> None:
-    rules = ("aevol5", "mini2018", "mini2021")
-    add("--rules", choices=rules, help="These six score a genome file, as in amorpha evolve run")
-    add("--params", metavar="FILE", help="Aevol's param.in; the other flags override it")
-    add(
-        "--set",
-        type=_setting,
-        action="append",
-        dest="settings",
-        metavar="'KEYWORD VALUE'",
-        help="A further line of it; repeat it",
-    )
-    add("--w-max", type=_positive, metavar="W", help="The widest triangle's half-base")
-    add(
-        "--gaussian",
-        type=_gaussian,
+_FIELD = {
+    "field": _valued(str, "COLUMN", "Or a vector, for its length (default: d2min or softness)")
+}
+_COLUMNS = {"columns": _valued(_columns, "A,B,...", "Default: the first after the keys")}
+_AGAINST = {"against": _valued(str, "COLUMN", "Default: total_strain, or step if that is 0")}
+_VERTICAL = _scale("Of the vertical axes", "linear", "log")
+_ENDS = {
+    "vmin": _valued(_number, "V", "The low end of the colors or the vertical axis"),
+    "vmax": _valued(_number, "V", "The high end"),
+}
+_COLORS = _ENDS | {"cmap": _valued(_colormap, "NAME", "A matplotlib color map")}
+_CURVES_OR_MAP = _scale("Of the curves or the colors", "linear", "log") | _COLORS
+_MAP: _Options = {
+    "frame": _valued(int, "K", "As amorpha strain numbers it (default: the last)"),
+    "slab": {"choices": ("x", "y", "z"), "help": "In 3D, the axis to look along (default: z)"},
+    "position": _valued(_number, "P", "The slab's middle (default: the cell's)"),
+    "thickness": _valued(_positive, "T", "Default: two particle spacings"),
+    "arrows": {"action": "store_true", "help": "Draw non-affine motion, or --field's vector"},
+    "arrow-field": _valued(str, "VECTOR", "Draw this vector instead, such as mode_1"),
+    "arrow-scale": _valued(_positive, "X", "Magnify them this much (default: fit)"),
+    **_scale("Of the colors", "auto", "log", "linear", "diverging", "categorical"),
+    **_COLORS,
+    "diameter": _valued(_positive, "D", "Default: from a column, or the density"),
+    "box": _valued(_box, "Lx,Ly[,Lz]", "The cell of a table"),
+    "shear": _valued(_number, "STRAIN", "That cell's xy shear strain"),
+    "centered": {"action": "store_true", "help": "That cell is centered on 0"},
+}
+_HISTOGRAM = {
+    "frames": _valued(_frames, "K,L,...|A:B:STEP", "Default: the last"),
+    "bins": _valued(_count(1, 10_000), "N", "Default: 40"),
+    **_scale("Of the bins", "auto", "log", "linear"),
+}
+_SPREAD = {"frames": _valued(_frames, "K,L,...|A:B:STEP", "Default: up to 6, evenly spread")}
+_REPLICATE = {"replicate": _valued(_count(0, 10**9), "R", "Default: the first, or for error all")}
+_MODEL: _Options = {
+    "rules": {
+        "choices": ("aevol5", "mini2018", "mini2021"),
+        "help": "These six score a genome file, as in amorpha evolve run",
+    },
+    "params": _valued(str, "FILE", "Aevol's param.in; the other flags override it"),
+    "set": _valued(_setting, "'KEYWORD VALUE'", "A further line of it; repeat it", action="append"),
+    "w-max": _valued(_positive, "W", "The widest triangle's half-base"),
+    "gaussian": _valued(
+        _gaussian,
+        "HEIGHT,CENTER,WIDTH",
+        "A term of the target; repeat it",
         action="append",
         dest="gaussians",
-        metavar="HEIGHT,CENTER,WIDTH",
-        help="A term of the target; repeat it",
-    )
-    add("--true-area", action="store_true", help="The error is the exact area between the curves")
-
-
-def _add_evolution_options(add: Callable[..., object], kind: str) -> None:
-    default = "all" if kind == "error" else "the first"
-    add("--replicate", type=_count(0, 10**9), metavar="R", help=f"Default: {default}")
-    if kind == "error":
-        add("--scale", choices=("linear", "log"), help="Of the vertical axis")
-    elif kind == "grid":
-        _add_color_options(add)
-    else:
-        _add_model_options(add)
+    ),
+    "true-area": {"action": "store_true", "help": "The error is the exact area between the curves"},
+}
+# What each picture shows, the command that writes its input, and its options.
+_KINDS: dict[str, tuple[str, str, _Options]] = {
+    "map": ("Particles colored by a column, or any table on a grid", "strain -o", _FIELD | _MAP),
+    "histogram": ("The distribution of D2min or another column", "strain -o", _FIELD | _HISTOGRAM),
+    "curve": (
+        "Any table's columns against its first, such as g(r)",
+        "rdf -o",
+        _COLUMNS | _scale("Of the vertical axis, or of both", "linear", "log", "log-log") | _ENDS,
+    ),
+    "series": ("Any columns along a run", "strain --summary", _COLUMNS | _AGAINST | _VERTICAL),
+    "summary": ("D2min, participation and clusters against strain", "strain --summary", _AGAINST),
+    "profile": ("Means across the cell", "strain --profile", _COLUMNS | _SPREAD | _VERTICAL),
+    "convergence": ("The residual of a linear solve against its iterations", "solve --json", {}),
+    "structure-factor": (
+        "S(q) and its partials, by shell or in a plane",
+        "structure-factor -o",
+        {"field": _valued(str, "COLUMN", "The one column to draw, such as S_1_2")} | _CURVES_OR_MAP,
+    ),
+    "correlation": ("A correlation's curves or its map", "correlate -o or --map", _CURVES_OR_MAP),
+    "error": ("A population's error against time", "evolve run -o", _REPLICATE | _VERTICAL),
+    "phenotype": ("The best phenotype against the target", "evolve run -o", _REPLICATE | _MODEL),
+    "grid": ("The metabolic error in each cell of the grid", "evolve run -o", _REPLICATE | _COLORS),
+    "genome": ("The best organism's RNAs and genes", "evolve run -o", _REPLICATE | _MODEL),
+    "lineage": (
+        "The error and genome of an organism's ancestors",
+        "evolve lineage --ancestors",
+        {},
+    ),
+}
 
 
 def _parser() -> _Parser:
@@ -188,37 +176,20 @@ def _parser() -> _Parser:
         epilog="Example: amorpha plot map strain.dump -o map.png",
     )
     kinds = parser.add_subparsers(dest="kind", metavar="KIND", required=True)
-    for kind, (purpose, writer, example) in _KINDS.items():
+    for kind, (purpose, writer, options) in _KINDS.items():
         # Options that are not given stay out, so the functions' defaults are the only ones.
         add = kinds.add_parser(
             kind,
             help=purpose,
             description=purpose,
-            epilog=f"Example: amorpha plot {kind} {example} -o {kind}.png",
+            epilog=f"Example: amorpha plot {kind} FILE -o {kind}.png",
             argument_default=argparse.SUPPRESS,
             allow_abbrev=False,
         ).add_argument
-        add("source", metavar="FILE", help=f"What amorpha {writer} wrote")
+        add("source", metavar="FILE", help=f"Such as amorpha {writer} writes")
         add("-o", "--output", type=_picture, required=True, help=".png, .svg or .pdf")
-        if kind in ("map", "histogram"):
-            drawn = "The column to draw, or a vector for its length"
-            add("--field", metavar="COLUMN", help=f"{drawn} (default: d2min or softness)")
-        if kind in ("histogram", "profile"):
-            default = "the last" if kind == "histogram" else "up to 6, evenly spread"
-            add("--frames", type=_frames, metavar="K,L,...|A:B:STEP", help=f"Default: {default}")
-        if kind == "map":
-            _add_map_options(add)
-        elif kind == "histogram":
-            add("--bins", type=_count(1, 10_000), metavar="N", help="Default: 40")
-            add("--scale", choices=("auto", "log", "linear"), help="Of the bins")
-        elif kind == "summary":
-            add("--against", metavar="COLUMN", help="Default: total_strain, or step if that is 0")
-        elif kind == "profile":
-            add("--scale", choices=("linear", "log"), help="Of the vertical axes")
-        elif kind in ("error", "phenotype", "grid", "genome"):
-            _add_evolution_options(add, kind)
-        elif kind != "lineage":
-            _add_curve_or_map_options(add, kind)
+        for name, settings in options.items():
+            add(f"--{name}", **settings)
         add("--title", metavar="TEXT", help="The words above the picture")
         add("--dpi", type=_count(30, 1200), default=200, metavar="N", help="Default: 200")
         add("-q", "--quiet", action="store_true", help="Print only warnings and errors")
@@ -248,8 +219,7 @@ def _options(arguments: Sequence[str]) -> dict[str, Any]:
     if options["output"].exists() and options["output"].samefile(options["source"]):
         cause = "is an input, and writing the output would overwrite it; choose another name"
         parser.error(f"{options['output']} {cause}")
-    lines = options.pop("settings", [])
-    for keyword, *value in lines:
+    for keyword, *value in options.pop("set", []):
         options.setdefault("settings", {}).setdefault(keyword, []).append(value or [""])
     return options
 

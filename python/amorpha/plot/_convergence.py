@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import io
 import json
 import os
+import pathlib
 from collections.abc import Mapping
 from typing import Any
 
@@ -16,16 +16,14 @@ from matplotlib.ticker import MaxNLocator
 from .._errors import FormatError
 from .._trajectory import Path
 from ..amg import Convergence, Solution
-from ._figure import charts, curve_colors, explain_curves, figure_of, plain
-from ._tables import _Decompressed
+from ._figure import MOST_MARKERS, charts, curve_colors, explain_curves, finish
 
-_MOST_MARKERS = 60
 _NO_REPORT = "it is not what amorpha solve --json prints"
 
 
 def _read_report(path: Path) -> Any:
     try:
-        return json.load(io.BufferedReader(_Decompressed(path)))
+        return json.loads(pathlib.Path(path).read_bytes())
     except json.JSONDecodeError as error:
         raise FormatError(f"{os.fspath(path)}:{error.lineno}: {_NO_REPORT}: {error.msg}") from None
     except (UnicodeError, RecursionError):
@@ -87,7 +85,7 @@ def convergence(
     numbers = list(range(1, len(columns) + 1))
     # Following on from earlier curves lets calls share one `ax`.
     colors = curve_colors(numbers) if len(columns) > 1 else [f"C{len(ax.lines)}"]
-    marker = "o" if max(len(column.history) for column in columns) <= _MOST_MARKERS else ""
+    marker = "o" if max(len(column.history) for column in columns) <= MOST_MARKERS else ""
     if any((column.history > 0).any() for column in columns):
         ax.set_yscale("log")
     for column, color in zip(columns, colors, strict=True):
@@ -96,7 +94,4 @@ def convergence(
     if len(columns) > 1:
         explain_curves([ax], numbers, "column")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    ax.set_xlabel("iteration", fontsize="large")
-    ax.set_ylabel(r"$\|b - Ax\| \, / \, \|b\|$", fontsize="large")
-    ax.set_title(plain(_outcome(columns) if title is None else title), loc="left")
-    return figure_of(ax)
+    return finish(ax, "iteration", r"$\|b - Ax\| \, / \, \|b\|$", title, _outcome(columns))

@@ -1,4 +1,4 @@
-"""What the pictures share: figures, labels and the colours of curves."""
+"""What the pictures share: figures, labels, limits and the colours of curves."""
 
 from __future__ import annotations
 
@@ -14,6 +14,10 @@ from matplotlib.colors import ListedColormap, Normalize
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from .._trajectory import Reals
+
+MOST_MARKERS = 60
+MOST_PANELS = 4
 _MOST_IN_LEGEND = 6
 _LABELS = {
     "d2min": r"$D^2_\mathrm{min}$",
@@ -27,7 +31,8 @@ _LABELS = {
     "largest_cluster": "size of largest cluster",
     **{f"nonaffine_{axis}": f"non-affine displacement along ${axis}$" for axis in "xyz"},
     **{f"{t}{i}{j}": f"${t}_{{{i}{j}}}$" for t in "FHERU" for i in "xyz" for j in "xyz"},
-    **{axis: f"${axis}$" for axis in "xyz"},
+    **{f"q{axis}": f"$q_{axis}$" for axis in "xyz"},
+    **{letter: f"${letter}$" for letter in "xyzrqgS"},
 }
 
 
@@ -66,6 +71,42 @@ def charts(rows: int, columns: int, size: tuple[float, float]) -> list[Axes]:
         # Step numbers, written out, run into each other.
         panel.ticklabel_format(scilimits=(-3, 4), useMathText=True)
     return panels
+
+
+def finish(ax: Axes, x: str, y: str, title: str | None, default_title: str = "") -> Figure:
+    ax.set_xlabel(x, fontsize="large")
+    ax.set_ylabel(y, fontsize="large")
+    ax.set_title(plain(default_title if title is None else title), loc="left")
+    return figure_of(ax)
+
+
+def finish_panels(axes: Sequence[Axes], x: str, ys: Sequence[str], title: str | None) -> Figure:
+    for ax, y in zip(axes, ys, strict=True):
+        is_lowest = ax.get_subplotspec().is_last_row()  # type: ignore[union-attr]
+        figure = finish(ax, x if is_lowest else "", y, title if ax is axes[0] else None)
+    figure.align_ylabels()
+    return figure
+
+
+def check_drawable(place: str, name: str, values: Reals, is_log: bool, *ends: float | None) -> None:
+    if not (values > 0 if is_log else np.isfinite(values)).any():
+        raise ValueError(f"{place}: {name} has no value to draw{' on a log scale' * is_log}")
+    if is_log and any(end is not None and end <= 0 for end in ends):
+        raise ValueError(f"{place}: the limits of a log scale must be positive")
+
+
+def limits(
+    place: str, natural: tuple[float, float], vmin: float | None, vmax: float | None
+) -> tuple[float, float]:
+    low, high = natural[0] if vmin is None else vmin, natural[1] if vmax is None else vmax
+    if not low < high:
+        raise ValueError(f"{place}: the scale would run from {low:g} to {high:g}, but must rise")
+    return low, high
+
+
+def extension(values: Reals, low: float, high: float) -> str:
+    """The ends of a colour bar that values lie beyond."""
+    return ("neither", "min", "max", "both")[bool((values < low).any()) + 2 * (values > high).any()]
 
 
 def start_at_zero(ax: Axes) -> None:

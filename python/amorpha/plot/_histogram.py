@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import os
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -12,10 +12,10 @@ from matplotlib.figure import Figure
 from .._arrays import Array
 from .._inputs import choice
 from .._strain import LocalStrain
-from .._trajectory import Path, Reals
+from .._trajectory import Frame, Path, Reals
 from ._colors import natural_scale, no_positive_value
-from ._figure import charts, curve_colors, explain_curves, figure_of, label, plain
-from ._samples import Sample, from_file, from_memory
+from ._figure import charts, curve_colors, explain_curves, finish, label
+from ._samples import Sample, has_frames, samples_of
 from ._selection import Frames
 
 
@@ -50,7 +50,7 @@ def _curve(sample: Sample, bins: int, is_log: bool) -> _Curve | None:
 
 
 def histogram(
-    source: Path | LocalStrain | Array,
+    source: Path | Frame | Sequence[Frame] | LocalStrain | Array,
     *,
     field: str | None = None,
     frames: Frames = -1,
@@ -62,10 +62,10 @@ def histogram(
     """Draws the distribution of a field over the valid particles, one curve for each frame.
 
     Args:
-        source: A file from ``amorpha strain -o``, a `LocalStrain`, or an array of values.
+        source: A file from ``amorpha strain -o``, frames, a `LocalStrain`, or an array of values.
         field: As for `map`.
-        frames: Of a file: numbers in the input of ``amorpha strain``, or a slice. Those with
-            nothing to draw, as the reference frame on a log scale, are passed over.
+        frames: Numbers in the input of ``amorpha strain``, or a slice. Those with nothing
+            to draw, as the reference frame on a log scale, are passed over.
         scale: Of the bins. By default log for D²min, shear strain and softness.
         ax: Where to draw; by default on a new figure.
 
@@ -75,12 +75,10 @@ def histogram(
     choice("scale", scale, ("auto", "log", "linear"))
     if bins < 1:
         raise ValueError(f"histogram: bins is {bins}, but must be at least 1")
-    if isinstance(source, str | os.PathLike):
-        samples = from_file(source, frames, field)
-    else:
-        samples = iter([from_memory("histogram", None, source, field)])
     curves = []
-    for sample in samples:
+    is_field = has_frames(source) or isinstance(source, Frame)
+    particles, values = (source, None) if is_field else (None, source)
+    for sample in samples_of("histogram", particles, values, frames, field):
         if sample.is_text:
             raise ValueError(
                 f"{sample.place}: {sample.field} is text, but a histogram needs numbers"
@@ -103,13 +101,9 @@ def histogram(
     if len(curves) > 1:
         explain_curves([ax], numbers, "frame")
     ax.set(xscale=scale, yscale="log")
-    ax.set_xlabel(label(sample.field), fontsize="large")
-    ax.set_ylabel(
-        "probability " + ("per decade" if scale == "log" else "density"), fontsize="large"
-    )
-    own_title = curves[0].title if len(curves) == 1 else ""
-    ax.set_title(own_title if title is None else plain(title), loc="left")
     if left_out := sum(curve.left_out for curve in curves):
         why = "invalid or zero" if scale == "log" else "invalid"
         ax.set_title(f"{left_out} left out: {why}", loc="right", fontsize=9, color="0.3")
-    return figure_of(ax)
+    probability = "probability " + ("per decade" if scale == "log" else "density")
+    own_title = curves[0].title if len(curves) == 1 else ""
+    return finish(ax, label(sample.field), probability, title, own_title)

@@ -1,8 +1,8 @@
-"""A field on the particles of one frame, in their cell."""
+"""Draws any result that is a field: values on the particles of one frame, in their cell."""
 
 from __future__ import annotations
 
-import os
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -18,7 +18,9 @@ from ._arrows import draw_arrows
 from ._colors import Scale, coloring
 from ._figure import figure_of, plain
 from ._particles import paint
-from ._samples import Sample, from_file, from_memory
+from ._pixels import draw_map
+from ._result import Result
+from ._samples import Sample, is_table_file, samples_of
 from ._view import Cell, View, bounding_cell, flat_view, slab_view
 
 _SIZE_COLUMNS = {"diameter": 1.0, "radius": 2.0}
@@ -86,8 +88,8 @@ def _add_titles(ax: Axes, title: str, notes: list[str]) -> None:
 
 
 def map(  # noqa: A001
-    source: Path | Frame | Array,
-    values: LocalStrain | Array = None,
+    source: Path | Frame | Sequence[Frame] | Mapping[str, Array] | Array,
+    values: LocalStrain | Frame | Array = None,
     *,
     field: str | None = None,
     frame: int = -1,
@@ -111,13 +113,14 @@ def map(  # noqa: A001
     """Draws particles in their cell, coloured by a field. Invalid ones and rattlers are grey.
 
     Args:
-        source: A file from ``amorpha strain -o`` or ``amorpha moduli --fields``, a frame, or
-            (n, dim) positions.
-        values: For a frame or positions: a `LocalStrain`, or an array that `field` then names.
+        source: A file from ``amorpha strain -o`` or ``amorpha moduli --fields``, frames, a frame,
+            or (n, dim) positions. A table whose first two columns are a grid is drawn as pixels.
+        values: For a frame or positions: an array that `field` then names, or a `LocalStrain` or
+            another frame, whose rows are matched by id.
         field: A column of the file or the frame, or a measure of the `LocalStrain`. The name of a
             vector, such as ``mode_1``, gives its length. By default the first there is of
             ``d2min``, ``softness``, ``dipole`` and ``nonaffine_xy``.
-        frame: Of a file: its number in the input of ``amorpha strain``, or back from the end.
+        frame: Its number in the input of ``amorpha strain``, or back from the end.
         slab, position, thickness: In 3D, the slice to draw: the cell vector that leaves it, and
             its middle and thickness along its normal. By default z, the cell's middle and two
             particle spacings.
@@ -140,13 +143,17 @@ def map(  # noqa: A001
             raise ValueError(f"map: {name} is {size}, but must be positive")
     if box is None and (shear or centered):
         raise ValueError("map: shear and centered need a box")
-    if not isinstance(source, str | os.PathLike):
-        sample = from_memory("map", source, values, field)
-    elif values is None:
-        drawn = [f"{arrow_field}_{axis}" for axis in "xyz" if arrow_field]
-        (sample,) = from_file(source, frame, field, [*_VECTOR_COLUMNS, *_SIZE_COLUMNS, *drawn])
-    else:
-        raise ValueError("map: a file brings its own values; name them with field")
+    wants_particles = box is not None or diameter is not None or arrows or values is not None
+    if isinstance(source, Mapping) or (is_table_file(source) and not wants_particles):
+        table = Result(source, "map")
+        if table.shape == "map" or isinstance(source, Mapping):
+            choice("scale", scale, ("auto", "log", "linear", "diverging"))
+            plane = table.others()[:2]
+            names = [*plane, field or table.others(*plane)[0]]
+            return draw_map(table, names, scale, (vmin, vmax), cmap, title, ax)
+    drawn = [f"{arrow_field}_{axis}" for axis in "xyz" if arrow_field]
+    extra = [*_VECTOR_COLUMNS, *_SIZE_COLUMNS, *drawn]
+    (sample,) = samples_of("map", source, values, frame, field, extra)
     colors = coloring(sample, scale, vmin, vmax, cmap)
     positions = _positions(sample)
     cell = _cell(sample, positions.shape[1], box, shear, centered)

@@ -1,89 +1,78 @@
-"""What the pictures of structure factors and correlations share: their tables, and square maps."""
+"""Draws any result that is a map: values on a grid."""
 
 from __future__ import annotations
 
-import math
-import os
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import Normalize
+from matplotlib.colors import LogNorm, Normalize, SymLogNorm
 from matplotlib.figure import Figure
 
 from .._trajectory import Reals
-from ._figure import figure_of
-from ._tables import Columns, Table, wrong_table
+from ._figure import check_drawable, extension, figure_of, finish, label, limits
+from ._result import Columns, Result
 
 _NO_VALUE_COLOR = "0.85"
 
 
-def table_columns(
-    source: Any, command: str, needed: Callable[[Sequence[str]], list[str]]
-) -> tuple[str, Columns]:
-    """A name for messages, and the columns of a file or a mapping that `needed` picks."""
-    table = Table(source) if isinstance(source, str | os.PathLike) else None
-    place, present = (table.path, table.names) if table else (command, list(source))
-    if not (names := list(dict.fromkeys(needed(present)))):
-        raise wrong_table(place, command, present)
-    if table:
-        return place, table.columns(names)
-    return place, {name: np.asarray(source[name], dtype=float) for name in names}
-
-
-def plane_columns(names: Sequence[str], prefix: str) -> list[str]:
-    """The two columns that place a pixel, or none."""
-    found = [prefix + axis for axis in "xyz" if prefix + axis in names]
-    return found if len(found) == 2 else []
-
-
-def pixel_columns(names: Sequence[str], axis: Reals) -> Columns:
+def grid_columns(names: Sequence[str], axis: Reals) -> Columns:
     return dict(zip(names, (np.repeat(axis, len(axis)), np.tile(axis, len(axis))), strict=True))
 
 
-def axes_or_new(ax: Axes | None) -> Axes:
-    return ax or Figure(figsize=(6.0, 5.0), layout="constrained").subplots()
+def _norm(
+    place: str, values: Reals, is_log: bool, is_signed: bool, ends: tuple[float | None, ...]
+) -> Normalize:
+    """By percentiles, since a peak would flatten the rest."""
+    values = values[np.isfinite(values)]
+    if not is_signed:
+        low, high = np.percentile(values[values > 0] if is_log else values, [1, 99.5])
+        natural = min(low, high / 10 if is_log else 0.0), high
+        return (LogNorm if is_log else Normalize)(*limits(place, natural, *ends))
+    reach = float(np.percentile(np.abs(values), 100 if is_log else 97)) or 1.0
+    low, high = limits(place, (-reach, reach), *ends)
+    return (
+        SymLogNorm(0.01 * max(-low, high), vmin=low, vmax=high) if is_log else Normalize(low, high)
+    )
 
 
-def limits(
-    place: str, natural: tuple[float, float], vmin: float | None, vmax: float | None
-) -> tuple[float, float]:
-    low, high = natural[0] if vmin is None else vmin, natural[1] if vmax is None else vmax
-    if not low < high:
-        raise ValueError(f"{place}: the scale would run from {low:g} to {high:g}, but must rise")
-    return low, high
+def draw_map(
+    result: Result,
+    names: Sequence[str],
+    scale: str,
+    ends: tuple[float | None, float | None],
+    cmap: str | None,
+    title: str | None,
+    ax: Axes | None,
+    *,
+    is_signed: bool | None = None,
+    words: str | None = None,
+) -> Figure:
+    """`names` are two coordinates and the values, which `words` describe.
 
-
-def draw_pixels(
-    ax: Axes,
-    place: str,
-    across: Reals,
-    up: Reals,
-    values: Reals,
-    norm: Normalize,
-    cmap: str,
-    name: str,
-) -> None:
-    side = math.isqrt(len(values))
-    if side < 2 or not side == len(np.unique(across)) == len(np.unique(up)) == len(values) / side:
-        raise ValueError(f"{place}: the rows do not make a square of pixels")
-    image = values[np.lexsort((across, up))].reshape(side, side)
-    half = 0.5 * np.ptp(across) / (side - 1)
+    The colours are symmetric about 0 if `is_signed`; by default, if a value is negative.
+    """
+    across, up, values = (result[name] for name in names)
+    if is_signed is None:
+        is_signed = scale == "diverging" or (scale != "linear" and bool((values < 0).any()))
+    is_log = scale == "log"
+    check_drawable(result.place, names[2], values, is_log and not is_signed, *ends)
+    if not result.is_grid(*names[:2]):
+        raise ValueError(f"{result.place}: the rows do not make a square or rectangle of pixels")
+    image = values[np.lexsort((across, up))].reshape(len(np.unique(up)), -1)
+    dx, dy = 0.5 * np.ptp(across) / (image.shape[1] - 1), 0.5 * np.ptp(up) / (len(image) - 1)
+    colormap = mpl.colormaps[cmap or ("RdBu_r" if is_signed else "viridis")]
+    ax = ax or Figure(figsize=(6.0, 5.0), layout="constrained").subplots()
     drawn = ax.imshow(
         image,
         origin="lower",
-        extent=(across.min() - half, across.max() + half, up.min() - half, up.max() + half),
-        norm=norm,
-        cmap=mpl.colormaps[cmap].with_extremes(bad=_NO_VALUE_COLOR),
+        extent=(across.min() - dx, across.max() + dx, up.min() - dy, up.max() + dy),
+        norm=_norm(result.place, values, is_log, is_signed, ends),
+        cmap=colormap.with_extremes(bad=_NO_VALUE_COLOR),
         interpolation="nearest",
     )
-    low, high = drawn.get_clim()
-    below, above = bool((values < low).any()), bool((values > high).any())
-    bar = figure_of(ax).colorbar(
-        drawn,
-        cax=ax.inset_axes((1.03, 0.0, 0.035, 1.0)),
-        extend=("neither", "min", "max", "both")[below + 2 * above],
-    )
-    bar.set_label(name, fontsize="large")
+    beside = ax.inset_axes((1.03, 0.0, 0.035, 1.0))
+    bar = figure_of(ax).colorbar(drawn, cax=beside, extend=extension(values, *drawn.get_clim()))
+    bar.set_label(words or label(names[2]), fontsize="large")
+    return finish(ax, label(names[0]), label(names[1]), title)

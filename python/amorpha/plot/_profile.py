@@ -1,94 +1,95 @@
-"""Mean D²min and shear strain across the cell, which is how a shear band is seen."""
+"""Draws any result that is a profile: a curve across the cell for each frame."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
 import numpy as np
 from matplotlib.figure import Figure
+from numpy.typing import NDArray
 
 from .._arrays import Array
 from .._fields import Profile
 from .._inputs import choice
 from .._trajectory import Path
-from ._figure import charts, curve_colors, explain_curves, figure_of, label, plain, start_at_zero
-from ._samples import on_host
+from ._figure import (
+    MOST_PANELS,
+    charts,
+    curve_colors,
+    explain_curves,
+    finish_panels,
+    label,
+    start_at_zero,
+)
+from ._result import FRAME_KEYS, SLAB_KEYS, Result, on_host
 from ._selection import Frames, select
-from ._tables import Columns, statistics
 
 _DEFAULT_CURVES = 6
-_AXES = ("x", "y", "z", "position")
-_MEANS = ("mean_d2min", "mean_shear_strain")
-# What may tell the curves apart, best first.
-_KEYS = ("total_strain", "step", "frame")
 
 
-def _curves(place: str, columns: Columns, frames: Frames | None) -> list[Columns]:
-    """The rows of each frame to draw."""
-    numbers = columns.get("frame", np.zeros(len(columns["mean_d2min"])))
+def _rows_by_frame(result: Result, name: str, frames: Frames | None) -> list[NDArray[np.intp]]:
+    numbers = result["frame"] if result.among("frame") else np.zeros(len(result[name]))
     order = np.argsort(numbers, kind="stable")
     numbers, starts = np.unique(numbers[order], return_index=True)
     blocks = np.split(order, starts[1:])
     if frames is not None:
-        chosen = select(frames, len(numbers), lambda at: int(numbers[at]), place)
+        chosen = select(frames, len(numbers), lambda at: int(numbers[at]), result.place)
         blocks = [blocks[at] for at in chosen]
-    blocks = [rows for rows in blocks if (columns["mean_d2min"][rows] > 0).any()]
+    blocks = [rows for rows in blocks if (np.abs(result[name][rows]) > 0).any()]
     if not blocks:
-        raise ValueError(f"{place}: every D2min is zero, as in the reference frame")
+        raise ValueError(f"{result.place}: every {name} is zero, as in the reference frame")
     if frames is None and len(blocks) > _DEFAULT_CURVES:
-        blocks = [blocks[round(at)] for at in np.linspace(0, len(blocks) - 1, _DEFAULT_CURVES)]
-    return [{name: values[rows] for name, values in columns.items()} for rows in blocks]
+        return [blocks[round(at)] for at in np.linspace(0, len(blocks) - 1, _DEFAULT_CURVES)]
+    return blocks
 
 
 def profile(
     source: Path | Profile | Mapping[str, Array],
     *,
+    columns: Sequence[str] | None = None,
     frames: Frames | None = None,
     scale: Literal["linear", "log"] = "linear",
     title: str | None = None,
 ) -> Figure:
-    """Draws mean D²min and shear strain against position, one curve for each frame.
+    """Draws columns against position, each in a panel with one curve for each frame.
 
     Args:
-        source: A file from ``amorpha strain --profile``, its columns as a dict or a data frame,
-            or an `amorpha.Profile` of D²min.
+        source: A file such as ``amorpha strain --profile`` writes, its columns, or an
+            `amorpha.Profile` of D²min.
+        columns: By default the first four after the keys and the count of particles.
         frames: Numbers in the input of ``amorpha strain``, or a slice. By default up to six,
-            evenly spread. Those in which D²min is all zero are passed over.
+            evenly spread. Those in which the first column is all zero are passed over.
         scale: Of the vertical axes.
 
     Raises:
-        ValueError: If the table is not a profile, a frame is missing, or D²min is all zero.
+        ValueError: If the table is not a profile, a frame is missing, or all values are zero.
     """
     choice("scale", scale, ("linear", "log"))
     if isinstance(source, Profile):
-        source = {
-            "position": on_host(source.positions, "positions"),
-            "mean_d2min": on_host(source.means, "means"),
-        }
-    place, columns = statistics(source, "profile", [], [*_AXES, *_MEANS, *_KEYS])
-    axis = next((name for name in _AXES if name in columns), None)
-    if axis is None:
-        raise ValueError(f"{place}: a profile needs a column x, y or z")
-    curves = _curves(place, columns, frames)
-    keys = {name: [curve[name][0] for curve in curves] for name in _KEYS if name in columns}
+        position, means = on_host(source.positions, "positions"), on_host(source.means, "means")
+        source = {"position": position, "mean_d2min": means}
+    result = Result(source, "profile")
+    if result.shape != "profile" and (result.shape != "curve" or not result.among(*SLAB_KEYS)):
+        raise result.not_from("strain --profile")
+    axis = (result.among(*SLAB_KEYS) or result.others(*FRAME_KEYS))[0]
+    names = columns or result.others(axis, *FRAME_KEYS, "particles")[:MOST_PANELS]
+    blocks = _rows_by_frame(result, names[0], frames)
+    firsts = [rows[0] for rows in blocks]
+    keys = {
+        key: result[key][firsts].tolist() for key in result.among("total_strain", "step", "frame")
+    }
     # A strain that repeats, in a still cell or under cycles, would not tell the curves apart.
-    key = next((name for name in keys if len(set(keys[name])) == len(curves)), None)
+    key = next((name for name in keys if len(set(keys[name])) == len(blocks)), None)
     colors = ["C0"] if key is None else curve_colors(keys[key])
 
-    means = [name for name in _MEANS if name in columns]
-    panels = charts(len(means), 1, (6.0, 2.2 + 1.4 * len(means)))
-    for panel, name in zip(panels, means, strict=True):
-        for curve, color in zip(curves, colors, strict=True):
-            panel.plot(curve[axis], curve[name], color=color, linewidth=1.6)
+    panels = charts(len(names), 1, (6.0, 2.2 + 1.4 * len(names)))
+    for panel, name in zip(panels, names, strict=True):
+        for rows, color in zip(blocks, colors, strict=True):
+            panel.plot(result[axis][rows], result[name][rows], color=color, linewidth=1.6)
         panel.set_yscale(scale)
-        if scale == "linear":
+        if scale == "linear" and panel.dataLim.ymin >= 0:
             start_at_zero(panel)
-        panel.set_ylabel(label(name), fontsize="large")
     if key is not None:
         explain_curves(panels, keys[key], key)
-    panels[-1].set_xlabel(label(axis), fontsize="large")
-    panels[0].set_title(plain(title or ""), loc="left")
-    figure = figure_of(panels[0])
-    figure.align_ylabels()
-    return figure
+    return finish_panels(panels, label(axis), [*map(label, names)], title)

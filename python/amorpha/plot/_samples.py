@@ -12,12 +12,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._arrays import HOST, Array, Placement, as_array, dtype_name, gpu_of
+from .._arrays import Array
 from .._errors import FormatError
 from .._strain import LocalStrain
-from .._trajectory import Frame, Path, Reals, read
+from .._trajectory import Frame, Reals, read
+from ._result import Columns, Result, on_host, require_column
 from ._selection import Frames, select
-from ._tables import Columns, Table, require_column
 from ._vectors import default_field, parts_of, vector_of, with_length
 
 _MEASURES = ("d2min", "shear_strain", "volumetric_strain", "neighbors", "valid")
@@ -66,13 +66,6 @@ class Sample:
         return np.column_stack(parts).astype(float)
 
 
-def on_host(array: Array, name: str) -> NDArray[Any]:
-    array = as_array(array, name)
-    if gpu_of(array) != HOST:
-        array = Placement(np.empty(0), None, None).take(array, dtype_name(array), name)
-    return np.asarray(array)
-
-
 def _split(vectors: NDArray[Any], pattern: str) -> Columns:
     return {pattern.format(axis): part for axis, part in zip("xyz", vectors.T, strict=False)}
 
@@ -96,8 +89,8 @@ def _strain_columns(strain: LocalStrain) -> Columns:
     return columns
 
 
-def from_memory(place: str, particles: Array | Frame, values: Array, field: str | None) -> Sample:
-    """`particles` is a frame, (n, dim) positions or None; `values` may be a `LocalStrain`."""
+def _from_memory(place: str, particles: Array | Frame, values: Array, field: str | None) -> Sample:
+    """`particles` is a frame, (n, dim) positions or None; `values` may be a result or a frame."""
     frame = particles if isinstance(particles, Frame) else None
     columns = {} if frame is None else _frame_columns(frame)
     if frame is None and particles is not None:
@@ -107,11 +100,11 @@ def from_memory(place: str, particles: Array | Frame, values: Array, field: str 
                 f"{place}: the positions have shape {positions.shape}, but need (n, 2) or (n, 3)"
             )
         columns = _split(positions, "{}")
-    field = field or default_field(columns if values is None else [])
-    if isinstance(values, LocalStrain):
-        columns |= _strain_columns(values)
+    if isinstance(values, LocalStrain | Frame):
+        columns |= values.columns if isinstance(values, Frame) else _strain_columns(values)
     elif values is not None:
-        columns[field] = on_host(values, "values")
+        columns[field := field or "d2min"] = on_host(values, "values")
+    field = field or default_field(columns)
     columns = with_length(columns, field)
     sample = Sample(place, field, columns, None if frame is None else _number_of(frame), frame)
     count = columns.get("x", columns[field]).size
@@ -122,53 +115,68 @@ def from_memory(place: str, particles: Array | Frame, values: Array, field: str 
     return sample
 
 
-def _from_trajectory(path: str, frames: Frames, field: str | None) -> Iterator[Sample]:
-    trajectory = read(path)
-    frame_at = lru_cache(maxsize=1)(lambda at: trajectory[at])
+def _from_frames(
+    place: str, run: Sequence[Frame], frames: Frames, field: str | None
+) -> Iterator[Sample]:
+    frame_at = lru_cache(maxsize=1)(lambda at: run[at])
     number_at = cache(lambda at: _number_of(frame_at(at)))
-    for at in select(frames, len(trajectory), number_at, path):
-        frame, number = frame_at(at), number_at(at)
-        field = field or default_field(frame.columns)
-        columns = with_length(_frame_columns(frame), field)
-        yield Sample(f"{path}, frame {number}", field, columns, number, frame)
+    for at in select(frames, len(run), number_at, place):
+        yield _from_memory(f"{place}, frame {number_at(at)}", frame_at(at), None, field)
 
 
 def _from_table(
-    path: str, frames: Frames, field: str | None, extra: Sequence[str]
+    table: Result, frames: Frames, field: str | None, extra: Sequence[str]
 ) -> Iterator[Sample]:
-    table = Table(path)
-    if "mean_d2min" in table.names:
-        kind = "summary" if "max_d2min" in table.names else "profile"
-        raise ValueError(f"{path}: this table has no particles; draw it with amorpha plot {kind}")
-    field = field or default_field(table.names)
+    path, field = table.place, field or default_field(table.names)
     vector = vector_of(field, table.names)
+    if vector is None and field not in table.names and table.shape != "field":
+        kind = "summary" if table.among("max_d2min") else table.shape
+        raise ValueError(f"{path}: this table has no particles; draw it with amorpha plot {kind}")
     if vector is None:
         require_column(path, field, table.names)
-    parts = parts_of(vector, table.names) if vector else []
-    is_numbered = "frame" in table.names
-    wanted = [field, *parts, "valid", "rattler", "step", *extra, *([] if is_numbered else ["id"])]
-    names = [name for name in dict.fromkeys(wanted) if name in table.names]
-    numbers = table.frame_numbers()
-    chosen = [numbers[at] for at in select(frames, len(numbers), numbers.__getitem__, path)]
-    maybe_text = field if field in names else ""
-    for number, parsed in zip(chosen, table.frames(chosen, names, maybe_text), strict=True):
-        columns = with_length(parsed, field)
-        if is_numbered:
-            yield Sample(f"{path}, frame {number}", field, columns, number)
-        elif "id" in columns and len(np.unique(columns["id"])) < len(columns["id"]):
-            raise FormatError(
-                f"{path}: ids repeat, but there is no column 'frame' to tell the frames apart; "
-                "add it to amorpha strain's --columns"
-            )
-        else:
-            yield Sample(path, field, columns)
+    wanted = [field, *parts_of(vector or "", table.names), "valid", "rattler", "step", *extra]
+    if table.among("frame"):
+        numbers = table.frames()
+        for at in select(frames, len(numbers), numbers.__getitem__, path):
+            columns = with_length(table.read(table.among(*wanted), numbers[at], field), field)
+            yield Sample(f"{path}, frame {numbers[at]}", field, columns, numbers[at])
+        return
+    select(frames, 1, int, path)
+    columns = table.read(table.among(*wanted, "id"), None, field)
+    if "id" in columns and len(np.unique(columns["id"])) < len(columns["id"]):
+        raise FormatError(
+            f"{path}: ids repeat, but there is no column 'frame' to tell the frames apart; "
+            "add it to amorpha strain's --columns"
+        )
+    yield Sample(path, field, with_length(columns, field))
 
 
-def from_file(
-    path: Path, frames: Frames, field: str | None, extra: Sequence[str] = ()
+def is_table_file(source: object) -> bool:
+    name = os.fspath(source) if isinstance(source, str | os.PathLike) else ""
+    return bool(re.search(r"\.(csv|txt)(\.gz|\.zst)?$", name, re.IGNORECASE))
+
+
+def has_frames(source: Any) -> bool:
+    """Whether it is a file or a sequence of frames."""
+    is_run = isinstance(source, Sequence) and len(source) > 0 and isinstance(source[0], Frame)
+    return is_run or isinstance(source, str | os.PathLike)
+
+
+def samples_of(
+    kind: str,
+    source: Any,
+    values: Any,
+    frames: Frames,
+    field: str | None,
+    extra: Sequence[str] = (),
 ) -> Iterator[Sample]:
     """One frame at a time. Of a table, only `field` and the `extra` columns are parsed."""
-    path = os.fspath(path)
-    if re.search(r"\.(csv|txt)(\.gz|\.zst)?$", path, re.IGNORECASE):
-        return _from_table(path, frames, field, extra)
-    return _from_trajectory(path, frames, field)
+    if not has_frames(source):
+        return iter([_from_memory(kind, source, values, field)])
+    if values is not None:
+        raise ValueError(f"{kind}: a file or run brings its own values; name them with field")
+    if is_table_file(source):
+        return _from_table(Result(source, kind), frames, field, extra)
+    if isinstance(source, str | os.PathLike):
+        return _from_frames(os.fspath(source), read(source), frames, field)
+    return _from_frames(kind, source, frames, field)

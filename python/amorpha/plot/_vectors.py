@@ -6,7 +6,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from ._tables import Columns
+from ._result import Columns
 
 
 def parts_of(vector: str, names: Collection[str]) -> list[str]:

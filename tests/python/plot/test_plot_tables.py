@@ -23,6 +23,10 @@ VARIANTS = {
     "row labels": lambda text: "," + text.replace("\n", "\n7,").removesuffix("7,"),
     "quotes": lambda text: '"' + text.replace(",", '","').replace("\n", '"\n"')[:-1],
     "empty rows": lambda text: text + ",,\r\n,,\r\n",
+    "title": lambda text: "Run 7\n\n" + text,
+    "comment": lambda text: text.replace("\n", "\n# T = 0.1\n", 1),
+    "decimal commas": lambda text: text.replace(",", ";").replace(".", ","),
+    "savetxt": lambda text: "# " + text.replace(",", " "),
     "whole numbers with a point": lambda text: text.replace(",2,", ",2.0,"),
 }
 
@@ -41,9 +45,12 @@ def test_a_variant_gives_the_same_points(variant, tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("q;S\n0,5;1\n", "a.csv:2: expected numbers, but q is '0,5'; write decimals with a point"),
-        ("q,S\n0,5,1,5\n", "a.csv:2: the row '0,5,1,5' does not fit the 2 names in line 1"),
-        ("Run 7\n\nq,S\n1,2\n", "a.csv:3: the row 'q,S' does not fit"),
+        ("q;S\n0,5;1.5\n", "a.csv:2: .* use one decimal mark"),
+        ("q,S\n0,5,1,5\n", "a.csv:2: the row has 4 fields, but there are 2 names"),
+        ("q S modes\n1 2 6\n2 6\n", "a.csv:3: the row has 2 fields, but there are 3 names"),
+        ("1,2\n3,4\n", "a.csv:1: the file does not start with a row of column names"),
+        ("q,S,S\n1,2,3\n", "a.csv:1: two columns are named 'S'"),
+        ("q,S\n1,2\nTotal,2\n", "a.csv:3: the row 'Total' is a summary"),
         ("q,S\n1,2\n2,\n", "a.csv:3: expected numbers, but S has no value; write nan"),
         ("q,S\n1,2\n2,#N/A\n", "a.csv:3: expected numbers, but S is '#N/A'"),
     ],

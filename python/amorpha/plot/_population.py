@@ -1,4 +1,4 @@
-"""A circular map of a genome."""
+"""A population at one time: its grid, and its best organism's genome and phenotype."""
 
 from __future__ import annotations
 
@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 
 from .._trajectory import Path
 from ..evolve import Evaluation, Population
-from ._figure import figure_of, plain
-from ._runs import organism_of
+from ._figure import charts, figure_of, finish, plain
+from ._runs import organism_of, population_of
 
 _COLORS = {
     "activator": "C0",
@@ -97,3 +97,63 @@ def genome(
     default = f"{words}{size:,} bits, {len(organism.proteins)} genes"
     ax.set_title(plain(default if title is None else title), loc="left")
     return figure_of(ax)
+
+
+def phenotype(
+    source: Path | Population | Evaluation,
+    *,
+    replicate: int | None = None,
+    title: str | None = None,
+    ax: Axes | None = None,
+    **model: Any,
+) -> Figure:
+    """Draws the phenotype over the target, and each functional protein's triangle in outline.
+
+    Args:
+        source: An evaluation or a genome file; or, for its best organism, a population, a
+            checkpoint, or a folder of ``amorpha evolve run``.
+        replicate: Default: the first.
+        ax: Axes to draw on, in place of a new figure.
+        model: For a genome file: `rules`, `params`, `w_max` and so on, as for `Population`.
+    """
+    organism, words = organism_of(source, replicate, model)
+    ax = ax or charts(1, 1, (5.6, 3.8))[0]
+    ax.fill_between(organism.x, organism.target, color="0.85", label="target")
+    ax.plot(organism.x, organism.phenotype, color="C0", label="phenotype", zorder=3)
+    name = "proteins"
+    for protein in organism.proteins:
+        if protein.functional:
+            corners = [protein.m - protein.w, protein.m, protein.m + protein.w]
+            heights = [0, protein.h * protein.concentration, 0]
+            ax.plot(corners, heights, color="C1", linewidth=0.7, label=name)
+            name = ""
+    ax.set_xlim(0, 1)
+    ax.legend(frameon=False)
+    return finish(ax, "function", "level", title, f"{words}error {organism.metabolic_error:.4g}")
+
+
+def grid(
+    source: Path | Population,
+    *,
+    replicate: int | None = None,
+    vmin: float | None = None,
+    vmax: float | None = None,
+    cmap: str = "viridis",
+    title: str | None = None,
+    ax: Axes | None = None,
+) -> Figure:
+    """Draws the grid, with x to the right and y upwards.
+
+    Args:
+        source: A population, a checkpoint, or a folder of ``amorpha evolve run``.
+        replicate: Default: the first.
+        ax: Axes to draw on, in place of a new figure.
+    """
+    population, chosen = population_of(source, replicate)
+    errors = population.metabolic_errors()[chosen]
+    ax = ax or Figure(figsize=(5.2, 4.2), layout="constrained").add_subplot()
+    image = ax.imshow(errors.T, origin="lower", vmin=vmin, vmax=vmax, cmap=cmap)
+    figure_of(ax).colorbar(image, ax=ax, label="metabolic error")
+    for axis in (ax.xaxis, ax.yaxis):
+        axis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
+    return finish(ax, "$x$", "$y$", title, f"Generation {population.generation}")

@@ -1,4 +1,4 @@
-"""The metabolic error of an evolving population against time."""
+"""An evolving population's error, and a line of descent, against time."""
 
 from __future__ import annotations
 
@@ -13,14 +13,15 @@ from numpy.typing import NDArray
 
 from .._errors import FormatError
 from .._trajectory import Path
-from ..evolve import Statistics
-from ._figure import charts, figure_of, plain
+from ..evolve import Lineage, Statistics
+from ._figure import charts, figure_of, finish, plain
+from ._result import Result
 from ._runs import replicate_folders, statistics_file
-from ._tables import Table, require_column
 
 _Curve: TypeAlias = tuple[str, NDArray[Any], NDArray[Any]]
 _COLORS = {"mean": "C1", "best": "C0", "error": "C0"}
 _MOST_POINTS = 4000
+_TRAITS = ("metabolic_error", "genome_size", "functional_genes")
 
 
 def _read_aevols(path: pathlib.Path) -> NDArray[np.float64]:
@@ -38,13 +39,9 @@ def _read(path: pathlib.Path, name: str) -> _Curve:
     if path.name.startswith("stat_fitness_"):
         generations, errors = _read_aevols(path)
         return name, generations, errors
-    table = Table(path)
-    wanted = ["generation", "metabolic_error"]
-    table.names = [column.strip().lower() for column in table.names]
-    for column in wanted:
-        require_column(table.path, column, table.names)
-    columns = table.columns(wanted)
-    return name, columns["generation"], columns["metabolic_error"]
+    table = Result(path, "error")
+    table.names = [column.lower() for column in table.names]
+    return name, table["generation"], table["metabolic_error"]
 
 
 def _curves(source: Path | Statistics, replicate: int | None) -> Iterator[_Curve]:
@@ -65,7 +62,7 @@ def _curves(source: Path | Statistics, replicate: int | None) -> Iterator[_Curve
         yield _read(path, "error")
 
 
-def outline(values: NDArray[Any]) -> NDArray[np.intp]:
+def _outline(values: NDArray[Any]) -> NDArray[np.intp]:
     """The places of the extremes in each of many stretches, which draw as all of them would."""
     size = -(-len(values) // _MOST_POINTS)
     if size <= 1:
@@ -95,7 +92,7 @@ def error(
     ax = ax or charts(1, 1, (5.6, 3.8))[0]
     lines = []
     for name, generations, errors in _curves(source, replicate):
-        shown = outline(errors)
+        shown = _outline(errors)
         marker = "o" if len(shown) == 1 else ""
         lines += ax.plot(
             generations[shown], errors[shown], color=_COLORS[name], label=name, marker=marker
@@ -106,8 +103,29 @@ def error(
         for key in ax.legend(handles=lines[1::-1], frameon=False, loc="upper right").get_lines():
             key.set_alpha(1.0)
     ax.set_yscale(scale)
-    ax.set_xlabel("generation", fontsize="large")
-    ax.set_ylabel("metabolic error", fontsize="large")
     default = f"{len(lines) // 2} replicates" if len(lines) > 2 else ""
-    ax.set_title(plain(default if title is None else title), loc="left")
-    return figure_of(ax)
+    return finish(ax, "generation", "metabolic error", title, default)
+
+
+def lineage(source: Path | Lineage, *, title: str | None = None) -> Figure:
+    """Draws the error, the genome size and the gene count along a line of descent.
+
+    Args:
+        source: A lineage, or the table that ``amorpha evolve lineage --ancestors`` wrote.
+    """
+    given: Any = source
+    if isinstance(source, Lineage):
+        given = {name: source.ancestors[name] for name in _TRAITS}
+        given["generation"] = np.arange(len(source.ancestors))
+    columns = Result(given, "lineage")
+    columns.names = [name.lower() for name in columns.names]
+    if not {"generation", *_TRAITS} <= set(columns.names):
+        raise columns.not_from("evolve lineage --ancestors")
+    panels = charts(len(_TRAITS), 1, (5.6, 6.0))
+    for ax, name in zip(panels, _TRAITS, strict=True):
+        shown = _outline(columns[name])
+        ax.step(columns["generation"][shown], columns[name][shown], where="post", linewidth=1)
+        ax.set_ylabel(name.replace("_", " "))
+    panels[-1].set_xlabel("generation")
+    panels[0].set_title(plain(title or ""), loc="left")
+    return figure_of(panels[0])

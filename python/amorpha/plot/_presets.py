@@ -1,0 +1,156 @@
+"""The labels and scales that particular analyses put on a curve, a map or a series."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Literal
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from .._arrays import Array
+from .._inputs import choice
+from .._trajectory import Path
+from ..glass import Correlation, StructureFactor
+from ._curve import draw_curves, with_partials
+from ._figure import check_drawable, finish, finish_panels, label, limits, start_at_zero
+from ._pixels import draw_map, grid_columns
+from ._result import Columns, Result, tuple_columns
+from ._series import clock_of, draw_series
+
+
+def summary(
+    source: Path | Mapping[str, Array], *, against: str | None = None, title: str | None = None
+) -> Figure:
+    """Draws mean and largest D²min, the participation ratio, and clusters if there are any.
+
+    Args:
+        source: A file from ``amorpha strain --summary``, or its columns as a dict or a data frame.
+        against: The column along x. By default `total_strain`, or `step` if the cell is still.
+
+    Raises:
+        ValueError: If the table is not a summary, or D²min is zero throughout.
+    """
+    result = Result(source, "summary")
+    if len(result.among("mean_d2min", "max_d2min")) < 2:
+        raise result.not_from("strain --summary")
+    against = against or clock_of(result)
+    # The reference frame has no place on a log axis, and no participation ratio.
+    moved = result["max_d2min"] > 0
+    if not moved.any():
+        raise ValueError(f"{result.place}: every D2min is zero, as in the reference frame")
+    clusters = result.among("clusters", "largest_cluster")
+    names = ["participation_ratio", *(clusters if len(clusters) == 2 else [])]
+    panels = [["max_d2min", "mean_d2min"], *([name] for name in names)]
+    axes = draw_series(result[against][moved], [[result[n][moved] for n in p] for p in panels])
+    axes[0].set_yscale("log")
+    axes[0].legend(["largest", "mean"], frameon=False)
+    for ax in axes[1:]:
+        start_at_zero(ax)
+    for ax in axes[2:]:
+        ax.yaxis.set_major_locator(MaxNLocator(nbins=5, integer=True))
+    return finish_panels(axes, label(against), [*map(label, ["d2min", *names])], title)
+
+
+def _structure_factor_columns(result: StructureFactor) -> Columns:
+    columns = {name.replace("total", "S", 1): v for name, v in tuple_columns(result).items()}
+    if result.plane:
+        columns.update(grid_columns([f"q{axis}" for axis in result.plane], columns.pop("q")))
+    return columns
+
+
+def structure_factor(
+    source: Path | StructureFactor | Mapping[str, Array],
+    *,
+    field: str | None = None,
+    scale: Literal["linear", "log"] = "linear",
+    vmin: float | None = None,
+    vmax: float | None = None,
+    cmap: str = "viridis",
+    title: str | None = None,
+    ax: Axes | None = None,
+) -> Figure:
+    """Draws S(q) and its partials against q, or as a map if it is in a plane.
+
+    Args:
+        source: A file from ``amorpha structure-factor``, its columns, or the Python result.
+        field: The one column to draw, such as "S_1_2". By default all curves, or the map of S.
+        scale, vmin, vmax: Of the vertical axis or the colours.
+    """
+    choice("scale", scale, ("linear", "log"))
+    given = _structure_factor_columns(source) if isinstance(source, StructureFactor) else source
+    result = Result(given, "structure-factor")
+    plane, drawn, ends = result.among("qx", "qy", "qz"), field or "S", (vmin, vmax)
+    if not result.among("S") or (len(plane) != 2 and not result.among("q")):
+        raise result.not_from("structure-factor")
+    curves = with_partials(result, "S", drawn if plane else field)
+    if plane:
+        words = r"$S(\mathbf{q})$" + ("" if drawn == "S" else f", {next(iter(curves))}")
+        names = [*plane, drawn]
+        return draw_map(result, names, scale, ends, cmap, title, ax, is_signed=False, words=words)
+    check_drawable(result.place, drawn, result[drawn], scale == "log", *ends)
+    filled = np.isfinite(result[drawn])  # A shell may hold no wavevector.
+    curves = {name: values[filled] for name, values in curves.items()}
+    ax = draw_curves(result.place, result["q"][filled], curves, scale, ends, ax)
+    return finish(ax, "$q$", "$S(q)$", title)
+
+
+def _correlation_columns(result: Correlation, as_map: bool) -> Columns:
+    columns = tuple_columns(result)
+    radial = columns["radial"]
+    if as_map:
+        grid = grid_columns([*result.plane], columns["axis"])
+        return grid | {"normalized": columns["map"] / radial[0]}
+    columns["correlation_length"] = np.array([result.length])
+    return columns | {"correlation": radial, "normalized": radial / radial[0]}
+
+
+def correlation(
+    source: Path | Correlation | Mapping[str, Array],
+    *,
+    show: Literal["map", "curves"] = "map",
+    scale: Literal["linear", "log"] = "linear",
+    vmin: float | None = None,
+    vmax: float | None = None,
+    cmap: str = "RdBu_r",
+    title: str | None = None,
+    ax: Axes | None = None,
+) -> Figure:
+    """Draws a correlation over its value at r = 0: the map, or the radial and cos 4θ curves.
+
+    Args:
+        source: Either file from ``amorpha correlate``, its columns, or the Python result.
+        show: The part of a Python result to draw. A table holds only one.
+        scale: "log" makes both axes of the curves logarithmic, and the colours so on both sides.
+        vmin, vmax: Of the vertical axis or the colours.
+    """
+    choice("scale", scale, ("linear", "log"))
+    as_map = choice("show", show, ("map", "curves")) == "map"
+    given = _correlation_columns(source, as_map) if isinstance(source, Correlation) else source
+    result = Result(given, "correlate")
+    plane, is_log = result.among("x", "y", "z"), scale == "log"
+    if not result.among("normalized") or (len(plane) != 2 and not result.among("cos4")):
+        raise result.not_from("correlate")
+    if plane:
+        ends = limits(result.place, (-1.0, 1.0), vmin, vmax) if is_log else (vmin, vmax)
+        names, words = [*plane, "normalized"], r"$C(\mathbf{r})\,/\,C(0)$"
+        return draw_map(result, names, scale, ends, cmap, title, ax, is_signed=True, words=words)
+
+    check_drawable(result.place, "the correlation", result["normalized"], is_log, vmin, vmax)
+    cos4, words = result["cos4"] / result["correlation"][0], r"$\cos 4\theta$ part"
+    curves = {"radial average": result["normalized"]}
+    curves |= {f"size of the {words}": np.abs(cos4)} if is_log else {words: cos4}
+    axes_scale = "log-log" if is_log else scale
+    ax = draw_curves(result.place, result["r"], curves, axes_scale, (vmin, vmax), ax)
+    if is_log:
+        ax.set_ylim(limits(result.place, (max(ax.get_ylim()[0], 1e-4), 1.5), vmin, vmax))
+    else:
+        ax.axhline(0.0, color="0.5", linewidth=0.8, zorder=1)
+        ax.set_xlim(0.0, result["r"].max())
+    length = result["correlation_length"][0] if result.among("correlation_length") else np.nan
+    if np.isfinite(length):
+        ax.axvline(length, color="0.3", linestyle=":", label=f"correlation length {length:.3g}")
+    ax.legend(frameon=False)
+    return finish(ax, "$r$", r"$C(r)\,/\,C(0)$", title)
