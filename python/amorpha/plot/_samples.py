@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from .._arrays import Array
 from .._errors import FormatError
+from .._identity import rows_of
 from .._strain import LocalStrain
 from .._trajectory import Frame, Reals, read
 from ._result import Columns, Result, on_host, require_column
@@ -89,6 +90,25 @@ def _strain_columns(strain: LocalStrain) -> Columns:
     return columns
 
 
+def _own_ids(source: Frame | LocalStrain) -> NDArray[Any] | None:
+    ids = getattr(source, "ids", None)
+    only_rows = isinstance(source, Frame) and source._provenance.ids_are_rows
+    return None if ids is None or only_rows else on_host(ids, "ids")
+
+
+def _in_rows_of(frame: Frame | None, result: Frame | LocalStrain) -> Columns:
+    """The result's columns, matched by id if both have ids. Particles that it lacks are invalid."""
+    columns = dict(result.columns) if isinstance(result, Frame) else _strain_columns(result)
+    if frame is None or (ids := _own_ids(frame)) is None or (among := _own_ids(result)) is None:
+        return columns
+    rows = rows_of(ids, among)
+    columns = {name: values[rows] for name, values in columns.items()}
+    for name, values in columns.items():
+        if values.dtype.kind in "biuf":
+            columns[name] = np.where(rows < 0, np.nan, values)
+    return columns | {"valid": np.where(rows < 0, 0, columns.get("valid", 1))}
+
+
 def _from_memory(place: str, particles: Array | Frame, values: Array, field: str | None) -> Sample:
     """`particles` is a frame, (n, dim) positions or None; `values` may be a result or a frame."""
     frame = particles if isinstance(particles, Frame) else None
@@ -101,7 +121,7 @@ def _from_memory(place: str, particles: Array | Frame, values: Array, field: str
             )
         columns = _split(positions, "{}")
     if isinstance(values, LocalStrain | Frame):
-        columns |= values.columns if isinstance(values, Frame) else _strain_columns(values)
+        columns |= _in_rows_of(frame, values)
     elif values is not None:
         columns[field := field or "d2min"] = on_host(values, "values")
     field = field or default_field(columns)

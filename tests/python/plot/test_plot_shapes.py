@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from support import dump_frame
+from support import DATA, dump_frame
 
 import amorpha
 from amorpha import plot
@@ -137,3 +137,22 @@ def test_frames_in_memory_are_chosen_as_a_files_are(tmp_path):
     frames = list(amorpha.read(tmp_path / "a.dump"))
     assert_array_equal(shown(plot.map(frames, frame=1, field="q6", vmin=0, vmax=9)), [1.5, 5])
     assert legend(plot.histogram(frames, frames=[0, 2], field="q6").axes[0]) == ["0", "2"]
+
+
+def test_a_strain_is_drawn_on_the_reference_by_id():
+    reference, current = amorpha.read(DATA / "glass2d.main.dump")[:2]
+    assert (reference.ids != current.ids).any()
+    strain = amorpha.local_strain(reference, current, cutoff=1.5)
+    by_id = dict(zip(current.ids, strain.d2min, strict=True))
+    figure = plot.map(reference, strain, vmin=1e-30, vmax=1e30)
+    assert_array_equal(shown(figure), [by_id[k] for k in reference.ids])
+
+
+def test_one_frames_columns_are_drawn_on_another_by_id(tmp_path):
+    (tmp_path / "a.csv").write_text("id,x,y\n7,0.5,0\n3,1.5,0\n5,0.5,1\n")
+    (tmp_path / "b.csv").write_text("id,x,y,q6,kind\n5,9,9,0.5,A\n8,9,8,0.8,B\n7,8,9,0.7,C\n")
+    (places,), (values,) = (amorpha.read(tmp_path / name) for name in ("a.csv", "b.csv"))
+    figure = plot.map(places, values, field="q6", vmin=0, vmax=1)
+    assert_array_equal(shown(figure), [0.7, np.nan, 0.5])
+    assert_array_equal(figure.axes[0].collections[0].get_offsets(), places.positions)
+    assert_array_equal(shown(plot.map(places, values, field="kind")), [1, np.nan, 0])
