@@ -1,7 +1,6 @@
 add_executable(amorpha_command
-  command.cpp console.cpp correlate.cpp evolve.cpp evolve_analyses.cpp evolve_run.cpp flags.cpp
-  info.cpp linear_system.cpp main.cpp moduli.cpp plot.cpp solve.cpp solve_report.cpp strain.cpp
-  structure_factor.cpp)
+  analysis.cpp command.cpp console.cpp evolve.cpp evolve_analyses.cpp evolve_run.cpp info.cpp
+  linear_system.cpp main.cpp plot.cpp solve.cpp solve_report.cpp)
 amorpha_configure(amorpha_command)
 target_link_libraries(amorpha_command PRIVATE amorpha::amorpha CLI11::CLI11
                                               nlohmann_json::nlohmann_json)

@@ -16,13 +16,10 @@ struct Context {
   workflow::Ranks ranks;
 };
 
-/// Each adds a subcommand whose callback does the work.
+/// Each adds subcommands whose callbacks do the work.
 void add_info(CLI::App& app);
-void add_strain(CLI::App& app, Context& context);
+void add_analyses(CLI::App& app, Context& context);
 void add_solve(CLI::App& app, Context& context);
-void add_structure_factor(CLI::App& app, Context& context);
-void add_correlate(CLI::App& app, Context& context);
-void add_moduli(CLI::App& app, Context& context);
 void add_evolve(CLI::App& app, Context& context);
 void add_plot(CLI::App& app);
 

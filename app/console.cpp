@@ -59,11 +59,6 @@ void Console::note_end(std::string_view what, const std::vector<std::filesystem:
               io::format_real(elapsed_seconds(), 3), " s"));
 }
 
-void Console::note_end(std::string_view what, Index frames,
-                       const std::vector<std::filesystem::path>& files) {
-  note_end(concat(what, counted(frames, "frame")), files);
-}
-
 double Console::elapsed_seconds() const {
   return std::chrono::duration<double>(Clock::now() - start_).count();
 }
@@ -95,7 +90,13 @@ void Console::progress(const workflow::Progress& progress) {
 workflow::Reporter Console::reporter() {
   return {.note = [this](const std::string& message) { note(message); },
           .warn = [this](const std::string& message) { warn(message); },
-          .progress = [this](const workflow::Progress& state) { progress(state); }};
+          .progress = [this](const workflow::Progress& state) { progress(state); },
+          .print =
+              [this](const std::string& lines, bool is_only_copy) {
+                if (quiet_ && !is_only_copy) return;
+                clear_bar();
+                std::cout << lines << std::flush;
+              }};
 }
 
 }  // namespace amorpha::app

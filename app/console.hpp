@@ -28,9 +28,6 @@ class Console {
   void note_start(const Executor& exec, const workflow::Ranks& ranks);
   /// Says "wrote", `what` if there is any, the files that have a name, and the time.
   void note_end(std::string_view what, const std::vector<std::filesystem::path>& files);
-  /// The same, with the number of frames after `what`.
-  void note_end(std::string_view what, Index frames,
-                const std::vector<std::filesystem::path>& files);
 
   /// Passes a job's messages to this console.
   [[nodiscard]] workflow::Reporter reporter();

@@ -1,6 +1,6 @@
 #include "evolve.hpp"
 
-#include "flags.hpp"
+#include "group.hpp"
 
 namespace amorpha::app {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "console.hpp"
 #include "evolve.hpp"
-#include "flags.hpp"
+#include "group.hpp"
 #include "heap.hpp"
 
 namespace amorpha::app {

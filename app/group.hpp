@@ -1,5 +1,6 @@
 #pragma once
 
+#include <amorpha/workflow/options.hpp>
 #include <optional>
 #include <sstream>
 #include <string>
@@ -9,15 +10,13 @@
 
 namespace amorpha::app {
 
-/// The items of a list, without the blanks around them and without empty ones.
-inline std::vector<std::string> split(const std::string& list, char separator = ',') {
-  std::vector<std::string> items;
-  std::istringstream stream(list);
-  for (std::string item; std::getline(stream >> std::ws, item, separator);) {
-    item.erase(item.find_last_not_of(' ') + 1);
-    if (!item.empty()) items.push_back(item);
-  }
-  return items;
+using workflow::split;
+
+template <class T>
+std::optional<T> parse_number(const std::string& text) {
+  T value{};
+  std::istringstream stream(text);
+  return stream >> value && stream.eof() ? std::optional(value) : std::nullopt;
 }
 
 /// Adds options to one group of the help.

@@ -6,7 +6,7 @@
 
 #include "command.hpp"
 #include "console.hpp"
-#include "flags.hpp"
+#include "trajectory_flags.hpp"
 
 namespace amorpha::app {
 namespace {
@@ -56,7 +56,7 @@ std::string describe_cell(const particles::Cell& cell) {
                 vector_text(cell.origin));
 }
 
-void show_trajectory(const InputFlags& input) {
+void show_trajectory(const TrajectoryFlags& input) {
   Console console(false);
   io::Trajectory trajectory(input.files(console.reporter()),
                             {.warn = console.reporter().warn, .ignore_cell_in_comment = true});
@@ -102,10 +102,10 @@ void show_trajectory(const InputFlags& input) {
 }  // namespace
 
 void add_info(CLI::App& app) {
-  const auto input = std::make_shared<InputFlags>();
+  const auto input = std::make_shared<TrajectoryFlags>();
   CLI::App* command =
       app.add_subcommand("info", "Describe a trajectory, or this build and its devices");
-  input->add_paths_to(*command, "FILE")->required(false);
+  input->add_to(*command, "FILE");
   command->footer("Example: amorpha info shear.dump");
   command->callback([input] { input->paths.empty() ? show_build() : show_trajectory(*input); });
 }

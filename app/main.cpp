@@ -34,11 +34,8 @@ int run(Context& context, int count, char** arguments) {
   CLI::App app("Fast, repeatable kernels for simulation science.", "amorpha");
   app.set_version_flag("--version", concat("amorpha ", build_info().version));
   app.require_subcommand(0, 1);
-  add_strain(app, context);
+  add_analyses(app, context);
   add_solve(app, context);
-  add_structure_factor(app, context);
-  add_correlate(app, context);
-  add_moduli(app, context);
   add_evolve(app, context);
   add_info(app);
   add_plot(app);

@@ -8,6 +8,7 @@ endif()
 
 nanobind_add_module(_core NB_STATIC NB_SUPPRESS_WARNINGS
   bindings/amg.cpp bindings/arrays.cpp bindings/core.cpp bindings/elasticity.cpp bindings/evolve.cpp
+  bindings/runner.cpp
   bindings/exit.cpp bindings/fft.cpp bindings/glass.cpp bindings/io.cpp bindings/matrix_market.cpp
   bindings/module.cpp bindings/particles.cpp bindings/random.cpp bindings/sparse.cpp
   bindings/tables.cpp)

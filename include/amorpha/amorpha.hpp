@@ -34,7 +34,5 @@
 #include <amorpha/workflow/evolution_folder.hpp>
 #include <amorpha/workflow/evolution_job.hpp>
 #include <amorpha/workflow/evolution_reports.hpp>
-#include <amorpha/workflow/glass_jobs.hpp>
-#include <amorpha/workflow/moduli_job.hpp>
-#include <amorpha/workflow/strain_job.hpp>
+#include <amorpha/workflow/job.hpp>
 #include <amorpha/workflow/survey.hpp>

@@ -6,15 +6,19 @@ and ``threads``.
 """
 
 from . import amg, evolve, fft, glass, plot, random, sparse
+from ._analyze import Analysis, Results, analyze
 from ._core import build_info
 from ._core import version as __version__
 from ._errors import FormatError, InputWarning
 from ._fields import Clusters, Profile, find_clusters, profile
 from ._neighbors import NeighborList, neighbor_list, suggest_cutoff
+from ._rdf import Rdf, rdf
+from ._results import Table
 from ._strain import LocalStrain, StrainReference, local_strain
 from ._trajectory import Frame, Trajectory, read
 
 __all__ = [
+    "Analysis",
     "Clusters",
     "FormatError",
     "Frame",
@@ -22,10 +26,14 @@ __all__ = [
     "LocalStrain",
     "NeighborList",
     "Profile",
+    "Rdf",
+    "Results",
     "StrainReference",
+    "Table",
     "Trajectory",
     "__version__",
     "amg",
+    "analyze",
     "build_info",
     "evolve",
     "fft",
@@ -36,6 +44,7 @@ __all__ = [
     "plot",
     "profile",
     "random",
+    "rdf",
     "read",
     "sparse",
     "suggest_cutoff",

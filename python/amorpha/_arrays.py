@@ -190,9 +190,10 @@ class Placement:
         executor, stream = _core.Executor(device_name(far.gpu), self._threads), far.stream()
         return _core.moved(executor.on_stream(*stream) if stream else executor, array)
 
-    def take(self, array: Array, dtype: str, name: str) -> Array:
+    def take(self, array: Array, dtype: str, name: str, *, packed: bool = False) -> Array:
         """The array with this element type, on the call's device. It is copied only if it must."""
-        return self.move(_converted(as_array(array, name), dtype, name))
+        array = _converted(as_array(array, name), dtype, name)
+        return self.move(_packed(array) if packed else array)
 
     def move(self, array: Array) -> Array:
         """The array itself if it is on the call's device, and otherwise a packed copy there.

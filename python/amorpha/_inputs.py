@@ -35,7 +35,7 @@ def _reals(value: Any, name: str) -> NDArray[np.float64]:
         raise ValueError(f"{name} must hold real numbers, but is {value!r}") from None
 
 
-def _cell(vectors: Any, origin: Any, periodic: Periodic, dimension: int) -> _core.Cell:
+def native_cell(vectors: Any, origin: Any, periodic: Periodic, dimension: int) -> _core.Cell:
     if not np.isin(_reals(periodic, "periodic"), (0, 1)).all():
         raise ValueError(f"periodic is {periodic!r}, but must hold flags and not axis numbers")
     flags = _reals(periodic, "periodic") != 0
@@ -141,7 +141,9 @@ class Particles:
     def vectors(self, dimension: int) -> NDArray[np.float64]:
         """The cell vectors that its strain is taken from."""
         vectors = self.unflipped[0] if self.unflipped else self.cell
-        return np.array(_cell(vectors, None, False, dimension).vectors)[:dimension, :dimension]
+        return np.array(native_cell(vectors, None, False, dimension).vectors)[
+            :dimension, :dimension
+        ]
 
     def take(self, placement: Placement, values: Array, dtype: str, name: str) -> Array:
         """An optional array with one value for each particle, on the call's device.
@@ -171,8 +173,8 @@ class Particles:
         is_single = dtype_name(self.positions) == "float32"
         return _core.Frame(
             placement.take(self.positions, "float32" if is_single else "float64", "positions"),
-            _cell(self.cell, self.origin, self.periodic, dimension),
-            _cell(*self.unflipped, self.periodic, dimension) if self.unflipped else None,
+            native_cell(self.cell, self.origin, self.periodic, dimension),
+            native_cell(*self.unflipped, self.periodic, dimension) if self.unflipped else None,
             self.take(placement, self.ids, "int64", "ids"),
             self.take(placement, codes, "int32", "types"),
             self.take(

@@ -17,9 +17,9 @@ from . import _core
 from ._arrays import thread_count
 from ._describe import counted, summarized
 from ._errors import InputWarning
-from ._scalars import real
+from ._identity import Identified, matched_frame
+from ._scalars import Path, real
 
-Path: TypeAlias = str | os.PathLike[str]
 Reals: TypeAlias = NDArray[np.float64]
 
 
@@ -72,6 +72,15 @@ class Frame:
             return columns["diameter"].astype(float, copy=False)
         return 2.0 * columns["radius"].astype(float) if "radius" in columns else None
 
+    def matched_to(self, other: Identified) -> Frame:
+        """A copy with the rows of another frame, of a result or of an array of ids.
+
+        Raises:
+            ValueError: If it lacks one of those particles, or a frame's file has no ids.
+        """
+        matched: Frame = matched_frame(self, other)
+        return matched
+
 
 class _OnFirstUse:
     """A field that may be given as a `partial`. Making row numbers and labels takes as long as
@@ -104,20 +113,67 @@ def _geometry(cell: _core.Cell) -> tuple[Reals, Reals]:
     return np.array(cell.vectors)[:size, :size].copy(), np.array(cell.origin[:size])
 
 
+def frame_of(members: dict[str, Any]) -> Frame:
+    """From what the C++ side gives."""
+    cell, origin = _geometry(members["cell"])
+    unflipped_cell, unflipped_origin = _geometry(members["unflipped"])
+    positions = members["positions"].numpy()
+    count = len(positions)
+    ids: Any = members["ids"].numpy()
+    if len(ids) < count:
+        ids = partial(np.arange, 1, count + 1, dtype=np.int64)
+    codes, labels = members["types"][0].numpy(), members["types"][1]
+    types: Any = partial(np.take, labels, codes) if labels else codes
+    columns = {name: _column(*column) for name, column in members["columns"].items()}
+    for names, values in members["packed_columns"]:
+        columns.update(zip(names, values.numpy().T, strict=True))
+    images = members["images"].numpy()
+    return Frame(
+        index=members["index"],
+        step=members["step"],
+        time=members["time"],
+        cell=cell,
+        origin=origin,
+        periodic=tuple(members["cell"].periodic[: len(cell)]),
+        positions=positions,
+        ids=ids,
+        types=types if len(codes) == count else None,
+        columns=columns,
+        unflipped_cell=unflipped_cell,
+        unflipped_origin=unflipped_origin,
+        images=images if images.size else None,
+        is_unwrapped=members["is_unwrapped"],
+        _provenance=Provenance(
+            ids_are_rows=members["ids_are_rows"],
+            type_codes=codes if members["ids_are_rows"] and len(codes) == count else None,
+            has_origin=members["has_origin"],
+            cell_is_assumed=members["cell_was_given"],
+            history=members["history"],
+            last_unknown_flip=members["last_unknown_flip"],
+        ),
+    )
+
+
 class _Source:
     """The files behind a trajectory and its slices."""
 
-    def __init__(self, files: _core.Trajectory, dimension: int, threads: int | None) -> None:
+    def __init__(
+        self,
+        files: _core.Trajectory,
+        paths: list[Path],
+        options: dict[str, Any],
+        threads: int | None,
+    ) -> None:
         self.files = files
+        self.paths = paths
+        self.options = options  #: Those that `read` was given.
         self._executor = _core.Executor("cpu", thread_count(threads))
-        self._dimension = dimension
+        self._dimension = options["dimension"] or 0
         self._must_be_planar = False
 
     def _warn(self) -> None:
         for message in self.files.take_warnings(self._executor):
-            advice = message.replace("--flips none", "flips=False")
-            advice = advice.replace("--flips cells", 'flips="cells"')
-            warnings.warn(advice, InputWarning, stacklevel=4)
+            warnings.warn(message, InputWarning, stacklevel=4)
 
     def count(self) -> int:
         count = self.files.count(self._executor)
@@ -129,50 +185,14 @@ class _Source:
         return [range(*bounds) for bounds in self.files.superseded(self._executor)]
 
     def read(self, index: int) -> Frame | None:
-        fields = self.files.read(self._executor, index, self._dimension, self._must_be_planar)
+        members = self.files.read(self._executor, index, self._dimension, self._must_be_planar)
         self._warn()
-        if fields is None:
+        if members is None:
             return None
         if self._dimension == 0:
-            self._dimension = fields["cell"].dimension
+            self._dimension = members["cell"].dimension
             self._must_be_planar = self._dimension == 2
-        cell, origin = _geometry(fields["cell"])
-        unflipped_cell, unflipped_origin = _geometry(fields["unflipped"])
-        positions = fields["positions"].numpy()
-        count = len(positions)
-        ids: Any = fields["ids"].numpy()
-        if len(ids) < count:
-            ids = partial(np.arange, 1, count + 1, dtype=np.int64)
-        codes, labels = fields["types"][0].numpy(), fields["types"][1]
-        types: Any = partial(np.take, labels, codes) if labels else codes
-        columns = {name: _column(*column) for name, column in fields["columns"].items()}
-        for names, values in fields["packed_columns"]:
-            columns.update(zip(names, values.numpy().T, strict=True))
-        images = fields["images"].numpy()
-        return Frame(
-            index=index,
-            step=fields["step"],
-            time=fields["time"],
-            cell=cell,
-            origin=origin,
-            periodic=tuple(fields["cell"].periodic[: self._dimension]),
-            positions=positions,
-            ids=ids,
-            types=types if len(codes) == count else None,
-            columns=columns,
-            unflipped_cell=unflipped_cell,
-            unflipped_origin=unflipped_origin,
-            images=images if images.size else None,
-            is_unwrapped=fields["is_unwrapped"],
-            _provenance=Provenance(
-                ids_are_rows=fields["ids_are_rows"],
-                type_codes=codes if fields["ids_are_rows"] and len(codes) == count else None,
-                has_origin=fields["has_origin"],
-                cell_is_assumed=fields["cell_was_given"],
-                history=fields["history"],
-                last_unknown_flip=fields["last_unknown_flip"],
-            ),
-        )
+        return frame_of(members)
 
 
 class Trajectory(Sequence[Frame]):
@@ -193,6 +213,10 @@ class Trajectory(Sequence[Frame]):
 
     def _all_indices(self) -> Sequence[int]:
         return range(self._source.count()) if self._indices is None else self._indices
+
+    def _as_opened(self) -> tuple[list[Path], dict[str, Any]] | None:
+        """The paths and options that give the runner the same frames; None for a slice."""
+        return (self._source.paths, self._source.options) if self._indices is None else None
 
     def without_superseded(self) -> Trajectory:
         """The frames that remain once restarts have replaced those that they ran again.
@@ -237,6 +261,15 @@ class Trajectory(Sequence[Frame]):
         return f"<{self.format} trajectory{frames}>"
 
 
+def periodic_flags(periodic: bool | Sequence[bool]) -> list[bool]:
+    """For x, y and z."""
+    given = np.atleast_1d(periodic)
+    if given.dtype.kind not in "biu" or given.shape not in ((1,), (2,), (3,)):
+        raise ValueError(f"periodic is {periodic!r}, but must be one to three booleans")
+    flags = [bool(flag) for flag in given]
+    return flags * 3 if len(flags) == 1 else [*flags, False][:3]
+
+
 def read(
     path: Path | Sequence[Path],
     *,
@@ -270,13 +303,7 @@ def read(
         raise ValueError("shear and centered need a box")
     if box is not None and np.shape(box) not in ((2,), (3,)):
         raise ValueError(f"box is {box!r}, but must be two or three lengths")
-    flags = None
-    if periodic is not None:
-        given = np.atleast_1d(periodic)
-        if given.dtype.kind not in "biu" or given.shape not in ((1,), (2,), (3,)):
-            raise ValueError(f"periodic is {periodic!r}, but must be one to three booleans")
-        flags = [bool(flag) for flag in given]
-        flags = flags * 3 if len(flags) == 1 else [*flags, False][:3]
+    flags = None if periodic is None else periodic_flags(periodic)
     paths = [path] if isinstance(path, str | os.PathLike) else list(path)
     lengths = None if box is None else [real(length, "a length of box") for length in box]
     if isinstance(flips, str) and flips not in ("particles", "cells"):
@@ -285,4 +312,9 @@ def read(
     files = _core.Trajectory(
         paths, lengths, real(shear, "shear"), bool(centered), flags, bool(flips), evidence
     )
-    return Trajectory(_Source(files, dimension or 0, threads))
+    options = {"dimension": dimension, "box": lengths, "shear": shear or None, "periodic": flags}
+    options |= {
+        "centered": bool(centered),
+        "flips": flips if isinstance(flips, str) else bool(flips),
+    }
+    return Trajectory(_Source(files, paths, options, threads))

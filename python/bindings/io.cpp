@@ -10,16 +10,12 @@
 
 #include "arrays.hpp"
 #include "object_mutex.hpp"
+#include "snapshot.hpp"
 
 namespace amorpha::python {
 namespace {
 
 using namespace nb::literals;
-
-/// Text from a file need not be UTF-8.
-nb::object text_of(const std::string& text) {
-  return nb::steal(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
-}
 
 nb::list texts_of(const std::vector<std::string>& texts) {
   nb::list list;
@@ -35,37 +31,6 @@ nb::tuple column_of(Array<T, 1>& values) {
 
 nb::tuple column_of(io::Labels& labels) {
   return nb::make_tuple(result_of(std::move(labels.codes)), texts_of(labels.names));
-}
-
-nb::dict fields_of(io::Snapshot& frame) {
-  nb::dict columns;
-  for (io::Column& column : frame.columns) {
-    columns[text_of(column.name)] =
-        std::visit([](auto& values) { return column_of(values); }, column.values);
-  }
-  nb::list packed_columns;
-  for (io::PackedColumns& packed : frame.packed_columns) {
-    const auto adopt = [](auto& values) { return result_of(std::move(values)); };
-    packed_columns.append(nb::make_tuple(texts_of(packed.names), std::visit(adopt, packed.values)));
-  }
-  nb::dict fields;
-  fields["packed_columns"] = packed_columns;
-  fields["ids_are_rows"] = frame.view().ids_are_rows;
-  fields["step"] = frame.header.step;
-  fields["time"] = frame.header.time;
-  fields["cell"] = frame.header.cell;
-  fields["unflipped"] = frame.header.unflipped;
-  fields["positions"] = result_of(std::move(frame.positions));
-  fields["ids"] = result_of(std::move(frame.ids));
-  fields["images"] = result_of(std::move(frame.images));
-  fields["is_unwrapped"] = frame.is_unwrapped;
-  fields["has_origin"] = frame.header.has_origin;
-  fields["cell_was_given"] = frame.header.cell_was_given;
-  fields["history"] = frame.header.history;
-  fields["last_unknown_flip"] = frame.header.last_unknown_flip;
-  fields["types"] = column_of(frame.types);
-  fields["columns"] = columns;
-  return fields;
 }
 
 /// A trajectory that several Python threads may share.
@@ -89,8 +54,8 @@ class SharedTrajectory {
     return locked(exec, [&] { return trajectory_.count(exec); });
   }
 
-  std::optional<nb::dict> read(const Executor& exec, Index index, int dimension,
-                               bool must_be_planar) {
+  std::optional<Members> read(const Executor& exec, Index index, int dimension,
+                              bool must_be_planar) {
     const std::optional<io::RawFrame> raw =
         locked(exec, [&] { return trajectory_.read(exec, index); });
     if (!raw) return std::nullopt;
@@ -101,7 +66,7 @@ class SharedTrajectory {
                                .keep_packed = true,
                                .number_rows = false});
     });
-    return fields_of(frame);
+    return members_of(frame);
   }
 
   std::vector<std::array<Index, 2>> superseded(const Executor& exec) {
@@ -132,6 +97,42 @@ class SharedTrajectory {
 };
 
 }  // namespace
+
+nb::str text_of(const std::string& text) {
+  return nb::steal<nb::str>(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
+}
+
+Members members_of(io::Snapshot& frame) {
+  nb::dict columns;
+  for (io::Column& column : frame.columns) {
+    columns[text_of(column.name)] =
+        std::visit([](auto& values) { return column_of(values); }, column.values);
+  }
+  nb::list packed_columns;
+  for (io::PackedColumns& packed : frame.packed_columns) {
+    const auto adopt = [](auto& values) { return result_of(std::move(values)); };
+    packed_columns.append(nb::make_tuple(texts_of(packed.names), std::visit(adopt, packed.values)));
+  }
+  Members members;
+  members["index"] = frame.header.index;
+  members["packed_columns"] = packed_columns;
+  members["ids_are_rows"] = frame.view().ids_are_rows;
+  members["step"] = frame.header.step;
+  members["time"] = frame.header.time;
+  members["cell"] = frame.header.cell;
+  members["unflipped"] = frame.header.unflipped;
+  members["positions"] = result_of(std::move(frame.positions));
+  members["ids"] = result_of(std::move(frame.ids));
+  members["images"] = result_of(std::move(frame.images));
+  members["is_unwrapped"] = frame.is_unwrapped;
+  members["has_origin"] = frame.header.has_origin;
+  members["cell_was_given"] = frame.header.cell_was_given;
+  members["history"] = frame.header.history;
+  members["last_unknown_flip"] = frame.header.last_unknown_flip;
+  members["types"] = column_of(frame.types);
+  members["columns"] = columns;
+  return members;
+}
 
 void bind_io(nb::module_& module) {
   nb::enum_<io::FlipEvidence>(module, "FlipEvidence")

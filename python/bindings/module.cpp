@@ -13,6 +13,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   amorpha::python::bind_tables(module);
   nanobind::module_ fft = module.def_submodule("fft");
   amorpha::python::bind_fft(fft);
+  amorpha::python::bind_runner(module);
   nanobind::module_ glass = module.def_submodule("glass");
   amorpha::python::bind_glass(glass);
   amorpha::python::bind_elasticity(glass);

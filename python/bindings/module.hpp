@@ -19,6 +19,7 @@ void bind_amg(nb::module_& module);
 void bind_fft(nb::module_& module);
 void bind_glass(nb::module_& module);
 void bind_elasticity(nb::module_& module);
+void bind_runner(nb::module_& module);
 void bind_random(nb::module_& module);
 void bind_evolve(nb::module_& module);
 void bind_io(nb::module_& module);

@@ -1,10 +1,10 @@
 #include <algorithm>
+#include <amorpha/core/spelling.hpp>
 #include <amorpha/io/content.hpp>
 #include <amorpha/io/output_file.hpp>
 #include <amorpha/io/table_writer.hpp>
 #include <array>
 #include <cctype>
-#include <functional>
 
 #include "io/byte_stream.hpp"
 #include "io/text.hpp"
@@ -21,25 +21,35 @@ bool is_computed_component(std::string_view name) {
          name.find_first_not_of("xyz", 1) == std::string::npos;
 }
 
-/// Whether a column that amorpha does not compute can be one that it copied from its input.
-using IsCopied = std::function<bool(const std::string&)>;
+/// What remains of a name in every format's header.
+std::string letters_and_digits(std::string name) {
+  std::erase_if(name, [](unsigned char c) { return std::isalnum(c) == 0; });
+  return name;
+}
 
-/// Whether the names show columns that amorpha computes.
-Content content_by_names(const Cells& names, const IsCopied& is_copied) {
+/// Whether the names show columns that amorpha computes. Without a job, any may have been copied.
+Content content_by_names(const Cells& names, const OwnColumns* job) {
   const auto has = [&](std::string_view name) { return std::ranges::count(names, name) > 0; };
   if (has("rattler") && has("nonaffine_xy_x")) return Content::configuration;
   if (has("mean_d2min") || (has("S") && has("modes")) ||
       (has("correlation") && has("normalized")) || (has("status") && has("n_rattlers"))) {
     return Content::result;
   }
-  const auto is_computed = [](const std::string& name) {
-    return name == "d2min" || name == "shear_strain" || name == "volumetric_strain" ||
-           is_computed_component(name);
-  };
+  const auto has_all = [&](const auto& signature) { return std::ranges::all_of(signature, has); };
+  if (job != nullptr && std::ranges::any_of(job->signatures, has_all)) return Content::result;
   const auto is_common = [](std::string_view name) {
     constexpr std::array common{"frame", "step", "id", "type", "element",   "x",     "y",
                                 "z",     "x0",   "y0", "z0",   "neighbors", "valid", "cluster"};
     return std::ranges::count(common, name) > 0;
+  };
+  const auto is_copied = [&](const std::string& name) {
+    return job == nullptr ||
+           std::ranges::count(job->copied, letters_and_digits(name), letters_and_digits) > 0;
+  };
+  const auto is_computed = [&](const std::string& name) {
+    return name == "d2min" || name == "shear_strain" || name == "volumetric_strain" ||
+           is_computed_component(name) ||
+           (job != nullptr && !is_common(name) && std::ranges::count(job->computed, name) > 0);
   };
   if (std::ranges::any_of(names, is_computed)) {
     const auto can_be_ours = [&](const std::string& name) {
@@ -62,7 +72,7 @@ bool is_spelled_by_amorpha(std::string_view line) {
 }
 
 /// A simulation can name a column d2min as well, but spells its box in another way.
-Content dump_content(const Words& lines, const IsCopied& is_copied) {
+Content dump_content(const Words& lines, const OwnColumns* job) {
   const auto box = std::ranges::find_if(lines, [](std::string_view line) {
     return line.starts_with("ITEM: BOX BOUNDS xy xz yz ") ||
            line.starts_with("ITEM: BOX BOUNDS abc origin ");
@@ -72,11 +82,23 @@ Content dump_content(const Words& lines, const IsCopied& is_copied) {
       !box[4].starts_with(atoms)) {
     return Content::data;
   }
-  return content_by_names(split_cells(box[4].substr(atoms.size()), ' '), is_copied);
+  return content_by_names(split_cells(box[4].substr(atoms.size()), ' '), job);
 }
 
-Content xyz_content(std::string_view comment) {
+Content xyz_content(std::string_view comment, const OwnColumns* job) {
   if (comment.find(" convention=\"d2min is the ") != std::string::npos) return Content::result;
+  // Only amorpha puts the keys in this order.
+  constexpr std::string_view start = "\" Properties=";
+  const std::size_t first = comment.find(start, comment.find("\" Origin=\""));
+  const std::size_t end = comment.find(" pbc=\"", first);
+  if (job != nullptr && comment.find("\" Timestep=", end) != std::string::npos) {
+    const Cells parts = split_cells(comment.substr(0, end).substr(first + start.size()), ':');
+    Cells names{"x", "y"};
+    for (std::size_t k = 0; k < parts.size(); k += 3) {
+      if (parts[k] != "pos" && parts[k] != "species") names.push_back(parts[k]);
+    }
+    return content_by_names(names, job);
+  }
   const bool has_fields = comment.find(":rattler:I:1:nonaffine_") != std::string::npos;
   return has_fields ? Content::configuration : Content::data;
 }
@@ -99,17 +121,17 @@ Content json_content(const Words& lines) {
   return is_ours ? Content::result : Content::data;
 }
 
-Content table_content(const Words& lines, const IsCopied& is_copied) {
+Content table_content(const Words& lines, const OwnColumns* job) {
   const bool is_text = lines[0].starts_with("# ");
-  const Content by_names = content_by_names(
-      split_cells(lines[0].substr(is_text ? 2 : 0), is_text ? ' ' : ','), is_copied);
+  const Content by_names =
+      content_by_names(split_cells(lines[0].substr(is_text ? 2 : 0), is_text ? ' ' : ','), job);
   const bool has_numbers = std::ranges::any_of(lines, [](std::string_view line) {
     return std::ranges::any_of(split_cells(line, separator_of(line)), is_number);
   });
   return by_names != Content::data || has_numbers ? by_names : Content::nothing;
 }
 
-Content file_content(const std::filesystem::path& path, const IsCopied& is_copied) {
+Content file_content(const std::filesystem::path& path, const OwnColumns* job) {
   std::error_code absent;
   if (!std::filesystem::is_regular_file(path, absent)) return Content::nothing;
   std::string text;
@@ -139,37 +161,28 @@ Content file_content(const std::filesystem::path& path, const IsCopied& is_copie
   });
   if (lines.empty()) return Content::nothing;
   if (!is_whole && lines.size() > 2) lines.pop_back();  // It may be cut.
-  if (lines[0].starts_with("ITEM:")) return dump_content(lines, is_copied);
+  if (lines[0].starts_with("ITEM:")) return dump_content(lines, job);
   if (lower_case(lines[0]).find("%matrixmarket") != std::string::npos) return market_content(lines);
   if (trimmed(lines[0]).starts_with('{')) return json_content(lines);
-  if (lines.size() > 1 && parse_integer(trimmed(lines[0]))) return xyz_content(lines[1]);
-  const Content content = table_content(lines, is_copied);
+  if (lines.size() > 1 && parse_integer(trimmed(lines[0]))) return xyz_content(lines[1], job);
+  const Content content = table_content(lines, job);
   return content == Content::nothing && !is_whole ? Content::data : content;
-}
-
-/// What remains of a name in every format's header.
-std::string letters_and_digits(std::string name) {
-  std::erase_if(name, [](unsigned char c) { return std::isalnum(c) == 0; });
-  return name;
 }
 
 }  // namespace
 
-Content content_of(const std::filesystem::path& path) {
-  return file_content(path, [](const std::string&) { return true; });
-}
+Content content_of(const std::filesystem::path& path) { return file_content(path, nullptr); }
 
 void require_replaceable(const std::filesystem::path& path, Content own,
-                         std::span<const std::string> input_columns) {
+                         const OwnColumns& columns) {
   if (OutputFile::partial_path(path).empty()) return;
-  const Content content = file_content(path, [&](const std::string& name) {
-    return std::ranges::count(input_columns, letters_and_digits(name), letters_and_digits) > 0;
-  });
+  const Content content = file_content(path, &columns);
   require(content == Content::nothing || content == Content::result || content == own,
           path.string(), " holds ",
           content == Content::data ? "data that amorpha cannot tell to be its own result"
                                    : "another command's result, which can serve as input",
-          ", and writing the output would replace it; choose another name, or pass --overwrite");
+          ", and writing the output would replace it; choose another name, or pass ",
+          switched_on("overwrite"));
 }
 
 }  // namespace amorpha::io

@@ -1,7 +1,7 @@
 #include "io/line_reader.hpp"
 
 #include <algorithm>
-#include <amorpha/io/trajectory.hpp>
+#include <amorpha/io/input_file.hpp>
 
 #include "io/last_row.hpp"
 #include "io/text.hpp"

@@ -1,12 +1,15 @@
+#include <amorpha/core/spelling.hpp>
+
 #include "particles/strain_problem.hpp"
 
 namespace amorpha::particles {
 
 void refuse_reordered_rows(std::string_view evidence) {
-  throw InvalidArgument(concat(
-      "the particles have no ids, and the rows are not in the reference's order: ", evidence,
-      ". Give both frames ids (in LAMMPS, dump id); if each row is one particle all the same, pass "
-      "--match row (in Python, match=\"row\")"));
+  throw InvalidArgument(
+      concat("the particles have no ids, and the rows are not in the reference's order: ", evidence,
+             ". Give both frames ids (in LAMMPS, dump id); if each row is one particle all the "
+             "same, pass ",
+             spelled("match", "row")));
 }
 
 void refuse_assumed_cell(const CellMatrix& found, const CellMatrix& assumed, int dimension) {
@@ -27,9 +30,10 @@ void refuse_assumed_cell(const CellMatrix& found, const CellMatrix& assumed, int
   throw InvalidArgument(concat(
       "the box deforms, but the cell given for this frame does not follow it: the particles have F",
       "xyzw"[row], "xyzw"[column], " = ", shown(found), " and the cell ", shown(assumed),
-      ", which tears the bonds across its faces. Give each frame its own cell: in the file, with "
-      "--shear and --reference-shear, or in Python with current_cell. To take the cell as it is, "
-      "pass --flips none (in Python, flips=False)"));
+      ", which tears the bonds across its faces. Give each frame its own cell: in the file, or "
+      "with ",
+      worded("--shear and --reference-shear", "current_cell"), ". To take the cell as it is, pass ",
+      spelled("flips", "none", "False")));
 }
 
 std::vector<std::string> describe_doubts(const LocalStrain& strain) {

@@ -1,9 +1,8 @@
-amorpha_sources(checkpoint.cpp output_set.cpp ranks.cpp side_table.cpp)
-add_subdirectory(averages)
+amorpha_sources(analysis.cpp options.cpp ranks.cpp side_table.cpp)
+add_subdirectory(analyses)
 add_subdirectory(evolution)
 add_subdirectory(frames)
-add_subdirectory(moduli)
-add_subdirectory(strain)
+add_subdirectory(runner)
 
 if(AMORPHA_HAS_MPI)
   amorpha_sources(ranks_mpi.cpp)

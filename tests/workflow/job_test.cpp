@@ -1,44 +1,23 @@
-#include <unistd.h>
-
 #include <amorpha/core/version.hpp>
-#include <amorpha/workflow/strain_job.hpp>
+#include <amorpha/workflow/job.hpp>
 #include <amorpha/workflow/survey.hpp>
 #include <fstream>
 #include <map>
 
 #include "io/line_reader.hpp"
-#include "support.hpp"
+#include "job_fixture.hpp"
 
 namespace amorpha::workflow {
 namespace {
 
-namespace fs = std::filesystem;
-
-fs::path data_file(const char* name) { return fs::path(AMORPHA_TEST_DATA "/strain") / name; }
-
-class Job : public testing::OnEachDevice {
+class StrainJob : public JobInFolder {
  protected:
-  Job() {
-    fs::create_directories(folder);
-    job.inputs = {data_file("glass2d.main.dump")};
-    job.strain.cutoff = 1.5;
+  StrainJob() {
+    job.analyses = {{analysis_named("strain")}};
+    job.settings = {{"cutoff", "1.5"}};
   }
-  ~Job() override { fs::remove_all(folder); }
-
-  /// The files in the folder, which are then removed.
-  [[nodiscard]] std::map<fs::path, std::string> take_files() const {
-    std::map<fs::path, std::string> files;
-    for (const fs::path& path : fs::directory_iterator(folder)) {
-      files[path] = concat(std::ifstream(path).rdbuf());
-    }
-    for (const auto& [path, bytes] : files) fs::remove(path);
-    return files;
-  }
-
-  fs::path folder = fs::temp_directory_path() / concat("amorpha-job-", getpid());
-  StrainJob job;
 };
-AMORPHA_ON_EACH_DEVICE(Job);
+AMORPHA_ON_EACH_DEVICE(StrainJob);
 
 /// The third column of a compressed CSV of expected values, by the first.
 std::map<Index, double> d2min_by_id(const fs::path& path) {
@@ -52,19 +31,17 @@ std::map<Index, double> d2min_by_id(const fs::path& path) {
   return d2min;
 }
 
-TEST_P(Job, WritesTheKnownAnswerAcrossAFlip) {
-  job.reference = Index{2};
-  job.frames = FrameSlice::parse("3");
-  job.strain = {.cutoff = 1.451, .normalize = particles::Normalize::sum};
-  job.columns = {"id", "d2min"};
-  job.digits = 17;
-  job.output = folder / "out.txt";
-  const StrainJobResult result = run_strain(exec, job);
-  EXPECT_EQ(result.frames, 1);
-  EXPECT_EQ(result.files, std::vector{job.output});
+TEST_P(StrainJob, WritesTheKnownAnswerAcrossAFlip) {
+  const fs::path output = folder / "out.txt";
+  job.settings = {{"reference", "2"},   {"frames", "3"},         {"cutoff", "1.451"},
+                  {"normalize", "sum"}, {"columns", "id,d2min"}, {"digits", "17"},
+                  {"output", output}};
+  const JobResult result = run(exec, job);
+  EXPECT_EQ(result.description, "1 frame");
+  EXPECT_EQ(result.files, std::vector{output});
 
   const std::map<Index, double> expected = d2min_by_id(data_file("expected/glass2d.flip.csv.gz"));
-  std::ifstream written(job.output);
+  std::ifstream written(output);
   std::string header;
   std::getline(written, header);
   EXPECT_EQ(header, "# id d2min");
@@ -74,46 +51,34 @@ TEST_P(Job, WritesTheKnownAnswerAcrossAFlip) {
   EXPECT_EQ(rows, 2025);
 }
 
-TEST_P(Job, ResumesWithOtherThreadsToTheSameBytes) {
-  job.reference = Lag{1};
-  job.type_cutoffs = {{"1", "2", 1.4}};
-  job.report_types = {"1"};
-  job.columns = {"default", "step", "position0", "F-I", "E", "R", "U", "nonaffine"};
-  job.cluster_threshold = 0.05;
-  job.profile = particles::ProfileOptions{};
-  job.output = folder / "out.dump.gz";
-  job.summary = folder / "summary.csv.zst";
-  EXPECT_EQ(run_strain(exec.with_threads(1), job).frames, 3);
-  const auto unbroken = take_files();
-  EXPECT_EQ(unbroken.size(), 3U);
-
-  std::vector<Index> reached;
-  const Reporter reporter{.progress = [&](const Progress& now) { reached.push_back(now.frames); }};
-  const Executor impatient = exec.with_stop_check([&] { return !reached.empty(); });
-  EXPECT_THROW(run_strain(impatient.with_threads(2), job, reporter), Interrupted);
-  EXPECT_FALSE(fs::exists(job.output));
-  job.resume = true;
-  EXPECT_EQ(run_strain(exec.with_threads(3), job, reporter).frames, 3);
-  EXPECT_EQ(reached, (std::vector<Index>{1, 2, 3}));
-  EXPECT_TRUE(take_files() == unbroken);
+TEST_P(StrainJob, ResumesWithOtherThreadsToTheSameBytes) {
+  job.settings = {{"lag", "1"},
+                  {"cutoff", "1.5,1-2=1.4"},
+                  {"report-types", "1"},
+                  {"columns", "default,step,position0,F-I,E,R,U,nonaffine"},
+                  {"clusters", "0.05"},
+                  {"profile", "y"},
+                  {"output", folder / "out.dump.gz"},
+                  {"summary", folder / "summary.csv.zst"}};
+  expect_same_bytes_after_a_stop({1, 2, 3}, 3);
 }
 
-TEST_P(Job, GoesOnAfterABadFrameIsMended) {
+TEST_P(StrainJob, GoesOnAfterABadFrameIsMended) {
   const fs::path broken = folder / "broken.dump";
-  const std::string good = concat(std::ifstream(job.inputs[0]).rdbuf());
+  const std::string good = concat(std::ifstream(job.source.paths[0]).rdbuf());
   std::string text = good;
   text[text.find('\n', text.size() * 5 / 8) + 1] = '?';  // An id in the third frame.
   std::ofstream(broken) << text;
-  job.inputs = {broken};
-  job.output = folder / "out.csv";
-  EXPECT_REFUSED(run_strain(exec.with_threads(3), job), FormatError, "broken.dump:");
-  EXPECT_REFUSED(run_strain(exec, job), UsageError, "--resume, or pass --overwrite");
+  job.source.paths = {broken};
+  job.settings["output"] = folder / "out.csv";
+  EXPECT_REFUSED(run(exec.with_threads(3), job), FormatError, "broken.dump:");
+  EXPECT_REFUSED(run(exec, job), UsageError, "--resume, or pass --overwrite");
   std::ofstream(broken) << good;
-  job.resume = true;
-  run_strain(exec, job);
+  job.settings["resume"] = "true";
+  run(exec, job);
   const auto resumed = take_files();
   std::ofstream(broken) << good;
-  run_strain(exec, job);
+  run(exec, job);
   EXPECT_TRUE(take_files() == resumed);
 }
 

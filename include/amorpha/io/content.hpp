@@ -4,8 +4,8 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <span>
 #include <string>
+#include <vector>
 
 namespace amorpha::io {
 
@@ -20,10 +20,18 @@ enum class Content : std::uint8_t {
 /// Goes by the start of the file, which may be compressed. What cannot be read is `data`.
 [[nodiscard]] Content content_of(const std::filesystem::path& path);
 
+/// The columns that a job can write.
+struct OwnColumns {
+  std::vector<std::string> computed = {};  ///< For particles.
+  std::vector<std::string> copied = {};    ///< From its input.
+  /// A table that has all the columns in one of these lists is a result.
+  std::vector<std::vector<std::string>> signatures = {};
+};
+
 /// @throws InvalidArgument unless an output at `path` would replace nothing, a result, or `own`.
 /// Other programs compute D²min too, so a file of particles counts as a result only if each
-/// column is one of amorpha's, or among the `input_columns` that the job could have copied.
+/// column is one of amorpha's, or one that the job could have copied.
 void require_replaceable(const std::filesystem::path& path, Content own = Content::result,
-                         std::span<const std::string> input_columns = {});
+                         const OwnColumns& columns = {});
 
 }  // namespace amorpha::io

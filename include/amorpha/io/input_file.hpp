@@ -1,11 +1,14 @@
 #pragma once
 
+#include <amorpha/core/config.hpp>
 #include <cstddef>
 #include <filesystem>
 #include <functional>
 #include <span>
 
 namespace amorpha::io {
+
+inline constexpr Index max_line_length = 1 << 20;
 
 /// Fills a buffer unless the data end first, and gives the count.
 using ReadBytes = std::function<std::size_t(std::span<char>)>;

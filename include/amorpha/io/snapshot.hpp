@@ -20,8 +20,13 @@ struct Labels {
 /// A column that is read but has no meaning to amorpha.
 struct Column {
   std::string name;
-  std::variant<Array<double, 1>, Array<std::int64_t, 1>, Labels> values;
+  std::variant<Array<double, 1>, Array<std::int64_t, 1>, Array<bool, 1>, Labels> values;
 };
+
+/// A copy on the host. T is double or bool.
+/// @throws InvalidArgument if the column holds text.
+template <class T>
+[[nodiscard]] Array<T, 1> numbers_of(const Executor& exec, const Column& column);
 
 /// Columns that a binary file stores side by side in 32 bits, kept that way.
 struct PackedColumns {
@@ -46,6 +51,7 @@ struct FrameHeader {
   bool flipped = false;       ///< The box flipped since the previous frame.
   /// The format has no cell, and `cell` is the one given in ReadOptions.
   bool cell_was_given = false;
+  bool is_supplied = false;   ///< By a program, and not read from a file.
   bool has_origin = true;     ///< The file says where the cell lies.
   std::uint64_t history = 0;  ///< See particles::Frame.
   /// The last frame up to this one before which a flip could not be told from a large step.
@@ -54,7 +60,8 @@ struct FrameHeader {
   std::vector<std::string> column_names;  ///< All that the file has.
 };
 
-/// One frame, on the host. Its cells have the dimension of its positions.
+/// Owns one frame, on the host but for ParseOptions::may_stay_on_gpu. Its cells have the dimension
+/// of its positions.
 struct Snapshot {
   FrameHeader header;
   Array<double, 2> positions;     ///< (n, dimension), Cartesian.

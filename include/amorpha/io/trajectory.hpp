@@ -1,6 +1,8 @@
 #pragma once
 
+#include <amorpha/io/input_file.hpp>
 #include <amorpha/io/snapshot.hpp>
+#include <amorpha/io/source.hpp>
 #include <array>
 #include <filesystem>
 #include <functional>
@@ -12,7 +14,6 @@
 
 namespace amorpha::io {
 
-inline constexpr Index max_line_length = 1 << 20;
 inline constexpr Index max_columns = 10'000;
 
 /// The cell for files that have none: plain tables and plain XYZ.
@@ -63,6 +64,8 @@ struct ParseOptions {
   /// With `all_columns`, GSD's 32-bit chunks go to Snapshot::packed_columns, which is quicker.
   bool keep_packed = false;
   bool number_rows = true;  ///< If not, Snapshot::ids stays empty where the file has none.
+  /// A supplied frame's positions and columns go to the executor's device, not to the host.
+  bool may_stay_on_gpu = false;
 };
 
 /// A frame whose rows have been read but not parsed.
@@ -73,7 +76,7 @@ class RawFrame {
   RawFrame(FrameHeader header, Parser parser)
       : header_(std::move(header)), parser_(std::move(parser)) {}
 
-  /// Its cells are three-dimensional: the dimension shows only in the rows.
+  /// A file's cells are three-dimensional here: the dimension shows only in the rows.
   [[nodiscard]] const FrameHeader& header() const { return header_; }
 
   /// Uses all of the executor's threads.
@@ -85,18 +88,17 @@ class RawFrame {
   Parser parser_;
 };
 
-/// The frames of one file or a series, plain, gzip or zstd, in any format that amorpha reads.
+/// The frames of a source: files in any format that amorpha reads, or those a program supplies.
 ///
 /// Nothing is read until asked for, and frames passed over are parsed only to settle a box flip.
 /// Going back is quick in plain files and starts over in compressed ones. One thread may use it at
 /// a time.
 class Trajectory {
  public:
-  /// The paths are read in the order given. One that does not exist may be a pattern such as
-  /// `dump.*`, whose matches are taken in numeric order, without amorpha's results among them.
-  ///
-  /// @throws FileError, or FormatError if that order is ambiguous.
+  /// See Source::paths.
+  /// @throws FileError, or FormatError if the order of the files is ambiguous.
   explicit Trajectory(const std::vector<std::filesystem::path>& paths, ReadOptions options = {});
+  [[nodiscard]] static Trajectory open(const Source& source, ReadOptions options = {});
   Trajectory(Trajectory&&) noexcept;
   Trajectory& operator=(Trajectory&&) noexcept;
   ~Trajectory();
@@ -125,8 +127,11 @@ class Trajectory {
   /// How much of the input, from 0 to 1, lies before position().
   [[nodiscard]] double fraction_read() const;
 
- private:
   class Cursor;
+
+ private:
+  Trajectory();
+
   std::unique_ptr<Cursor> cursor_;
 };
 

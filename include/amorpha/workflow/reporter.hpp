@@ -33,7 +33,11 @@ struct Progress {
 struct Reporter {
   std::function<void(const std::string&)> note = [](const std::string&) {};
   std::function<void(const std::string&)> warn = [](const std::string&) {};
+  /// This and `print` are called on the thread that runs the job.
   std::function<void(const Progress&)> progress = [](const Progress&) {};
+  /// Takes whole lines of a report for people, and whether no file holds the same numbers.
+  std::function<void(const std::string&, bool is_only_copy)> print = [](const std::string&, bool) {
+  };
 };
 
 }  // namespace amorpha::workflow

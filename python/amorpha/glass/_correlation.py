@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
-import warnings
+from collections.abc import Iterable, Iterator
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
-from .._arrays import Array, Placement
-from .._core import glass as native
+import numpy as np
+
+from .._arrays import Array, as_array, dtype_name
 from .._describe import summarized
-from .._errors import InputWarning
+from .._fields import values_on
 from .._inputs import Periodic
-from ._arguments import Plane, Source, count_or_zero, per_particle, plane_of, positive, sample_of
-from ._fields import fields_of
+from .._runner import average
+from .._supply import Sample, Source, frames_of, sample_of
+from .._trajectory import Frame
+from ._wavevectors import Plane
 
 
 @summarized
@@ -26,6 +30,52 @@ class Correlation(NamedTuple):
     length: float  #: Where `radial` first falls to 1/e of its start; NaN if it does not.
     smoothing: float
     plane: Plane
+
+
+def _column(source: Array | Frame, given: Array | str) -> Array:
+    if not isinstance(given, str):
+        return given
+    columns: dict[str, Array] = {}
+    if isinstance(source, Frame):
+        own = dict(zip("xyz", source.positions.T, strict=False), id=source.ids, type=source.types)
+        columns = {name: own[name] for name in own if own[name] is not None} | source.columns
+    if given not in columns:
+        raise ValueError(f"there is no column {given!r}; there are {list(columns)}")
+    return columns[given]
+
+
+def _flags(selected: Array) -> Array:
+    """Files store flags as numbers. Others than 0 and 1 are more likely rows or weights."""
+    is_masked = isinstance(selected, np.ma.MaskedArray)
+    selected = as_array(selected.filled(0) if is_masked else selected, "selected")
+    if dtype_name(selected) != "bool" and not ((selected == 0) | (selected == 1)).all():
+        raise ValueError("selected must hold a flag for each particle: booleans, or 0 and 1")
+    return selected != 0
+
+
+def _columns(source: Array | Frame, name: str, values: Any, selected: Any) -> dict[str, Array]:
+    """The field under `name`, and the columns by which the runner leaves particles out."""
+    chosen = None if selected is None else _flags(_column(source, selected))
+    values, chosen = values_on(source, values, None, chosen)
+    field = _column(source, values)
+    columns = dict(source.columns) if selected is None and isinstance(values, str) else {}
+    if chosen is not None:
+        columns["valid"] = chosen
+    if isinstance(field, np.ma.MaskedArray):
+        field, unmasked = field.data, ~np.ma.getmaskarray(field)
+        valid = np.asarray(columns.get("valid", unmasked).tolist()) != 0
+        columns["valid"] = valid & unmasked if valid.shape == unmasked.shape else valid
+    return columns | {name: field}
+
+
+def _paired(items: Iterable[Any], arrays: Any, name: str) -> Iterator[tuple[Any, Any]]:
+    if arrays is None or isinstance(arrays, str):
+        yield from ((item, arrays) for item in items)
+        return
+    for item, array in zip_longest(items, arrays if isinstance(arrays, Iterable) else ()):
+        if item is None or array is None or np.isscalar(array):
+            raise ValueError(f"{name} must have one array for each frame, or name a column")
+        yield item, array
 
 
 def correlate(
@@ -52,7 +102,8 @@ def correlate(
         positions: (n, 2) or (n, 3), a frame, or frames to average over. Those in which the field
             does not vary, or no particle is selected, are left out.
         values: (n,), one such array for each frame, or the name of a column. With a name, a
-            column ``valid`` is the default of `selected`. Masked values are left out.
+            column ``valid`` is the default of `selected`. Masked values are left out. A
+            `LocalStrain` stands for the D²min of its valid particles, matched to the frame by id.
         selected: The particles that count, such as `LocalStrain.valid`: booleans or 0 and 1,
             given in any of those ways.
         rmax: By default, half the first frame's least width.
@@ -64,30 +115,27 @@ def correlate(
     Warns:
         InputWarning: If the length is under twice the smoothing, near that of uncorrelated values.
     """
-    options = native.CorrelationOptions(
-        0.0 if rmax is None else positive(rmax, "rmax"),
-        0.0 if smoothing is None else positive(smoothing, "smoothing"),
-        count_or_zero(bins, "bins"),
-        True,
-        count_or_zero(pixels, "pixels"),
-        plane_of(plane),
-        positive(tolerance, "tolerance"),
-    )
     if values is None:
         raise ValueError("values is None, but must be an array or the name of a column")
-    placement = average = None
-    for source, field, chosen in fields_of(positions, values, selected):
-        given = sample_of(source, cell, periodic)
-        placement = placement or Placement(given.positions, device, threads)
-        frame = given.placed(placement)
-        chosen = per_particle(placement, given, chosen, "bool", "selected")
-        field = per_particle(placement, given, field, "float64", "values")
-        average = average or native.CorrelationAverage(placement.executor, frame, chosen, options)
-        average.add(placement.executor, frame, field, chosen)
-    assert placement is not None
-    assert average is not None
-    results, length, warning = average.result(placement.executor)
-    if warning:
-        warnings.warn(warning, InputWarning, stacklevel=2)
-    r, radial, cos4, axis, pixel_values = map(placement.give, results)
-    return Correlation(r, radial, cos4, axis, pixel_values, length, average.smoothing, plane)
+    is_series, frames = frames_of(positions)
+    name = values if isinstance(values, str) and selected is None else "values"
+
+    def samples() -> Iterator[Sample]:
+        cases: Iterable[Any] = (((frame, values), selected) for frame in frames)
+        if is_series:
+            cases = _paired(_paired(frames, values, "values"), selected, "selected")
+        for (frame, field), chosen in cases:
+            given, columns = sample_of(frame, cell, periodic), _columns(frame, name, field, chosen)
+            if is_series:  # The first frame says which columns are read.
+                columns.setdefault("valid", np.ones(len(given.positions), dtype=bool))
+            yield Sample(given, columns)
+
+    options: dict[str, Any] = {"rmax": rmax, "smoothing": smoothing, "bins": bins, "pixels": pixels}
+    options |= {"field": name, "plane": plane, "tolerance": tolerance}
+    found = average("correlate", samples(), device, threads, **options)
+    curves, _, chosen = found["correlation"]
+    r, radial, _, cos4, length = curves.values()
+    _, across, pixel_values, _ = found["correlation_map"].columns.values()
+    return Correlation(
+        r, radial, cos4, across[0], pixel_values, float(length[0]), chosen["smoothing"], plane
+    )

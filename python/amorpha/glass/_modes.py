@@ -9,7 +9,7 @@ from .._core import glass as native
 from .._describe import summarized
 from .._scalars import real
 from .._trajectory import Frame
-from ._arguments import periodic_sample_of
+from ._wavevectors import periodic_sample_of
 
 
 @summarized

@@ -16,9 +16,9 @@ from .._core import glass as native
 from .._describe import summarized
 from .._inputs import Particles, Periodic, has_own_cell
 from .._scalars import Path
+from .._supply import sample_of
 from .._tensors import refuse_tracked
 from .._trajectory import Frame
-from ._arguments import sample_of
 
 #: A JSON file, or the object in one as a dict.
 Potential: TypeAlias = Path | Mapping[str, Any]
@@ -80,7 +80,7 @@ def _particles(
         return replace(source._given, positions=source.positions, **changes)
     if cell is None and not has_own_cell(source):
         raise ValueError("a cell is needed, as a strain is that of a periodic cell")
-    given = sample_of(source, cell, periodic, types)
+    given = sample_of(source, cell, periodic, types=types)
     if diameters is None and isinstance(source, Frame):
         diameters = source.diameters
     return replace(given, diameters=diameters)

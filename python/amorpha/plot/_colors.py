@@ -12,7 +12,7 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Colormap, ListedColormap, LogNorm, Normalize
 from matplotlib.ticker import LogLocator, NullFormatter
 
-from .._inputs import choice
+from .._scalars import choice
 from .._trajectory import Reals
 from ._figure import extension, label, plain
 from ._samples import Sample

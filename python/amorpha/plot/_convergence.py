@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from .._errors import FormatError
-from .._trajectory import Path
+from .._scalars import Path
 from ..amg import Convergence, Solution
 from ._figure import MOST_MARKERS, charts, curve_colors, explain_curves, finish
 

@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from .._arrays import Array
-from .._inputs import choice
-from .._trajectory import Path, Reals
+from .._scalars import Path, choice
+from .._trajectory import Reals
 from ._figure import charts, check_drawable, finish, label, limits, plain
 from ._result import Result
 

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from .._errors import FormatError
-from .._trajectory import Path
+from .._scalars import Path
 from ..evolve import Lineage, Statistics
 from ._figure import charts, figure_of, finish, plain
 from ._result import Result

@@ -10,9 +10,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from .._arrays import Array
-from .._inputs import choice
+from .._scalars import Path, choice
 from .._strain import LocalStrain
-from .._trajectory import Frame, Path, Reals
+from .._trajectory import Frame, Reals
 from ._colors import natural_scale, no_positive_value
 from ._figure import charts, curve_colors, explain_curves, finish, label
 from ._samples import Sample, has_frames, samples_of

@@ -11,9 +11,9 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Polygon
 
 from .._arrays import Array
-from .._inputs import choice
+from .._scalars import Path, choice
 from .._strain import LocalStrain
-from .._trajectory import Frame, Path, Reals
+from .._trajectory import Frame, Reals
 from ._arrows import draw_arrows
 from ._colors import Scale, coloring
 from ._figure import figure_of, plain

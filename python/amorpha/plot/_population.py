@@ -12,7 +12,7 @@ from matplotlib.patches import Circle, Patch
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
-from .._trajectory import Path
+from .._scalars import Path
 from ..evolve import Evaluation, Population
 from ._figure import charts, figure_of, finish, plain
 from ._runs import organism_of, population_of

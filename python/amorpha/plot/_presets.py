@@ -11,8 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from .._arrays import Array
-from .._inputs import choice
-from .._trajectory import Path
+from .._scalars import Path, choice
 from ..glass import Correlation, StructureFactor
 from ._curve import draw_curves, with_partials
 from ._figure import check_drawable, finish, finish_panels, label, limits, start_at_zero

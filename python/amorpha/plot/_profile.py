@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 
 from .._arrays import Array
 from .._fields import Profile
-from .._inputs import choice
-from .._trajectory import Path
+from .._scalars import Path, choice
 from ._figure import (
     MOST_PANELS,
     charts,

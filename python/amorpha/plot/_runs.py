@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from .._core import evolve as native
-from .._trajectory import Path
+from .._scalars import Path
 from ..evolve import Evaluation, Population
 from ..evolve._arguments import announced, digits_of, executor_for, model_setup
 from ..evolve._evaluate import evaluate_with

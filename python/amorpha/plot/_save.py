@@ -10,7 +10,7 @@ from typing import Any
 import matplotlib as mpl
 from matplotlib.figure import Figure
 
-from .._trajectory import Path
+from .._scalars import Path
 
 # Each of these would otherwise hold the date or matplotlib's version.
 _METADATA: dict[str, dict[str, Any]] = {

@@ -10,8 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from .._arrays import Array
-from .._inputs import choice
-from .._trajectory import Path, Reals
+from .._scalars import Path, choice
+from .._trajectory import Reals
 from ._figure import MOST_MARKERS, MOST_PANELS, charts, finish_panels, label
 from ._result import FRAME_KEYS, Result
 

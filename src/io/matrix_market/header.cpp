@@ -1,7 +1,7 @@
 #include "io/matrix_market/header.hpp"
 
 #include <algorithm>
-#include <amorpha/io/trajectory.hpp>
+#include <amorpha/io/input_file.hpp>
 #include <array>
 
 #include "io/line_reader.hpp"

@@ -1,6 +1,7 @@
 #include "io/trajectory/history.hpp"
 
 #include <algorithm>
+#include <amorpha/core/spelling.hpp>
 
 #include "io/at_place.hpp"
 
@@ -228,8 +229,9 @@ void History::unflip(FrameHeader& header, bool centered) const {
 std::string describe_unknown_flip(std::string_view place, Index index) {
   return concat(place, ": the tilt moved so far before frame ", index,
                 " that a box flip cannot be told from true shear, and the particles do not show "
-                "which it was; pass --flips none if the box never flips, or --flips cells if the "
-                "tilt moves by less than half the cell a frame");
+                "which it was; pass ",
+                spelled("flips", "none", "False"), " if the box never flips, or ",
+                spelled("flips", "cells"), " if the tilt moves by less than half the cell a frame");
 }
 
 }  // namespace amorpha::io

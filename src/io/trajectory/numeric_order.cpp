@@ -1,6 +1,7 @@
 #include "io/trajectory/numeric_order.hpp"
 
 #include <algorithm>
+#include <amorpha/core/spelling.hpp>
 #include <map>
 #include <set>
 #include <tuple>
@@ -201,10 +202,9 @@ bool steps_rise(const std::vector<fs::path>& files, const std::map<fs::path, std
 }
 
 [[noreturn]] void refuse_order(const fs::path& a, const fs::path& b, std::string_view cause) {
-  throw FormatError(concat(a.string(), ": the order of this file and ", b.string(),
-                           " is ambiguous, as ", cause,
-                           "; list the files that are wanted in their ",
-                           "order, and on the command line add --keep-order"));
+  throw FormatError(concat(
+      a.string(), ": the order of this file and ", b.string(), " is ambiguous, as ", cause,
+      "; list the files that are wanted in their order", worded(", and add --keep-order", "")));
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <amorpha/core/error.hpp>
+#include <amorpha/core/spelling.hpp>
 #include <amorpha/io/content.hpp>
 #include <amorpha/io/typed_paths.hpp>
 #include <array>
@@ -69,8 +70,8 @@ Paths without_own_files(Paths paths, bool may_be_typed, const Warn& warn) {
   if (warn && !results.empty()) {
     warn(concat(results.front().string(), ": this result of amorpha",
                 results.size() > 1 ? concat(", like ", results.size() - 1, " more,") : "",
-                " is left out of the trajectory; to read it, list the files, and on the command "
-                "line add --keep-order"));
+                " is left out of the trajectory; to read it, list the files",
+                worded(", and add --keep-order", "")));
   }
   return others;
 }

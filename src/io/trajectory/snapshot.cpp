@@ -60,31 +60,61 @@ void drop_z(const Executor& exec, Snapshot& frame) {
   frame.header.cell.dimension = frame.header.unflipped.dimension = 2;
 }
 
+void settle_dimension(const Executor& exec, Snapshot& frame, const ParseOptions& options) {
+  frame.is_planar =
+      frame.is_planar || (has_level_base(frame.header.cell) && has_constant_z(frame.positions));
+  if (options.must_be_planar && !frame.is_planar && frame.size() > 1) {
+    throw FormatError(concat(frame.header.place,
+                             ": z varies in this frame, but was constant in the first "
+                             "one read, which made the run 2D; give the dimension, 2 or 3"));
+  }
+  if (options.dimension == 2 || (options.dimension == 0 && frame.is_planar)) drop_z(exec, frame);
+  // A record that leaves out a periodic z is none.
+  if (frame.images.extent(1) == 2 && frame.dimension() == 3) {
+    frame.images =
+        frame.header.cell.periodic[2] ? Array<std::int32_t, 2>{} : with_zero_z(exec, frame.images);
+  }
+}
+
 }  // namespace
+
+template <class T>
+Array<T, 1> numbers_of(const Executor& exec, const Column& column) {
+  const auto convert = [&](const auto& values) {
+    const auto copy =
+        values.device().is_cuda() ? std::optional(to_host(exec, values.view())) : std::nullopt;
+    Array<T, 1> numbers(exec.host(), values.shape());
+    const auto* first = copy ? copy->data() : values.data();
+    std::transform(first, first + values.size(), numbers.data(),
+                   [](auto value) { return static_cast<T>(value); });
+    return numbers;
+  };
+  return std::visit(
+      [&](const auto& values) {
+        if constexpr (requires { values.codes; }) {
+          require(values.names.empty(), "the column ", excerpt(column.name), " holds text");
+          return convert(values.codes);
+        } else {
+          return convert(values);
+        }
+      },
+      column.values);
+}
+
+template Array<double, 1> numbers_of(const Executor&, const Column&);
+template Array<bool, 1> numbers_of(const Executor&, const Column&);
 
 Snapshot RawFrame::parse(const Executor& exec, const ParseOptions& options) const {
   require(options.dimension == 0 || options.dimension == 2 || options.dimension == 3,
           "the dimension is ", options.dimension, ", but files hold 2 or 3");
   const Executor host = exec.host();
-  Snapshot frame = parser_(host, options);
+  Snapshot frame = parser_(header_.is_supplied ? exec : host, options);
   frame.header = header_;
   if (!frame.has_ids && options.number_rows) {
     frame.ids = Array<std::int64_t, 1>(host, {frame.size()});
     for_each(Cpu{host}, frame.size(), [ids = frame.ids.data()](Index row) { ids[row] = row + 1; });
   }
-  frame.is_planar =
-      frame.is_planar || (has_level_base(header_.cell) && has_constant_z(frame.positions));
-  if (options.must_be_planar && !frame.is_planar && frame.size() > 1) {
-    throw FormatError(concat(header_.place,
-                             ": z varies in this frame, but was constant in the first "
-                             "one read, which made the run 2D; give the dimension, 2 or 3"));
-  }
-  if (options.dimension == 2 || (options.dimension == 0 && frame.is_planar)) drop_z(host, frame);
-  // A record that leaves out a periodic z is none.
-  if (frame.images.extent(1) == 2 && frame.dimension() == 3) {
-    frame.images =
-        header_.cell.periodic[2] ? Array<std::int32_t, 2>{} : with_zero_z(host, frame.images);
-  }
+  if (!header_.is_supplied) settle_dimension(host, frame, options);
   at_place(header_, [&] { particles::validate(frame.header.cell); });
   return frame;
 }
@@ -117,7 +147,14 @@ std::optional<std::int32_t> Snapshot::type_code(std::string_view type) const {
 
 std::vector<TypeCount> Snapshot::count_types() const {
   std::map<std::int32_t, Index> counts;
-  for (Index row = 0; row < types.codes.size(); ++row) ++counts[types.codes(row)];
+  std::array<Index, 64> usual{};  // Spares most rows the search of the map.
+  for (Index row = 0; row < types.codes.size(); ++row) {
+    const std::int32_t code = types.codes(row);
+    ++(code >= 0 && code < std::ssize(usual) ? usual[code] : counts[code]);
+  }
+  for (std::int32_t code = 0; code < std::ssize(usual); ++code) {
+    if (usual[code] > 0) counts[code] = usual[code];
+  }
   std::vector<TypeCount> result;
   result.reserve(counts.size());
   for (const auto& [code, count] : counts) {

@@ -1,3 +1,1 @@
-amorpha_sources(
-  checks.cpp exchange.cpp input_frame.cpp pairs.cpp pipeline.cpp recovery.cpp selection.cpp
-  sharing.cpp survey.cpp walk.cpp)
+amorpha_sources(checks.cpp pairs.cpp reading_options.cpp selection.cpp survey.cpp)

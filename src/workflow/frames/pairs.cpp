@@ -1,6 +1,7 @@
 #include "workflow/frames/pairs.hpp"
 
 #include <algorithm>
+#include <amorpha/core/spelling.hpp>
 #include <limits>
 #include <utility>
 
@@ -9,34 +10,15 @@
 namespace amorpha::workflow {
 namespace {
 
-/// The most frames kept in memory for a lag.
+/// The most frames kept in memory for a lag, if the source can give them again.
 constexpr Index longest_kept_lag = 4;
 
-io::ReadOptions read_options_of(const StrainJob& job, const Reporter& reporter) {
-  return {.box = job.box,
-          .periodic = job.periodic,
-          .undo_flips = job.undo_flips,
-          .flip_evidence = job.flip_evidence,
+io::ReadOptions read_options_of(const Reading& reading, const Reporter& reporter) {
+  return {.box = reading.box.lengths.empty() ? std::nullopt : std::optional(reading.box),
+          .periodic = reading.periodic,
+          .undo_flips = reading.flips.has_value(),
+          .flip_evidence = reading.flips.value_or(io::FlipEvidence::automatic),
           .warn = reporter.warn};
-}
-
-Index lag_of(const StrainJob& job) {
-  const Lag* lag = std::get_if<Lag>(&job.reference);
-  return lag != nullptr ? lag->frames : 0;
-}
-
-void check_cell_source(const StrainJob& job, const io::FrameHeader& reference,
-                       const io::FrameHeader& current) {
-  const bool is_open = job.periodic == std::array{false, false, false};
-  for (const io::FrameHeader* header : {&reference, &current}) {
-    if (!header->cell_was_given || job.box || is_open) continue;
-    throw UsageError(concat(header->place,
-                            ": the file has no cell; give one with --box Lx,Ly[,Lz], "
-                            "or pass --periodic none"));
-  }
-  if (job.box && !reference.cell_was_given && !current.cell_was_given) {
-    throw UsageError(concat(current.place, ": the file has its own cell, so --box does not apply"));
-  }
 }
 
 /// In the ranges that end by `index`.
@@ -50,26 +32,28 @@ Index frames_below(const std::vector<io::FrameRange>& ranges, Index index) {
 
 }  // namespace
 
-FramePairs::FramePairs(const Executor& exec, const StrainJob& job, const Reporter& reporter,
-                       Restarts restarts)
-    : job_(job),
-      lag_(lag_of(job)),
-      read_options_(read_options_of(job, reporter)),
+FramePairs::FramePairs(const Executor& exec, const io::Source& source, const Reading& reading,
+                       const Reporter& reporter, Restarts restarts)
+    : source_(source),
+      reading_(reading),
+      lag_(reading.lag),
+      read_options_(read_options_of(reading, reporter)),
       ahead_(open(exec)),
-      selection_(job.frames, lag_, [&] { return ahead_.count(exec); }),
+      selection_(reading.frames, lag_, [&] { return ahead_.count(exec); }),
       superseded_(ahead_.superseded()) {
   read_options_.warn = {};  // The second reader would only repeat the first.
-  if (!fixed_reference_) {
-    // A trajectory always has a first frame, or fails to read. Most jobs start with it.
-    initial_cell_ = recent_.emplace_back(fetch(exec, 0))->header().cell;
+  const bool starts_in_input = reading.compares && !fixed_reference_;
+  if (starts_in_input) {
+    const std::shared_ptr<LazySnapshot> start = fetch(exec, 0);
+    if (!start) refuse_index(exec, "no frame is selected");
+    initial_cell_ = recent_.emplace_back(start)->header().cell;
   }
-  const Index* wanted = std::get_if<Index>(&job.reference);
-  const Index index =
-      wanted == nullptr ? 0 : (*wanted < 0 ? *wanted + ahead_.count(exec) : *wanted);
+  const Index wanted = starts_in_input ? reading.reference_frame : 0;
+  const Index index = wanted < 0 ? wanted + ahead_.count(exec) : wanted;
   leave_out_superseded(exec, index, restarts);
-  if (wanted != nullptr) {
+  if (starts_in_input && lag_ == 0) {
     if (index >= 0) fixed_reference_ = fetch(exec, index);
-    if (!fixed_reference_) refuse_index(exec, concat("there is no reference frame ", *wanted));
+    if (!fixed_reference_) refuse_index(exec, concat("there is no reference frame ", wanted));
     recent_ = {fixed_reference_};
   }
   std::optional<FramePair> first = read(exec, 0);
@@ -77,7 +61,23 @@ FramePairs::FramePairs(const Executor& exec, const StrainJob& job, const Reporte
     refuse_index(exec, lag_ > 0 ? concat("no frame is selected at a lag of ", lag_)
                                 : "no frame is selected");
   first_ = std::move(*first);
-  check_cell_source(job, first_.reference->header(), first_.current->header());
+  check_cell_source();
+}
+
+void FramePairs::check_cell_source() const {
+  const io::FrameHeader& current = first_.current->header();
+  const io::FrameHeader& reference = first_.reference ? first_.reference->header() : current;
+  const bool is_open = reading_.periodic == std::array{false, false, false};
+  for (const io::FrameHeader* header : {&reference, &current}) {
+    if (!header->cell_was_given || header->is_supplied || read_options_.box || is_open) continue;
+    throw UsageError(concat(header->place, ": the file has no cell; give one with ",
+                            spelled("box", "Lx,Ly[,Lz]", "(Lx, Ly[, Lz])"), ", or pass ",
+                            spelled("periodic", "none", "False")));
+  }
+  if (read_options_.box && !reference.cell_was_given && !current.cell_was_given) {
+    throw UsageError(concat(current.place, ": the file has its own cell, so ", spelled("box"),
+                            " does not apply"));
+  }
 }
 
 void FramePairs::leave_out_superseded(const Executor& exec, Index reference, Restarts restarts) {
@@ -98,7 +98,7 @@ void FramePairs::leave_out_superseded(const Executor& exec, Index reference, Res
                             ", is superseded by the restart at frame ", range.end,
                             "; choose one before ", range.first, " or from ", range.end, " on"));
   }
-  selection_ = Selection(job_.frames, moved_by(0, std::min(lag_, Index{1} << 60)), count);
+  selection_ = Selection(reading_.frames, moved_by(0, std::min(lag_, Index{1} << 60)), count);
   selection_.leave_out(superseded_);
 }
 
@@ -115,23 +115,24 @@ Index FramePairs::superseded_before(Index number) const {
 }
 
 io::Trajectory FramePairs::open(const Executor& exec) {
-  if (const auto* path = std::get_if<std::filesystem::path>(&job_.reference)) {
+  if (!reading_.reference_file.empty()) {
+    if (source_.supply) throw UsageError("a reference file needs files as input");
     io::ReadOptions silent = read_options_;
     silent.warn = {};
-    const io::FrameHeader first = io::Trajectory(job_.inputs, silent).header(exec, 0).value();
+    const io::FrameHeader first = io::Trajectory::open(source_, silent).header(exec, 0).value();
     io::ReadOptions options = read_options_;
-    if (options.box) options.box->shear = job_.reference_shear;
+    if (options.box) options.box->shear = reading_.reference_shear;
     // A data file or a table does not say which axes are periodic.
     const auto& periodic = first.cell.periodic;
     options.periodic = {periodic[0], periodic[1], periodic[2]};
-    io::Trajectory source({*path}, options);
-    reference_files_ = source.files();
-    fixed_reference_ = std::make_shared<InputFrame>(source.read(exec, 0).value());
+    io::Trajectory file({reading_.reference_file}, options);
+    reference_files_ = file.files();
+    fixed_reference_ = std::make_shared<LazySnapshot>(file.read(exec, 0).value());
     initial_cell_ = fixed_reference_->header().cell;
-    if (job_.box || !fixed_reference_->header().cell_was_given)
+    if (read_options_.box || !fixed_reference_->header().cell_was_given)
       read_options_.preceding_cell = initial_cell_;
   }
-  return io::Trajectory(job_.inputs, read_options_);
+  return io::Trajectory::open(source_, read_options_);
 }
 
 void FramePairs::refuse_index(const Executor& exec, std::string_view cause) {
@@ -140,17 +141,17 @@ void FramePairs::refuse_index(const Executor& exec, std::string_view cause) {
                           superseded_.empty() ? "" : ", of which a restart supersedes some"));
 }
 
-std::shared_ptr<InputFrame> FramePairs::fetch(const Executor& exec, Index index, bool may_lag) {
-  for (const std::shared_ptr<InputFrame>& frame : recent_) {
+std::shared_ptr<LazySnapshot> FramePairs::fetch(const Executor& exec, Index index, bool may_lag) {
+  for (const std::shared_ptr<LazySnapshot>& frame : recent_) {
     if (frame->header().index == index) return frame;
   }
   io::Trajectory* reader = &ahead_;
-  if (may_lag && index < ahead_.position()) {
-    reader = behind_ ? &*behind_ : &behind_.emplace(job_.inputs, read_options_);
+  if (may_lag && index < ahead_.position() && !source_.supply) {
+    reader = behind_ ? &*behind_ : &behind_.emplace(io::Trajectory::open(source_, read_options_));
   }
   std::optional<io::RawFrame> raw = reader->read(exec, index);
   if (ahead_.superseded() != superseded_) throw RestartFound();
-  return raw ? std::make_shared<InputFrame>(std::move(*raw)) : nullptr;
+  return raw ? std::make_shared<LazySnapshot>(std::move(*raw)) : nullptr;
 }
 
 std::optional<FramePair> FramePairs::read(const Executor& exec, Index number) {
@@ -161,8 +162,9 @@ std::optional<FramePair> FramePairs::read(const Executor& exec, Index number) {
   FramePair pair{.number = number, .reference = fixed_reference_, .current = {}};
   const Index earlier = moved_by(*index, -lag_);
   if (lag_ > 0) pair.reference = fetch(exec, earlier, true);
+  if (pair.reference && lag_ > 0 && is_one_pass()) keep_references(exec, earlier, *index);
   pair.current = fetch(exec, *index);
-  if (!pair.reference || !pair.current) return std::nullopt;
+  if ((reading_.compares && !pair.reference) || !pair.current) return std::nullopt;
   pair.fraction_done = fraction_done(number + 1);
 
   if (keeps_frames()) recent_.push_back(pair.current);
@@ -170,17 +172,29 @@ std::optional<FramePair> FramePairs::read(const Executor& exec, Index number) {
   return pair;
 }
 
+void FramePairs::keep_references(const Executor& exec, Index earlier, Index current) {
+  const Index step = selection_.step();
+  const Index last_kept =
+      recent_.empty() ? earlier : std::max(earlier, recent_.back()->header().index);
+  for (Index index = last_kept + step; step > 0 && index < current; index += step) {
+    std::shared_ptr<LazySnapshot> frame = fetch(exec, index);
+    if (!frame) return;
+    recent_.push_back(std::move(frame));
+  }
+}
+
 bool FramePairs::keeps_frames() const {
   const Index step = selection_.step();
-  return lag_ > 0 && step > 0 && lag_ % step == 0 && lag_ / step <= longest_kept_lag;
+  return lag_ > 0 && step > 0 && lag_ % step == 0 &&
+         (lag_ / step <= longest_kept_lag || is_one_pass());
 }
 
 // Only the first frames of a run need their references parsed anew, but its output waits in memory.
-Index FramePairs::longest_run() const {
+Index FramePairs::longest_run(bool writes_particles) const {
   constexpr Index most_frames = 16;
   constexpr Index most_rows = 1'000'000;
   if (!keeps_frames()) return 1;
-  const Index rows = job_.output.empty() ? 0 : first_.current->header().count;
+  const Index rows = writes_particles ? first_.current->header().count : 0;
   return std::clamp<Index>(most_rows / (rows + 1), 1, most_frames);
 }
 

@@ -1,19 +1,20 @@
 #pragma once
 
-#include <amorpha/workflow/strain_job.hpp>
+#include <amorpha/workflow/reading.hpp>
+#include <amorpha/workflow/reporter.hpp>
 #include <deque>
 #include <memory>
 #include <optional>
 
-#include "workflow/frames/input_frame.hpp"
+#include "workflow/frames/lazy_snapshot.hpp"
 #include "workflow/frames/selection.hpp"
 
 namespace amorpha::workflow {
 
 struct FramePair {
-  Index number = 0;  ///< Among the frames written.
-  std::shared_ptr<InputFrame> reference;
-  std::shared_ptr<InputFrame> current;
+  Index number = 0;                         ///< Among the frames written.
+  std::shared_ptr<LazySnapshot> reference;  ///< Null unless the job compares.
+  std::shared_ptr<LazySnapshot> current;
   double fraction_done = 0.0;  ///< An estimate of how much of the job is done with this frame.
 };
 
@@ -29,16 +30,16 @@ class RestartFound : public Error {
   RestartFound() : Error("the input was restarted while it was read; run the job again") {}
 };
 
-/// Reads each selected frame of a job, with its reference. Frames that a restart has superseded
+/// Reads each selected frame of a job, with any reference. Frames that a restart has superseded
 /// are left out, and a lag does not count them.
 ///
 /// With a short lag, a frame is kept until it has served as a reference. With a long one, a
-/// second reader follows behind instead, so that memory does not grow with the lag.
+/// source that allows it is read a second time instead, so that memory does not grow with the lag.
 class FramePairs {
  public:
   /// @throws UsageError if the job selects no frame, or a reference that does not exist.
-  FramePairs(const Executor& exec, const StrainJob& job, const Reporter& reporter,
-             Restarts restarts = Restarts::scan);
+  FramePairs(const Executor& exec, const io::Source& source, const Reading& reading,
+             const Reporter& reporter, Restarts restarts = Restarts::scan);
 
   /// Nothing past the last frame. Rising numbers are the quickest.
   [[nodiscard]] std::optional<FramePair> read(const Executor& exec, Index number);
@@ -53,7 +54,7 @@ class FramePairs {
   [[nodiscard]] Index superseded_before(Index number) const;
 
   /// How many frames in a row a rank should take. Call it before read().
-  [[nodiscard]] Index longest_run() const;
+  [[nodiscard]] Index longest_run(bool writes_particles) const;
 
   /// The trajectory's files, then the reference file if there is one.
   [[nodiscard]] std::vector<std::filesystem::path> files() const;
@@ -66,17 +67,22 @@ class FramePairs {
   /// The frame `count` after this one, or before it if negative, among those not superseded.
   [[nodiscard]] Index moved_by(Index index, Index count) const;
   /// A frame that is kept, else read by `ahead_` or, if `may_lag` and that is past it, `behind_`.
-  std::shared_ptr<InputFrame> fetch(const Executor& exec, Index index, bool may_lag = false);
+  std::shared_ptr<LazySnapshot> fetch(const Executor& exec, Index index, bool may_lag = false);
+  [[nodiscard]] bool is_one_pass() const { return source_.supply && !source_.size; }
+  /// Keeps those of the frames between a pair that later pairs will need.
+  void keep_references(const Executor& exec, Index earlier, Index current);
   /// Whether a frame is kept to be a later one's reference.
   [[nodiscard]] bool keeps_frames() const;
   /// Passes over the last selected frames, which other ranks read, to hear their warnings.
   void pass_rest_of_selection(const Executor& exec);
+  void check_cell_source() const;
   [[nodiscard]] double fraction_done(Index frames) const;
   [[noreturn]] void refuse_index(const Executor& exec, std::string_view cause);
 
-  const StrainJob& job_;
+  const io::Source& source_;
+  const Reading& reading_;
   Index lag_;
-  std::shared_ptr<InputFrame> fixed_reference_;
+  std::shared_ptr<LazySnapshot> fixed_reference_;
   std::vector<std::filesystem::path> reference_files_;
   particles::Cell initial_cell_;
   io::ReadOptions read_options_;
@@ -84,7 +90,7 @@ class FramePairs {
   std::optional<io::Trajectory> behind_;
   Selection selection_;
   std::vector<io::FrameRange> superseded_;
-  std::deque<std::shared_ptr<InputFrame>> recent_;
+  std::deque<std::shared_ptr<LazySnapshot>> recent_;
   FramePair first_;  ///< Released by read().
 };
 

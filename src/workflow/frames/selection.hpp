@@ -1,7 +1,7 @@
 #pragma once
 
 #include <amorpha/io/trajectory.hpp>
-#include <amorpha/workflow/frame_slice.hpp>
+#include <amorpha/workflow/reading.hpp>
 #include <functional>
 #include <optional>
 #include <vector>

@@ -88,6 +88,9 @@ CALLS = {
     "density_modes": lambda positions, values, factor, **where: glass.density_modes(
         positions, CELL, factor, weights=values, **where
     )[-1],
+    "rdf": lambda positions, factor, **where: (
+        amorpha.rdf(positions, rmax=factor, cell=CELL, **where).coordination
+    ),
     "correlate": lambda positions, wave, **where: (
         glass.correlate(positions, wave, cell=CELL, **where).radial
     ),

@@ -77,7 +77,8 @@ def module_jobs(count, put=np.asarray):
         return [fft.rfft(signal, n=n, **where) for n in (8 * count, 8 * count + 2, 4 * count + 1)]
 
     def structure(**where):
-        return [glass.structure_factor(before, qmax=5, cell=cell, **where).total]
+        total = glass.structure_factor(before, qmax=5, cell=cell, **where).total
+        return total, amorpha.rdf(before, rmax=2, cell=cell, **where).g
 
     def correlation(**where):
         return [glass.correlate(before, before[:, 0], cell=cell, **where).radial]

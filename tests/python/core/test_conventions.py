@@ -9,7 +9,7 @@ from support import DATA, run
 import amorpha
 from amorpha import amg, evolve, fft, sparse
 
-COMPUTING = ["strain", "solve", "structure-factor", "correlate", "moduli"]
+COMPUTING = ["strain", "solve", "rdf", "structure-factor", "correlate", "moduli"]
 COMPUTING += [f"evolve {name}" for name in ("run", "branch", "lineage", "robustness", "inspect")]
 POINTS = np.random.default_rng(0).uniform(0, 5, (100, 2))
 PLANE = {"cutoff": 1, "cell": 5}
@@ -37,6 +37,7 @@ def test_results_print_on_one_short_line_and_can_be_pickled():
         amorpha.neighbor_list(POINTS, **PLANE),
         amorpha.find_clusters(POINTS, POINTS[:, 0], 2, **PLANE),
         amorpha.profile(POINTS, POINTS[:, 0], "x", cell=5),
+        amorpha.rdf(POINTS, rmax=1, cell=5),
         amg.solve(np.eye(3), np.ones(3)),
         amg.fit_candidates(np.arange(50) // 2, np.ones(50)),
         population.step(20),

@@ -216,7 +216,7 @@ def test_huge_claims_take_no_memory(tmp_path):
         ([[2]], {"field": "pattern"}, "pattern"),
         ([[2**53 + 1]], {}, "would round"),
         ([[1j]], {}, "complex"),
-        ([[1]], {"symmetry": "hermitian"}, "general, symmetric, skew-symmetric"),
+        ([[1]], {"symmetry": "hermitian"}, "'general' or 'symmetric' or 'skew-symmetric'"),
         ([[1]], {"comment": "x" * 2**20}, "line of the comment"),
     ],
 )

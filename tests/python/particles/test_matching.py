@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from support import DATA, dump_frame
 
 import amorpha
-from amorpha._identity import matched_frame, rows_of
+from amorpha._identity import rows_of
 
 COUNT = 300
 CELL = 6.0 * np.eye(3)
@@ -148,7 +148,7 @@ def test_without_ids_a_result_goes_by_row_and_cannot_be_matched(frames, in_order
     with pytest.raises(ValueError, match="no ids, so its 50 rows cannot be matched with 300"):
         amorpha.profile(plain, strain, 0)
     with pytest.raises(ValueError, match="file has no ids"):
-        matched_frame(plain, plain)
+        plain.matched_to(plain)
 
 
 def test_a_field_is_a_measure_of_a_result(frames):
@@ -159,18 +159,18 @@ def test_a_field_is_a_measure_of_a_result(frames):
 
 
 def test_a_frame_takes_the_rows_of_another(frames, tmp_path):
-    matched = matched_frame(frames[1], frames[0])
+    matched = frames[1].matched_to(frames[0])
     wanted = frame_of(tmp_path / "wanted.dump", AFTER, FIRST)
     for name in ("ids", "positions", "types", "images"):
         assert_array_equal(getattr(matched, name), getattr(wanted, name))
     assert_array_equal(matched.columns["q"], wanted.columns["q"])
     with pytest.raises(ValueError, match="frame 0 lacks 1 of the ids, such as 8"):
-        matched_frame(frames[1], [7, 8, 10])
+        frames[1].matched_to([7, 8, 10])
 
 
 def test_matched_frames_keep_their_box_flips():
     before, after = amorpha.read(DATA / "ka3d.main.dump")[2:4]
     assert (before.ids != after.ids).any()
     direct = amorpha.local_strain(before, after, cutoff=1.5).matched_to(before)
-    matched = amorpha.local_strain(before, matched_frame(after, before), cutoff=1.5)
+    matched = amorpha.local_strain(before, after.matched_to(before), cutoff=1.5)
     assert_array_equal(matched.gradient, direct.gradient)

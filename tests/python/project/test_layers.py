@@ -38,14 +38,16 @@ SUBFOLDER_USES = {
     "io/evolution": set(),
     "io/matrix_market": set(),
     "io/potential": set(),
-    "io/tables": set(),
+    "io/tables": {"io/trajectory"},
     "io/trajectory": set(),
+    "io/trajectory/formats": set(),
     "io/content.cpp": {"io/trajectory"},
-    "workflow/averages": {"workflow/frames"},
+    "workflow/analyses": set(),
+    "workflow/analyses/moduli": set(),
+    "workflow/analyses/strain": set(),
     "workflow/evolution": set(),
-    "workflow/frames": set(),
-    "workflow/moduli": {"workflow/frames", "workflow/strain"},
-    "workflow/strain": {"workflow/frames", "io/trajectory"},
+    "workflow/frames": {"io/trajectory"},
+    "workflow/runner": {"workflow/frames"},
 }
 
 PYTHON_USES = USES | {"torch": {"core", "fft"}, "plot": set(USES)}

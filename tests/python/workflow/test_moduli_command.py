@@ -226,7 +226,7 @@ def test_masses_by_column_and_by_type(folder):
     [
         ("--modes 0", 2, "--modes"),
         ("--dipole 1,1", 2, "two different"),
-        ("--dipole 1,x", 2, "'x', which is not an id"),
+        ("--dipole 1,x", 2, "'x', which is not an integer"),
         ("--dipole 9999", 2, "the id 9999, which no particle has"),
         ("--masses 1=1", 2, "--modes"),
         ("--modes 1 --masses weight", 2, "no column 'weight'"),

@@ -180,7 +180,12 @@ def test_only_the_first_rank_solves(folder):
 
 
 @pytest.mark.parametrize(
-    "job", [("structure-factor", "--qmax", 8, "--partial"), ("correlate", "--field", "x")]
+    "job",
+    [
+        ("structure-factor", "--qmax", 8, "--partial"),
+        ("correlate", "--field", "x"),
+        ("rdf", "--rmax", 3, "--partial"),
+    ],
 )
 def test_ranks_give_the_same_averages(trajectory, folder, job):
     command = ["amorpha", *job, trajectory, "--digits", 17, "--device", "cpu", "--threads", 1]

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <amorpha/io/source.hpp>
+#include <amorpha/workflow/analysis.hpp>
+#include <amorpha/workflow/ranks.hpp>
+
+namespace amorpha::workflow {
+
+/// The analyses that amorpha has, each of which is a subcommand.
+[[nodiscard]] std::vector<MakeAnalysis> registered_analyses();
+
+/// @throws UsageError if none is registered under this name.
+[[nodiscard]] MakeAnalysis analysis_named(std::string_view name);
+
+/// What a job with just this analysis takes: its own options and the runner's. They are for
+/// showing, and cannot be set.
+[[nodiscard]] Declaration describe(const MakeAnalysis& make);
+
+/// An analysis, with the settings that are for it alone.
+struct Request {
+  MakeAnalysis make;
+  Settings settings = {};
+};
+
+/// One pass over a source, in which every analysis sees the same frames.
+struct Job {
+  io::Source source;
+  std::vector<Request> analyses;
+  /// Each goes to all that have such an option; the name of an output goes to the first.
+  Settings settings = {};
+  /// The names of the results to return. By default all are if the job writes no file, and else
+  /// none. Fields take memory for every frame.
+  std::optional<std::vector<std::string>> returns = std::nullopt;
+};
+
+/// Empty on all ranks but the first.
+struct JobResult {
+  /// Such as "4 frames" or "the average of 3 frames", with those of a resumed run.
+  std::string description;
+  std::vector<std::filesystem::path> files = {};
+  std::vector<Table> tables = {};
+  /// The result "fields": each frame's cell, positions, ids and types, with the chosen columns.
+  std::vector<io::Snapshot> fields = {};
+};
+
+/// Some frames lack results, and their status says why. The outputs are written.
+class IncompleteFrames : public Error {
+ public:
+  using Error::Error;
+};
+
+/// Reads, computes and writes a whole trajectory. With files and more than one thread, the three
+/// overlap. The bytes written do not depend on threads, ranks or interruptions.
+///
+/// Every rank calls it with the same job. A rank other than the first that catches an exception
+/// passes it to Ranks::report_failure.
+///
+/// @throws IncompleteFrames, unless the job returns results; or UsageError, FormatError, FileError
+/// or Interrupted, in which case the frames done until then are kept for the option "resume".
+JobResult run(const Executor& exec, const Job& job, const Reporter& reporter = {},
+              const Ranks& ranks = {});
+
+}  // namespace amorpha::workflow

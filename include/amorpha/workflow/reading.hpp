@@ -1,0 +1,37 @@
+#pragma once
+
+#include <amorpha/io/trajectory.hpp>
+#include <optional>
+#include <string_view>
+
+namespace amorpha::workflow {
+
+/// Picks frames as a Python slice does. Negative bounds count from the end.
+struct FrameSlice {
+  std::optional<Index> start = std::nullopt;
+  std::optional<Index> stop = std::nullopt;
+  Index step = 1;
+
+  /// Reads "A:B:STEP", where any part may be left out, or one index.
+  /// @throws InvalidArgument
+  [[nodiscard]] static FrameSlice parse(std::string_view text);
+};
+
+/// The options that choose a job's frames and particles. docs/strain.md describes them.
+struct Reading {
+  FrameSlice frames;
+  std::vector<std::string> types;  ///< Empty for all.
+  int dimension = 0;               ///< 0 takes it from the first frame read.
+  std::optional<std::array<bool, 3>> periodic;
+  io::Box box;  ///< Without lengths if none is given.
+
+  bool compares = false;  ///< Each frame comes with a reference, which the rest describes.
+  Index lag = 0;          ///< If it is 0, the reference is the file, or else the frame.
+  std::filesystem::path reference_file;
+  Index reference_frame = 0;
+  double reference_shear = 0.0;
+  /// Nothing takes the cells as stored.
+  std::optional<io::FlipEvidence> flips = io::FlipEvidence::automatic;
+};
+
+}  // namespace amorpha::workflow

@@ -1,0 +1,47 @@
+"""The radial distribution function."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from ._arrays import Array
+from ._describe import summarized
+from ._inputs import Periodic
+from ._runner import average
+from ._supply import Sample, Source, frames_of, sample_of
+
+
+@summarized
+class Rdf(NamedTuple):
+    r: Array  #: (bins,): the middle of each shell.
+    g: Array  #: NaN where no part of a shell fits in the sample.
+    coordination: Array  #: The mean number of neighbours within a shell's outer edge.
+    partial: dict[tuple[Any, Any], Array]  #: g by ordered pair of types; each tends to 1.
+
+
+def rdf(
+    positions: Source,
+    *,
+    rmax: float,
+    bins: int | None = None,
+    cell: Any = None,
+    periodic: Periodic | None = None,
+    partial: bool = False,
+    types: Array = None,
+    device: object = None,
+    threads: int | None = None,
+) -> Rdf:
+    """g(r) in `bins` shells up to `rmax`, 200 by default.
+
+    Along an open axis, the part of each shell that lies outside the sample is allowed for.
+
+    Args:
+        positions: (n, 2) or (n, 3), a frame, or frames to average over, such as a trajectory.
+        partial: Also gives g for each pair of types. `types` implies it.
+        types: Integers or labels; by default the frames' own.
+    """
+    frames = frames_of(positions)[1]
+    samples = (Sample(sample_of(frame, cell, periodic, types=types)) for frame in frames)
+    partial = bool(partial) or types is not None
+    found = average("rdf", samples, device, threads, rmax=rmax, bins=bins, partial=partial)["rdf"]
+    return Rdf(found.columns["r"], found.columns["g"], found.columns["coordination"], found.partial)

@@ -1,0 +1,161 @@
+"""Hands frames that are in memory to the runner."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import chain
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from ._arrays import HOST, Array, Home, Placement, as_array, copied, copy_to, dtype_name, gpu_of
+from ._inputs import Particles, Periodic, native_cell, particles
+from ._scalars import integer, real
+from ._trajectory import Frame, Trajectory
+
+#: Positions, a frame, or several frames to average over.
+Source: TypeAlias = Array | Frame | Iterable[Frame]
+
+
+class Sample(NamedTuple):
+    """One frame, as the caller described it."""
+
+    given: Particles
+    columns: Mapping[str, Array] = {}
+    step: int | None = None
+    time: float | None = None
+
+
+def frames_of(source: Source) -> tuple[bool, Iterable[Array | Frame]]:
+    """Whether the source is a series of frames, and each configuration in it."""
+    if isinstance(source, str | os.PathLike):
+        raise ValueError(f"positions is the path {str(source)!r}; open it with amorpha.read")
+    if hasattr(source, "shape") or isinstance(source, Frame) or not isinstance(source, Iterable):
+        return False, [source]
+    items = iter(source.without_superseded() if isinstance(source, Trajectory) else source)
+    first = next(items, None)
+    if first is None or isinstance(first, Frame):
+        return True, () if first is None else chain([first], items)
+    return False, [[first, *items]]
+
+
+def sample_of(
+    source: Array | Frame, cell: Any, periodic: Periodic | None, **more: Any
+) -> Particles:
+    """Particles in two or three dimensions. `more` is as for `particles`."""
+    if not isinstance(source, Frame):
+        source = as_array(source, "positions")
+        if source.ndim != 2 or source.shape[1] not in (2, 3):
+            raise ValueError(
+                f"positions has shape {tuple(source.shape)}, but must have 2 or 3 columns and a "
+                "row for each particle; several frames must come as Frame objects"
+            )
+    return particles(source, "positions", cell=cell, periodic=periodic, **more)
+
+
+def _coded(values: Array) -> tuple[Array, list[str]]:
+    """Text as codes, with their labels."""
+    labels, codes = np.unique(np.asarray(values.tolist(), dtype=str), return_inverse=True)
+    return codes.astype(np.int32), labels.tolist()
+
+
+class SuppliedFrame:
+    """A sample as packed arrays, each on the host or the job's device. The bindings read these."""
+
+    def __init__(self, sample: Sample, placement: Placement, copies: bool) -> None:
+        given, columns, step, time = sample
+        self._placement = placement
+        self._copies = copies
+        self._count, dimension = given.positions.shape
+        self._columns = {name: self._own(values, name) for name, values in columns.items()}
+        self.column_names = list(columns)
+        self.step = None if step is None else integer(step, "step")
+        self.time = None if time is None else real(time, "time")
+        self.provenance = given.provenance
+        self.is_unwrapped = bool(given.is_unwrapped)
+        self.cell = native_cell(given.cell, given.origin, given.periodic, dimension)
+        self.unflipped = native_cell(
+            *(given.unflipped or (given.cell, given.origin)), given.periodic, dimension
+        )
+        self.positions = self._placed(given.positions, "float64", "positions", dimension)
+        ids = None if given.provenance.ids_are_rows else given.ids
+        self.ids = self._placed(ids, "int64", "ids")
+        self.images = self._placed(given.images, "int32", "images", dimension)
+        types, self.type_names = given.types, list[str]()
+        if types is not None and "int" not in dtype_name(types := as_array(types, "types")):
+            if dtype_name(types).startswith(("float", "bool")):
+                types = copy_to(Home("numpy", HOST), 1.0 * types, "float64", "types")
+            is_whole = dtype_name(types) == "float64" and (types == np.rint(types)).all()
+            types, self.type_names = (types.astype(np.int64), []) if is_whole else _coded(types)
+        self.types = self._placed(types, "int32", "types")
+
+    def _own(self, values: Array, name: str) -> Array:
+        return copied(as_array(values, name)) if self._copies else values
+
+    def _placed(self, values: Array, dtype: str, name: str, *width: int) -> Array:
+        if values is None:
+            return None
+        values = as_array(self._own(values, name), name)
+        if (shape := tuple(values.shape)) != (self._count, *width):
+            raise ValueError(f"{name} has shape {shape}, but there are {self._count} particles")
+        placement = Placement(values, "cpu", None) if gpu_of(values) == HOST else self._placement
+        return placement.take(values, dtype, name, packed=True)
+
+    def column(self, name: str) -> tuple[Array, list[str]]:
+        """Its values, and their labels if they are codes."""
+        values = as_array(self._columns[name], name)
+        kind = dtype_name(values)
+        if kind.startswith(("str", "object")):
+            codes, labels = _coded(values)
+            return self._placed(codes, "int32", name), labels
+        dtype = "bool" if kind == "bool" else "int64" if "int" in kind else "float64"
+        return self._placed(values, dtype, name), []
+
+
+class Supply:
+    """Gives the runner a sequence's frames in any order, and any other iterable's in turn.
+
+    With `looks_back`, an iterable's arrays are copied, as a running simulation reuses them.
+    """
+
+    def __init__(
+        self,
+        items: Iterable[Any],
+        describe: Callable[[Any], Sample],
+        device: object,
+        threads: int | None,
+        looks_back: bool = False,
+    ) -> None:
+        self._items: Any = items
+        is_sequence = isinstance(items, Sequence) or hasattr(items, "shape")
+        self.size = len(self._items) if is_sequence else None
+        self._rest = None if is_sequence else iter(items)
+        self._describe = describe
+        self._copies = looks_back and not is_sequence
+        self._last: tuple[int, Sample | None] = (-1, None)
+        if (first := self._sample(0)) is None:
+            raise ValueError("there are no frames or positions")
+        self.placement = Placement(first.given.positions, device, threads)
+
+    def _sample(self, index: int) -> Sample | None:
+        last, sample = self._last
+        if index == last:
+            return sample
+        if self._rest is None:
+            item = self._items[index] if index < len(self._items) else None
+        elif index < last:
+            raise ValueError(
+                f"frame {index} is needed after frame {last}, but the source gives its frames "
+                "only once; pass a list of them"
+            )
+        else:
+            for _ in range(last, index):
+                if (item := next(self._rest, None)) is None:
+                    break
+        self._last = index, None if item is None else self._describe(item)
+        return self._last[1]
+
+    def __call__(self, index: int) -> SuppliedFrame | None:
+        sample = self._sample(index)
+        return sample and SuppliedFrame(sample, self.placement, self._copies)

@@ -1,0 +1,13 @@
+# The registry. An analysis NAME is NAME.cpp or the folder NAME/, and defines NAME_analysis().
+set(analyses
+  strain
+  rdf
+  structure_factor
+  correlate
+  moduli)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(TRANSFORM analyses APPEND _analysis)
+list(JOIN analyses ", " makers)
+configure_file(registered.cpp.in registered.cpp @ONLY)
+amorpha_sources(${sources} "${CMAKE_CURRENT_BINARY_DIR}/registered.cpp")

@@ -1,0 +1,136 @@
+#include "workflow/analyses/moduli/frame.hpp"
+
+#include <algorithm>
+#include <amorpha/core/spelling.hpp>
+#include <amorpha/io/table_writer.hpp>
+
+#include "workflow/analyses/moduli/particles.hpp"
+
+namespace amorpha::workflow {
+namespace {
+
+std::string describe_lowest(const glass::Modes& modes) {
+  if (modes.eigenvalues.empty()) return "";
+  return "; the lowest eigenvalue is " + io::format_real(modes.eigenvalues.front(), 6);
+}
+
+/// Runs the steps of one frame, with its arrays on the executor's device.
+class ModuliSteps {
+ public:
+  ModuliSteps(const Executor& exec, const Frames& frames, FrameModuli& results)
+      : exec_(exec),
+        potential_(results.options.potential.potential),
+        options_(results.options),
+        results_(results),
+        upload_(exec),
+        masses_(upload_(results.masses.view())),
+        frame_{.positions = frames.on_device.positions,
+               .cell = frames.on_device.cell,
+               .ids = frames.on_device.ids,
+               .types = upload_(potential_types(exec, options_.potential, results.frame)),
+               .diameters = frames.on_device.diameters} {}
+
+  void run() {
+    try {
+      if (options_.relax) relax();
+      find_moduli();
+      if (options_.modes > 0) find_modes();
+      if (!options_.dipole.empty() && results_.moduli) find_dipole_response();
+    } catch (const glass::NotAtMinimum& error) {
+      fail("not_at_minimum",
+           concat(error.what(),
+                  options_.relax ? "" : "; " + switched_on("relax") + " minimises it first"));
+    } catch (const glass::Unstable& error) {
+      fail("unstable", error.what() + describe_lowest_mode());
+    } catch (const glass::NotConverged& error) {
+      fail("not_converged", error.what());
+    }
+  }
+
+ private:
+  void fail(std::string status, std::string message) {
+    results_.status = std::move(status);
+    results_.failure = std::move(message);
+  }
+
+  void relax() {
+    results_.relaxed = glass::relax(exec_, frame_, potential_,
+                                    {.force_tolerance = options_.elastic.force_tolerance});
+    frame_.positions = results_.relaxed->positions.view();
+  }
+
+  void find_moduli() {
+    glass::Moduli moduli = glass::moduli(exec_, frame_, potential_, options_.elastic);
+    moduli.rattlers = to_host(exec_, std::move(moduli.rattlers));
+    results_.moduli = std::move(moduli);
+  }
+
+  [[nodiscard]] glass::Modes lowest_modes(Index count) const {
+    return glass::soft_modes(exec_, frame_, potential_, count, masses_, options_.elastic);
+  }
+
+  void find_modes() {
+    glass::Modes modes = lowest_modes(options_.modes);
+    if (!modes.is_stable) {  // A loose solve for the moduli can miss that.
+      results_.moduli.reset();
+      return fail("unstable", "the configuration is unstable" + describe_lowest(modes));
+    }
+    results_.modes = std::move(modes);
+  }
+
+  void find_dipole_response() {
+    try {
+      results_.dipole = glass::dipole_response(
+          exec_, frame_, potential_, dipole_rows(options_, results_.frame), options_.elastic);
+    } catch (const glass::Unstable&) {
+      throw;
+    } catch (const InvalidArgument& error) {
+      // Along a trajectory, a pair may part or become rattlers; that should not cost the rest.
+      fail("no_dipole", error.what());
+    }
+  }
+
+  [[nodiscard]] std::string describe_lowest_mode() const {
+    if (options_.modes == 0) return "";
+    try {
+      return describe_lowest(lowest_modes(1));
+    } catch (const glass::NotConverged&) {
+      return "";
+    }
+  }
+
+  const Executor& exec_;
+  const glass::Potential& potential_;
+  const ModuliOptions& options_;
+  FrameModuli& results_;
+  Upload upload_;
+  View<const double, 1> masses_;
+  particles::Frame frame_;
+};
+
+}  // namespace
+
+std::vector<std::int64_t> FrameModuli::rattler_ids() const {
+  std::vector<std::int64_t> ids;
+  for (Index row = 0; moduli && row < frame.size(); ++row) {
+    if (moduli->rattlers(row)) ids.push_back(frame.ids(row));
+  }
+  std::ranges::sort(ids);
+  return ids;
+}
+
+FrameModuli compute_moduli(const Executor& exec, const ModuliOptions& options,
+                           const Frames& frames) {
+  FrameModuli results{.options = options,
+                      .frame = frames.current,
+                      .masses = particle_masses(exec, options, frames)};
+  ModuliSteps(exec, frames, results).run();
+  return results;
+}
+
+std::vector<std::string> voigt_labels(int dimension) {
+  if (dimension == 2) return {"xx", "yy", "xy"};
+  return {"xx", "yy", "zz", "yz", "xz", "xy"};
+}
+
+}  // namespace amorpha::workflow

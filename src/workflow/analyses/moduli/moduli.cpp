@@ -1,0 +1,105 @@
+#include <algorithm>
+#include <amorpha/core/spelling.hpp>
+
+#include "workflow/analyses/moduli/json.hpp"
+#include "workflow/analyses/moduli/particles.hpp"
+#include "workflow/analyses/moduli/report.hpp"
+#include "workflow/analyses/moduli/tables.hpp"
+
+namespace amorpha::workflow {
+namespace {
+
+class ModuliAnalysis final : public Analysis {
+ public:
+  void declare(Declaration& declared) override {
+    declared.name = "moduli";
+    declared.purpose = "Compute the elastic moduli and soft modes of a glass";
+    declared.example =
+        "glass.dump --potential ka.json --relax --modes 10 --fields fields.dump -o moduli.json";
+    declared.is_costly = declared.has_report = true;
+    options_.declare(declared.options);
+    declared.output(
+        {"output", Product::json,
+         ".json, or .csv or .txt as the summary; also .gz or .zst; - for JSON on stdout",
+         "moduli"});
+    declared.output({"summary", Product::summary, "One row for each frame"});
+    declared.output({"fields", Product::fields,
+                     "Results for each particle: .dump, .lammpstrj, .csv, .xyz or .txt"});
+  }
+
+  void prepare() override {
+    const std::vector<Index>& ids = options_.dipole;
+    require(ids.size() < 2 || (ids.size() == 2 && ids[0] != ids[1]), spelled("dipole"),
+            " needs one id, or two different ones");
+    options_.potential = io::read_potential(options_.potential_path);
+  }
+
+  [[nodiscard]] Needs needs(const io::FrameHeader& /*first*/) const override {
+    Needs needs{.diameters = glass::uses_diameters(options_.potential.potential),
+                .files = options_.files()};
+    if (!options_.mass_column.empty()) needs.columns = {options_.mass_column};
+    return needs;
+  }
+
+  [[nodiscard]] Layout layout(int dimension) const override {
+    Layout layout{.fields = moduli_fields(options_, dimension),
+                  .texts = {{"moduli", {}}, {"report", {}}}};
+    if (is_single_) return layout;
+    layout.texts["moduli"] = moduli_json_framing(options_.potential);
+    layout.texts["report"].start = moduli_report_header(options_);
+    return layout;
+  }
+
+  /// Refuses what is most likely a slip, before any work.
+  void start(const Executor& /*exec*/, const Setup& setup) override {
+    const io::Snapshot& first = setup.first.current;
+    is_single_ = setup.is_single;
+    wanted_ = setup.wanted;
+    if (!options_.dipole.empty()) static_cast<void>(dipole_rows(options_, first));
+    if (options_.modes > 0 && options_.mass_column.empty() && options_.masses_by_type.empty() &&
+        std::ranges::count(first.header.column_names, "mass") > 0) {
+      setup.reporter.note(concat("the modes take all masses as 1; ", spelled("masses", "mass"),
+                                 " would use the file's"));
+    }
+    const std::string jump = glass::force_jump_warning(options_.potential.potential);
+    if (!jump.empty()) setup.reporter.warn(concat(options_.potential_path.string(), ": ", jump));
+  }
+
+  [[nodiscard]] Results compute(const Executor& exec, const Frames& frames) const override {
+    const io::FrameHeader& header = frames.current.header;
+    FrameModuli found = compute_moduli(exec, options_, frames);
+    if (is_single_ && !found.failure.empty()) throw Error(header.place + ": " + found.failure);
+    Results results{.scalars = moduli_scalars(found)};
+    if (!found.failure.empty()) {
+      results.failure =
+          concat(header.place, ": ", header.is_supplied ? "" : concat("frame ", header.index, ": "),
+                 found.failure);
+    }
+    results.texts["report"] = is_single_ ? moduli_report(found) : moduli_report_row(found);
+    if (wanted_.contains("moduli"))
+      results.texts["moduli"] = is_single_ ? moduli_json(found) : moduli_json_entry(found);
+    if (!found.moduli) {
+      results.left_out = "there are no moduli";
+    } else if (wanted_.contains("fields")) {
+      results.fields = moduli_field_values(exec, std::move(found));
+    }
+    return results;
+  }
+
+  [[nodiscard]] std::vector<Table> finish(const Executor& /*exec*/, const Totals& totals,
+                                          const Reporter& /*reporter*/) override {
+    if (totals.used > 0) return {};
+    throw Error(concat("none of the ", totals.frames, " frames has moduli, so no file is written"));
+  }
+
+ private:
+  ModuliOptions options_;
+  bool is_single_ = false;
+  std::set<std::string> wanted_;
+};
+
+}  // namespace
+
+std::unique_ptr<Analysis> moduli_analysis() { return std::make_unique<ModuliAnalysis>(); }
+
+}  // namespace amorpha::workflow

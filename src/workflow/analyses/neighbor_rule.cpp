@@ -1,0 +1,111 @@
+#include "workflow/analyses/neighbor_rule.hpp"
+
+#include <amorpha/core/spelling.hpp>
+#include <amorpha/io/table_writer.hpp>
+
+#include "io/at_place.hpp"
+#include "io/text.hpp"
+#include "particles/reach.hpp"
+#include "workflow/analyses/types.hpp"
+
+namespace amorpha::workflow {
+
+using particles::DiameterRule;
+
+void NeighborRule::declare(Options& options) {
+  options.add(
+      "cutoff", [this](const std::string& text) { read_cutoffs(text); },
+      [this] { return cutoffs_as_text(); }, "R",
+      "Neighbor radius; by pair of types as 1-1=1.4,1-2=1.2, with R for the rest");
+  options.choice("diameter-rule", options_.diameter_rule,
+                 {{"shift", DiameterRule::shift}, {"scale", DiameterRule::scale}},
+                 "Let the cutoff follow the particles' diameters");
+}
+
+void NeighborRule::read_cutoffs(const std::string& text) {
+  options_.cutoff = 0.0;
+  options_.pair_cutoffs.clear();
+  types_.clear();
+  for (const std::string& item : split(text)) {
+    const std::size_t equals = item.find('=');
+    if (equals == std::string::npos) {
+      require(options_.cutoff == 0.0, spelled("cutoff"),
+              " has two plain cutoffs; write decimals with a point");
+      options_.cutoff = positive_number("cutoff", item);
+      continue;
+    }
+    const std::vector<std::string> pair = split(item.substr(0, equals), '-');
+    require(pair.size() == 2, spelled("cutoff"), " has '", item,
+            "', but a pair's cutoff is written as ", worded("1-2=1.25", "{(1, 2): 1.25}"));
+    for (const std::string& type : pair) {
+      if (std::ranges::count(types_, type) == 0) types_.push_back(type);
+    }
+    const particles::PairCutoff given{code_of(pair[0]), code_of(pair[1]),
+                                      positive_number("cutoff", item.substr(equals + 1))};
+    const particles::PairCutoff* earlier = find_pair(given.first, given.second);
+    require(earlier == nullptr || earlier->cutoff == given.cutoff, "types ", pair[0], " and ",
+            pair[1], " have two cutoffs");
+    options_.pair_cutoffs.push_back(given);
+  }
+}
+
+std::string NeighborRule::cutoffs_as_text() const {
+  std::vector<std::string> parts;
+  if (options_.cutoff != 0.0) parts.push_back(io::format_real(options_.cutoff, 0));
+  for (const auto& [a, b, cutoff] : options_.pair_cutoffs) {
+    parts.push_back(concat(types_.at(a), "-", types_.at(b), "=", io::format_real(cutoff, 0)));
+  }
+  return io::joined(parts, ",");
+}
+
+std::int32_t NeighborRule::code_of(const std::string& type) const {
+  return static_cast<std::int32_t>(std::ranges::find(types_, type) - types_.begin());
+}
+
+const particles::PairCutoff* NeighborRule::find_pair(std::int32_t a, std::int32_t b) const {
+  const auto found = std::ranges::find_if(options_.pair_cutoffs, [&](const auto& pair) {
+    return std::minmax(pair.first, pair.second) == std::minmax(a, b);
+  });
+  return found == options_.pair_cutoffs.end() ? nullptr : &*found;
+}
+
+void NeighborRule::validate() const {
+  if (!cutoffs_as_text().empty()) particles::validate(options_);
+}
+
+void NeighborRule::require_cutoff(const Executor& exec, const io::Snapshot& frame) const {
+  if (!cutoffs_as_text().empty()) return;
+  const std::optional<double> cutoff =
+      io::at_place(frame.header, [&] { return particles::suggest_cutoff(exec, frame.view()); });
+  const std::string shown = io::format_real(cutoff.value_or(0.0), 3);
+  throw UsageError(
+      concat(spelled("cutoff"), " is required; ",
+             cutoff ? concat("try ", spelled("cutoff", shown, shown),
+                             ", the first minimum of g(r) in the reference frame")
+                    : "the first minimum of g(r) is the usual choice, but this frame shows none"));
+}
+
+Needs NeighborRule::needs() const {
+  return {.diameters = options_.diameter_rule != DiameterRule::none, .types = types_};
+}
+
+Array<std::int32_t, 1> NeighborRule::codes(const Executor& exec, const io::Snapshot& frame) const {
+  if (types_.empty()) return {};
+  const std::vector<io::TypeCount> present = frame.count_types();
+  return type_values<std::int32_t>(exec, frame, present, [&](const io::TypeCount& type) {
+    for (std::size_t k = 0; options_.cutoff == 0.0 && k < present.size(); ++k) {
+      if (find_pair(code_of(type.name), code_of(present[k].name)) != nullptr) continue;
+      throw UsageError(concat(frame.header.place, ": no cutoff is given between types ", type.name,
+                              " and ", present[k].name,
+                              "; add one, or a plain cutoff for all other pairs"));
+    }
+    return code_of(type.name);
+  });
+}
+
+std::string NeighborRule::describe() const {
+  constexpr std::array rules{"", ", diameter rule shift", ", diameter rule scale"};
+  return "cutoff " + cutoffs_as_text() + rules.at(static_cast<std::size_t>(options_.diameter_rule));
+}
+
+}  // namespace amorpha::workflow

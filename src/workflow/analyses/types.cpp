@@ -1,0 +1,53 @@
+#include "workflow/analyses/types.hpp"
+
+#include <amorpha/core/spelling.hpp>
+
+#include "io/text.hpp"
+
+namespace amorpha::workflow {
+
+void Partials::declare(Options& options) {
+  options.add("partial", &is_wanted_, "", "Add a column for each pair of types");
+}
+
+int Partials::start(const io::Snapshot& first) {
+  if (!is_wanted_) return 0;
+  types_ = first.count_types();
+  require(!types_.empty(), "the columns of ", spelled("partial"),
+          " need the particles' types, but there are none");
+  are_numbers_ = first.types.names.empty();
+  // Labels are coded as they turn up, which depends on the order of the rows.
+  if (!are_numbers_) std::ranges::sort(types_, {}, &io::TypeCount::name);
+  return static_cast<int>(types_.size());
+}
+
+particles::Frame Partials::coded(const Executor& exec, const Frames& frames, Upload& upload) const {
+  particles::Frame frame{.positions = frames.on_device.positions, .cell = frames.on_device.cell};
+  if (!is_wanted_) return frame;
+  const auto place_of = [&](const io::TypeCount& type) {
+    const auto found = std::ranges::find(types_, type.name, &io::TypeCount::name);
+    require(found != types_.end(), "the type ", io::excerpt(type.name),
+            " is not in the first frame, so it has no column",
+            worded("; leave it out with --types", ""));
+    return static_cast<std::int32_t>(found - types_.begin());
+  };
+  const io::Snapshot& current = frames.current;
+  frame.types = upload(type_values<std::int32_t>(exec, current, current.count_types(), place_of));
+  return frame;
+}
+
+void Partials::add_columns(Table& table, const std::string& name,
+                           const Array<double, 3>& values) const {
+  const auto key = [&](const io::TypeCount& type) {
+    return are_numbers_ ? Value(Index{type.code}) : Value(type.name);
+  };
+  for (std::size_t a = 0; a < types_.size(); ++a) {
+    for (std::size_t b = a; b < types_.size(); ++b) {
+      const View<const double, 1> part(&values(a, b, 0), {values.extent(2)});
+      table.add(concat(name, "_", types_[a].name, "_", types_[b].name), part).types = {
+          key(types_[a]), key(types_[b])};
+    }
+  }
+}
+
+}  // namespace amorpha::workflow

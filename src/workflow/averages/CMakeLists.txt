@@ -1,1 +1,0 @@
-amorpha_sources(correlation_job.cpp frame_average.cpp structure_factor_job.cpp)

@@ -1,0 +1,84 @@
+#include "workflow/frames/reading_options.hpp"
+
+#include <amorpha/core/spelling.hpp>
+#include <charconv>
+#include <cmath>
+
+namespace amorpha::workflow {
+namespace {
+
+bool is_finite(double value) { return std::isfinite(value); }
+
+void declare_reference(Options& options, Reading& reading) {
+  const auto read = [&](const std::string& text) {
+    const char* end = text.data() + text.size();
+    const auto [stop, error] = std::from_chars(text.data(), end, reading.reference_frame);
+    if (stop != end || error != std::errc()) reading.reference_file = text;
+  };
+  const auto record = [&] {
+    return reading.reference_file.empty() ? std::to_string(reading.reference_frame) : "a file";
+  };
+  options.add("reference", read, record, "K|FILE",
+              "Compare with frame K (default 0) or another file");
+  options.add("lag", &reading.lag, "K", "Compare each frame with the one K before it")
+      .at_least(1)
+      .excludes("reference");
+  options.choice("flips", reading.flips,
+                 {{"auto", io::FlipEvidence::automatic},
+                  {"particles", io::FlipEvidence::particles},
+                  {"cells", io::FlipEvidence::cells},
+                  {"none", std::nullopt}},
+                 "What shows a box flip; none takes cells as stored");
+}
+
+void declare_frames(Options& options, FrameSlice& frames) {
+  const auto read = [&](const std::string& text) {
+    try {
+      frames = FrameSlice::parse(text);
+    } catch (const InvalidArgument& error) {
+      throw InvalidArgument(concat(spelled("frames"), ": ", error.what()));
+    }
+  };
+  const auto record = [&] {
+    const auto bound = [](std::optional<Index> value) { return value ? concat(*value) : ""; };
+    return concat(bound(frames.start), ":", bound(frames.stop), ":", frames.step);
+  };
+  options.add("frames", read, record, "A:B:STEP", "The frames to analyze, as a Python slice");
+}
+
+void declare_periodic(Options& options, std::optional<std::array<bool, 3>>& periodic) {
+  std::vector<std::pair<std::string, std::optional<std::array<bool, 3>>>> choices;
+  for (const std::string axes : {"xyz", "xy", "xz", "yz", "x", "y", "z", "none"}) {
+    const auto has = [&](char axis) { return axes.find(axis) != std::string::npos; };
+    choices.emplace_back(axes, std::array{has('x'), has('y'), has('z')});
+  }
+  Option& option =
+      options.choice("periodic", periodic, choices, "The periodic axes, whatever the file says");
+  option.recorded_as([word = option.record] { return word() == "none" ? "" : word(); });
+}
+
+}  // namespace
+
+void declare_options(Options& options, Reading& reading) {
+  options.group("Input");
+  if (reading.compares) declare_reference(options, reading);
+  declare_frames(options, reading.frames);
+  options.add("types", &reading.types, "LIST", "Read only particles of these types");
+  options.add("dimension", &reading.dimension, "2|3", "Default: 2 if z is constant or absent")
+      .within(2, 3);
+  declare_periodic(options, reading.periodic);
+  io::Box& box = reading.box;
+  options.add("box", &box.lengths, "Lx,Ly[,Lz]", "The cell of a plain table or XYZ file")
+      .positive();
+  options.add("shear", &box.shear, "STRAIN", "That cell's xy shear strain")
+      .must("be finite", is_finite)
+      .needs("box");
+  options.add("centered", &box.centered, "", "That cell is centered on 0 instead of starting there")
+      .needs("box");
+  if (!reading.compares) return;
+  options.add("reference-shear", &reading.reference_shear, "STRAIN", "That of the reference file")
+      .must("be finite", is_finite)
+      .needs("box");
+}
+
+}  // namespace amorpha::workflow

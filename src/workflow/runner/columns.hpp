@@ -1,0 +1,34 @@
+#pragma once
+
+// Which columns a job's table of particles has.
+
+#include <amorpha/workflow/results.hpp>
+
+namespace amorpha::workflow {
+
+struct FieldColumn {
+  std::string name;
+  /// The analyses' field, or one that the runner has: frame, step, id, type or position. Empty for
+  /// a column of the input.
+  std::string field;
+  int component = 0;  ///< Row-major in a vector or tensor.
+  bool is_exact = false;
+};
+
+/// Whether the runner has this field without any analysis.
+[[nodiscard]] bool is_frame_field(const std::string& name);
+
+[[nodiscard]] std::vector<FieldColumn> columns_of(const Field& field, int dimension);
+
+/// Turns the names of columns and of fields, such as F, into columns. No name gives the default.
+/// `fields` are those in this dimension, `fields_in_3d` their counterparts, and `inputs` the
+/// input's columns.
+///
+/// @throws UsageError for an unknown name.
+[[nodiscard]] std::vector<FieldColumn> choose_columns(const std::vector<std::string>& names,
+                                                      int dimension,
+                                                      const std::vector<Field>& fields,
+                                                      const std::vector<Field>& fields_in_3d,
+                                                      const std::vector<std::string>& inputs);
+
+}  // namespace amorpha::workflow

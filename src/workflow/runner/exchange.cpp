@@ -1,0 +1,72 @@
+// A frame travels as one message that gives its shape, and then one for each chunk, text and list
+// of sums, so that none is copied and no message is large. An empty shape stands for no frame.
+
+#include "workflow/runner/exchange.hpp"
+
+#include <algorithm>
+#include <sstream>
+
+namespace amorpha::workflow {
+namespace {
+
+constexpr std::array tally_texts{&Tally::report, &Tally::warning, &Tally::left_out,
+                                 &Tally::failure};
+
+}  // namespace
+
+void send_frame(const Executor& exec, const Ranks& ranks, const std::optional<FrameOutput>& frame) {
+  std::string shape;
+  std::vector<std::string_view> messages(1);
+  if (frame) {
+    shape = concat(frame->fraction_done, " ", frame->index, " ", frame->step.has_value(), " ",
+                   frame->step.value_or(0), " ", frame->tallies.size(), " ", frame->files.size());
+    for (const Tally& tally : frame->tallies) {
+      messages.emplace_back(reinterpret_cast<const char*>(tally.sums.data()),
+                            tally.sums.size() * sizeof(double));
+      for (const auto text : tally_texts) messages.emplace_back(tally.*text);
+    }
+    for (const std::vector<io::Chunk>& chunks : frame->files) {
+      shape += " " + std::to_string(chunks.size());
+      for (const io::Chunk& chunk : chunks) {
+        shape += " " + std::to_string(chunk.text_size) + " " + std::to_string(chunk.text_checksum);
+        messages.emplace_back(chunk.bytes);
+      }
+    }
+  }
+  messages.front() = shape;
+  ranks.send(exec, 0, messages);
+}
+
+std::optional<FrameOutput> receive_frame(const Executor& exec, const Ranks& ranks, int from) {
+  std::istringstream shape(ranks.receive(exec, from));
+  shape.imbue(std::locale::classic());
+  const auto next_count = [&] {
+    std::size_t count = 0;
+    shape >> count;
+    return count;
+  };
+  FrameOutput frame;
+  bool has_step = false;
+  if (!(shape >> frame.fraction_done >> frame.index >> has_step >> frame.step.emplace())) {
+    return std::nullopt;
+  }
+  if (!has_step) frame.step.reset();
+  frame.tallies.resize(next_count());
+  frame.files.resize(next_count());
+  for (Tally& tally : frame.tallies) {
+    const std::string sums = ranks.receive(exec, from);
+    tally.sums.resize(sums.size() / sizeof(double));
+    std::ranges::copy(sums, reinterpret_cast<char*>(tally.sums.data()));
+    for (const auto text : tally_texts) tally.*text = ranks.receive(exec, from);
+  }
+  for (std::vector<io::Chunk>& chunks : frame.files) {
+    chunks.resize(next_count());
+    for (io::Chunk& chunk : chunks) {
+      shape >> chunk.text_size >> chunk.text_checksum;
+      chunk.bytes = ranks.receive(exec, from);
+    }
+  }
+  return frame;
+}
+
+}  // namespace amorpha::workflow

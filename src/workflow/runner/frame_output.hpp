@@ -1,0 +1,30 @@
+#pragma once
+
+#include <amorpha/io/output_file.hpp>
+#include <amorpha/io/snapshot.hpp>
+#include <amorpha/workflow/results.hpp>
+
+namespace amorpha::workflow {
+
+/// The part of an analysis's Results that the first rank takes in the order of the frames.
+struct Tally {
+  std::vector<double> sums = {};
+  std::string report = {};
+  std::string warning = {};
+  std::string left_out = {};
+  std::string failure = {};
+};
+
+/// What one frame adds to a job's results.
+struct FrameOutput {
+  Index index = 0;
+  std::optional<std::int64_t> step = std::nullopt;
+  double fraction_done = 0.0;                      ///< Of the job, with this frame.
+  std::vector<std::vector<io::Chunk>> files = {};  ///< For each sink.
+  std::vector<Tally> tallies = {};                 ///< For each analysis.
+  /// What the job returns. These two never travel between ranks.
+  std::vector<Table> tables = {};
+  std::optional<io::Snapshot> fields = std::nullopt;
+};
+
+}  // namespace amorpha::workflow

@@ -1,0 +1,232 @@
+#include <algorithm>
+#include <amorpha/core/spelling.hpp>
+#include <mutex>
+
+#include "workflow/runner/collector.hpp"
+#include "workflow/runner/processor.hpp"
+#include "workflow/runner/recovery.hpp"
+#include "workflow/runner/sharing.hpp"
+
+namespace amorpha::workflow {
+namespace {
+
+/// In the checkpoint: the superseded frames that lie before the last one written.
+constexpr const char* passed_over = "superseded";
+
+/// Work can be taken back only from files that one process has begun itself, and is worth the risk
+/// only if it costs little more than the scan.
+Restarts restarts_of(const Job& job, const Plan& plan, const Ranks& ranks) {
+  if (job.source.supply) return Restarts::assume_none;
+  const auto can_take_back = [&](const Sink& sink) {
+    const std::filesystem::path partial = io::OutputFile::partial_path(sink.path);
+    std::error_code absent;
+    if (partial.empty()) return sink.product == Product::table;
+    return !(plan.writing.resume && exists(partial, absent));
+  };
+  const auto is_costly = [](const PlannedAnalysis& planned) { return planned.declared.is_costly; };
+  return ranks.size() == 1 && std::ranges::all_of(plan.sinks, can_take_back) &&
+                 std::ranges::none_of(plan.analyses, is_costly)
+             ? Restarts::assume_none
+             : Restarts::scan;
+}
+
+/// One try at a job, from its first frame or its checkpoint.
+class Attempt {
+ public:
+  Attempt(const Executor& exec, const Job& job, Plan& plan, const Reporter& reporter,
+          const Ranks& ranks, Restarts restarts)
+      : exec_(exec),
+        job_(job),
+        plan_(plan),
+        reporter_(reporter),
+        ranks_(ranks),
+        restarts_(restarts),
+        pairs_(exec, job.source, plan.reading, reporter, restarts),
+        recovery_(exec, job.source, plan.reading, pairs_.files()) {}
+
+  JobResult run() {
+    std::map<std::string, std::string> options = plan_.recorded_options();
+    learn_needs(options);
+    const Sharing sharing = share_frames();
+    const Processor processor(exec_, plan_, pairs_, is_single_, reporter_);
+    check_has_results();
+    if (is_single_) options["the layout"] = "that of a single frame";
+    const Fingerprint fingerprint{options, recovery_.fingerprint()};
+    const auto process = [&](const Executor& worker, const FramePair& pair) {
+      return processor.process(worker, pair);
+    };
+    if (!ranks_.is_first()) {
+      serve_first_rank(exec_, ranks_, fingerprint, pairs_, process, sharing);
+      return {};
+    }
+
+    gather_ranks(exec_, ranks_, fingerprint);
+    for (const PlannedAnalysis& planned : plan_.analyses) {
+      if (!planned.layout.convention.empty()) reporter_.note(planned.layout.convention);
+    }
+    OutputSet& outputs = open_outputs(processor, fingerprint);
+    Collector collector(
+        plan_, outputs, reporter_,
+        processor.has_statistics()
+            ? concat("; ", worded("--summary", "the summary"), " counts their invalid particles")
+            : "");
+    JobResult result;
+    recovery_.keep_work_on_failure(outputs, reporter_, [&] {
+      collect(collector, process, sharing);
+      result = finish(collector);
+      outputs.commit(exec_);
+    });
+    collector.report_failures();
+    release_ranks(exec_, ranks_);
+    return result;
+  }
+
+ private:
+  void learn_needs(std::map<std::string, std::string>& options) {
+    std::vector<std::filesystem::path> inputs = pairs_.files();
+    for (PlannedAnalysis& planned : plan_.analyses) {
+      planned.needs = planned.analysis->needs(pairs_.first().current->header());
+      const std::vector<std::filesystem::path>& files = planned.needs.files;
+      inputs.insert(inputs.end(), files.begin(), files.end());
+      if (!files.empty())
+        options["what " + planned.declared.name + " reads"] = fingerprint_files(files);
+    }
+    check_outputs(plan_.paths(), inputs);
+  }
+
+  Sharing share_frames() {
+    constexpr Index most_costly_twice_on_gpu = 200'000;
+    const Index particles = pairs_.first().current->header().count;
+    Sharing sharing{workers_for(exec_, particles), pairs_.longest_run(plan_.wants("fields"))};
+    if (job_.source.supply) return {0, sharing.longest_run};
+    if (std::ranges::none_of(plan_.analyses, [](const auto& a) { return a.declared.is_costly; }))
+      return sharing;
+    if (exec_.is_cuda()) {
+      sharing.workers = std::min(sharing.workers, particles <= most_costly_twice_on_gpu ? 2 : 1);
+    }
+    // A worker without a frame would only take threads from the others.
+    FramePairs ahead(exec_, job_.source, plan_.reading, {});
+    Index frames = 0;
+    while (frames < std::max(2, sharing.workers * ranks_.size()) && ahead.read(exec_, frames))
+      ++frames;
+    is_single_ = frames == 1;
+    sharing.workers = std::min(sharing.workers, static_cast<int>((frames - 1) / ranks_.size() + 1));
+    return sharing;
+  }
+
+  /// It follows the analyses' start, so that a first look at a trajectory can end in their advice.
+  void check_has_results() const {
+    const Declaration& first = plan_.analyses.front().declared;
+    if (!plan_.sinks.empty() || !plan_.returned.empty() || first.has_report) return;
+    const bool has_summary = std::ranges::count(first.outputs, "summary", &Output::option) > 0;
+    throw UsageError(concat("there is nothing to write; give ", worded("-o", "output"),
+                            has_summary ? " or " + spelled("summary") : ""));
+  }
+
+  OutputSet& open_outputs(const Processor& processor, const Fingerprint& fingerprint) {
+    const Writing& writing = plan_.writing;
+    OutputOptions options{
+        .can_read_again = !job_.source.supply,
+        .resume = writing.resume,
+        .overwrite = writing.overwrite,
+        .save_every = writing.checkpoint_every,
+        .writes = processor.moves_particles() ? io::Content::configuration : io::Content::result,
+        .columns = plan_.sinks.empty() ? io::OwnColumns{} : processor.own_columns(),
+        .sources_of = recovery_.sources_checksum()};
+    const Index done = outputs_.emplace(plan_.paths(), fingerprint, options, reporter_).frames();
+    const Index superseded = done > 0 ? pairs_.superseded_before(done - 1) : 0;
+    if (superseded > 0 && outputs_->count(passed_over) != superseded) {
+      reporter_.warn("a restart supersedes frames of the unfinished run, so the job starts again");
+      options.resume = false;
+      outputs_.emplace(plan_.paths(), fingerprint, options, reporter_);
+    }
+    return *outputs_;
+  }
+
+  void collect(Collector& collector, const Pipeline::Process& process, const Sharing& sharing) {
+    OutputSet& outputs = *outputs_;
+    const auto take = [&](FrameOutput& frame) {
+      if (is_single_ && outputs.frames() > 0) return;  // The input has grown since it was counted.
+      if (const Index count = pairs_.superseded_before(outputs.frames()); count > 0)
+        outputs.count(passed_over) = count;
+      collector.take(frame);
+      outputs.end_frame();
+      reporter_.progress({.frames = outputs.frames(), .fraction = frame.fraction_done});
+    };
+    try {
+      take_frames(exec_, ranks_, outputs.frames(), pairs_, process, sharing, take);
+    } catch (const std::exception& error) {
+      if (restarts_ == Restarts::scan || !comes_from_restart(error)) throw;
+      outputs.give_up();
+      throw RestartFound();
+    }
+  }
+
+  /// A run that blows up is restarted, so the frame that failed may itself be superseded.
+  [[nodiscard]] bool comes_from_restart(const std::exception& error) const {
+    if (dynamic_cast<const RestartFound*>(&error) != nullptr) return true;
+    return dynamic_cast<const FormatError*>(&error) != nullptr && !job_.source.supply &&
+           FramePairs(exec_, job_.source, plan_.reading, {}).has_superseded();
+  }
+
+  /// If the frames add up to no result, resuming would only fail again.
+  JobResult finish(Collector& collector) {
+    try {
+      return collector.finish(exec_);
+    } catch (const std::exception& error) {
+      if (!is_passing(error)) outputs_->give_up();
+      throw;
+    }
+  }
+
+  const Executor& exec_;
+  const Job& job_;
+  Plan& plan_;
+  const Reporter& reporter_;
+  const Ranks& ranks_;
+  Restarts restarts_;
+  FramePairs pairs_;
+  Recovery recovery_;
+  std::optional<OutputSet> outputs_;
+  bool is_single_ = false;
+};
+
+/// Passes a job's messages on, but for those that an earlier attempt gave.
+class Messages {
+ public:
+  [[nodiscard]] Reporter relay(Reporter to, bool remembers) {
+    for (auto* say : {&to.note, &to.warn}) {
+      *say = [this, remembers, pass_on = *say](const std::string& message) {
+        const std::scoped_lock lock(mutex_);
+        if (remembers) given_.insert(message);
+        if (remembers || !given_.contains(message)) pass_on(message);
+      };
+    }
+    return to;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::set<std::string> given_;
+};
+
+}  // namespace
+
+JobResult run(const Executor& exec, const Job& job, const Reporter& reporter, const Ranks& ranks) {
+  const Reporter voice = ranks.is_first() ? reporter : Reporter{};
+  Plan plan(job, ranks);
+  if (restarts_of(job, plan, ranks) == Restarts::scan) {
+    return Attempt(exec, job, plan, voice, ranks, Restarts::scan).run();
+  }
+  Messages messages;
+  try {
+    return Attempt(exec, job, plan, messages.relay(voice, true), ranks, Restarts::assume_none)
+        .run();
+  } catch (const RestartFound&) {
+    voice.note("starting again without the superseded frames");
+    Plan anew(job, ranks);
+    return Attempt(exec, job, anew, messages.relay(voice, false), ranks, Restarts::scan).run();
+  }
+}
+
+}  // namespace amorpha::workflow

@@ -1,0 +1,75 @@
+#pragma once
+
+// A job with its settings read: the analyses, the runner's own options, and where results go.
+
+#include <amorpha/io/table_writer.hpp>
+#include <amorpha/particles/statistics.hpp>
+#include <amorpha/workflow/job.hpp>
+
+namespace amorpha::workflow {
+
+struct PlannedAnalysis {
+  std::unique_ptr<Analysis> analysis;
+  Declaration declared;
+  Needs needs;    ///< Once the first header is read.
+  Layout layout;  ///< Once the analysis has started.
+};
+
+/// A file to write.
+struct Sink {
+  Product product;
+  std::string result;
+  std::filesystem::path path;
+  io::TableFormat format;
+  std::size_t analysis;  ///< The one that declared it.
+};
+
+/// The runner's options for its outputs.
+struct Writing {
+  std::vector<std::string> columns;       ///< Empty for the default.
+  std::vector<std::string> report_types;  ///< Empty for all.
+  std::optional<int> profile_axis;
+  int profile_bins = particles::ProfileOptions{}.bins;
+  int digits = 8;
+  bool overwrite = false;
+  bool resume = false;
+  std::optional<double> checkpoint_every;  ///< In seconds.
+};
+
+/// Its options point into it, so it stays in place.
+class Plan {
+ public:
+  /// Declares the options, which keep their defaults.
+  explicit Plan(const std::vector<Request>& requests);
+  /// Also reads the settings. @throws UsageError
+  Plan(const Job& job, const Ranks& ranks);
+  Plan(const Plan&) = delete;
+  Plan& operator=(const Plan&) = delete;
+  ~Plan() = default;
+
+  [[nodiscard]] bool returns(const std::string& result) const { return returned.contains(result); }
+  /// Whether the result is written or returned.
+  [[nodiscard]] bool wants(const std::string& result) const;
+  [[nodiscard]] std::vector<std::filesystem::path> paths() const;
+  /// See Fingerprint::options.
+  [[nodiscard]] std::map<std::string, std::string> recorded_options() const;
+
+  std::deque<PlannedAnalysis> analyses;
+  Options options;
+  Reading reading;
+  Writing writing;
+  std::vector<Sink> sinks;
+  std::set<std::string> returned;
+
+ private:
+  void declare_writing();
+  void read_settings(const Job& job);
+  void choose_returned(const Job& job);
+  void choose_sinks();
+  void check_relations(const Options& group);
+};
+
+/// What the three tables with rows for each frame are written with.
+[[nodiscard]] io::WriteOptions write_options(const Sink& sink, const Writing& writing);
+
+}  // namespace amorpha::workflow

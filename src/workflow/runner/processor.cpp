@@ -1,0 +1,244 @@
+#include "workflow/runner/processor.hpp"
+
+#include <algorithm>
+
+#include "workflow/frames/checks.hpp"
+#include "workflow/runner/field_table.hpp"
+#include "workflow/runner/statistics.hpp"
+#include "workflow/runner/tables.hpp"
+
+namespace amorpha::workflow {
+namespace {
+
+template <class T>
+void extend(std::vector<T>& list, const std::vector<T>& more) {
+  list.insert(list.end(), more.begin(), more.end());
+}
+
+/// As io::at_place, but a UsageError is already complete.
+template <class Refusal, class Run>
+void at_frame(const io::FrameHeader& header, Run run) {
+  try {
+    run();
+  } catch (const UsageError&) {
+    throw;
+  } catch (const InvalidArgument& error) {
+    throw Refusal(concat(header.place, ": ", error.what()));
+  }
+}
+
+std::vector<std::string> named_types(const Plan& plan) {
+  std::vector<std::string> types;
+  for (const PlannedAnalysis& planned : plan.analyses) extend(types, planned.needs.types);
+  extend(types, plan.reading.types);
+  extend(types, plan.writing.report_types);
+  return types;
+}
+
+/// Moves one analysis's results to those of the frame, and gives what is left for the first rank.
+Tally merge(Results&& found, Index rows, Results& all) {
+  for (auto& [name, values] : found.fields) {
+    const Index given = std::visit([](const auto& array) { return array.extent(0); }, values);
+    require(given == rows, "the field ", name, " has ", given, " rows, but the frame ", rows);
+    all.fields[name] = std::move(values);
+  }
+  if (all.coordinates.empty()) all.coordinates = std::move(found.coordinates);
+  extend(all.scalars, found.scalars);
+  Tally tally{std::move(found.sums), std::move(found.texts["report"]), std::move(found.warning),
+              std::move(found.left_out), std::move(found.failure)};
+  all.texts.merge(found.texts);
+  return tally;
+}
+
+}  // namespace
+
+Processor::Processor(const Executor& exec, Plan& plan, const FramePairs& pairs, bool is_single,
+                     const Reporter& reporter)
+    : plan_(plan), first_(pairs.first().current->header()) {
+  const Reading& reading = plan.reading;
+  choose_fields(3);
+  choose_parse_options();
+  const FramePair pair = pairs.first();
+  io::ParseOptions leader_options = parse_options_;
+  if (!reading.reference_file.empty()) leader_options.columns.clear();
+  const io::Snapshot& leader = (reading.compares ? pair.reference : pair.current)
+                                   ->parsed(exec, reading.types, leader_options);
+  check_first_frame(reading, leader, named_types(plan), reporter);
+  if (plan.writing.profile_axis) check_profile_axis(leader, *plan.writing.profile_axis);
+  parse_options_.dimension = leader.dimension();
+  parse_options_.must_be_planar = reading.dimension == 0 && leader.dimension() == 2;
+  choose_fields(leader.dimension());
+
+  for (PlannedAnalysis& planned : plan.analyses) {
+    const bool compares = planned.declared.compares;
+    const io::Snapshot& current = compares && reading.reference_file.empty()
+                                      ? leader
+                                      : pair.current->parsed(exec, reading.types, parse_options_);
+    if (compares && &current != &leader) check_pair(pair, leader, current);
+    const Setup setup{.first = frames_for(planned, {current, &leader}),
+                      .reading = reading,
+                      .initial_cell = pairs.initial_cell(),
+                      .is_single = is_single,
+                      .wanted = wanted(),
+                      .reporter = reporter};
+    at_frame<UsageError>(current.header, [&] { planned.analysis->start(exec, setup); });
+    planned.layout = planned.analysis->layout(leader.dimension());
+    if (convention_.empty()) convention_ = planned.layout.convention;
+  }
+}
+
+std::vector<Field> Processor::fields_in(int dimension) const {
+  std::vector<Field> fields;
+  for (const PlannedAnalysis& planned : plan_.analyses) {
+    for (const Field& field : planned.analysis->layout(dimension).fields) {
+      if (std::ranges::count(fields, field.name, &Field::name) > 0) {
+        throw UsageError(concat("two of the analyses have a field ", field.name));
+      }
+      fields.push_back(field);
+    }
+  }
+  return fields;
+}
+
+void Processor::choose_fields(int dimension) {
+  fields_ = fields_in(dimension);
+  if (!plan_.wants("fields")) return;
+  columns_ =
+      choose_columns(plan_.writing.columns, dimension, fields_, fields_in(3), first_.column_names);
+}
+
+void Processor::choose_parse_options() {
+  io::ParseOptions& options =
+      parse_options_ = {.dimension = plan_.reading.dimension, .images = false};
+  const auto read = [&](const std::string& name) {
+    if (std::ranges::count(options.columns, name) == 0) options.columns.push_back(name);
+  };
+  for (const PlannedAnalysis& planned : plan_.analyses) {
+    options.diameters |= planned.needs.diameters;
+    options.images |= planned.needs.images;
+    for (const std::string& name : planned.needs.columns) {
+      check_has_column(first_, name);
+      read(name);
+    }
+  }
+  for (const FieldColumn& column : columns_) {
+    if (column.field.empty()) read(column.name);
+  }
+  // An average over all particles needs neither their ids nor their positions on the host.
+  uploads_ids_ = plan_.reading.compares || !fields_.empty();
+  options.number_rows = uploads_ids_ || !first_.is_supplied;
+  options.may_stay_on_gpu = !uploads_ids_ && plan_.reading.types.empty();
+}
+
+std::set<std::string> Processor::wanted() const {
+  std::set<std::string> names = plan_.returned;
+  for (const Sink& sink : plan_.sinks) names.insert(sink.result);
+  const bool reduces = names.contains("summary") || names.contains("profile");
+  for (const Field& field : fields_) {
+    if (reduces && field.statistics != Statistics::none) names.insert(field.name);
+  }
+  for (const FieldColumn& column : columns_) names.insert(column.field);
+  return names;
+}
+
+Frames Processor::frames_for(const PlannedAnalysis& planned, Frames frames) const {
+  if (!planned.declared.compares) frames.reference = nullptr;
+  const std::vector<std::string>& read = parse_options_.columns;
+  for (const std::string& name : planned.needs.columns) {
+    const auto place = static_cast<std::size_t>(std::ranges::find(read, name) - read.begin());
+    frames.columns.push_back(&frames.current.columns.at(place));
+  }
+  return frames;
+}
+
+FrameOutput Processor::process(const Executor& exec, const FramePair& pair) const {
+  const Writing& writing = plan_.writing;
+  // The current frame first: with a lag, another thread may be parsing the reference meanwhile.
+  const io::Snapshot& current = pair.current->parsed(exec, plan_.reading.types, parse_options_);
+  Frames frames{current};
+  if (pair.reference) {
+    frames.reference = &pair.reference->parsed(exec, plan_.reading.types, parse_options_);
+    check_pair(pair, *frames.reference, current);
+  }
+  Upload upload(exec);
+  frames.on_device = upload(current, uploads_ids_);
+  Array<bool, 1> reported;
+  if (!writing.report_types.empty()) reported = current.has_type(writing.report_types);
+  frames.reported = reported.view();
+
+  FrameOutput output{current.header.index, current.header.step, pair.fraction_done};
+  Results results;
+  std::vector<Table> tables;
+  bool has_fields = false;
+  at_frame<FormatError>(current.header, [&] {
+    for (const PlannedAnalysis& planned : plan_.analyses) {
+      output.tallies.push_back(merge(planned.analysis->compute(exec, frames_for(planned, frames)),
+                                     current.size(), results));
+      has_fields |= !planned.layout.fields.empty() && output.tallies.back().left_out.empty();
+    }
+    const FieldStatistics statistics{exec, frames, fields_, results};
+    if (plan_.wants("summary")) tables.push_back(statistics.summary());
+    if (plan_.wants("profile"))
+      tables.push_back(statistics.profile({*writing.profile_axis, writing.profile_bins}));
+  });
+
+  for (const Sink& sink : plan_.sinks) {
+    std::vector<io::Chunk>& chunks = output.files.emplace_back();
+    io::WriteOptions options = write_options(sink, writing);
+    options.is_first = pair.number == 0;
+    if (const auto table = std::ranges::find(tables, sink.result, &Table::name);
+        table != tables.end()) {
+      chunks = format_rows(exec, *table, options);
+    } else if (sink.product == Product::json) {
+      const Framing& framing = plan_.analyses[sink.analysis].layout.texts.at(sink.result);
+      const std::string& lead = options.is_first ? framing.start : framing.separator;
+      chunks.push_back(io::make_chunk(lead + results.texts.at(sink.result), options.compression));
+    }
+  }
+  if (has_fields && !columns_.empty()) write_fields(exec, frames, results, output);
+  std::erase_if(tables, [&](const Table& table) { return !plan_.returns(table.name); });
+  output.tables = std::move(tables);
+  return output;
+}
+
+void Processor::write_fields(const Executor& exec, const Frames& frames, Results& results,
+                             FrameOutput& output) const {
+  FieldTable fields(exec, frames.current, results.fields, columns_, parse_options_.columns);
+  fields.table.selected = frames.reported;
+  fields.table.convention = convention_;
+  for (std::size_t k = 0; k < plan_.sinks.size(); ++k) {
+    const Sink& sink = plan_.sinks[k];
+    if (sink.product != Product::fields) continue;
+    output.files[k] = io::format_table(exec, fields.table, write_options(sink, plan_.writing));
+  }
+  if (plan_.returns("fields")) output.fields = fields.copy(exec);
+}
+
+io::OwnColumns Processor::own_columns() const {
+  io::OwnColumns own{.copied = first_.column_names};
+  for (const Field& field : fields_in(3)) {
+    // What is written with all its digits is the configuration, and no result.
+    if (field.is_exact) continue;
+    for (const FieldColumn& column : columns_of(field, 3)) own.computed.push_back(column.name);
+    if (field.statistics != Statistics::none)
+      own.signatures.push_back({"frame", "step", "particles", "mean_" + field.name});
+  }
+  const auto add_signatures = [&](const Declaration& declared) {
+    for (const Output& output : declared.outputs) {
+      if (!output.signature.empty()) own.signatures.push_back(output.signature);
+    }
+  };
+  for (const PlannedAnalysis& planned : plan_.analyses) add_signatures(planned.declared);
+  for (const MakeAnalysis& make : registered_analyses()) add_signatures(describe(make));
+  return own;
+}
+
+bool Processor::moves_particles() const {
+  return std::ranges::count(fields_, "position", &Field::name) > 0;
+}
+
+bool Processor::has_statistics() const {
+  return std::ranges::count(fields_, Statistics::none, &Field::statistics) < std::ssize(fields_);
+}
+
+}  // namespace amorpha::workflow

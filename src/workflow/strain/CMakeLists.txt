@@ -1,1 +1,0 @@
-amorpha_sources(columns.cpp job.cpp options.cpp processor.cpp results.cpp tables.cpp)
