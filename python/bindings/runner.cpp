@@ -34,8 +34,9 @@ View<const T, Rank> borrowed(nb::handle array) {
 template <class T>
 Array<T, 1> copy_of_column(const Executor& exec, const Input& array) {
   const View<const T, 1> values = view_of<T, 1>(array);
-  const Unlocked unlocked;
-  return values.device().is_cuda() ? to_device(exec, values) : to_host(exec, values);
+  return run_released(exec, [&] {
+    return values.device().is_cuda() ? to_device(exec, values) : to_host(exec, values);
+  });
 }
 
 io::Column read_column(const Executor& exec, nb::handle frame, const std::string& name) {

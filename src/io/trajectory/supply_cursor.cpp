@@ -70,6 +70,7 @@ Snapshot copy_of(const Executor& exec, const SuppliedFrame& frame, const ParseOp
   copy.has_ids = !frame.ids.empty();
   copy.is_unwrapped = options.images && frame.is_unwrapped;
   copy.is_planar = dimension == 2;
+  exec.synchronize();  // The owner may reuse the arrays on another stream.
   return copy;
 }
 

@@ -103,8 +103,13 @@ std::vector<Field> Processor::fields_in(int dimension) const {
 void Processor::choose_fields(int dimension) {
   fields_ = fields_in(dimension);
   if (!plan_.wants("fields")) return;
-  columns_ =
-      choose_columns(plan_.writing.columns, dimension, fields_, fields_in(3), first_.column_names);
+  std::vector<std::string> names = plan_.writing.columns;
+  // XYZ always has positions, which must be those that the results belong to.
+  if (!names.empty() && moves_particles() &&
+      std::ranges::count(plan_.sinks, io::TableFormat::extended_xyz, &Sink::format) > 0) {
+    names.emplace_back("position");
+  }
+  columns_ = choose_columns(names, dimension, fields_, fields_in(3), first_.column_names);
 }
 
 void Processor::choose_parse_options() {

@@ -299,3 +299,15 @@ def test_ovito_reads_the_fields():
         assert_array_equal(ids, rows["id"])
         assert_allclose(positions, np.column_stack([rows[axis] for axis in "xyz"]), rtol=1e-14)
         assert_allclose(fields, [rows[name] for name in ("softness", "nonaffine_xy_y", "mode_1_x")])
+
+
+@pytest.mark.parametrize("name", ["some.xyz", "some.dump"])
+def test_chosen_columns_keep_the_relaxed_positions(name, tmp_path):
+    config = write_frames(tmp_path / "rounded.dump", DISCS, [True])
+    columns = "id,rattler" + ",x,y" * name.endswith("dump")
+    moduli(DISCS, "--relax", "--fields", tmp_path / "all.dump", config=config)
+    moduli(DISCS, "--relax", "--fields", tmp_path / name, "--columns", columns, config=config)
+    every, some = (amorpha.read(tmp_path / path)[0] for path in ("all.dump", name))
+    assert list(some.columns) == ["rattler"]
+    np.testing.assert_array_equal(some.positions, every.positions)
+    assert (some.positions != amorpha.read(config)[0].positions).any()
