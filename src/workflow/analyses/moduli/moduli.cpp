@@ -42,12 +42,7 @@ class ModuliAnalysis final : public Analysis {
   }
 
   [[nodiscard]] Layout layout(int dimension) const override {
-    Layout layout{.fields = moduli_fields(options_, dimension),
-                  .texts = {{"moduli", {}}, {"report", {}}}};
-    if (is_single_) return layout;
-    layout.texts["moduli"] = moduli_json_framing(options_.potential);
-    layout.texts["report"].start = moduli_report_header(options_);
-    return layout;
+    return {.fields = moduli_fields(options_, dimension), .texts = framings_};
   }
 
   /// Refuses what is most likely a slip, before any work.
@@ -55,6 +50,8 @@ class ModuliAnalysis final : public Analysis {
     const io::Snapshot& first = setup.first.current;
     is_single_ = setup.is_single;
     wanted_ = setup.wanted;
+    framings_["moduli"] = is_single_ ? Framing{} : moduli_json_framing(options_.potential);
+    framings_["report"].start = is_single_ ? "" : moduli_report_header(options_);
     if (!options_.dipole.empty()) static_cast<void>(dipole_rows(options_, first));
     if (options_.modes > 0 && options_.mass_column.empty() && options_.masses_by_type.empty() &&
         std::ranges::count(first.header.column_names, "mass") > 0) {
@@ -96,6 +93,7 @@ class ModuliAnalysis final : public Analysis {
   ModuliOptions options_;
   bool is_single_ = false;
   std::set<std::string> wanted_;
+  std::map<std::string, Framing> framings_;
 };
 
 }  // namespace
