@@ -5,9 +5,8 @@ another library's solver. The other functions are the stages of the set-up. A ma
 that `amorpha.sparse.as_matrix` takes, and a node is ``block_size`` consecutive rows of it.
 """
 
-from ._hierarchy import Hierarchy, Level
+from ._hierarchy import Hierarchy, Level, solve
 from ._solution import Convergence, Iteration, Solution
-from ._solve import solve
 from ._stages import (
     Fit,
     aggregate,

@@ -1,7 +1,8 @@
-"""A set-up that is kept: for more solves, for new values, and as a preconditioner."""
+"""Solves, with a set-up that is used once or kept: for more solves, new values or other solvers."""
 
 from __future__ import annotations
 
+from functools import partial
 from importlib import import_module
 from typing import Any, Literal, NamedTuple
 
@@ -12,10 +13,18 @@ from .._core import amg as core
 from .._describe import counted
 from .._scalars import choice
 from ..sparse import as_matrix
-from ..sparse._vectors import as_vectors, placed_columns
-from ._operands import optional_columns
-from ._options import SETUP, SOLVE, Method, Smoother, hierarchy_options, solve_options
-from ._solution import Callback, Solution, adapted, solution_of
+from ..sparse._operands import as_vectors, placed_columns
+from ._arguments import (
+    SETUP,
+    SOLVE,
+    Method,
+    Smoother,
+    hierarchy_options,
+    optional_columns,
+    placed_matrix,
+    solve_options,
+)
+from ._solution import Callback, Solution, solution_of
 
 _LINALG_MODULES = {"scipy": "scipy.sparse.linalg", "cupy": "cupyx.scipy.sparse.linalg"}
 
@@ -49,13 +58,7 @@ class Hierarchy:
         threads: int | None = None,
     ) -> None:
         options = hierarchy_options(
-            block_size=block_size,
-            smoother=smoother,
-            sweeps=sweeps,
-            cycle=cycle,
-            precision=precision,
-            threshold=threshold,
-            coarsest_rows=coarsest_rows,
+            block_size, smoother, sweeps, cycle, precision, threshold, coarsest_rows
         )
         matrix = as_matrix(a, device=device, threads=threads)
         self.shape = matrix.shape
@@ -113,20 +116,11 @@ class Hierarchy:
         threads: int | None = None,
     ) -> Solution:
         """As `amorpha.amg.solve`, on the hierarchy's device."""
-        options = solve_options(
-            rtol=rtol, atol=atol, max_iterations=max_iterations, method=method, restart=restart
-        )
+        options = solve_options(rtol, atol, max_iterations, method, restart)
         b = as_vectors(b, "b")
         placement = self._placement(b, threads)
-        solved = core.solve_with(
-            placement.executor,
-            self._hierarchy,
-            placed_columns(placement, b, "b"),
-            optional_columns(placement, x0, "x0"),
-            adapted(callback),
-            options,
-        )
-        return solution_of(solved, placement, b)
+        solver = partial(core.solve_with, placement.executor, self._hierarchy)
+        return solution_of(solver, placement, b, x0, callback, options)
 
     def refresh(self, a: Any, *, threads: int | None = None) -> None:
         """Takes new values on the same pattern, and keeps the aggregates.
@@ -174,3 +168,71 @@ class Hierarchy:
 
     def __str__(self) -> str:
         return self._hierarchy.to_string()
+
+
+def solve(
+    a: Any,
+    b: Array,
+    *,
+    near_null: Array = None,
+    block_size: int = SETUP.block_size,
+    rtol: float = SOLVE.rtol,
+    atol: float = SOLVE.atol,
+    x0: Array = None,
+    max_iterations: int = SOLVE.max_iterations,
+    method: Method | None = None,
+    restart: int = SOLVE.restart,
+    callback: Callback | None = None,
+    smoother: Smoother | None = None,
+    sweeps: int = SETUP.sweeps,
+    cycle: str = SETUP.cycle.name,
+    precision: Any = None,
+    threshold: float = SETUP.threshold,
+    coarsest_rows: int = SETUP.coarsest_rows,
+    device: object = None,
+    threads: int | None = None,
+) -> Solution:
+    """Solves A x = b by a Krylov method with one multigrid cycle an iteration.
+
+    Failing to converge raises nothing, so look at the result's `converged`; `x` is then the best
+    iterate.
+
+    Args:
+        a: A square, real matrix.
+        b: One right-hand side, or several as columns.
+        near_null: Vectors that A nearly annihilates, as columns, such as `rigid_body_modes`. By
+            default there is one for each row of a node.
+        block_size: The rows of a node; 1 stands for the matrix's own square blocks.
+        rtol, atol: A column has converged once its `residual` is at most rtol, its
+            `balanced_residual` at most 10 rtol, and its `estimated_error` at most 1000 rtol or
+            1e-8; or else once |b − A x| ≤ atol. A large contrast calls for a smaller residual.
+        x0: A first guess for each column; zero by default.
+        max_iterations: For each column.
+        method: "cg" or "gmres". By default CG for a symmetric matrix, and GMRES for another or
+            once CG finds it indefinite or stalls near the tolerance.
+        restart: GMRES starts again after this many iterations, and keeps twice as many vectors.
+        callback: Gets an `Iteration` after each. Returning True stops the solve.
+        smoother: "chebyshev", "l1-jacobi" or "block-jacobi"; by default chosen from the matrix.
+        sweeps: Of the smoother, before and after each coarse correction.
+        cycle: "v" or "w".
+        precision: Of the cycle, "float32" or "float64"; by default float32 where that is safe.
+            The iteration is always in float64.
+        threshold: See `strength`.
+        coarsest_rows: A level with at most this many rows is inverted.
+        device: "cpu", "cuda" or "cuda:N". None is the GPU if `a` or `b` is on one.
+        threads: CPU threads; None takes all.
+
+    Raises:
+        ValueError: If the shapes do not fit, and, with the row, for a number that is not finite,
+            a zero diagonal or an empty row.
+    """
+    setup = hierarchy_options(
+        block_size, smoother, sweeps, cycle, precision, threshold, coarsest_rows
+    )
+    options = solve_options(rtol, atol, max_iterations, method, restart)
+    b = as_vectors(b, "b")
+    matrix = placed_matrix(a, device, threads, b)
+    placement = Placement(b, matrix.device, threads)
+    vectors = optional_columns(placement, near_null, "near_null")
+    solver = partial(core.solve, placement.executor, matrix._matrix, vectors, setup)
+    return solution_of(solver, placement, b, x0, callback, options)

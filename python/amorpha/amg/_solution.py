@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._arrays import Array, Placement
-from .._core import Result
 from .._core import amg as core
 from .._describe import summarized
+from ..sparse._operands import placed_columns
+from ._arguments import optional_columns
 
 
 class Iteration(NamedTuple):
@@ -24,7 +25,6 @@ class Iteration(NamedTuple):
 
 
 Callback: TypeAlias = Callable[[Iteration], object]
-_Solved: TypeAlias = tuple[Result, list[core.Convergence], bool, int, float]
 
 
 @summarized
@@ -66,7 +66,7 @@ class Solution:
     estimated_error: float  #: Likewise.
 
 
-def adapted(callback: Callback | None) -> Callable[[int, int, float], bool] | None:
+def _adapted(callback: Callback | None) -> Callable[[int, int, float], bool] | None:
     """The callback as the C++ side calls it."""
     if callback is None:
         return None
@@ -81,8 +81,17 @@ def adapted(callback: Callback | None) -> Callable[[int, int, float], bool] | No
     return stops
 
 
-def solution_of(solved: _Solved, placement: Placement, b: Array) -> Solution:
-    x, ends, converged, iterations, residual = solved
+def solution_of(
+    solver: Callable[..., Any],
+    placement: Placement,
+    b: Array,
+    x0: Array,
+    callback: Callback | None,
+    options: core.SolveOptions,
+) -> Solution:
+    """Runs a solver of the C++ side that has been given its executor and its matrix."""
+    operands = placed_columns(placement, b, "b"), optional_columns(placement, x0, "x0")
+    x, ends, converged, iterations, residual = solver(*operands, _adapted(callback), options)
     columns = tuple(
         Convergence(
             end.status,

@@ -9,9 +9,8 @@ from .._core import amg as core
 from .._describe import summarized
 from .._scalars import integer, real
 from ..sparse import Matrix, as_matrix
-from ..sparse._vectors import as_vectors, placed_columns
-from ._operands import placed_matrix
-from ._options import SETUP, SMOOTHING
+from ..sparse._operands import as_vectors, placed_columns
+from ._arguments import SETUP, SMOOTHING, placed_matrix
 
 
 @summarized
@@ -20,11 +19,6 @@ class Fit(NamedTuple):
 
     q: Matrix  #: (n, a·k), with one block_size × k block for each aggregated node.
     r: Array  #: (a·k, k): an upper triangle for each aggregate.
-
-
-def _placed(a: Any, device: object, threads: int | None, *others: Any) -> tuple[Matrix, Placement]:
-    matrix = placed_matrix(a, device, threads, *others)
-    return matrix, Placement(matrix._home, matrix.device, threads)
 
 
 def strength(
@@ -40,10 +34,8 @@ def strength(
     The coupling cᵢⱼ is the size of the blocks (i, j) and (j, i) once the diagonal is scaled to 1.
     It is strong if cᵢⱼ ≥ threshold · √(maxₖ cᵢₖ · maxₖ cⱼₖ). Dirichlet rows have none.
     """
-    matrix, placement = _placed(a, device, threads)
     options = integer(block_size, "block_size", 31), real(threshold, "threshold")
-    strong = core.strength(placement.executor, matrix._matrix, *options)
-    return Matrix(strong, matrix._home, threads)
+    return placed_matrix(a, device, threads)._derived(core.strength, *options)
 
 
 def aggregate(strength: Any, *, device: object = None, threads: int | None = None) -> Array:
@@ -51,8 +43,7 @@ def aggregate(strength: Any, *, device: object = None, threads: int | None = Non
 
     Each nonzero off the diagonal connects both ways. The result depends only on that graph.
     """
-    matrix, placement = _placed(strength, device, threads)
-    return placement.give(core.aggregate(placement.executor, matrix._matrix))
+    return placed_matrix(strength, device, threads)._dense(core.aggregate)
 
 
 def fit_candidates(
@@ -97,10 +88,8 @@ def spectral_radius(
     a: Any, block_size: int = SETUP.block_size, *, device: object = None, threads: int | None = None
 ) -> float:
     """Estimates the spectral radius of D⁻¹ A from above, for the nodes' diagonal blocks D."""
-    matrix, placement = _placed(a, device, threads)
-    return core.spectral_radius(
-        placement.executor, matrix._matrix, integer(block_size, "block_size", 31)
-    )
+    matrix, size = placed_matrix(a, device, threads), integer(block_size, "block_size", 31)
+    return core.spectral_radius(matrix._executor, matrix._matrix, size)
 
 
 def smooth_prolongator(
@@ -123,15 +112,9 @@ def smooth_prolongator(
     options = core.SmoothingOptions()
     options.weight, options.drop = real(weight, "weight"), real(drop, "drop")
     q = as_matrix(q, device=device, threads=threads)
-    matrix, placement = _placed(a, device, threads, q)
-    p = core.smooth_prolongator(
-        placement.executor,
-        matrix._matrix,
-        q.to(matrix.device)._matrix,
-        placed_columns(placement, as_vectors(r, "r"), "r"),
-        options,
-    )
-    return Matrix(p, matrix._home, threads)
+    matrix = placed_matrix(a, device, threads, q)
+    r = placed_columns(matrix._placement(), as_vectors(r, "r"), "r")
+    return matrix._derived(core.smooth_prolongator, q.to(matrix.device)._matrix, r, options)
 
 
 def galerkin_product(
@@ -139,9 +122,8 @@ def galerkin_product(
 ) -> Matrix:
     """The coarse matrix Pᵀ A P."""
     p = as_matrix(p, device=device, threads=threads)
-    matrix, placement = _placed(a, device, threads, p)
-    coarse = core.galerkin_product(placement.executor, matrix._matrix, p.to(matrix.device)._matrix)
-    return Matrix(coarse, matrix._home, threads)
+    matrix = placed_matrix(a, device, threads, p)
+    return matrix._derived(core.galerkin_product, p.to(matrix.device)._matrix)
 
 
 def coarsest_inverse(a: Any, *, device: object = None, threads: int | None = None) -> Array:
@@ -150,8 +132,7 @@ def coarsest_inverse(a: Any, *, device: object = None, threads: int | None = Non
     Raises:
         ValueError: If pivots on the diagonal do not give it.
     """
-    matrix, placement = _placed(a, device, threads)
-    return placement.give(core.coarsest_inverse(placement.executor, matrix._matrix))
+    return placed_matrix(a, device, threads)._dense(core.coarsest_inverse)
 
 
 def rigid_body_modes(

@@ -1,31 +1,21 @@
-"""Hands arrays of indices and values to the C++ side's assembly."""
+"""Hands indices and values, or another library's matrix, to the C++ side's assembly."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from .._arrays import Array, Home, Placement, leader_of
+from .._arrays import Array, Home, Placement, leader_of, library_of
 from .._core import sparse as core
 from .._scalars import member
-from ._shapes import Pair, pair_of
-from ._views import as_numbers, view_of
+from ._operands import Pair, as_numbers, pair_of, view_of
 
 Duplicates: TypeAlias = Literal["sum", "last", "error"]
-#: An array, its name in messages, and the shape that it broadcasts to.
-_Indices: TypeAlias = tuple[Array, str, tuple[int, ...]]
-
-
-class Assembled(NamedTuple):
-    """The arguments of `Matrix`."""
-
-    matrix: core.Matrix
-    home: Home
-    threads: int | None
-    merged: int
+#: The arguments of `Matrix`.
+Assembled: TypeAlias = tuple[core.Matrix, Home, int | None, int]
 
 
 def assembly_options(
@@ -54,34 +44,60 @@ class Assembler:
     wide_indices: bool = False
 
     def coo(self, rows: Array, cols: Array, values: Array) -> Assembled:
-        rows, cols = as_numbers(rows, "rows"), as_numbers(cols, "cols")
-        both = index_shape(rows, cols)
-        return self._assemble(core.from_coo, ((rows, "rows", both), (cols, "cols", both)), values)
+        return self._assemble(as_numbers(rows, "rows"), cols, values, is_csr=False)
 
     def csr(self, offsets: Array, cols: Array, values: Array) -> Assembled:
-        offsets, cols = as_numbers(offsets, "offsets"), as_numbers(cols, "cols")
-        indices = (offsets, "offsets", tuple(offsets.shape)), (cols, "cols", tuple(cols.shape))
-        return self._assemble(core.from_csr, indices, values)
+        return self._assemble(as_numbers(offsets, "offsets"), cols, values, is_csr=True)
 
-    def _assemble(
-        self,
-        assemble: Callable[..., tuple[core.Matrix, int]],
-        indices: tuple[_Indices, _Indices],
-        values: Array,
-    ) -> Assembled:
-        """`indices` are the rows or their offsets, and then the columns, which `values` follow."""
-        (rows, _, _), (cols, _, value_shape) = indices
+    def _assemble(self, rows: Array, cols: Array, values: Array, *, is_csr: bool) -> Assembled:
+        cols = as_numbers(cols, "cols")
+        both = None if is_csr else index_shape(rows, cols)
+        value_shape = tuple(cols.shape) if both is None else both
         values, block = as_numbers(values, "values"), (1, 1)
         if values.ndim == len(value_shape) + 2:  # The two more axes hold a block.
             block = pair_of(values.shape[-2:], "the block")
             value_shape += block
         leader = leader_of(values, rows, cols)
         placement = Placement(leader, self.device, self.threads)
-        matrix, merged = assemble(
+        matrix, merged = (core.from_csr if is_csr else core.from_coo)(
             placement.executor,
-            *(view_of(array, placement, name, extents) for array, name, extents in indices),
+            view_of(rows, placement, "offsets" if is_csr else "rows", both),
+            view_of(cols, placement, "cols", both),
             view_of(values, placement, "values", value_shape),
             pair_of(self.shape, "shape"),
             assembly_options(self.duplicates, block, self.wide_indices),
         )
-        return Assembled(matrix, Home.of(leader), self.threads, merged)
+        return matrix, Home.of(leader), self.threads, merged
+
+
+def _from_torch(tensor: Any, assembler: Assembler) -> Assembled:
+    if str(tensor.layout) in ("torch.sparse_csr", "torch.sparse_bsr"):
+        return assembler.csr(tensor.crow_indices(), tensor.col_indices(), tensor.values())
+    tensor = tensor.to_sparse_coo()
+    if tensor.sparse_dim() != 2:
+        raise ValueError("both axes of a sparse tensor must be sparse")
+    rows, cols = tensor._indices()  # The public accessor would first sum the duplicates.
+    return assembler.coo(rows, cols, tensor._values())
+
+
+def converted(matrix: Any, device: object, threads: int | None) -> Assembled:
+    """A SciPy, CuPy or PyTorch sparse matrix, or the nonzeros of a dense array."""
+    kind = type(matrix).__name__
+    if not hasattr(matrix, "tocoo"):
+        matrix = as_numbers(matrix, "matrix")
+    if len(matrix.shape) != 2:
+        raise ValueError(
+            f"a matrix needs stored numbers on two axes, but this {kind} gives an array of the "
+            f"shape {tuple(matrix.shape)}"
+        )
+    assembler = Assembler(matrix.shape, device, threads)
+    if library_of(matrix) == "torch":
+        return _from_torch(matrix, assembler)
+    if not hasattr(matrix, "tocoo"):
+        rows, cols = matrix.nonzero()
+        return assembler.coo(rows, cols, matrix[rows, cols])
+    if matrix.format in ("csr", "bsr"):
+        count = int(matrix.indptr[-1])  # The arrays may have spare room.
+        return assembler.csr(matrix.indptr, matrix.indices[:count], matrix.data[:count])
+    triplets = matrix.tocoo()
+    return assembler.coo(triplets.row, triplets.col, triplets.data)

@@ -12,8 +12,7 @@ from .._describe import counted
 from .._scalars import choice, integer
 from ._assembler import Assembler, Duplicates, assembly_options, index_shape
 from ._matrix import Matrix
-from ._shapes import block_of, pair_of
-from ._views import as_numbers, view_of
+from ._operands import as_numbers, block_of, pair_of, view_of
 
 #: Names of a record's row and column, the more telling first.
 _INDEX_NAMES = (("row|rows", "col|cols|column|columns"), ("i", "j"), ("r", "c"))

@@ -11,7 +11,7 @@ from .._arrays import HOST, Array, Home, Placement, dtype_name
 from .._core import sparse as core
 from .._scalars import Path, member
 from ._matrix import Matrix, as_matrix
-from ._vectors import as_vectors, is_sparse, placed_columns
+from ._operands import as_vectors, is_sparse, placed_columns
 
 
 def _refuse_rounded_integers(values: Array) -> None:
@@ -60,8 +60,7 @@ def write_matrix_market(
         ours = as_matrix(matrix, threads=threads)
         if dtype_name(matrix).endswith("int64"):
             _refuse_rounded_integers(ours.values)
-        executor = Placement(ours._home, ours.device, threads).executor
-        core.write_market(executor, path, ours._matrix, options)
+        core.write_market(ours._with_threads(threads)._executor, path, ours._matrix, options)
         return
     array = as_vectors(matrix, "matrix")
     if dtype_name(array) == "bool":

@@ -11,14 +11,11 @@ from typing import Any
 import numpy as np
 
 from .._arrays import HOST, Array, Home, Placement, copied, device_name, dtype_name
-from .._core import Executor
+from .._core import Executor, Result
 from .._core import sparse as core
 from .._scalars import member, real
-from ._assembler import Assembler
-from ._convert import converted
-from ._shapes import block_of
-from ._vectors import as_vectors, is_sparse, placed_columns
-from ._views import as_numbers
+from ._assembler import Assembler, converted
+from ._operands import as_numbers, as_vectors, block_of, is_sparse, placed_columns
 
 
 def _is_number(other: Any) -> bool:
@@ -75,6 +72,14 @@ class Matrix:
     def _derived(self, operation: Callable[..., core.Matrix], *arguments: object) -> Matrix:
         result = operation(self._executor, self._matrix, *arguments)
         return Matrix(result, self._home, self._threads)
+
+    def _dense(self, operation: Callable[..., Result]) -> Array:
+        placement = self._placement()
+        return placement.give(operation(placement.executor, self._matrix))
+
+    def _with_threads(self, threads: int | None) -> Matrix:
+        """The same storage, for a call with a thread count of its own."""
+        return Matrix(self._matrix, self._home, threads)
 
     @property
     def _executor(self) -> Executor:
@@ -150,12 +155,10 @@ class Matrix:
         return self._derived(core.with_blocks, block_of(block_size))
 
     def diagonal(self) -> Array:
-        placement = self._placement()
-        return placement.give(core.diagonal(placement.executor, self._matrix))
+        return self._dense(core.diagonal)
 
     def to_dense(self) -> Array:
-        placement = self._placement()
-        return placement.give(core.to_dense(placement.executor, self._matrix)).reshape(self.shape)
+        return self._dense(core.to_dense).reshape(self.shape)
 
     def to_scipy(self) -> Any:
         """A copy as a ``csr_array``, or a ``bsr_array`` if there are blocks."""
@@ -186,7 +189,7 @@ class Matrix:
         parts = (self._array(which, Home("torch", self._matrix.gpu)) for which in range(3))
         return kind(*parts, size=self.shape, device=self.device)
 
-    def _binary(self, operation: Callable[..., core.Matrix], other: Any, *, swap: bool) -> Any:
+    def _binary(self, operation: Callable[..., core.Matrix], other: Any, swap: bool = False) -> Any:
         if not is_sparse(other):
             return NotImplemented
         operand = other if isinstance(other, Matrix) else as_matrix(other, device=self.device)
@@ -208,9 +211,7 @@ class Matrix:
         return self.T.matvec(x)
 
     def __matmul__(self, other: Any) -> Any:
-        if is_sparse(other):
-            return self._binary(core.multiply, other, swap=False)
-        return self.matvec(other)
+        return self._binary(core.multiply, other) if is_sparse(other) else self.matvec(other)
 
     def __rmatmul__(self, other: Any) -> Any:
         if is_sparse(other):
@@ -221,10 +222,10 @@ class Matrix:
     def __add__(self, other: Any) -> Any:
         if isinstance(other, int) and other == 0:  # Where sum() starts.
             return self.copy()
-        return self._binary(core.add, other, swap=False)
+        return self._binary(core.add, other)
 
     def __sub__(self, other: Any) -> Any:
-        return self._binary(core.subtract, other, swap=False)
+        return self._binary(core.subtract, other)
 
     def __rsub__(self, other: Any) -> Any:
         return self._binary(core.subtract, other, swap=True)
@@ -237,7 +238,7 @@ class Matrix:
                 "* is elementwise for an amorpha matrix, but the matrix product for a "
                 f"{type(other).__name__}; use @, or as_matrix() and then *"
             )
-        return self._binary(core.multiply_elementwise, other, swap=False)
+        return self._binary(core.multiply_elementwise, other)
 
     __radd__ = __add__
     __rmul__ = __mul__
@@ -291,10 +292,9 @@ class Matrix:
     ) -> Matrix:
         import_module(home[0])
         assembler = Assembler(shape, device, threads, wide_indices=columns.dtype == np.int64)
-        return Matrix(assembler.csr(offsets, columns, values).matrix, Home(*home), threads, merged)
+        return Matrix(assembler.csr(offsets, columns, values)[0], Home(*home), threads, merged)
 
-    def __copy__(self) -> Matrix:
-        return self.copy()
+    __copy__ = copy
 
     def __deepcopy__(self, memo: object) -> Matrix:
         return self.copy()

@@ -1,4 +1,4 @@
-"""Turns keyword arguments into the C++ side's options, which hold the defaults and the limits."""
+"""Turns a call's arguments into the C++ side's, whose options hold the defaults and limits."""
 
 from __future__ import annotations
 
@@ -6,9 +6,12 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
+from .._arrays import HOST, Array, Placement, device_name, gpu_of
 from .._core import amg as core
 from .._core.sparse import Precision
 from .._scalars import integer, member, real
+from ..sparse import Matrix, as_matrix
+from ..sparse._operands import as_vectors, placed_columns
 
 Method: TypeAlias = Literal["cg", "gmres"]
 Smoother: TypeAlias = Literal["chebyshev", "l1-jacobi", "block-jacobi"]
@@ -23,7 +26,6 @@ def _spelled(word: object) -> str:
 
 
 def hierarchy_options(
-    *,
     block_size: int,
     smoother: Smoother | None,
     sweeps: int,
@@ -47,7 +49,7 @@ def hierarchy_options(
 
 
 def solve_options(
-    *, rtol: float, atol: float, max_iterations: int, method: Method | None, restart: int
+    rtol: float, atol: float, max_iterations: int, method: Method | None, restart: int
 ) -> core.SolveOptions:
     options = core.SolveOptions()
     options.rtol = real(rtol, "rtol")
@@ -57,3 +59,17 @@ def solve_options(
     if method is not None:
         options.method = member("method", _spelled(method), core.Method)
     return options
+
+
+def optional_columns(placement: Placement, array: Array, name: str) -> Array:
+    return None if array is None else placed_columns(placement, as_vectors(array, name), name)
+
+
+def placed_matrix(a: Any, device: object, threads: int | None, *others: Array) -> Matrix:
+    """On `device`; without one, on the GPU that holds it or one of the call's other operands."""
+    matrix = as_matrix(a, device=device, threads=threads)._with_threads(threads)
+    if device is not None or matrix._matrix.gpu != HOST:
+        return matrix
+    gpus = [other._matrix.gpu if isinstance(other, Matrix) else gpu_of(other) for other in others]
+    gpu = max(gpus, default=HOST)
+    return matrix if gpu == HOST else matrix.to(device_name(gpu))
