@@ -28,7 +28,7 @@ def hermitian_fill(
     half, axes = array_of(half, "half"), axis_list(axes)
     shape = native.full_shape(tuple(half.shape), integer(n, "n"), axes)
     operation = partial(native.hermitian_fill, axes)
-    return compute(operation, half, "half", shape, out=out, device=device, threads=threads)
+    return compute(operation, half, "half", shape, out, device, threads)
 
 
 def hermitian_fill_in_place(
@@ -53,7 +53,7 @@ def hermitian_fill_adjoint(
     full, axes = array_of(full, "full"), axis_list(axes)
     shape = native.half_shape(tuple(full.shape), axes)
     operation = partial(native.hermitian_fill_adjoint, axes)
-    return compute(operation, full, "full", shape, out=out, device=device, threads=threads)
+    return compute(operation, full, "full", shape, out, device, threads)
 
 
 def double_interior(
@@ -71,5 +71,4 @@ def double_interior(
     """
     half = array_of(half, "half")
     operation = partial(native.double_interior, integer(n, "n"), axis_list(axes))
-    shape = tuple(half.shape)
-    return compute(operation, half, "half", shape, out=out, device=device, threads=threads)
+    return compute(operation, half, "half", tuple(half.shape), out, device, threads)

@@ -25,20 +25,24 @@ _REAL = {"complex64": "float32", "complex128": "float64"}
 _COMPLEX = {real: name for name, real in _REAL.items()}
 
 
-def integers(values: Any, name: str, bits: int = 62) -> list[int]:
+def integers(values: Any, name: str, convert: Callable[[Any, str], int] = integer) -> list[int]:
     """One integer or several; None gives none."""
     if values is None:
         return []
     if type(values) is int or not isinstance(values, Iterable) or getattr(values, "ndim", 1) == 0:
-        return [integer(values, name, bits)]
-    items = [integer(value, f"an entry of {name}", bits) for value in values]
+        return [convert(values, name)]
+    items = [convert(value, f"an entry of {name}") for value in values]
     if not items:
         raise ValueError(f"{name} is empty, but needs at least one entry")
     return items
 
 
+def _axis(value: Any, name: str) -> int:
+    return integer(value, name, 31)
+
+
 def axis_list(axes: Integers | None) -> list[int]:
-    return integers(axes, "axes", 31)
+    return integers(axes, "axes", _axis)
 
 
 def axes_from_end(axes: list[int], rank: int) -> list[int]:
@@ -129,14 +133,13 @@ def compute(
     x: Array,
     name: str,
     shape: Sequence[int],
-    *,
-    takes_complex: bool = True,
-    gives_complex: bool = True,
-    out: Array = None,
-    device: object = None,
-    threads: int | None = None,
+    out: Array,
+    device: object,
+    threads: int | None,
+    complex_sides: tuple[bool, bool] = (True, True),
 ) -> Array:
     """Runs an operation from `x`, which `array_of` gave, into a result of this shape."""
+    takes_complex, gives_complex = complex_sides
     element = element_of(x, name)
     if element in _REAL and not takes_complex:
         raise ValueError(f"{name} must be real, but holds {element}")

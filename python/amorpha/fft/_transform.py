@@ -72,17 +72,9 @@ class Transform:
         self, x: Array, *, out: Array = None, device: object = None, threads: int | None = None
     ) -> Array:
         """`out` must not overlap `x`, except that for c2c it may be `x`."""
-        return compute(
-            self._native.apply,
-            array_of(x, "x"),
-            "x",
-            self.output_shape,
-            takes_complex=self._takes_complex,
-            gives_complex=self._gives_complex,
-            out=out,
-            device=device,
-            threads=threads,
-        )
+        x, shape = array_of(x, "x"), self.output_shape
+        sides = self._takes_complex, self._gives_complex
+        return compute(self._native.apply, x, "x", shape, out, device, threads, sides)
 
     def apply_adjoint(
         self,
@@ -93,14 +85,6 @@ class Transform:
         threads: int | None = None,
     ) -> Array:
         """The adjoint under Re Σ conj(a) b: PyTorch's gradient, and the conjugate of JAX's."""
-        return compute(
-            self._native.apply_adjoint,
-            array_of(gradient, "gradient"),
-            "gradient",
-            self.input_shape,
-            takes_complex=self._gives_complex,
-            gives_complex=self._takes_complex,
-            out=out,
-            device=device,
-            threads=threads,
-        )
+        adjoint, gradient = self._native.apply_adjoint, array_of(gradient, "gradient")
+        shape, sides = self.input_shape, (self._gives_complex, self._takes_complex)
+        return compute(adjoint, gradient, "gradient", shape, out, device, threads, sides)

@@ -58,27 +58,17 @@ def _empty_output(x: Tensor, kernel: str, _: str, s: Sizes, axes: Sizes, norm: s
     return x.new_empty(_resized(x.shape, axes, extents), dtype=dtype)
 
 
-def _adjoint_of_transform(
-    shape: Sizes, kernel: str, direction: str, s: Sizes, axes: Sizes, norm: str
-) -> Map:
+def _adjoint_of_transform(shape: Sizes, *options: Any) -> Map:
+    *_, axes, _norm = options
     extents = [shape[axis] for axis in axes]
-    return lambda g: transform_adjoint(g, extents, kernel, direction, s, axes, norm)
+    return lambda g: transform_adjoint(g, extents, *options)
 
 
-def _apply_adjoint(
-    g: Tensor,
-    extents: Sizes,
-    kernel: str,
-    direction: str,
-    s: Sizes,
-    axes: Sizes,
-    norm: str,
-    *,
-    threads: int,
-) -> Tensor:
+def _apply_adjoint(g: Tensor, extents: Sizes, *options: Any, threads: int) -> Tensor:
     """`extents` are those of the transform's input on the axes."""
+    *_, axes, _norm = options
     shape = _resized(g.shape, axes, extents)
-    return _transform_of(shape, kernel, direction, s, axes, norm).apply_adjoint(g, threads=threads)
+    return _transform_of(shape, *options).apply_adjoint(g, threads=threads)
 
 
 def _empty_input(

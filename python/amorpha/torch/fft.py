@@ -6,15 +6,14 @@ exported and compiled. The code here is what PyTorch traces, so it calls nothing
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import Any, Protocol
+from typing import Protocol
 
 import torch
 from torch.fft import fftfreq, fftshift, ifftshift, rfftfreq
 
 from .._scalars import choice, integer
 from ..fft._functions import FFT, HFFT, IFFT, IHFFT, IRFFT, RFFT, Family
-from ..fft._operands import Integers, axes_from_end, axis_list
+from ..fft._operands import Integers, axes_from_end, axis_list, integers
 from ..fft._transform import Norm
 from . import _fft_operators as operators
 from ._linear import Tensor
@@ -58,17 +57,6 @@ def _promoted(x: Tensor, to_complex: bool) -> Tensor:
     return x.to(torch.promote_types(dtype, torch.complex64 if to_complex else torch.float32))
 
 
-def _lengths(s: Any) -> list[int]:
-    if s is None:
-        return []
-    if not isinstance(s, Iterable) or getattr(s, "ndim", 1) == 0:
-        return [size_of(s, "s")]
-    lengths = [size_of(value, "an entry of s") for value in s]
-    if not lengths:
-        raise ValueError("s is empty, but needs at least one entry")
-    return lengths
-
-
 def _chosen_axes(dim: Integers | None, rank: int, count: int) -> list[int]:
     """By default the last `count`. They are checked now, as a batch axis would let one pass."""
     axes = axis_list(dim) or list(range(-min(count, rank), 0))
@@ -84,7 +72,7 @@ def _transformed(
     scaling = choice("norm", "backward" if norm is None else norm, ("backward", "ortho", "forward"))
     if family.is_identity(x.ndim, s, dim):
         return _promoted(x, True).clone()
-    lengths = _lengths(s)
+    lengths = integers(s, "s", size_of)
     axes = _chosen_axes(dim, x.ndim, len(lengths) or x.ndim)
     if lengths and len(lengths) != len(axes):
         raise ValueError(f"s has {len(lengths)} lengths for {len(axes)} axes; give one for each")
