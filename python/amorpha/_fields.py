@@ -10,7 +10,7 @@ from . import _core
 from ._arrays import Array, Home, Placement, copy_to
 from ._describe import summarized
 from ._identity import Identified, Join
-from ._inputs import Cutoff, DiameterRule, Particles, Periodic, neighbor_rule, particles
+from ._inputs import Cutoff, DiameterRule, NeighborRule, Particles, Periodic, particles
 from ._scalars import choice, integer, real
 from ._strain import LocalStrain
 from ._trajectory import Frame
@@ -104,7 +104,7 @@ def find_clusters(
         selected: Flags for the rows of `positions` that count. By default all do, or the valid
             ones of a `LocalStrain`. A particle that it lacks never counts.
     """
-    rule = neighbor_rule(cutoff, diameters, diameter_rule)
+    rule = NeighborRule(cutoff, diameters, diameter_rule)
     given = particles(
         positions, "positions", cell=cell, periodic=periodic, types=types, diameters=diameters
     )

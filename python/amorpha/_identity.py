@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import sys
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import replace
 from typing import Any, TypeAlias
 
 from ._arrays import Array, Home, as_array, copy_to, library_of
@@ -58,7 +57,7 @@ def rows_of(ids: Array, among: Array) -> Array:
         return library.where(among[candidates] == ids, candidates, -1)
 
 
-def _has_row_numbers(source: Identified) -> bool:
+def has_row_numbers(source: Identified) -> bool:
     """Whether it is a frame from a file without ids."""
     return hasattr(source, "_provenance") and bool(source._provenance.ids_are_rows)
 
@@ -75,7 +74,7 @@ class Join:
             )
         if (ids := as_array(ids, "ids")).ndim != 1:
             raise ValueError(f"matched_to: ids has shape {tuple(ids.shape)}, but needs one axis")
-        if _has_row_numbers(target) and len(ids) != len(source.ids):
+        if has_row_numbers(target) and len(ids) != len(source.ids):
             raise ValueError(
                 f"matched_to: the frame has no ids, so its {len(ids)} rows cannot be matched "
                 f"with {len(source.ids)}"
@@ -97,22 +96,6 @@ class Join:
             joined[self.found] = values[self._rows]
             return joined
 
-
-def matched_frame(frame: Any, target: Identified) -> Any:
-    """A copy of a `Frame` with the rows of `target`, all of whose particles it must have."""
-    if _has_row_numbers(frame) or _has_row_numbers(target):
-        raise ValueError("matched_to: a frame's file has no ids, so its rows cannot be matched")
-    join = Join(frame, target)
-    if len(absent := join.ids[~join.found]):
-        raise ValueError(
-            f"matched_to: frame {frame.index} lacks {len(absent)} of the ids, such as {absent[0]}; "
-            "match both frames to numpy.intersect1d of their ids"
-        )
-    return replace(
-        frame,
-        ids=join.ids,
-        positions=join(frame.positions),
-        types=join(frame.types),
-        images=join(frame.images),
-        columns={name: join(values) for name, values in frame.columns.items()},
-    )
+    def fields(self, source: Identified, *names: str) -> dict[str, Array]:
+        """These arrays of the source, joined, and the target's ids."""
+        return {"ids": self.ids} | {name: self(getattr(source, name)) for name in names}

@@ -6,7 +6,7 @@ import itertools
 import numbers
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -36,9 +36,9 @@ def _reals(value: Any, name: str) -> NDArray[np.float64]:
 
 
 def native_cell(vectors: Any, origin: Any, periodic: Periodic, dimension: int) -> _core.Cell:
-    if not np.isin(_reals(periodic, "periodic"), (0, 1)).all():
+    flags = _reals(periodic, "periodic")
+    if not np.isin(flags, (0, 1)).all():
         raise ValueError(f"periodic is {periodic!r}, but must hold flags and not axis numbers")
-    flags = _reals(periodic, "periodic") != 0
     if flags.shape not in ((), (dimension,)):
         raise ValueError(f"periodic must be one flag or {dimension}, but has shape {flags.shape}")
     if vectors is None and flags.any():
@@ -59,7 +59,7 @@ def native_cell(vectors: Any, origin: Any, periodic: Periodic, dimension: int) -
         dimension,
         [[*row, *[0.0] * spare] for row in matrix.tolist()] + [[0.0] * _MAX_DIMENSION] * spare,
         np.broadcast_to(corner, dimension).tolist() + [0.0] * spare,
-        np.broadcast_to(flags, dimension).tolist() + [False] * spare,
+        np.broadcast_to(flags != 0, dimension).tolist() + [False] * spare,
     )
 
 
@@ -71,9 +71,13 @@ def _radius(cutoff: Any) -> float:
 
 
 class NeighborRule:
-    """A cutoff, and the per-particle data that it needs."""
+    """A cutoff, and the per-particle data that it needs. A diameter rule needs diameters."""
 
-    def __init__(self, cutoff: Cutoff, diameter_rule: str | None) -> None:
+    def __init__(self, cutoff: Cutoff, diameters: Array, diameter_rule: str) -> None:
+        choice("diameter_rule", diameter_rule, ("shift", "scale"))
+        if diameters is None and diameter_rule != "shift":
+            message = f"{diameter_rule=} does nothing unless diameters are passed too"
+            warnings.warn(message, InputWarning, stacklevel=3)
         self._pairs: Mapping[tuple[Any, Any], float] = {}
         self._labels: list[str] = []
         radius = 0.0
@@ -87,10 +91,10 @@ class NeighborRule:
         else:
             radius = _radius(cutoff)
         self.uses_types = bool(self._pairs)
-        self.uses_diameters = diameter_rule is not None
+        self.uses_diameters = diameters is not None
         self.options = _core.NeighborOptions(
             radius,
-            _core.DiameterRule[diameter_rule or "none"],
+            _core.DiameterRule[diameter_rule if self.uses_diameters else "none"],
             [
                 _core.PairCutoff(self._code(a), self._code(b), _radius(length))
                 for (a, b), length in self._pairs.items()
@@ -113,15 +117,6 @@ class NeighborRule:
         return np.array([self._code(kind) for kind in present.tolist()], dtype=np.int32)[codes]
 
 
-def neighbor_rule(cutoff: Cutoff, diameters: Array, diameter_rule: str) -> NeighborRule:
-    """A diameter rule applies only if diameters are given."""
-    choice("diameter_rule", diameter_rule, ("shift", "scale"))
-    if diameters is None and diameter_rule != "shift":
-        message = f"diameter_rule={diameter_rule!r} does nothing unless diameters are passed too"
-        warnings.warn(message, InputWarning, stacklevel=3)
-    return NeighborRule(cutoff, None if diameters is None else diameter_rule)
-
-
 @dataclass(frozen=True)
 class Particles:
     """One configuration as the caller described it."""
@@ -130,20 +125,13 @@ class Particles:
     cell: Any
     origin: Any
     periodic: Periodic
+    ids: Array
+    types: Array
+    diameters: Array
+    provenance: Provenance
     unflipped: tuple[Any, Any] | None = None
-    ids: Array = None
-    types: Array = None
-    diameters: Array = None
     images: Array = None
     is_unwrapped: bool = False
-    provenance: Provenance = field(default_factory=Provenance)
-
-    def vectors(self, dimension: int) -> NDArray[np.float64]:
-        """The cell vectors that its strain is taken from."""
-        vectors = self.unflipped[0] if self.unflipped else self.cell
-        return np.array(native_cell(vectors, None, False, dimension).vectors)[
-            :dimension, :dimension
-        ]
 
     def take(self, placement: Placement, values: Array, dtype: str, name: str) -> Array:
         """An optional array with one value for each particle, on the call's device.
@@ -200,49 +188,41 @@ def particles(
     diameters: Array = None,
 ) -> Particles:
     """From an array of positions, or from a frame, whose own data the arguments override."""
-    unflipped = images = None
-    is_unwrapped = False
-    provenance = Provenance(has_origin=origin is not None)
-    if isinstance(source, Frame):
-        provenance = source._provenance
-        images, is_unwrapped = source.images, source.is_unwrapped
-        if periodic is None and (cell is None or has_own_cell(source)):
-            periodic = source.periodic
-        if cell is None:
-            cell, unflipped = source.cell, (source.unflipped_cell, source.unflipped_origin)
-        else:
-            provenance = replace(
-                provenance, cell_is_assumed=False, history=0, last_unknown_flip=None
-            )
-            if not np.array_equal(_reals(cell, "the cell"), source.cell):
-                images = None  # They count the vectors of the frame's own cell.
-        if origin is not None:
-            provenance = replace(provenance, has_origin=True)
-        if ids is not None:
-            provenance = replace(provenance, ids_are_rows=False)
-        if types is not None:
-            provenance = replace(provenance, type_codes=None)
-        origin = source.origin if origin is None else origin
-        ids = source.ids if ids is None else ids
-        types = source.types if types is None else types
-        source = source.positions
-    positions = as_array(source, name)
+    positions = as_array(source.positions if isinstance(source, Frame) else source, name)
     if positions.ndim != 2 or not 1 <= positions.shape[1] <= _MAX_DIMENSION:
         raise ValueError(
             f"{name} has shape {tuple(positions.shape)}, but must have one row for each particle "
             f"and 1 to {_MAX_DIMENSION} columns"
         )
-    periodic = True if periodic is None else periodic
+    if not isinstance(source, Frame):
+        periodic = True if periodic is None else periodic
+        known = Provenance(has_origin=origin is not None)
+        return Particles(positions, cell, origin, periodic, ids, types, diameters, known)
+    if periodic is None:
+        periodic = source.periodic if cell is None or has_own_cell(source) else True
+    known, unflipped, images = source._provenance, None, source.images
+    if cell is None:
+        cell, unflipped = source.cell, (source.unflipped_cell, source.unflipped_origin)
+    else:
+        known = replace(known, cell_is_assumed=False, history=0, last_unknown_flip=None)
+        if not np.array_equal(_reals(cell, "the cell"), source.cell):
+            images = None  # They count the vectors of the frame's own cell.
+    if origin is not None:
+        known = replace(known, has_origin=True)
+    if ids is not None:
+        known = replace(known, ids_are_rows=False)
+    if types is not None:
+        known = replace(known, type_codes=None)
     return Particles(
         positions,
         cell,
-        origin,
+        source.origin if origin is None else origin,
         periodic,
-        unflipped,
-        ids,
-        types,
+        source.ids if ids is None else ids,
+        source.types if types is None else types,
         diameters,
+        known,
+        unflipped,
         images,
-        is_unwrapped,
-        provenance,
+        source.is_unwrapped,
     )

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from . import _core
 from ._arrays import Array, Placement
 from ._describe import summarized
-from ._inputs import Cutoff, DiameterRule, Periodic, neighbor_rule, particles
+from ._inputs import Cutoff, DiameterRule, NeighborRule, Periodic, particles
 from ._trajectory import Frame
 
 
@@ -40,7 +40,7 @@ def neighbor_list(
     In a thin cell that includes a particle's own images. The arguments are those of
     `local_strain`.
     """
-    rule = neighbor_rule(cutoff, diameters, diameter_rule)
+    rule = NeighborRule(cutoff, diameters, diameter_rule)
     given = particles(
         positions, "positions", cell=cell, periodic=periodic, types=types, diameters=diameters
     )

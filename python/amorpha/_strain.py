@@ -22,11 +22,11 @@ from ._inputs import (
     Particles,
     Periodic,
     has_own_cell,
-    neighbor_rule,
+    native_cell,
     particles,
 )
 from ._scalars import choice, integer
-from ._trajectory import Frame
+from ._trajectory import Frame, geometry_of
 
 
 @summarized
@@ -61,16 +61,8 @@ class LocalStrain:
         Raises:
             ValueError: If this result or the other has no ids.
         """
-        join = Join(self, other)
-        return replace(
-            self,
-            ids=join.ids,
-            d2min=join(self.d2min),
-            gradient=join(self.gradient),
-            neighbors=join(self.neighbors),
-            valid=join(self.valid),
-            nonaffine_displacement=join(self.nonaffine_displacement),
-        )
+        by_particle = "d2min", "gradient", "neighbors", "valid", "nonaffine_displacement"
+        return replace(self, **Join(self, other).fields(self, *by_particle))
 
     def _measure(self, kernel: Callable[[_core.Executor, Array], _core.Result]) -> Array:
         placement = Placement(self.gradient, None, self._threads)
@@ -144,7 +136,7 @@ class StrainReference:
         matching = "auto" if match is None else choice("match", match, ("id", "row"))
         self._ignores_ids = matching == "row"
         self._checks_cells = bool(flips)
-        self._rule = neighbor_rule(cutoff, diameters, diameter_rule)
+        self._rule = NeighborRule(cutoff, diameters, diameter_rule)
         self._from_current = neighbors_from == "current"
         self._displacements = bool(displacements)
         self._threads = threads
@@ -164,7 +156,7 @@ class StrainReference:
         self._device = placement.device
         self._prepared = _core.prepare_reference(
             placement.executor,
-            self._placed(given, placement, None if self._from_current else self._rule),
+            self._placed(given, placement, has_bonds=not self._from_current),
             self._rule.options,
             sums=normalize == "sum",
             from_current=self._from_current,
@@ -177,11 +169,9 @@ class StrainReference:
         self._size = len(given.positions)
         self._reference = replace(given, positions=None, ids=None, images=None)
 
-    def _placed(
-        self, given: Particles, placement: Placement, rule: NeighborRule | None
-    ) -> _core.Frame:
+    def _placed(self, given: Particles, placement: Placement, has_bonds: bool) -> _core.Frame:
         known = given.provenance
-        frame = given.placed(placement, rule, codes=known.type_codes)
+        frame = given.placed(placement, self._rule if has_bonds else None, codes=known.type_codes)
         images = given.images if self._takes_record else None
         frame.describe(
             images=None if images is None else placement.take(images, "int32", "images"),
@@ -218,12 +208,8 @@ class StrainReference:
         if cell is None and not has_cell:
             given = replace(given, unflipped=reference.unflipped)
             known = replace(known, cell_is_assumed=True)
-        is_one_run = known.history == earlier.history
-        if (
-            self._checks_cells
-            and is_one_run
-            and known.last_unknown_flip != earlier.last_unknown_flip
-        ):
+        compares_flips = self._checks_cells and known.history == earlier.history
+        if compares_flips and known.last_unknown_flip != earlier.last_unknown_flip:
             raise ValueError(
                 "between these frames a box flip cannot be told from true shear; read them with "
                 'flips=False if the box never flips, or flips="cells" if the tilt moves by less '
@@ -231,7 +217,7 @@ class StrainReference:
             )
         given = replace(given, provenance=known)
         placement = Placement(given.positions, self._device, self._threads)
-        frame = self._placed(given, placement, self._rule if self._from_current else None)
+        frame = self._placed(given, placement, has_bonds=self._from_current)
         results, gone, new, affine, doubts = _core.local_strain(
             placement.executor, self._prepared, frame
         )
@@ -318,40 +304,16 @@ def local_strain(
         ValueError: For a bad argument, such as a NaN position, a duplicate id or a singular cell,
             and for rows that were reordered.
     """
+    arguments = dict(locals())  # All but those of the current frame are StrainReference's.
+    shared = {name: value for name, value in arguments.items() if not name.startswith("current")}
     if ids is not None and current_ids is None and not isinstance(current, Frame):
         raise ValueError("ids needs current_ids too; without both, particles are matched by row")
     if current_ids is not None and ids is None and not isinstance(reference, Frame):
         raise ValueError("current_ids needs ids too; without both, particles are matched by row")
-    prepared = StrainReference(
-        reference,
-        cutoff=cutoff,
-        cell=cell,
-        periodic=periodic,
-        diameters=diameters,
-        diameter_rule=diameter_rule,
-        normalize=normalize,
-        types=types,
-        ids=ids,
-        origin=origin,
-        neighbors_from=neighbors_from,
-        remove_cell_strain=remove_cell_strain,
-        displacements=displacements,
-        min_neighbors=min_neighbors,
-        images=images,
-        unwrapped=unwrapped,
-        match=match,
-        flips=flips,
-        device=device,
-        threads=threads,
-    )
-    if (
-        current_cell is None
-        and cell is not None
-        and isinstance(current, Frame)
-        and has_own_cell(current)
-    ):
+    prepared = StrainReference(**shared)
+    if current_cell is None and cell is not None and has_own_cell(current):
         current_cell = cell
-        given = prepared._reference.vectors(current.dimension)
+        given, _ = geometry_of(native_cell(cell, None, False, current.dimension))
         if not np.allclose(given, current.cell, rtol=1e-12, atol=0):
             raise ValueError(
                 "current is a frame whose cell differs from cell; pass current_cell too, or "

@@ -6,7 +6,7 @@ import operator
 import os
 import warnings
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Literal, TypeAlias, overload
 
@@ -17,7 +17,7 @@ from . import _core
 from ._arrays import thread_count
 from ._describe import counted, summarized
 from ._errors import InputWarning
-from ._identity import Identified, matched_frame
+from ._identity import Identified, Join, has_row_numbers
 from ._scalars import Path, real
 
 Reals: TypeAlias = NDArray[np.float64]
@@ -78,8 +78,16 @@ class Frame:
         Raises:
             ValueError: If it lacks one of those particles, or a frame's file has no ids.
         """
-        matched: Frame = matched_frame(self, other)
-        return matched
+        if has_row_numbers(self) or has_row_numbers(other):
+            raise ValueError("matched_to: a frame's file has no ids, so its rows cannot be matched")
+        join = Join(self, other)
+        if len(absent := join.ids[~join.found]):
+            raise ValueError(
+                f"matched_to: frame {self.index} lacks {len(absent)} of the ids, such as "
+                f"{absent[0]}; match both frames to numpy.intersect1d of their ids"
+            )
+        columns = {name: join(values) for name, values in self.columns.items()}
+        return replace(self, columns=columns, **join.fields(self, "positions", "types", "images"))
 
 
 class _OnFirstUse:
@@ -104,19 +112,20 @@ for _name in ("ids", "types"):
     setattr(Frame, _name, _OnFirstUse(_name))
 
 
-def _column(values: _core.Result, names: list[str]) -> NDArray[Any]:
+def column_of(values: _core.Result, names: list[str]) -> NDArray[Any]:
+    """Numbers, or the names that they are codes of."""
     return np.array(names).take(values.numpy()) if names else values.numpy()
 
 
-def _geometry(cell: _core.Cell) -> tuple[Reals, Reals]:
+def geometry_of(cell: _core.Cell) -> tuple[Reals, Reals]:
     size = cell.dimension
     return np.array(cell.vectors)[:size, :size].copy(), np.array(cell.origin[:size])
 
 
 def frame_of(members: dict[str, Any]) -> Frame:
     """From what the C++ side gives."""
-    cell, origin = _geometry(members["cell"])
-    unflipped_cell, unflipped_origin = _geometry(members["unflipped"])
+    cell, origin = geometry_of(members["cell"])
+    unflipped_cell, unflipped_origin = geometry_of(members["unflipped"])
     positions = members["positions"].numpy()
     count = len(positions)
     ids: Any = members["ids"].numpy()
@@ -124,7 +133,7 @@ def frame_of(members: dict[str, Any]) -> Frame:
         ids = partial(np.arange, 1, count + 1, dtype=np.int64)
     codes, labels = members["types"][0].numpy(), members["types"][1]
     types: Any = partial(np.take, labels, codes) if labels else codes
-    columns = {name: _column(*column) for name, column in members["columns"].items()}
+    columns = {name: column_of(*column) for name, column in members["columns"].items()}
     for names, values in members["packed_columns"]:
         columns.update(zip(names, values.numpy().T, strict=True))
     images = members["images"].numpy()
@@ -154,44 +163,38 @@ def frame_of(members: dict[str, Any]) -> Frame:
     )
 
 
+@dataclass(eq=False)
 class _Source:
     """The files behind a trajectory and its slices."""
 
-    def __init__(
-        self,
-        files: _core.Trajectory,
-        paths: list[Path],
-        options: dict[str, Any],
-        threads: int | None,
-    ) -> None:
-        self.files = files
-        self.paths = paths
-        self.options = options  #: Those that `read` was given.
-        self._executor = _core.Executor("cpu", thread_count(threads))
-        self._dimension = options["dimension"] or 0
-        self._must_be_planar = False
+    files: _core.Trajectory
+    paths: list[Path]
+    options: dict[str, Any]  #: Those that `read` was given.
+    executor: _core.Executor
+    dimension: int  #: 0 until the first frame that is read decides it.
+    must_be_planar: bool = False
 
     def _warn(self) -> None:
-        for message in self.files.take_warnings(self._executor):
+        for message in self.files.take_warnings(self.executor):
             warnings.warn(message, InputWarning, stacklevel=4)
 
     def count(self) -> int:
-        count = self.files.count(self._executor)
+        count = self.files.count(self.executor)
         self._warn()
         return count
 
     def superseded(self) -> list[range]:
         """As far as the files have been read."""
-        return [range(*bounds) for bounds in self.files.superseded(self._executor)]
+        return [range(*bounds) for bounds in self.files.superseded(self.executor)]
 
     def read(self, index: int) -> Frame | None:
-        members = self.files.read(self._executor, index, self._dimension, self._must_be_planar)
+        members = self.files.read(self.executor, index, self.dimension, self.must_be_planar)
         self._warn()
         if members is None:
             return None
-        if self._dimension == 0:
-            self._dimension = members["cell"].dimension
-            self._must_be_planar = self._dimension == 2
+        if self.dimension == 0:
+            self.dimension = members["cell"].dimension
+            self.must_be_planar = self.dimension == 2
         return frame_of(members)
 
 
@@ -306,15 +309,14 @@ def read(
     flags = None if periodic is None else periodic_flags(periodic)
     paths = [path] if isinstance(path, str | os.PathLike) else list(path)
     lengths = None if box is None else [real(length, "a length of box") for length in box]
-    if isinstance(flips, str) and flips not in ("particles", "cells"):
+    flips = flips if isinstance(flips, str) else bool(flips)
+    if flips not in (True, False, "particles", "cells"):
         raise ValueError(f"flips is {flips!r}, but must be True, False, 'particles' or 'cells'")
     evidence = _core.FlipEvidence[flips if isinstance(flips, str) else "auto"]
     files = _core.Trajectory(
         paths, lengths, real(shear, "shear"), bool(centered), flags, bool(flips), evidence
     )
-    options = {"dimension": dimension, "box": lengths, "shear": shear or None, "periodic": flags}
-    options |= {
-        "centered": bool(centered),
-        "flips": flips if isinstance(flips, str) else bool(flips),
-    }
-    return Trajectory(_Source(files, paths, options, threads))
+    options: dict[str, Any] = {"dimension": dimension, "box": lengths, "shear": shear or None}
+    options |= {"periodic": flags, "centered": bool(centered), "flips": flips}
+    executor = _core.Executor("cpu", thread_count(threads))
+    return Trajectory(_Source(files, paths, options, executor, dimension or 0))

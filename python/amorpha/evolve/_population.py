@@ -93,21 +93,10 @@ class Population:
         device: object = None,
         threads: int | None = None,
     ) -> None:
-        choices = choices_of(
-            rules=rules,
-            params=params,
-            width=width,
-            height=height,
-            genome_size=genome_size,
-            mutation_rate=mutation_rate,
-            w_max=w_max,
-            k=k,
-            gaussians=gaussians,
-            seed=seed,
-            true_area=true_area,
-            record_tree=record_tree,
-            settings=settings,
-        )
+        arguments = dict(locals())
+        for name in ("self", "wild_type", "replicates", "device", "threads"):
+            del arguments[name]
+        choices = choices_of(**arguments)
         if isinstance(wild_type, str) and not re.match(r"\ufeff?[01\s]*$|[01\s]{40}", wild_type):
             wild_type = pathlib.Path(wild_type)
         setup = native.new_setup(choices, None if wild_type is None else digits_of(wild_type))
@@ -142,12 +131,13 @@ class Population:
         A folder of ``amorpha evolve run`` stands for the checkpoint of `replicate` (default: the
         first) at `generation` (default: the last, or with a warning the last that is not damaged).
         """
-        paths = path if isinstance(path, list | tuple) else [path]
+        given = path if isinstance(path, list | tuple) else [path]
+        paths = [path_of(each, "path") for each in given]
         replicate = None if replicate is None else integer(replicate, "replicate")
         generation = None if generation is None else integer(generation, "generation")
         states = []
         for each in paths:
-            state, faults = native.read_state(path_of(each, "path"), replicate, generation)
+            state, faults = native.read_state(each, replicate, generation)
             states.append(state)
             for fault in faults:
                 warnings.warn(fault, InputWarning, stacklevel=2)
@@ -157,8 +147,7 @@ class Population:
         loaded = cls.__new__(cls)
         loaded._hold(executor, native.Population(executor, states))
         if replicate is None:
-            named = (path_of(each, "path") for each in paths)
-            replicated = (each for each in named if native.count_replicates(each) > 1)
+            replicated = (each for each in paths if native.count_replicates(each) > 1)
             loaded._unchosen_run = next(replicated, None)
         return loaded
 

@@ -4,8 +4,7 @@ from .._core.glass import NotAtMinimumError, NotConvergedError, UnstableError
 from ._correlation import Correlation, correlate
 from ._elasticity import DipoleResponse, Modes, Moduli, dipole_response, hessian, moduli, soft_modes
 from ._modes import DensityModes, density_modes
-from ._relax import relax
-from ._solid import Relaxed
+from ._solid import Relaxed, relax
 from ._structure_factor import StructureFactor, structure_factor
 
 __all__ = [

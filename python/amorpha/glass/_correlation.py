@@ -15,7 +15,7 @@ from .._inputs import Periodic
 from .._runner import average
 from .._supply import Sample, Source, frames_of, sample_of
 from .._trajectory import Frame
-from ._wavevectors import Plane
+from ._structure_factor import Plane
 
 
 @summarized

@@ -7,15 +7,26 @@ from typing import Any, NamedTuple
 from .._arrays import Array, Placement
 from .._core import glass as native
 from .._describe import summarized
+from .._inputs import Particles, Periodic, has_own_cell
 from .._scalars import real
+from .._supply import sample_of
 from .._trajectory import Frame
-from ._wavevectors import periodic_sample_of
 
 
 @summarized
 class DensityModes(NamedTuple):
     q: Array  #: (m, dim), Cartesian. ``q[::-1]`` is ``-q``.
     amplitude: Array  #: (m,), complex.
+
+
+def periodic_sample_of(
+    source: Array | Frame, cell: Any, periodic: Periodic | None, types: Array = None
+) -> Particles:
+    """Open space has no wavevectors."""
+    given = sample_of(source, cell, periodic, types=types)
+    if cell is None and not has_own_cell(source):
+        raise ValueError("a cell is needed, as the wavevectors are those of its reciprocal lattice")
+    return given
 
 
 def density_modes(

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from .._arrays import Array
 from .._describe import summarized
 from .._inputs import Periodic
 from .._runner import average
 from .._supply import Sample, Source, frames_of
-from ._wavevectors import Plane, periodic_sample_of
+from ._modes import periodic_sample_of
+
+Plane: TypeAlias = Literal["xy", "xz", "yz"]
 
 
 @summarized
