@@ -39,13 +39,13 @@ def draw_arrows(
     if vector is not None and not parts_of(vector, sample.columns):
         raise ValueError(f"{sample.place}: arrows need the columns {vector}_x and {vector}_y")
     vector = vector or _default_vector(sample)
-    moves = sample.vectors(vector.replace("{", "{{").replace("}", "}}") + "_{}")
-    if moves is None or moves.shape[1] < view.basis.shape[1]:
+    parts = parts_of(vector, sample.columns)
+    if len(parts) < view.basis.shape[1]:
         raise ValueError(
             f"{sample.place}: arrows need displacements; run amorpha strain with --columns "
             "default,nonaffine, or local_strain with displacements=True"
         )
-    moves = moves[view.rows, : view.basis.shape[1]] @ view.basis.T
+    moves = sample.stacked(parts)[view.rows, : view.basis.shape[1]] @ view.basis.T
     known = sample.valid[view.rows] & np.isfinite(moves).all(axis=1)
     points, moves = view.points[known], moves[known]
     kind = vector_name(vector)

@@ -16,7 +16,7 @@ from matplotlib.ticker import MaxNLocator
 from .._errors import FormatError
 from .._scalars import Path
 from ..amg import Convergence, Solution
-from ._figure import MOST_MARKERS, charts, curve_colors, explain_curves, finish
+from ._figure import MOST_MARKERS, chart, curve_colors, explain_curves, finish
 
 _NO_REPORT = "it is not what amorpha solve --json prints"
 
@@ -81,7 +81,7 @@ def convergence(
     if not columns:
         raise ValueError(f"{place}: there is no right-hand side to draw")
 
-    ax = ax or charts(1, 1, (5.6, 3.8))[0]
+    ax = ax or chart()
     numbers = list(range(1, len(columns) + 1))
     # Following on from earlier curves lets calls share one `ax`.
     colors = curve_colors(numbers) if len(columns) > 1 else [f"C{len(ax.lines)}"]

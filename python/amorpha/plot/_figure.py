@@ -73,6 +73,10 @@ def charts(rows: int, columns: int, size: tuple[float, float]) -> list[Axes]:
     return panels
 
 
+def chart() -> Axes:
+    return charts(1, 1, (5.6, 3.8))[0]
+
+
 def finish(ax: Axes, x: str, y: str, title: str | None, default_title: str = "") -> Figure:
     ax.set_xlabel(x, fontsize="large")
     ax.set_ylabel(y, fontsize="large")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import pathlib
+import re
 from collections.abc import Iterator
 from typing import Any, TypeAlias
 
@@ -14,14 +15,31 @@ from numpy.typing import NDArray
 from .._errors import FormatError
 from .._scalars import Path
 from ..evolve import Lineage, Statistics
-from ._figure import charts, figure_of, finish, plain
+from ._figure import chart, charts, figure_of, finish, plain
 from ._result import Result
-from ._runs import replicate_folders, statistics_file
 
 _Curve: TypeAlias = tuple[str, NDArray[Any], NDArray[Any]]
 _COLORS = {"mean": "C1", "best": "C0", "error": "C0"}
 _MOST_POINTS = 4000
 _TRAITS = ("metabolic_error", "genome_size", "functional_genes")
+
+
+def _replicate_folders(folder: pathlib.Path, replicate: int | None) -> list[pathlib.Path]:
+    """All of them, or the one asked for. A single run is replicate 0."""
+    matches = (re.fullmatch(r"replicate_(\d+)", entry.name) for entry in folder.iterdir())
+    found = {int(match[1]): folder / match[0] for match in matches if match} or {0: folder}
+    if replicate is None:
+        return [found[number] for number in sorted(found)]
+    if replicate not in found:
+        raise ValueError(f"{folder}: there is no replicate {replicate}; the last is {max(found)}")
+    return [found[replicate]]
+
+
+def _statistics_file(folder: pathlib.Path, which: str) -> pathlib.Path:
+    """With the "best" or the "mean" error: that of a run under way, or else the finished one."""
+    names = [f"stat_fitness_{which.replace('mean', 'glob')}.out", f"stats_simd_{which}.csv"]
+    paths = [folder / "stats" / (name + suffix) for suffix in (".partial", "") for name in names]
+    return next((path for path in paths if path.exists()), paths[2])
 
 
 def _read_aevols(path: pathlib.Path) -> NDArray[np.float64]:
@@ -53,9 +71,9 @@ def _curves(source: Path | Statistics, replicate: int | None) -> Iterator[_Curve
             yield "mean", source.generation, source.mean.metabolic_error[:, r]
             yield "best", source.generation, source.best.metabolic_error[:, r]
     elif (path := pathlib.Path(source)).is_dir():
-        for folder in replicate_folders(path, replicate):
+        for folder in _replicate_folders(path, replicate):
             for which in ("mean", "best"):
-                yield _read(statistics_file(folder, which), which)
+                yield _read(_statistics_file(folder, which), which)
     elif replicate:
         raise ValueError(f"{path}: a table holds one replicate; name the run's folder instead")
     else:
@@ -89,7 +107,7 @@ def error(
         scale: "linear" or "log".
         ax: Axes to draw on, in place of a new figure.
     """
-    ax = ax or charts(1, 1, (5.6, 3.8))[0]
+    ax = ax or chart()
     lines = []
     for name, generations, errors in _curves(source, replicate):
         shown = _outline(errors)

@@ -14,7 +14,7 @@ from .._scalars import Path, choice
 from .._strain import LocalStrain
 from .._trajectory import Frame, Reals
 from ._colors import natural_scale, no_positive_value
-from ._figure import charts, curve_colors, explain_curves, finish, label
+from ._figure import chart, curve_colors, explain_curves, finish, label
 from ._samples import Sample, has_frames, samples_of
 from ._selection import Frames
 
@@ -92,7 +92,7 @@ def histogram(
     if not curves:
         raise ValueError(f"{sample.place}: no particle has a valid {sample.field}")
 
-    ax = ax or charts(1, 1, (5.6, 3.8))[0]
+    ax = ax or chart()
     numbers = [curve.number for curve in curves]
     # Following on from earlier curves lets calls share one `ax`.
     colors = curve_colors(numbers) if len(curves) > 1 else [f"C{len(ax.patches)}"]

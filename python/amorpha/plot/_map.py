@@ -32,10 +32,11 @@ _DIAMETER_PER_SPACING = 1.08
 
 
 def _positions(sample: Sample) -> Reals:
-    positions = sample.vectors("{}" if "x" in sample.columns else "{}0")
-    if positions is None:
+    suffix = "" if "x" in sample.columns else "0"
+    names = [axis + suffix for axis in "xyz" if axis + suffix in sample.columns]
+    if names[:2] != [f"x{suffix}", f"y{suffix}"]:
         raise ValueError(f"{sample.place}: a map needs the columns x and y, or x0 and y0")
-    if not np.isfinite(positions).all():
+    if not np.isfinite(positions := sample.stacked(names)).all():
         raise ValueError(f"{sample.place}: a position is not finite")
     return positions
 

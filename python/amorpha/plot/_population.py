@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import pathlib
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -12,10 +14,12 @@ from matplotlib.patches import Circle, Patch
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
+from .._core import evolve as native
 from .._scalars import Path
 from ..evolve import Evaluation, Population
-from ._figure import charts, figure_of, finish, plain
-from ._runs import organism_of, population_of
+from ..evolve._arguments import announced, digits_of, executor_for, model_setup
+from ..evolve._evaluate import evaluate_with
+from ._figure import chart, figure_of, finish, plain
 
 _COLORS = {
     "activator": "C0",
@@ -29,6 +33,34 @@ _RNA_BAND = (0.025, 0.075)
 _GENE_BAND = (0.1, 0.19)
 _PROMOTER_BITS = 22
 _START_AND_STOP_BITS = 16
+
+
+def _population_of(source: Path | Population, replicate: int | None) -> tuple[Population, int]:
+    """A population and a replicate of it; from a folder, its last checkpoint."""
+    if not isinstance(source, Population):
+        return Population.load(source, replicate=replicate), 0
+    if not 0 <= (replicate or 0) < source.replicates:
+        raise ValueError(f"there is no replicate {replicate}; the last is {source.replicates - 1}")
+    return source, replicate or 0
+
+
+def _organism_of(
+    source: Path | Population | Evaluation, replicate: int | None, model: Mapping[str, Any]
+) -> tuple[Evaluation, str]:
+    """The one given or the best, and the start of a title. `model` scores a genome file."""
+    path = None if isinstance(source, Population | Evaluation) else pathlib.Path(source)
+    if path and not path.is_dir() and not native.is_checkpoint(path):
+        parameters = announced(model_setup("the plot of a genome file", model)).parameters
+        executor = executor_for(parameters, None, None)
+        organism = evaluate_with(executor, digits_of(path), parameters)
+        has_defaults = model.keys() <= {"rules"}
+        return organism, f"With the defaults of {parameters.rules}: " if has_defaults else ""
+    if model:
+        raise ValueError(f"{min(model)} is for a genome file; this source has its own model")
+    if isinstance(source, Evaluation):
+        return source, ""
+    population, chosen = _population_of(source, replicate)
+    return population.best(chosen), f"Best of generation {population.generation}: "
 
 
 def _clockwise(turns: NDArray[np.float64] | float, radius: float) -> NDArray[np.float64]:
@@ -78,7 +110,7 @@ def genome(
         ax: Axes to draw on, in place of a new figure.
         model: For a genome file: `rules`, `params`, `w_max` and so on, as for `Population`.
     """
-    organism, words = organism_of(source, replicate, model)
+    organism, words = _organism_of(source, replicate, model)
     size = len(organism.genome)
     ax = ax or Figure(figsize=(5.2, 5.2), layout="constrained").add_subplot()
     ax.add_patch(Circle((0, 0), 1, fill=False, linewidth=1))
@@ -109,15 +141,10 @@ def phenotype(
 ) -> Figure:
     """Draws the phenotype over the target, and each functional protein's triangle in outline.
 
-    Args:
-        source: An evaluation or a genome file; or, for its best organism, a population, a
-            checkpoint, or a folder of ``amorpha evolve run``.
-        replicate: Default: the first.
-        ax: Axes to draw on, in place of a new figure.
-        model: For a genome file: `rules`, `params`, `w_max` and so on, as for `Population`.
+    The arguments are those of `genome`.
     """
-    organism, words = organism_of(source, replicate, model)
-    ax = ax or charts(1, 1, (5.6, 3.8))[0]
+    organism, words = _organism_of(source, replicate, model)
+    ax = ax or chart()
     ax.fill_between(organism.x, organism.target, color="0.85", label="target")
     ax.plot(organism.x, organism.phenotype, color="C0", label="phenotype", zorder=3)
     name = "proteins"
@@ -149,7 +176,7 @@ def grid(
         replicate: Default: the first.
         ax: Axes to draw on, in place of a new figure.
     """
-    population, chosen = population_of(source, replicate)
+    population, chosen = _population_of(source, replicate)
     errors = population.metabolic_errors()[chosen]
     ax = ax or Figure(figsize=(5.2, 4.2), layout="constrained").add_subplot()
     image = ax.imshow(errors.T, origin="lower", vmin=vmin, vmax=vmax, cmap=cmap)

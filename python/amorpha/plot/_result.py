@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from .. import _core
 from .._arrays import HOST, Array, Placement, as_array, dtype_name, gpu_of
 from .._results import Table
+from .._trajectory import column_of
 
 Columns: TypeAlias = dict[str, NDArray[Any]]
 
@@ -97,10 +98,7 @@ class Result:
         """Columns of a file, or of one of its frames. The column `text` may hold labels."""
         places = {name: self.names.index(name) for name in names}
         read = self._source.read(self._executor, list(places.values()), frame, places.get(text))
-        return {
-            name: np.array(labels)[values.numpy()] if labels else values.numpy()
-            for name, (values, labels) in zip(places, read, strict=True)
-        }
+        return {name: column_of(*column) for name, column in zip(places, read, strict=True)}
 
     def is_grid(self, across: str, up: str) -> bool:
         """Whether the rows are all pairs of two coordinates' values, and at least 2 × 2."""

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from .._arrays import Array
 from .._errors import FormatError
-from .._identity import rows_of
+from .._identity import has_row_numbers, rows_of
 from .._strain import LocalStrain
 from .._trajectory import Frame, Reals, read
 from ._result import Columns, Result, on_host, require_column
@@ -58,13 +58,8 @@ class Sample:
         parts = {"frame": self.number, "step": step}
         return ", ".join(f"{name} {int(n)}" for name, n in parts.items() if n is not None)
 
-    def vectors(self, pattern: str) -> Reals | None:
-        """The two or three columns that a pattern such as "{}0" names, if they are there."""
-        names = [pattern.format(axis) for axis in "xyz"]
-        if names[0] not in self.columns or names[1] not in self.columns:
-            return None
-        parts = [self.columns[name] for name in names if name in self.columns]
-        return np.column_stack(parts).astype(float)
+    def stacked(self, names: Sequence[str]) -> Reals:
+        return np.column_stack([self.columns[name] for name in names]).astype(float)
 
 
 def _split(vectors: NDArray[Any], pattern: str) -> Columns:
@@ -91,9 +86,7 @@ def _strain_columns(strain: LocalStrain) -> Columns:
 
 
 def _own_ids(source: Frame | LocalStrain) -> NDArray[Any] | None:
-    ids = getattr(source, "ids", None)
-    only_rows = isinstance(source, Frame) and source._provenance.ids_are_rows
-    return None if ids is None or only_rows else on_host(ids, "ids")
+    return None if source.ids is None or has_row_numbers(source) else on_host(source.ids, "ids")
 
 
 def _in_rows_of(frame: Frame | None, result: Frame | LocalStrain) -> Columns:
@@ -149,11 +142,11 @@ def _from_table(
 ) -> Iterator[Sample]:
     path, field = table.place, field or default_field(table.names)
     vector = vector_of(field, table.names)
-    if vector is None and field not in table.names and table.shape != "field":
+    if vector is None and field not in table.names:
+        if table.shape == "field":
+            require_column(path, field, table.names)
         kind = "summary" if table.among("max_d2min") else table.shape
         raise ValueError(f"{path}: this table has no particles; draw it with amorpha plot {kind}")
-    if vector is None:
-        require_column(path, field, table.names)
     wanted = [field, *parts_of(vector or "", table.names), "valid", "rattler", "step", *extra]
     if table.among("frame"):
         numbers = table.frames()
