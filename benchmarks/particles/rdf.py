@@ -21,7 +21,7 @@ def compare(positions: Reals, cell: Reals, work: str, repeats: int) -> None:
     peer = freud.density.RDF(bins=BINS, r_max=RMAX, normalization_mode="finite_size")
 
     def run() -> Reals:
-        return amorpha.rdf(positions, cell=cell, rmax=RMAX, bins=BINS, threads=1).g
+        return np.asarray(amorpha.rdf(positions, cell=cell, rmax=RMAX, bins=BINS, threads=1).g)
 
     ours = median_seconds(run, 11)
     theirs = median_seconds(lambda: peer.compute((box, centered)), repeats)

@@ -157,9 +157,6 @@ def analyze(
     if found["frames"]:
         results["fields"] = [*map(frame_of, found["frames"])]
     for name, table in found["tables"].items():
-        columns = {
-            key: np.array(values) if isinstance(values, list) else values.numpy()
-            for key, values in table["columns"].items()
-        }
+        columns = {key: np.asarray(values) for key, values in table["columns"].items()}
         results[name] = Table(table["shape"], columns)
     return results

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from . import _core
 from ._errors import InputWarning
@@ -208,16 +209,15 @@ class Placement:
             home.wait()  # On the host, as a call with several arrays waits for its result anyway.
         return array
 
-    def give(self, result: _core.Result) -> Array:
-        """The result as the caller's kind of array, on the caller's device."""
+    def give(self, result: _core.Result | NDArray[Any]) -> Array:
+        """A packed result as the caller's kind of array, on the caller's device."""
         library, gpu = self._home
         if gpu_of(result) != gpu:
             result = self._moved(result, Home.of(result), self._home)
         if gpu != HOST:
             return sys.modules[library].from_dlpack(result)
-        if library == "torch":
-            return sys.modules["torch"].from_numpy(result.numpy())
-        return result.numpy()
+        array = result if isinstance(result, np.ndarray) else result.numpy()
+        return sys.modules["torch"].from_numpy(array) if library == "torch" else array
 
 
 def copy_to(home: Home, array: Array, dtype: str, name: str) -> Array:

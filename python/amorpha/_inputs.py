@@ -37,7 +37,7 @@ def _reals(value: Any, name: str) -> NDArray[np.float64]:
 
 def native_cell(vectors: Any, origin: Any, periodic: Periodic, dimension: int) -> _core.Cell:
     flags = _reals(periodic, "periodic")
-    if not np.isin(flags, (0, 1)).all():
+    if not set(flags.flat) <= {0, 1}:
         raise ValueError(f"periodic is {periodic!r}, but must hold flags and not axis numbers")
     if flags.shape not in ((), (dimension,)):
         raise ValueError(f"periodic must be one flag or {dimension}, but has shape {flags.shape}")
@@ -45,7 +45,7 @@ def native_cell(vectors: Any, origin: Any, periodic: Periodic, dimension: int) -
         raise ValueError("a cell is needed; for open space, pass periodic=False")
     matrix = _reals(0.0 if vectors is None else vectors, "the cell")
     if matrix.shape in ((), (dimension,)):
-        matrix = np.diag(np.broadcast_to(matrix, dimension))
+        matrix = np.diag(np.full(dimension, matrix))
     if matrix.shape != (dimension, dimension):
         raise ValueError(
             f"the cell has shape {matrix.shape}, but positions in {dimension} dimensions need "
@@ -58,8 +58,8 @@ def native_cell(vectors: Any, origin: Any, periodic: Periodic, dimension: int) -
     return _core.Cell(
         dimension,
         [[*row, *[0.0] * spare] for row in matrix.tolist()] + [[0.0] * _MAX_DIMENSION] * spare,
-        np.broadcast_to(corner, dimension).tolist() + [0.0] * spare,
-        np.broadcast_to(flags != 0, dimension).tolist() + [False] * spare,
+        np.full(dimension, corner).tolist() + [0.0] * spare,
+        np.full(dimension, flags != 0).tolist() + [False] * spare,
     )
 
 

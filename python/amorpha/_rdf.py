@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from ._arrays import Array
 from ._describe import summarized
 from ._inputs import Periodic
-from ._runner import average
+from ._runner import average, partials
 from ._supply import Sample, Source, frames_of, sample_of
 
 
@@ -43,5 +43,6 @@ def rdf(
     frames = frames_of(positions)[1]
     samples = (Sample(sample_of(frame, cell, periodic, types=types)) for frame in frames)
     partial = bool(partial) or types is not None
-    found = average("rdf", samples, device, threads, rmax=rmax, bins=bins, partial=partial)["rdf"]
-    return Rdf(found.columns["r"], found.columns["g"], found.columns["coordination"], found.partial)
+    tables, give = average("rdf", samples, device, threads, rmax=rmax, bins=bins, partial=partial)
+    r, g, coordination = map(give, [*tables["rdf"]["columns"].values()][:3])
+    return Rdf(r, g, coordination, partials(tables["rdf"], give))

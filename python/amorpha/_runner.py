@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-import math
 import os
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
+
+from numpy.typing import NDArray
 
 from . import _core
 from ._arrays import Array, Placement
@@ -65,12 +66,9 @@ def run(
         if progress:
             progress(frames, fraction)
 
-    supply = source if isinstance(source, Supply) else None
-    paths = [] if isinstance(source, Supply) else source
+    frames = ([], source, source.size) if isinstance(source, Supply) else (source, None, None)
     try:
-        found = runner.run(
-            placement.executor, paths, supply, supply and supply.size, progress and report
-        )
+        found = runner.run(placement.executor, *frames, report if progress else None)
     except BaseException:
         with suppress(InputWarning):  # A warning may be an error too, and must not hide this one.
             take_messages(stacklevel)
@@ -79,22 +77,10 @@ def run(
     return {**found, "notes": notes}
 
 
-class Average(NamedTuple):
-    """A table's columns as the caller's kind of array. Those of a map have two axes."""
-
-    columns: dict[str, Array]
-    partial: dict[tuple[Any, Any], Array]  #: By ordered pair of types.
-    chosen: dict[str, float]
-
-
 def average(
-    name: str,
-    samples: Iterable[Sample],
-    device: object,
-    threads: int | None,
-    **options: Any,
-) -> dict[str, Average]:
-    """Runs one analysis that averages over frames, and gives its tables by name."""
+    name: str, samples: Iterable[Sample], device: object, threads: int | None, **options: Any
+) -> tuple[dict[str, Any], Callable[[NDArray[Any]], Array]]:
+    """Runs one analysis. Gives its tables, and a function that makes a column the caller's kind."""
 
     def essentials(sample: Sample) -> Sample:
         types = sample.given.types if options.get("partial") else None
@@ -102,15 +88,10 @@ def average(
 
     supply = Supply(iter(samples), essentials, device, threads)
     runner = _core.Runner([(name, settings_of(options))], {}, None)
-    averages = {}
-    for result, table in run(runner, supply.placement, supply, stacklevel=4)["tables"].items():
-        columns = {key: supply.placement.give(values) for key, values in table["columns"].items()}
-        if table["shape"] == "map":
-            columns = {key: c.reshape(math.isqrt(len(c)), -1) for key, c in columns.items()}
-        partial = {
-            pair: columns[column]
-            for (a, b), column in table["partials"].items()
-            for pair in ((a, b), (b, a))
-        }
-        averages[result] = Average(columns, dict(sorted(partial.items())), table["chosen"])
-    return averages
+    return run(runner, supply.placement, supply, stacklevel=4)["tables"], supply.placement.give
+
+
+def partials(table: dict[str, Any], give: Callable[[Any], Array]) -> dict[tuple[Any, Any], Array]:
+    """A table's columns by ordered pair of types."""
+    by_pair = {pair: give(table["columns"][name]) for pair, name in table["partials"].items()}
+    return dict(sorted((by_pair | {(b, a): part for (a, b), part in by_pair.items()}).items()))

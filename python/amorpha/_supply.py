@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import chain
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
 
@@ -74,10 +74,11 @@ class SuppliedFrame:
         self.time = None if time is None else real(time, "time")
         self.provenance = given.provenance
         self.is_unwrapped = bool(given.is_unwrapped)
-        self.cell = native_cell(given.cell, given.origin, given.periodic, dimension)
-        self.unflipped = native_cell(
-            *(given.unflipped or (given.cell, given.origin)), given.periodic, dimension
+        self.cell = self.unflipped = native_cell(
+            given.cell, given.origin, given.periodic, dimension
         )
+        if given.unflipped:
+            self.unflipped = native_cell(*given.unflipped, given.periodic, dimension)
         self.positions = self._placed(given.positions, "float64", "positions", dimension)
         ids = None if given.provenance.ids_are_rows else given.ids
         self.ids = self._placed(ids, "int64", "ids")
@@ -127,8 +128,8 @@ class Supply:
         threads: int | None,
         looks_back: bool = False,
     ) -> None:
-        self._items: Any = items
         is_sequence = isinstance(items, Sequence) or hasattr(items, "shape")
+        self._items = cast(Sequence[Any], items)
         self.size = len(self._items) if is_sequence else None
         self._rest = None if is_sequence else iter(items)
         self._describe = describe

@@ -79,17 +79,19 @@ io::SuppliedFrame supplied_frame(nb::object frame) {
   return supplied;
 }
 
-Members members_of_table(const workflow::Table& table) {
+Members members_of_table(workflow::Table& table) {
   constexpr std::array shapes{"series", "profile", "curve", "map"};
   nb::dict columns;
   nb::dict partials;
-  for (const workflow::Table::Column& column : table.columns) {
-    const auto adopt = []<class T>(const std::vector<T>& values) {
+  for (workflow::Table::Column& column : table.columns) {
+    const auto adopt = []<class T>(std::vector<T>& values) {
       if constexpr (std::is_same_v<T, std::string>) {
         return nb::cast(values);
       } else {
-        const View<const T, 1> view(values.data(), {std::ssize(values)});
-        return nb::cast(result_of(to_host(Executor::cpu(1), view)));
+        auto* owned = new std::vector(std::move(values));
+        const nb::capsule owner(
+            owned, [](void* held) noexcept { delete static_cast<std::vector<T>*>(held); });
+        return nb::cast(nb::ndarray<nb::numpy, T>(owned->data(), {owned->size()}, owner));
       }
     };
     columns[text_of(column.name)] = std::visit(adopt, column.values);
@@ -142,7 +144,7 @@ class Runner {
     nb::list frames;
     for (io::Snapshot& frame : result.fields) frames.append(members_of(frame));
     nb::dict tables;
-    for (const workflow::Table& table : result.tables)
+    for (workflow::Table& table : result.tables)
       tables[table.name.c_str()] = members_of_table(table);
     Members members;
     members["files"] = result.files;

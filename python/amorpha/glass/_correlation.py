@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 from typing import Any, NamedTuple
@@ -132,10 +133,11 @@ def correlate(
 
     options: dict[str, Any] = {"rmax": rmax, "smoothing": smoothing, "bins": bins, "pixels": pixels}
     options |= {"field": name, "plane": plane, "tolerance": tolerance}
-    found = average("correlate", samples(), device, threads, **options)
-    curves, _, chosen = found["correlation"]
-    r, radial, _, cos4, length = curves.values()
-    _, across, pixel_values, _ = found["correlation_map"].columns.values()
-    return Correlation(
-        r, radial, cos4, across[0], pixel_values, float(length[0]), chosen["smoothing"], plane
+    tables, give = average("correlate", samples(), device, threads, **options)
+    r, radial, _, cos4, lengths = tables["correlation"]["columns"].values()
+    _, across, pixel_values, _ = tables["correlation_map"]["columns"].values()
+    side = math.isqrt(len(across))
+    arrays = map(give, (r, radial, cos4, across[:side], pixel_values.reshape(side, side)))
+    return Correlation._make(
+        [*arrays, float(lengths[0]), tables["correlation"]["chosen"]["smoothing"], plane]
     )

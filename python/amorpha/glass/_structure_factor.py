@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from .._arrays import Array
 from .._describe import summarized
 from .._inputs import Periodic
-from .._runner import average
+from .._runner import average, partials
 from .._supply import Sample, Source, frames_of
 from ._modes import periodic_sample_of
 
@@ -54,6 +55,14 @@ def structure_factor(
     samples = (Sample(periodic_sample_of(frame, cell, periodic, types)) for frame in frames)
     options: dict[str, Any] = {"qmax": qmax, "bins": bins, "plane": plane, "tolerance": tolerance}
     options["partial"] = bool(partial) or types is not None
-    found = average("structure-factor", samples, device, threads, **options)["structure_factor"]
-    q = found.columns["q"] if plane is None else [*found.columns.values()][1][0]
-    return StructureFactor(q, found.columns["S"], found.columns["modes"], found.partial, plane)
+    tables, give = average("structure-factor", samples, device, threads, **options)
+    columns = tables["structure_factor"]["columns"]
+    rows = len(columns["S"])
+    shape = (rows,) if plane is None else (math.isqrt(rows),) * 2
+
+    def shaped(column: Array) -> Array:
+        return give(column.reshape(shape))
+
+    q = give([*columns.values()][len(shape) - 1][: shape[0]])
+    by_pair = partials(tables["structure_factor"], shaped)
+    return StructureFactor(q, shaped(columns["S"]), shaped(columns["modes"]), by_pair, plane)

@@ -53,17 +53,19 @@ Table correlation_curves(const glass::Correlation& found) {
 
 Table correlation_map(const glass::Correlation& found, glass::Plane plane) {
   const Index side = found.axis.size();
-  std::array<std::vector<double>, 2> places;
-  for (Index k = 0; k < side * side; ++k) {
-    places[0].push_back(found.axis(k / side));
-    places[1].push_back(found.axis(k % side));
+  const Index rows = side * side;
+  Table table{"correlation_map", Shape::map};
+  for (const Index a : {0, 1}) {
+    std::vector<double> places;
+    places.reserve(static_cast<std::size_t>(rows));
+    for (Index i = 0; i < side; ++i) {
+      for (Index j = 0; j < side; ++j) places.push_back(found.axis(a == 0 ? i : j));
+    }
+    table.columns.push_back({axis_name(plane, a), std::move(places)});
   }
-  return {"correlation_map",
-          Shape::map,
-          {{axis_name(plane, 0), places[0]},
-           {axis_name(plane, 1), places[1]},
-           {"correlation", over(found.map.data(), side * side, 1.0)},
-           {"normalized", over(found.map.data(), side * side, found.radial(0))}}};
+  table.add("correlation", View<const double, 1>(found.map.data(), {rows}));
+  table.columns.push_back({"normalized", over(found.map.data(), rows, found.radial(0))});
+  return table;
 }
 
 class CorrelateAnalysis final : public Analysis {
