@@ -66,9 +66,10 @@ def run(
         if progress:
             progress(frames, fraction)
 
-    frames = ([], source, source.size) if isinstance(source, Supply) else (source, None, None)
+    supply, paths = (source, []) if isinstance(source, Supply) else (None, source)
+    size = supply.size if supply else None
     try:
-        found = runner.run(placement.executor, *frames, report if progress else None)
+        found = runner.run(placement.executor, paths, supply, size, report if progress else None)
     except BaseException:
         with suppress(InputWarning):  # A warning may be an error too, and must not hide this one.
             take_messages(stacklevel)

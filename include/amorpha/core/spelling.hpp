@@ -22,7 +22,7 @@ inline std::atomic<bool> spells_keywords = false;
 [[nodiscard]] inline std::string spelled(std::string_view option) {
   std::string keyword(option);
   std::ranges::replace(keyword, '-', '_');
-  return worded(concat("--", option), keyword);
+  return worded("--" + std::string(option), keyword);
 }
 
 /// With a value, which is empty for a switch: "--flips none", or "flips=False".

@@ -196,8 +196,8 @@ void Plan::check_relations(const Options& group) {
     });
   };
   for (const Option& option : group.all()) {
-    require(option.is_given || !option.is_required, spelled(option.name), " is required");
-    if (!option.is_given) continue;
+    if (!option.is_given && !option.is_required) continue;
+    require(option.is_given, spelled(option.name), " is required");
     require(option.needed.empty() || is_given(option.needed), spelled(option.name), " needs ",
             spelled(option.needed));
     require(!is_given(option.excluded), spelled(option.name), " excludes ",

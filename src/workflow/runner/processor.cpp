@@ -234,7 +234,11 @@ io::OwnColumns Processor::own_columns() const {
     }
   };
   for (const PlannedAnalysis& planned : plan_.analyses) add_signatures(planned.declared);
-  for (const MakeAnalysis& make : registered_analyses()) add_signatures(describe(make));
+  for (const MakeAnalysis& make : registered_analyses()) {
+    Declaration declared;
+    make()->declare(declared);
+    add_signatures(declared);
+  }
   return own;
 }
 
