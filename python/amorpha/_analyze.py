@@ -15,10 +15,14 @@ import numpy as np
 from . import _core
 from ._arrays import HOST, Home, Placement
 from ._describe import counted
+from ._inputs import has_own_cell
 from ._results import Table
 from ._runner import run, settings_of
 from ._supply import Sample, Supply, sample_of
 from ._trajectory import Frame, Trajectory, frame_of, periodic_flags
+
+_KEYS = ["positions", "cell", "origin", "periodic", "ids", "types", "images", "unwrapped"]
+_KEYS += ["step", "time", "columns"]
 
 
 class Analysis:
@@ -54,24 +58,27 @@ class Results(dict[str, Any]):
 
 
 def _sample(item: Any, cell: Any, is_open: bool) -> Sample:
+    if cell is not None and (has_own_cell(item) or (isinstance(item, Mapping) and "cell" in item)):
+        raise ValueError("the frames have their own cells, so cell does not apply")
     if isinstance(item, Frame):
         return Sample(sample_of(item, cell, None), item.columns, item.step, item.time)
-    rest = dict(item) if isinstance(item, Mapping) else {"positions": item}
-    if "positions" not in rest:
-        raise ValueError(f"a frame needs the key 'positions', but has {list(rest)}")
-    is_assumed = "cell" not in rest
-    cell = rest.pop("cell", cell)
-    periodic = rest.pop("periodic", False if is_open else None)
-    known = {key: rest.pop(key, None) for key in ("origin", "ids", "types")}
-    given = sample_of(rest.pop("positions"), cell, periodic, **known)
+    frame = item if isinstance(item, Mapping) else {"positions": item}
+    if "positions" not in frame or not frame.keys() <= set(_KEYS):
+        raise ValueError(
+            f"a frame has the keys {list(frame)}, but needs positions, and takes {_KEYS}"
+        )
+    if np.ndim(frame.get("unwrapped", False)):
+        raise ValueError("unwrapped must be True or False: it says what the positions are")
+    periodic = frame.get("periodic", False if is_open else None)
+    known = {key: frame.get(key) for key in ("origin", "ids", "types")}
+    given = sample_of(frame["positions"], frame.get("cell", cell), periodic, **known)
     given = replace(
         given,
-        images=rest.pop("images", None),
-        is_unwrapped=rest.pop("unwrapped", False),
-        provenance=replace(given.provenance, cell_is_assumed=is_assumed),
+        images=frame.get("images"),
+        is_unwrapped=frame.get("unwrapped", False),
+        provenance=replace(given.provenance, cell_is_assumed="cell" not in frame),
     )
-    step, time = rest.pop("step", None), rest.pop("time", None)
-    return Sample(given, rest, step, time)
+    return Sample(given, frame.get("columns", {}), frame.get("step"), frame.get("time"))
 
 
 def _paths_of(source: Any) -> Sequence[Any] | None:
@@ -101,12 +108,12 @@ def analyze(
     Args:
         source: A file, a pattern, a list of files or a `Trajectory`; or frames from a list, an
             iterator or a (frames, n, dim) array. Such a frame is a `Frame`, an array of positions,
-            or a dict with "positions", any of "cell", "origin", "periodic", "ids", "types",
-            "images", "unwrapped", "step" and "time", and further columns.
+            or a dict with "positions" and any of "cell", "origin", "periodic", "ids", "types",
+            "images", "unwrapped", "step", "time" and "columns".
         analyses: "strain", "rdf", "structure-factor", "correlate" or "moduli", or an `Analysis`.
         cell: For frames in memory that have none.
-        returns: The names of the results to return. By default all if no file is named, and else
-            none. "fields" takes memory for every frame.
+        returns: The names of the results to return. By default those of each analysis that writes
+            no file. "fields" takes memory for every frame.
         progress: True shows a line on standard error. A function is called after each frame, with
             the number of frames done and the fraction of the job.
         device: None is where the first positions are, and the CPU for files.
@@ -116,7 +123,7 @@ def analyze(
     Raises:
         KeyboardInterrupt: At Ctrl-C. A job from files to files then goes on with ``resume=True``.
     """
-    chosen = [Analysis(each) if isinstance(each, str) else each for each in analyses]
+    chosen = [each if isinstance(each, Analysis) else Analysis(str(each)) for each in analyses]
     compares = any("lag" in analysis._keywords for analysis in chosen)
     paths = _paths_of(source)
     if isinstance(source, Trajectory) and cell is None and (opened := source._as_opened()):

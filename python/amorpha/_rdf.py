@@ -8,7 +8,7 @@ from ._arrays import Array
 from ._describe import summarized
 from ._inputs import Periodic
 from ._runner import average, partials
-from ._supply import Sample, Source, frames_of, sample_of
+from ._supply import Sample, Source, sample_of, with_types
 
 
 @summarized
@@ -38,10 +38,10 @@ def rdf(
     Args:
         positions: (n, 2) or (n, 3), a frame, or frames to average over, such as a trajectory.
         partial: Also gives g for each pair of types. `types` implies it.
-        types: Integers or labels; by default the frames' own.
+        types: Integers or labels, in the first frame's rows; by default the frames' own.
     """
-    frames = frames_of(positions)[1]
-    samples = (Sample(sample_of(frame, cell, periodic, types=types)) for frame in frames)
+    frames = with_types(positions, types)
+    samples = (Sample(sample_of(frame, cell, periodic, types=own)) for frame, own in frames)
     partial = bool(partial) or types is not None
     tables, give = average("rdf", samples, device, threads, rmax=rmax, bins=bins, partial=partial)
     r, g, coordination = map(give, [*tables["rdf"]["columns"].values()][:3])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import numbers
 import os
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -29,12 +30,14 @@ def _text(value: Any, name: str) -> str:
     if isinstance(value, slice | range):
         bounds = (value.start, value.stop, value.step)
         return ":".join("" if bound is None else str(bound) for bound in bounds)
-    if isinstance(value, Mapping):
+    if isinstance(value, Mapping) and not any(isinstance(item, str) for item in value.values()):
         keys = ("-".join(map(str, key)) if isinstance(key, tuple) else key for key in value)
         pairs = zip(keys, value.values(), strict=True)
         return ",".join(f"{key}={_text(item, name)}" for key, item in pairs)
-    if isinstance(value, Iterable):
+    if isinstance(value, Iterable) and not isinstance(value, Mapping):
         return ",".join(_text(item, name) for item in value)
+    if not isinstance(value, numbers.Real):
+        raise ValueError(f"{name} cannot be this {type(value).__name__}; give a number or a path")
     return str(value)
 
 

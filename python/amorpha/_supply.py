@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
 
 from ._arrays import HOST, Array, Home, Placement, as_array, copied, copy_to, dtype_name, gpu_of
+from ._identity import Join, has_row_numbers
 from ._inputs import Particles, Periodic, native_cell, particles
 from ._scalars import integer, real
 from ._trajectory import Frame, Trajectory
@@ -49,9 +50,22 @@ def sample_of(
         if source.ndim != 2 or source.shape[1] not in (2, 3):
             raise ValueError(
                 f"positions has shape {tuple(source.shape)}, but must have 2 or 3 columns and a "
-                "row for each particle; several frames must come as Frame objects"
+                "row for each particle; several frames must come as Frame objects, or go to analyze"
             )
     return particles(source, "positions", cell=cell, periodic=periodic, **more)
+
+
+def with_types(source: Source, types: Array) -> Iterator[tuple[Array | Frame, Array]]:
+    """Each configuration with `types`, which follow the first one's rows, in its own rows."""
+    first = None
+    for frame in frames_of(source)[1]:
+        if first is None or types is None or has_row_numbers(frame):
+            first = frame
+            yield frame, types
+            continue
+        if not (join := Join(first, frame)).found.all():
+            raise ValueError(f"frame {frame.index} has ids that the first lacks, so types has none")
+        yield frame, join(np.asarray(types.tolist() if gpu_of(types) != HOST else types))
 
 
 def _coded(values: Array) -> tuple[Array, list[str]]:

@@ -41,7 +41,7 @@ std::size_t rdf_sum_count(const RdfOptions& options) {
 }
 
 struct PairCensus {
-  std::vector<Index> particles;  ///< By type.
+  std::vector<Index> particles;  ///< By type, without those that have left the sample.
   std::vector<Index> pairs;      ///< See RdfKernels::count_pairs.
   CellVector lengths{};          ///< Of the sample along the open axes, in cell vectors.
 };
@@ -50,17 +50,14 @@ template <class Backend>
 PairCensus take_pair_census(Backend backend, const Frame& frame, const RdfOptions& options) {
   using Kernels = RdfKernels<Backend>;
   const Index n = frame.positions.size();
+  require(options.types == 0 || !frame.types.empty(), "rdf: partial functions need the types");
+  const auto types = options.types > 0 ? frame.types : View<const std::int32_t, 1>{};
+  const int type_count = std::max(options.types, 1);
   PairCensus census{.particles = {n}, .pairs = {}};
-  View<const std::int32_t, 1> types;
-  if (options.types > 0) {
-    types = frame.types;
-    require(!types.empty(), "rdf: partial functions need the types");
-    census.particles = Kernels::count_types(backend, types, options.types);
-  }
   const CellList list =
       build_cell_list(backend.exec, frame, {.cutoff = options.rmax}, rdf_frame_name);
-  census.pairs = Kernels::count_pairs(backend, list, options.bins, types,
-                                      std::max(options.types, 1), max_particles);
+  std::array<Slab, max_dimension> within_reach{};
+  bool is_open = false;
   const CellMatrix normals = reciprocal(list.cell.vectors);
   for (int a = 0; a < list.cell.dimension; ++a) {
     if (list.cell.periodic[a] || n == 1) continue;
@@ -68,7 +65,16 @@ PairCensus take_pair_census(Backend backend, const Frame& frame, const RdfOption
     // n uniform points cut a length into n + 1 gaps that are equal on average, and span n − 1.
     census.lengths[a] =
         (span.high - span.low) * static_cast<double>(n + 1) / static_cast<double>(n - 1);
+    const double reach = options.rmax * norm(normals[a]);
+    within_reach[a] = {normals[a], {span.low - reach, span.high + reach}};
+    is_open = true;
   }
+  if (is_open || options.types > 0) {
+    census.particles =
+        Kernels::count_types(backend, frame.positions, types, type_count, within_reach);
+  }
+  census.pairs =
+      Kernels::count_pairs(backend, list, options.bins, types, type_count, max_particles);
   return census;
 }
 
@@ -99,7 +105,8 @@ std::vector<double> RdfAverage::measure(const Executor& exec, const Frame& frame
   const std::vector<double> ideal =
       ideal_pair_fractions(completed(frame.cell), census.lengths, options_.rmax, options_.bins);
 
-  const auto n = static_cast<double>(frame.positions.size());
+  const auto n = static_cast<double>(
+      std::accumulate(census.particles.begin(), census.particles.end(), Index{0}));
   Index within = 0;
   for (int shell = 0; shell < options_.bins; ++shell) {
     const auto mean = [&](int curve) { return RdfMean<double>(sums, options_, curve, shell); };
@@ -117,7 +124,7 @@ std::vector<double> RdfAverage::measure(const Executor& exec, const Frame& frame
     }
     within += in_shell;
     mean(total_curve).set_ratio(in_shell, n * (n - 1.0) * ideal[shell]);
-    mean(coordination_curve).set_ratio(within, n);
+    mean(coordination_curve).set_ratio(within, static_cast<double>(frame.positions.size()));
   }
   return sums;
 }

@@ -3,6 +3,7 @@
 #include <amorpha/particles/rdf.hpp>
 
 #include "particles/neighborhood.hpp"
+#include "particles/sample_extent.hpp"
 
 namespace amorpha::particles {
 
@@ -52,6 +53,24 @@ std::vector<Index> count_bonds(Backend backend, const CellList& list, int bins,
 std::vector<Index> count_bonds(Cpu backend, const CellList& list, int bins,
                                const CountBonds& kernel, Index most_centers);
 
+/// The space where x · normal is within a range.
+struct Slab {
+  CellVector normal{};
+  Range<double> range{-infinity, infinity};
+
+  [[nodiscard]] AMORPHA_HD double height_of(const Positions& positions, Index row,
+                                            Index dimension) const {
+    double height = 0.0;
+    for (Index a = 0; a < dimension; ++a) height += positions(row, a) * normal[a];
+    return height;
+  }
+  [[nodiscard]] AMORPHA_HD bool holds(double height) const {
+    return height >= range.low && height <= range.high;
+  }
+
+  static constexpr double infinity = std::numeric_limits<double>::infinity();
+};
+
 template <class Backend>
 struct RdfKernels {
   /// Ordered pairs by type_pair(), then by shell, up to the list's cutoff. Of more particles than
@@ -59,10 +78,12 @@ struct RdfKernels {
   static std::vector<Index> count_pairs(Backend backend, const CellList& list, int shells,
                                         View<const std::int32_t, 1> types, int type_count,
                                         Index most_centers);
+  /// Of the particles that are in all of the slabs.
   /// @throws InvalidArgument for a type that is not below `type_count`.
-  static std::vector<Index> count_types(Backend backend, View<const std::int32_t, 1> types,
-                                        int type_count);
-  /// The range of x · normal.
+  static std::vector<Index> count_types(Backend backend, Positions positions,
+                                        View<const std::int32_t, 1> types, int type_count,
+                                        std::array<Slab, max_dimension> slabs);
+  /// The range of x · normal over the sample, without the particles that have left it.
   static Range<double> span_along(Backend backend, Positions positions, CellVector normal);
 };
 
@@ -79,29 +100,53 @@ std::vector<Index> RdfKernels<Backend>::count_pairs(Backend backend, const CellL
 }
 
 template <class Backend>
-std::vector<Index> RdfKernels<Backend>::count_types(Backend backend,
+std::vector<Index> RdfKernels<Backend>::count_types(Backend backend, Positions positions,
                                                     View<const std::int32_t, 1> types,
-                                                    int type_count) {
+                                                    int type_count,
+                                                    std::array<Slab, max_dimension> slabs) {
   const Index bad = find_first(backend, types.size(), [=] AMORPHA_HD(Index row) -> bool {
     return types(row) < 0 || types(row) >= type_count;
   });
   require(bad == types.size(), "rdf: the type in row ", bad, " is not one of 0 to ",
           type_count - 1);
-  return count_by_bin(
-      backend, types.size(), type_count,
-      [=] AMORPHA_HD(Index row, const BinCounts& counts) { counts.add(types(row)); });
+  const Index dimension = positions.dimension();
+  const auto count = [=] AMORPHA_HD(Index row, const BinCounts& counts) {
+    for (const Slab& slab : slabs) {
+      if (!slab.holds(slab.height_of(positions, row, dimension))) return;
+    }
+    counts.add(types.empty() ? 0 : types(row));
+  };
+  return count_by_bin(backend, positions.size(), type_count, count);
 }
 
+// Each round finds the outermost particles that remain, and cuts thin ends off their histogram.
 template <class Backend>
 Range<double> RdfKernels<Backend>::span_along(Backend backend, Positions positions,
                                               CellVector normal) {
+  constexpr int bins = 1024;
+  constexpr int most_rounds = 8;
   const Index dimension = positions.dimension();
-  const auto one = [=] AMORPHA_HD(Index row) -> Range<double> {
-    double along = 0.0;
-    for (Index a = 0; a < dimension; ++a) along += positions(row, a) * normal[a];
-    return {along, along};
-  };
-  return reduce(backend, positions.size(), Range<double>{}, one, Merge{});
+  Slab slab{.normal = normal};
+  for (int round = 1;; ++round) {
+    const auto one = [=] AMORPHA_HD(Index row) -> Range<double> {
+      const double height = slab.height_of(positions, row, dimension);
+      return slab.holds(height) ? Range<double>{height, height} : Range<double>{};
+    };
+    slab.range = reduce(backend, positions.size(), Range<double>{}, one, Merge{});
+    const double low = slab.range.low;
+    const double width = (slab.range.high - low) / bins;
+    if (round == most_rounds || !(width > 1e-12 * std::abs(low))) return slab.range;
+    const auto count = [=] AMORPHA_HD(Index row, const BinCounts& counts) {
+      const double height = slab.height_of(positions, row, dimension);
+      if (slab.holds(height))
+        counts.add(static_cast<int>(std::fmin((height - low) / width, bins - 1.0)));
+    };
+    const auto [first, last] = bins_of_sample(count_by_bin(backend, positions.size(), bins, count));
+    if (first == 0 && last == bins - 1) return slab.range;
+    // The margin keeps a particle that rounding has put on the other side of a bin's edge.
+    slab.range = {low + (static_cast<double>(first) - 0.01) * width,
+                  low + (static_cast<double>(last) + 1.01) * width};
+  }
 }
 
 }  // namespace amorpha::particles

@@ -21,6 +21,8 @@ void read_value(const std::string& name, const std::string& text, T& value) {
     require(std::in_range<T>(*number), spelled(name), " is ", *number, ", which is out of range");
     value = static_cast<T>(*number);
   } else if constexpr (std::is_assignable_v<T&, std::string>) {
+    require(!std::is_same_v<T, std::filesystem::path> || (text != "true" && text != "false"),
+            spelled(name), " is ", text, ", but must name a file");
     value = text;
   } else if constexpr (requires { value.emplace_back(); }) {
     value.clear();

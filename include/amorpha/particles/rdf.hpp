@@ -39,7 +39,8 @@ struct Rdf {
 /// outermost particles: the unbiased width for an ideal gas. V is that sample's volume, and only
 /// the part of a shell inside it counts, on average over the shell's centre. So an ideal gas gives
 /// g = 1 in a slab, a bar or a box, and a flat sheet gives the g of its plane. A round droplet is
-/// taken for the box around it.
+/// taken for a box. An end with under a quarter of the middle's density is vapour: it does not
+/// widen the sample, and N leaves out those of its particles that are beyond rmax of the sample.
 ///
 /// Pairs are counted in integers, so every device and thread count gives the same bits.
 class RdfAverage {

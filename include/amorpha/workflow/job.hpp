@@ -28,8 +28,8 @@ struct Job {
   std::vector<Request> analyses;
   /// Each goes to all that have such an option; the name of an output goes to the first.
   Settings settings = {};
-  /// The names of the results to return. By default all are if the job writes no file, and else
-  /// none. Fields take memory for every frame.
+  /// The names of the results to return. By default, those of each analysis that writes no file.
+  /// Fields take memory for every frame.
   std::optional<std::vector<std::string>> returns = std::nullopt;
 };
 

@@ -9,7 +9,7 @@ from .._arrays import Array
 from .._describe import summarized
 from .._inputs import Periodic
 from .._runner import average, partials
-from .._supply import Sample, Source, frames_of
+from .._supply import Sample, Source, with_types
 from ._modes import periodic_sample_of
 
 Plane: TypeAlias = Literal["xy", "xz", "yz"]
@@ -48,11 +48,11 @@ def structure_factor(
             cell allows, up to 200 shells or 100 pixels.
         plane: Gives square pixels in this plane, in 3D one pixel thick.
         partial: Also gives Re(fₐ conj f_b)/N for each pair of types. `types` implies it.
-        types: Integers or labels; by default the frames' own.
+        types: Integers or labels, in the first frame's rows; by default the frames' own.
         tolerance: As for `density_modes`.
     """
-    frames = frames_of(positions)[1]
-    samples = (Sample(periodic_sample_of(frame, cell, periodic, types)) for frame in frames)
+    frames = with_types(positions, types)
+    samples = (Sample(periodic_sample_of(frame, cell, periodic, own)) for frame, own in frames)
     options: dict[str, Any] = {"qmax": qmax, "bins": bins, "plane": plane, "tolerance": tolerance}
     options["partial"] = bool(partial) or types is not None
     tables, give = average("structure-factor", samples, device, threads, **options)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Literal
 
@@ -17,7 +18,8 @@ from ._result import Result
 
 def with_partials(result: Result, total: str, only: str | None = None) -> dict[str, Reals]:
     """A column and its partials, such as g and g_1_2, by their names in a legend."""
-    names = [only] if only else [total, *(n for n in result.names if n.startswith(f"{total}_"))]
+    partials = (n for n in result.names if re.fullmatch(f"{re.escape(total)}_.+_.+", n))
+    names = [only] if only else [total, *partials]
     words = (plain(name.removeprefix(f"{total}_").replace("_", "–")) for name in names)
     return {"total" if n == total else w: result[n] for n, w in zip(names, words, strict=True)}
 
@@ -65,6 +67,8 @@ def curve(
     """
     choice("scale", scale, ("linear", "log", "log-log"))
     result = Result(source, "curve")
+    if result.shape == "map":
+        raise ValueError(f"{result.place}: this is a map and no curve; draw it with map")
     x = result.others()[0]
     first, *more = columns or result.others(x)[:1]
     check_drawable(result.place, first, result[first], scale != "linear", vmin, vmax)

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from itertools import islice
 from typing import Literal
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -46,7 +47,7 @@ def series(
 
     Args:
         source: A table with a row for each frame: its file or its columns.
-        columns: By default the first four of numbers after those that identify the frame.
+        columns: By default the first four whose numbers vary, after those that identify the frame.
         against: The column along x. By default `total_strain`, or `step` if the cell is still.
         scale: Of the vertical axes.
     """
@@ -54,7 +55,10 @@ def series(
     result = Result(source, "series")
     against = against or clock_of(result)
     values = result.others(against, *FRAME_KEYS)
-    names = columns or [*islice(filter(result.has_numbers, values), MOST_PANELS)] or values[:1]
+    numeric = (name for name in values if result.has_numbers(name))
+    varying = (name for name in numeric if len(np.unique(result[name])) > 1)
+    names = columns or [*islice(varying, MOST_PANELS)] or [*filter(result.has_numbers, values)][:1]
+    names = names or values[:1]
     axes = draw_series(result[against], [[result[name]] for name in names])
     for ax in axes:
         ax.set_yscale(scale)

@@ -93,7 +93,8 @@ class CorrelateAnalysis final : public Analysis {
                           {"correlation", "normalized"});
     options.add("pixels", &options_.pixels, "N", "The map's steps from 0 to R (default: up to 100)")
         .within(1, glass::max_pixels)
-        .needs("map");
+        .needs("map")
+        .recorded_as([this] { return options_.map ? concat(options_.pixels, " for a map") : ""; });
   }
 
   /// The field, then those that the frame has of the columns that leave particles out.
@@ -184,7 +185,7 @@ class CorrelateAnalysis final : public Analysis {
   }
 
   std::string field_;
-  glass::CorrelationOptions options_;
+  glass::CorrelationOptions options_{.map = false};
   std::optional<glass::CorrelationAverage> average_;
 };
 

@@ -39,17 +39,17 @@ FramePairs::FramePairs(const Executor& exec, const io::Source& source, const Rea
       lag_(reading.lag),
       read_options_(read_options_of(reading, reporter)),
       ahead_(open(exec)),
-      selection_(reading.frames, lag_, [&] { return ahead_.count(exec); }),
+      selection_(reading.frames, lag_, [&] { return count_frames(exec); }),
       superseded_(ahead_.superseded()) {
   read_options_.warn = {};  // The second reader would only repeat the first.
   const bool starts_in_input = reading.compares && !fixed_reference_;
   if (starts_in_input) {
     const std::shared_ptr<LazySnapshot> start = fetch(exec, 0);
     if (!start) refuse_index(exec, "no frame is selected");
-    initial_cell_ = recent_.emplace_back(start)->header().cell;
+    initial_cell_ = recent_.emplace_back(start)->header().unflipped;
   }
   const Index wanted = starts_in_input ? reading.reference_frame : 0;
-  const Index index = wanted < 0 ? wanted + ahead_.count(exec) : wanted;
+  const Index index = wanted < 0 ? wanted + count_frames(exec) : wanted;
   leave_out_superseded(exec, index, restarts);
   if (starts_in_input && lag_ == 0) {
     if (index >= 0) fixed_reference_ = fetch(exec, index);
@@ -62,6 +62,13 @@ FramePairs::FramePairs(const Executor& exec, const io::Source& source, const Rea
                                 : "no frame is selected");
   first_ = std::move(*first);
   check_cell_source();
+}
+
+Index FramePairs::count_frames(const Executor& exec) {
+  if (!is_one_pass()) return ahead_.count(exec);
+  throw UsageError(
+      "frames cannot be counted from the end of a source that gives them only once; pass a list of "
+      "them");
 }
 
 void FramePairs::check_cell_source() const {

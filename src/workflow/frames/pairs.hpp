@@ -75,6 +75,7 @@ class FramePairs {
   [[nodiscard]] bool keeps_frames() const;
   /// Passes over the last selected frames, which other ranks read, to hear their warnings.
   void pass_rest_of_selection(const Executor& exec);
+  [[nodiscard]] Index count_frames(const Executor& exec);
   void check_cell_source() const;
   [[nodiscard]] double fraction_done(Index frames) const;
   [[noreturn]] void refuse_index(const Executor& exec, std::string_view cause);

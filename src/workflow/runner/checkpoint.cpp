@@ -63,17 +63,19 @@ void check_same_job(const std::filesystem::path& path, const Checkpoint& checkpo
                     Fingerprint expected, const SourcesChecksum& sources_of) {
   const Fingerprint& saved = checkpoint.fingerprint;
   json::parse(to_text(expected.options)).get_to(expected.options);
+  std::vector<std::string> keys{"the analysis"};
   for (const auto* options : {&saved.options, &std::as_const(expected.options)}) {
-    for (const auto& [flag, ignored] : *options) {
-      const auto shown = [&, &name = flag](const Fingerprint& job) {
-        const auto found = job.options.find(name);
-        return found == job.options.end() ? "the default" : "'" + found->second + "'";
-      };
-      if (shown(saved) == shown(expected) || (checkpoint.sources && flag == "--frames")) continue;
-      throw FormatError(concat(path.string(), ": cannot resume, as the options have changed: ",
-                               flag.starts_with("--") ? spelled(flag.substr(2)) : flag, " was ",
-                               shown(saved), " and is now ", shown(expected), advice()));
-    }
+    for (const auto& entry : *options) keys.push_back(entry.first);
+  }
+  for (const std::string& key : keys) {
+    const auto shown = [&](const Fingerprint& job) {
+      const auto found = job.options.find(key);
+      return found == job.options.end() ? "the default" : "'" + found->second + "'";
+    };
+    if (shown(saved) == shown(expected) || (checkpoint.sources && key == "--frames")) continue;
+    throw FormatError(concat(path.string(), ": cannot resume, as the options have changed: ",
+                             key.starts_with("--") ? spelled(key.substr(2)) : key, " was ",
+                             shown(saved), " and is now ", shown(expected), advice()));
   }
   if (saved.inputs == expected.inputs && saved.options == expected.options) return;
   if (checkpoint.sources && sources_of(checkpoint.frames) != checkpoint.sources) {

@@ -45,11 +45,12 @@ class Attempt {
         recovery_(exec, job.source, plan.reading, pairs_.files()) {}
 
   JobResult run() {
-    std::map<std::string, std::string> options = plan_.recorded_options();
+    std::map<std::string, std::string> options;
     learn_needs(options);
     const Sharing sharing = share_frames();
     const Processor processor(exec_, plan_, pairs_, is_single_, reporter_);
     check_has_results();
+    options.merge(plan_.recorded_options());
     if (is_single_) options["the layout"] = "that of a single frame";
     const Fingerprint fingerprint{options, recovery_.fingerprint()};
     const auto process = [&](const Executor& worker, const FramePair& pair) {
@@ -89,7 +90,7 @@ class Attempt {
       const std::vector<std::filesystem::path>& files = planned.needs.files;
       inputs.insert(inputs.end(), files.begin(), files.end());
       if (!files.empty())
-        options["what " + planned.declared.name + " reads"] = fingerprint_files(files);
+        options["the content of " + files.back().filename().string()] = fingerprint_files(files);
     }
     check_outputs(plan_.paths(), inputs);
   }
@@ -116,11 +117,14 @@ class Attempt {
 
   /// It follows the analyses' start, so that a first look at a trajectory can end in their advice.
   void check_has_results() const {
-    const Declaration& first = plan_.analyses.front().declared;
-    if (!plan_.sinks.empty() || !plan_.returned.empty() || first.has_report) return;
-    const bool has_summary = std::ranges::count(first.outputs, "summary", &Output::option) > 0;
-    throw UsageError(concat("there is nothing to write; give ", worded("-o", "output"),
-                            has_summary ? " or " + spelled("summary") : ""));
+    for (const PlannedAnalysis& planned : plan_.analyses) {
+      const Declaration& declared = planned.declared;
+      if (plan_.wants(declared) || declared.has_report) continue;
+      const bool has_summary = std::ranges::count(declared.outputs, "summary", &Output::option) > 0;
+      throw UsageError(
+          worded(concat("there is nothing to write; give -o", has_summary ? " or --summary" : ""),
+                 "no result of " + declared.name + " is written or returned"));
+    }
   }
 
   OutputSet& open_outputs(const Processor& processor, const Fingerprint& fingerprint) {

@@ -87,8 +87,8 @@ Plan::Plan(const Job& job, const Ranks& ranks) : Plan(job.analyses) {
     require(!writing.resume || !job.source.supply, spelled("resume"), " needs files as input");
     require(!(returns("fields") || returns("summary") || returns("profile")) ||
                 (!writing.resume && ranks.size() == 1),
-            "a job that resumes, or has several ranks, can return only averages; name files for "
-            "its fields, summary and profile");
+            "a job that resumes, or has several ranks, can return only averages; write its "
+            "fields, summary and profile to files instead");
     choose_sinks();
     for (const PlannedAnalysis& planned : analyses) planned.analysis->prepare();
   });
@@ -162,19 +162,25 @@ void Plan::read_settings(const Job& job) {
 
 void Plan::choose_returned(const Job& job) {
   std::set<std::string> available;
-  bool writes = false;
+  std::set<std::string> written;
   for (const PlannedAnalysis& planned : analyses) {
     for (const Output& output : planned.declared.outputs) {
-      writes |= !output.path.empty();
-      if (output.product == Product::json) continue;
-      if (output.product != Product::profile || writing.profile_axis)
-        available.insert(output.result);
+      if (!output.path.empty()) written.insert(output.result);
     }
   }
-  if (!job.returns) {
-    if (!writes) returned = available;
-    return;
+  for (const PlannedAnalysis& planned : analyses) {
+    const std::deque<Output>& outputs = planned.declared.outputs;
+    const bool writes = std::ranges::any_of(
+        outputs, [&](const Output& output) { return written.contains(output.result); });
+    for (const Output& output : outputs) {
+      if (output.product == Product::json ||
+          (output.product == Product::profile && !writing.profile_axis))
+        continue;
+      available.insert(output.result);
+      if (!job.returns && !writes) returned.insert(output.result);
+    }
   }
+  if (!job.returns) return;
   for (const std::string& result : *job.returns) {
     require(available.contains(result), "there is no result ", io::excerpt(result), "; there are ",
             io::joined({available.begin(), available.end()}, ", "));
@@ -223,6 +229,11 @@ bool Plan::wants(const std::string& result) const {
   return returns(result) || std::ranges::count(sinks, result, &Sink::result) > 0;
 }
 
+bool Plan::wants(const Declaration& analysis) const {
+  return std::ranges::any_of(analysis.outputs,
+                             [&](const Output& output) { return wants(output.result); });
+}
+
 std::vector<std::filesystem::path> Plan::paths() const {
   std::vector<std::filesystem::path> all(sinks.size());
   std::ranges::transform(sinks, all.begin(), &Sink::path);
@@ -244,7 +255,6 @@ std::map<std::string, std::string> Plan::recorded_options() const {
     names.push_back(planned.declared.name);
   }
   recorded["the analysis"] = io::joined(names, ",");
-  if (!returned.empty()) recorded["returns"] = io::joined({returned.begin(), returned.end()}, ",");
   return recorded;
 }
 

@@ -50,6 +50,8 @@ class Plan {
   [[nodiscard]] bool returns(const std::string& result) const { return returned.contains(result); }
   /// Whether the result is written or returned.
   [[nodiscard]] bool wants(const std::string& result) const;
+  /// Whether any of its results is.
+  [[nodiscard]] bool wants(const Declaration& analysis) const;
   [[nodiscard]] std::vector<std::filesystem::path> paths() const;
   /// See Fingerprint::options.
   [[nodiscard]] std::map<std::string, std::string> recorded_options() const;

@@ -70,6 +70,42 @@ def test_an_ideal_gas_is_flat_with_open_axes(periodic, device):
     assert_allclose(found.g, 1, atol=0.02)
 
 
+@pytest.mark.parametrize("vapour", [[30], [7], [1e9, -40], np.linspace(6, 300, 400)], ids=len)
+def test_evaporated_atoms_do_not_dilute_a_slab(vapour, device):
+    positions = np.random.default_rng(0).uniform(0, [20, 20, 5], (6000, 3))
+    positions[: len(vapour), 2] = vapour
+    slab = {"cell": 20, "periodic": (True, True, False), "device": device}
+    found = amorpha.rdf(positions, rmax=3, bins=3, types=np.arange(6000) % 2, **slab)
+    assert_allclose([found.g, found.partial[0, 1]], 1, atol=0.03)
+
+
+@pytest.mark.parametrize("layers", [1, 2, 3, 9])
+def test_no_layer_of_a_crystal_is_taken_for_vapour(layers):
+    positions = np.indices((12, 12, layers)).reshape(3, -1).T + 0.0
+    found = amorpha.rdf(positions, rmax=1.2, bins=1, cell=12, periodic=(True, True, False))
+    n = len(positions)
+    width = (layers - 1) * (n + 1) / (n - 1)
+    z = (np.arange(2000) + 0.5) / 2000 * width
+    gaps = z[:, None] - z
+    within = np.pi * np.clip(1.2**2 - gaps**2, 0, None).mean() / 12**2
+    assert found.g[0] == pytest.approx(found.coordination[0] / (n - 1) / within, rel=3e-3)
+
+
+@pytest.mark.parametrize("call", [amorpha.rdf, amorpha.glass.structure_factor])
+def test_types_follow_the_particles_when_rows_change(call):
+    frames = amorpha.read(DATA / "ka3d.main.dump")
+    assert (frames[0].types != frames[2].types).any()
+    reach = {"rmax": 2} if call is amorpha.rdf else {"qmax": 5}
+    labelled = call(frames, types=np.where(frames[0].types == 1, "Cu", "Zr"), **reach)
+    assert_array_equal(
+        labelled.partial["Cu", "Zr"], call(frames, partial=True, **reach).partial[1, 2]
+    )
+    with pytest.raises(ValueError, match="frame 1 has ids that the first lacks"):
+        call(
+            [frames[0].matched_to(frames[0].ids[1:]), frames[1]], types=frames[0].types[1:], **reach
+        )
+
+
 @pytest.mark.gpu
 @pytest.mark.parametrize("library", ["cupy", "torch"])
 def test_gpu_arrays_stay_on_the_gpu(library):

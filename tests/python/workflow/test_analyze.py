@@ -68,6 +68,28 @@ def test_a_live_run_with_any_lag_and_step(dump, lag, frames):
     assert_allclose(live["mean_d2min"], stored["mean_d2min"], rtol=1e-9)
 
 
+@pytest.mark.parametrize("part", [slice(5, None), slice(None, None, -1)])
+def test_the_total_strain_of_a_slice_counts_from_its_first_frame(dump, part):
+    summary = analyze(amorpha.read(dump)[part], "strain", cutoff=CUTOFF)["summary"]
+    strains = np.linspace(0, 1.4, 8)[part]
+    assert_allclose(summary["total_strain"], strains - strains[0], atol=1e-12)
+
+
+def test_an_analysis_without_a_file_returns_its_results(dump):
+    results = analyze(dump, "strain", "rdf", cutoff=CUTOFF, rmax=2, summary="s.csv")
+    assert (list(results), [path.name for path in results.files]) == (["rdf"], ["s.csv"])
+
+
+def test_columns_of_frames_in_memory():
+    x, diameters = GLASS.positions[0], np.linspace(0.9, 1.1, 125)
+    frame = {"positions": x, "cell": 5.5, "columns": {"radius": diameters / 2, "tag": ["a"] * 125}}
+    options = {"cutoff": CUTOFF, "diameter_rule": "scale"}
+    (found,) = analyze(frame, "strain", columns="neighbors,tag", **options)["fields"]
+    bonds = amorpha.neighbor_list(x, cell=5.5, diameters=diameters, **options)
+    assert_array_equal(found.columns["neighbors"], np.bincount(bonds.i))
+    assert found.columns["tag"].tolist() == ["a"] * 125
+
+
 def test_a_stack_of_arrays_with_one_cell():
     still = ShearRun([0, 0, 0], dimension=2, side=9)
     stack = still.positions.astype(np.float32)[:, ::-1]
@@ -148,7 +170,9 @@ def test_results_feed_other_calls_and_plots(dump):
         atol=1e-9,
     )
     again = analyze(results["fields"], "correlate", field="d2min", smoothing=0.2, pixels=3)
-    assert again["correlation_map"].shape == "map"
+    assert len(plot.curve(again["correlation"]).axes[0].lines) == 1
+    with pytest.raises(ValueError, match="this is a map"):
+        plot.curve(again["correlation_map"])
     (line,) = plot.curve(results["rdf"]).axes[0].lines[:1]
     assert_array_equal(line.get_ydata(), results["rdf"]["g"])
 
@@ -186,7 +210,7 @@ def test_the_command_resumes_a_job_that_python_began(dump):
             raise KeyboardInterrupt
 
     with pytest.warns(amorpha.InputWarning, match="resume=True"), pytest.raises(KeyboardInterrupt):
-        analyze(dump, "rdf", rmax=2, output="g.csv", progress=interrupt)
+        analyze(dump, "rdf", rmax=2, output="g.csv", returns="rdf", progress=interrupt)
     assert "after 3 frames" in run("rdf", dump, "--rmax", 2, "-o", "g.csv", "--resume").stderr
     assert dump.with_name("g.csv").read_text() == run("rdf", dump, "--rmax", 2, "-o", "-").stdout
 
@@ -218,6 +242,9 @@ def test_a_failing_live_run_keeps_its_frames(dump):
         (["strain"], {"cutoff": 1, "lag": 1, "reference": 2}, "^lag excludes reference"),
         (["strain"], {"cutoff": 1, "output": "run.dump"}, "is an input"),
         (["strain"], {"cutoff": 1, "resume": True}, "can return only averages"),
+        (["strain"], {"cutoff": 1, "summary": True}, "^summary is true, but must name a file"),
+        (["strain", "rdf"], {"cutoff": 1, "rmax": 1, "returns": "rdf"}, "no result of strain is"),
+        (["moduli"], {"potential": {"style": "soft_sphere"}}, "^potential cannot be this dict"),
         ([Analysis("strain", lag=1)], {}, "lag is an option of the whole job"),
     ],
 )
@@ -234,7 +261,10 @@ def test_refusals_name_keywords(dump, analyses, options, message):
         (live_run, {"frames": -1}, "only once; pass a list"),
         (live_run, {"summary": "s.csv", "resume": True}, "resume needs files as input"),
         (list, {}, "no frames"),
-        (lambda: [{"x": GLASS.positions[0]}], {}, "needs the key 'positions'"),
+        (lambda: [{"x": GLASS.positions[0]}], {}, "but needs positions"),
+        (lambda: [{"positions": GLASS.positions[0], "pbc": False}], {"cell": 6}, "'pbc'], but"),
+        (live_run, {"cell": 6}, "their own cells"),
+        (lambda: amorpha.read("run.dump"), {"cell": 6}, "their own cells"),
         (lambda: GLASS.positions, {}, "a cell is needed"),
         (lambda: [{"positions": GLASS.positions[0], "ids": [1]}], {"cell": 6}, "ids has shape"),
         (lambda: [GLASS.positions[0], GLASS.positions[1, :, :2]], {"cell": 6}, "2 dimensions"),

@@ -180,7 +180,7 @@ def test_labels_stay_text_and_a_new_type_is_refused(tmp_path):
     path.write_text(frame("Zr", "a,$b", "Zr") + frame("a,$b", "Zr", "Zr") + frame("Zr", "Cu", "Zr"))
     options = ["structure-factor", path, "--qmax", 4, "--partial", "-o", out]
     assert "run.xyz:12: the type 'Cu' is not in the first frame" in run(*options, status=1).stderr
-    run(*options, "--frames", ":2")
+    run(*options, "--frames", ":2", "--resume")
     legend = plot.structure_factor(out).axes[0].get_legend()
     assert [text.get_text() for text in legend.texts][:3] == ["total", "Zr–Zr", r"Zr–a,\$b"]
 
