@@ -22,9 +22,29 @@ void stop_at(int signal) {
 
 int stop_signal() { return received_signal; }
 
-std::string without_leading_zeros(std::string text) {
-  while (text.size() > 1 && text.front() == '0') text.erase(0, 1);
-  return text;
+void add_flags(CLI::App& command, const Options& options, Spellings spellings) {
+  spellings.insert({{"output", "-o,--output"}, {"quiet", "-q,--quiet"}});
+  for (const Option& option : options.all()) {
+    const std::string flag = "--" + option.name;
+    const std::string names = spellings.try_emplace(option.name, flag).first->second;
+    const std::string help =
+        option.help +
+        (option.shown_default.empty() ? "" : " (default " + option.shown_default + ")");
+    const auto read = [flag, take = option.read](const std::string& text) {
+      workflow::as_usage([&] {
+        // An unset shell variable would otherwise pass for the default.
+        require(text.find_first_not_of(", ") != std::string::npos, flag, ": the value is empty");
+        take(text);
+      });
+    };
+    const auto toggle = [read](std::int64_t count) { read(count > 0 ? "true" : "false"); };
+    CLI::Option* added = option.form.empty()
+                             ? command.add_flag_function(names, toggle, help)
+                             : command.add_option(names, help)->each(read)->type_name(option.form);
+    added->required(option.is_required)->group(option.group);
+    if (option.form.ends_with("...")) added->take_all();
+    if (!option.excluded.empty()) added->excludes("--" + option.excluded);
+  }
 }
 
 void protect_inputs(std::initializer_list<std::filesystem::path> outputs,
@@ -39,29 +59,21 @@ void protect_inputs(std::initializer_list<std::filesystem::path> outputs,
   }
 }
 
-void ComputeFlags::add_to(CLI::App& command) {
-  const std::string group = "Running";
-  command
-      .add_option("--device", device, "auto (a usable GPU, or else the CPU), cpu, cuda or cuda:N")
-      ->type_name("DEVICE")
-      ->group(group);
-  command.add_option("--threads", threads, "CPU threads (default: all)")
-      ->transform(without_leading_zeros)
-      ->check(within(1, max_threads))
-      ->type_name("N")
-      ->group(group);
-  command.add_flag("-q,--quiet", quiet, "Print only warnings and errors")->group(group);
-  command.add_flag("--no-mpi", no_mpi, "Run alone, even if mpirun or srun started this process")
-      ->group(group);
+void ComputeFlags::declare(Options& options, const std::string& devices) {
+  options.group("Running");
+  options.add("device", &device, "DEVICE", devices);
+  options.add("threads", &threads, "N", "CPU threads (default: all)").within(1, max_threads);
+  options.add("quiet", &quiet, "", "Print only warnings and errors");
+  options.add("no-mpi", &no_mpi, "", "Run alone, even if mpirun or srun started this process");
 }
 
-Executor ComputeFlags::start(Context& context) const {
-  if (!no_mpi) context.ranks = workflow::Ranks::from_launcher();
+Executor ComputeFlags::start(Ranks& ranks) const {
+  if (!no_mpi) ranks = Ranks::from_launcher();
   // Only the first rank has work to save; the others end when it does.
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
-    if (context.ranks.is_first()) stop_at(signal);
+    if (ranks.is_first()) stop_at(signal);
   }
-  const Executor exec = workflow::as_usage([&] { return context.ranks.executor(device, threads); });
+  const Executor exec = workflow::as_usage([&] { return ranks.executor(device, threads); });
   return exec.with_stop_check([] { return received_signal != 0; });
 }
 

@@ -4,6 +4,7 @@
 
 #include <CLI/CLI.hpp>
 #include <amorpha/core/executor.hpp>
+#include <amorpha/workflow/options.hpp>
 #include <amorpha/workflow/ranks.hpp>
 #include <amorpha/workflow/reporter.hpp>
 #include <filesystem>
@@ -11,29 +12,24 @@
 
 namespace amorpha::app {
 
-/// The state of one run of the command.
-struct Context {
-  workflow::Ranks ranks;
-};
+using workflow::Option;
+using workflow::Options;
+using workflow::Ranks;
 
 /// Each adds subcommands whose callbacks do the work.
 void add_info(CLI::App& app);
-void add_analyses(CLI::App& app, Context& context);
-void add_solve(CLI::App& app, Context& context);
-void add_evolve(CLI::App& app, Context& context);
-void add_plot(CLI::App& app);
+void add_analyses(CLI::App& app, Ranks& ranks);
+void add_solve(CLI::App& app, Ranks& ranks);
+void add_evolve(CLI::App& app, Ranks& ranks);
 
 /// Replaces this process by `amorpha-plot` with these arguments, which end with a null.
 [[noreturn]] void hand_over_to_plot(char** arguments);
 
-/// For integer options. CLI11 would read a padded number, such as 010, as octal.
-[[nodiscard]] std::string without_leading_zeros(std::string text);
+/// The flags of options that have more than --name, as in {"guess", "--guess,--x0"}.
+using Spellings = std::map<std::string, std::string>;
 
-/// Checks an option's range, and keeps it out of the help.
-template <class T>
-[[nodiscard]] CLI::Validator within(T least, T most) {
-  return CLI::Range(least, most).description("");
-}
+/// Gives the command a flag for each option. One whose form ends in "..." may be repeated.
+void add_flags(CLI::App& command, const Options& options, Spellings spellings = {});
 
 /// @throws UsageError if an output is one of the inputs.
 void protect_inputs(std::initializer_list<std::filesystem::path> outputs,
@@ -46,10 +42,11 @@ struct ComputeFlags {
   bool quiet = false;
   bool no_mpi = false;
 
-  void add_to(CLI::App& command);
+  void declare(Options& options, const std::string& devices =
+                                     "auto (a usable GPU, or else the CPU), cpu, cuda or cuda:N");
 
   /// Joins the other ranks, if any, and gives an executor that stops at SIGINT and SIGTERM.
-  [[nodiscard]] Executor start(Context& context) const;
+  [[nodiscard]] Executor start(Ranks& ranks) const;
 };
 
 /// The signal that asked the executor to stop, or 0.

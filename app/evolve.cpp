@@ -1,81 +1,79 @@
 #include "evolve.hpp"
 
-#include "group.hpp"
-
 namespace amorpha::app {
-namespace {
 
-evolve::Gaussian parse_gaussian(const std::string& text) {
-  std::vector<std::optional<double>> parts;
-  for (const std::string& item : split(text)) parts.push_back(parse_number<double>(item));
-  if (parts.size() == 3 && parts[0] && parts[1] && parts[2]) {
-    return {*parts[0], *parts[1], *parts[2]};
-  }
-  throw workflow::UsageError(
-      concat("--gaussian has '", text, "', but must be three numbers, as in 1.2,0.52,0.12"));
+void add_evolve_flags(CLI::App& command, const Options& options) {
+  add_flags(command, options,
+            {{"width", "-w,--width"},
+             {"height", "-h,--height"},
+             {"genome_size", "-g,--genome_size,--genome-size"},
+             {"mutation_rate", "-m,--mutation_rate,--mutation-rate"},
+             {"selection-strength", "-k,--selection-strength"},
+             {"seed", "-s,--seed"},
+             {"backup_step", "-b,--backup_step,--backup-step"},
+             {"nsteps", "-n,--nsteps"},
+             {"resume", "-r,--resume"}});
 }
 
-}  // namespace
-
-void ChoiceFlags::add_to(Group group) {
-  group.option("--params", params, "FILE", "Aevol's param.in; the other flags override it");
-  group.option("--set", choices.settings, "'KEYWORD VALUE'", "A further line of it; repeat it")
-      ->allow_extra_args(false);
-  group.option("-m,--mutation_rate,--mutation-rate", choices.mutation_rate, "RATE",
-               "Events of each kind that is on, per bit and generation (default 1e-5)");
-  group.option("--w-max", choices.w_max, "W",
-               "The widest triangle's half-base (default: the rule set's)");
-  group.option("-k,--selection-strength", choices.k, "K",
-               "Fitness is exp(-K error) (default: the rule set's)");
-  group
-      .option("--gaussian", gaussians, "HEIGHT,CENTER,WIDTH",
-              "A term of the target; repeat it (default: the standard three)")
-      ->allow_extra_args(false);
-  group.flag("--true-area", true_area, "The error is the exact area between the curves");
+Option& add_optional(Options& options, const std::string& name, std::optional<Index>& variable,
+                     const std::string& form, const std::string& help) {
+  return add_handler<Index>(options, name, [&](Index value) { variable = value; }, form, help);
 }
 
-void ChoiceFlags::add_rules_to(Group group) {
-  group.choice("--rules", rules, "aevol5|mini2018|mini2021", "The rule set (default aevol5)");
+void add_switch(Options& options, const std::string& name, std::optional<bool>& variable,
+                const std::string& help) {
+  const auto set = [&](bool is_on) { variable = is_on ? std::optional(true) : std::nullopt; };
+  add_handler<bool>(options, name, set, "", help);
 }
 
-void ChoiceFlags::add_seed_to(Group group, const std::string& help) {
-  group.option("-s,--seed", seed, "S", help)->check(within(Index{INT32_MIN}, Index{UINT32_MAX}));
+void declare_model(Options& options, EvolutionChoices& choices) {
+  const auto add_line = [&](const std::string& line) { choices.settings.push_back(line); };
+  const auto add_term = [&terms = choices.gaussians](const std::vector<double>& numbers) {
+    require(numbers.size() == 3, "--gaussian has ", counted(std::ssize(numbers), "number"),
+            ", but must have three numbers, as in 1.2,0.52,0.12");
+    (terms ? *terms : terms.emplace()).push_back({numbers[0], numbers[1], numbers[2]});
+  };
+  options.add("params", &choices.params, "FILE", "Aevol's param.in; the other flags override it");
+  add_handler<std::string>(options, "set", add_line, "'KEYWORD VALUE' ...",
+                           "A further line of it; repeat it");
+  options.add("mutation_rate", &choices.mutation_rate, "RATE",
+              "Events of each kind that is on, per bit and generation (default 1e-5)");
+  options.add("w-max", &choices.w_max, "W",
+              "The widest triangle's half-base (default: the rule set's)");
+  options.add("selection-strength", &choices.k, "K",
+              "Fitness is exp(-K error) (default: the rule set's)");
+  add_handler<std::vector<double>>(options, "gaussian", add_term, "HEIGHT,CENTER,WIDTH ...",
+                                   "A term of the target; repeat it (default: the standard three)");
+  add_switch(options, "true-area", choices.true_area,
+             "The error is the exact area between the curves");
 }
 
-workflow::EvolutionChoices ChoiceFlags::parsed() const {
-  workflow::EvolutionChoices result = choices;
-  if (!rules.empty()) result.rules = evolve::rules_named(rules);
-  result.params = params;
-  if (!gaussians.empty()) result.gaussians.emplace();
-  for (const std::string& text : gaussians) result.gaussians->push_back(parse_gaussian(text));
-  if (seed) result.seed = static_cast<std::uint32_t>(*seed);
-  if (true_area) result.true_area = true;
-  if (record_tree) result.record_tree = true;
-  return result;
+void declare_rules(Options& options, EvolutionChoices& choices) {
+  using enum evolve::Rules;
+  options.choice("rules", choices.rules,
+                 {{"aevol5", aevol5}, {"mini2018", mini2018}, {"mini2021", mini2021}},
+                 "The rule set (default aevol5)");
 }
 
-void SourceFlags::add_to(CLI::App& command, const std::string& help) {
+void declare_seed(Options& options, EvolutionChoices& choices, const std::string& help) {
+  const auto set_seed = [&](Index seed) { choices.seed = static_cast<std::uint32_t>(seed); };
+  add_handler<Index>(options, "seed", set_seed, "S", help).within(INT32_MIN, UINT32_MAX);
+}
+
+void SourceFlags::declare(CLI::App& command, Options& options, const std::string& help) {
   command.add_option("SOURCE", path, help)->required()->type_name("");
-  Group group(command, "In a run's folder");
-  group.option("--replicate", replicate, "R", "Default: the first, but a branch needs it");
-  group.option("--generation", generation, "T",
+  options.group("In a run's folder");
+  add_optional(options, "replicate", replicate, "R", "Default: the first, but a branch needs it");
+  add_optional(options, "generation", generation, "T",
                "One with a checkpoint (default: the last sound one)");
 }
 
-std::filesystem::path SourceFlags::file() const {
-  return workflow::as_usage([&] { return workflow::find_checkpoint(path, replicate, generation); });
-}
-
-workflow::SoundCheckpoint SourceFlags::read() const {
-  return workflow::read_sound_checkpoint(path, replicate, generation);
-}
-
-void add_evolve(CLI::App& app, Context& context) {
+void add_evolve(CLI::App& app, Ranks& ranks) {
   CLI::App* evolve = app.add_subcommand("evolve", "Simulate evolution with the Aevol model");
   evolve->require_subcommand(1);
   evolve->footer("Example: amorpha evolve run -n 5000 -o run");
-  add_evolve_runs(*evolve, context);
-  add_evolve_analyses(*evolve, context);
+  add_evolve_runs(*evolve, ranks);
+  add_evolve_analyses(*evolve, ranks);
 }
 
 }  // namespace amorpha::app

@@ -5,40 +5,57 @@
 #include <amorpha/workflow/evolution_folder.hpp>
 #include <amorpha/workflow/evolution_setup.hpp>
 
-#include "group.hpp"
+#include "command.hpp"
 
 namespace amorpha::app {
 
-void add_evolve_runs(CLI::App& evolve, Context& context);
-void add_evolve_analyses(CLI::App& evolve, Context& context);
+using workflow::EvolutionChoices;
 
-/// The flags that choose a model, as typed.
-struct ChoiceFlags {
-  workflow::EvolutionChoices choices;
-  std::string rules, params;
-  std::vector<std::string> gaussians;
-  std::optional<Index> seed;
-  bool true_area = false;
-  bool record_tree = false;
+void add_evolve_runs(CLI::App& evolve, Ranks& ranks);
+void add_evolve_analyses(CLI::App& evolve, Ranks& ranks);
 
-  /// Those that say how a genome is scored and mutated.
-  void add_to(Group group);
-  void add_rules_to(Group group);
-  void add_seed_to(Group group, const std::string& help);
+/// As add_flags(), with the original programs' spellings too.
+void add_evolve_flags(CLI::App& command, const Options& options);
 
-  /// @throws UsageError
-  [[nodiscard]] workflow::EvolutionChoices parsed() const;
-};
+/// An option that is read as a T, and then passed to `take`.
+template <class T>
+Option& add_handler(Options& options, const std::string& name, auto take, const std::string& form,
+                    const std::string& help) {
+  const auto value = std::make_shared<T>();
+  Option& added = options.add(name, value.get(), form, help);
+  added.shown_default.clear();
+  added.read = [value, take, read = added.read](const std::string& text) {
+    read(text);
+    take(*value);
+  };
+  return added;
+}
+
+/// These two leave the variable unset unless the option is given.
+Option& add_optional(Options& options, const std::string& name, std::optional<Index>& variable,
+                     const std::string& form, const std::string& help);
+void add_switch(Options& options, const std::string& name, std::optional<bool>& variable,
+                const std::string& help);
+
+/// The options that say how a genome is scored and mutated.
+void declare_model(Options& options, EvolutionChoices& choices);
+void declare_rules(Options& options, EvolutionChoices& choices);
+void declare_seed(Options& options, EvolutionChoices& choices, const std::string& help);
 
 /// A checkpoint, or a run's folder and a place in it.
 struct SourceFlags {
   std::string path;
   std::optional<Index> replicate, generation;
 
-  void add_to(CLI::App& command, const std::string& help);
+  void declare(CLI::App& command, Options& options, const std::string& help);
+
   /// The file that is named, or the folder's checkpoint, which may be damaged.
-  [[nodiscard]] std::filesystem::path file() const;
-  [[nodiscard]] workflow::SoundCheckpoint read() const;
+  [[nodiscard]] std::filesystem::path file() const {
+    return workflow::find_checkpoint(path, replicate, generation);
+  }
+  [[nodiscard]] workflow::SoundCheckpoint read() const {
+    return workflow::read_sound_checkpoint(path, replicate, generation);
+  }
 };
 
 }  // namespace amorpha::app

@@ -12,7 +12,7 @@ namespace {
 
 struct AnalysisFlags {
   SourceFlags source;
-  ChoiceFlags model;
+  EvolutionChoices choices;
   ComputeFlags compute;
   std::optional<Index> cell;
   std::string output = "-";
@@ -21,76 +21,75 @@ struct AnalysisFlags {
   bool overwrite = false;
 };
 
-/// The organism that is analysed, in its population.
-struct Subject {
-  evolve::State state;
-  Index cell = 0;
-
-  [[nodiscard]] const evolve::Genome& genome() const { return state.genomes[state.cells[cell]]; }
-};
-
 /// A genome file stands for a checkpoint of one organism.
 workflow::SoundCheckpoint read_source(const AnalysisFlags& flags) {
   const std::filesystem::path path = flags.source.file();
   if (io::is_checkpoint(path)) return flags.source.read();
-  return {path, {workflow::read_organisms(path, flags.model.parsed().rules)}, {}};
+  return {path, {workflow::read_organism(path, flags.choices.rules)}, {}};
 }
 
-Subject subject_of(const Executor& exec, const AnalysisFlags& flags, Console& console) {
-  auto [path, checkpoint, warnings] = read_source(flags);
-  for (const std::string& warning : warnings) console.warn(warning);
-  protect_inputs({flags.output, flags.ancestors, flags.genome}, {path, flags.model.params});
-  Subject subject{std::move(checkpoint.state)};
-  const Index cells = std::ssize(subject.state.cells);
-  subject.cell = flags.cell ? *flags.cell : evolve::best_cell(exec, subject.state);
-  require(subject.cell >= 0 && subject.cell < cells, "--cell is ", subject.cell,
-          ", but must be 0 to ", cells - 1);
-  if (cells > 1) console.note(concat("took cell ", subject.cell, " of ", path.string()));
-  return subject;
-}
+/// The organism that is analysed, in its population.
+class Subject {
+ public:
+  Subject(const Executor& exec, const AnalysisFlags& flags, Console& console)
+      : exec_(exec), flags_(flags), console_(console) {
+    auto [path, checkpoint, warnings] = read_source(flags);
+    for (const std::string& warning : warnings) console.warn(warning);
+    protect_inputs({flags.output, flags.ancestors, flags.genome}, {path, flags.choices.params});
+    state_ = std::move(checkpoint.state);
+    const Index cells = std::ssize(state_.cells);
+    cell_ = flags.cell ? *flags.cell : evolve::best_cell(exec, state_);
+    require(cell_ >= 0 && cell_ < cells, "--cell is ", cell_, ", but must be 0 to ", cells - 1);
+    if (cells > 1) console.note(concat("took cell ", cell_, " of ", path.string()));
+  }
 
-/// Those of the subject's generation, with what the flags change.
-io::EvolutionSettings settings_for(const Subject& subject, const AnalysisFlags& flags,
-                                   Console& console) {
-  io::EvolutionSettings settings{subject.state.parameters};
-  settings.parameters.model = evolve::current_model(subject.state);
-  const workflow::EvolutionChoices choices = flags.model.parsed();
-  const evolve::Rules rules = settings.parameters.model.rules;
-  require(choices.rules.value_or(rules) == rules, "the run follows the rules ", name_of(rules));
-  settings = workflow::with_choices(std::move(settings), choices);
-  for (const std::string& warning : settings.warnings) console.warn(warning);
-  return settings;
-}
+  void trace() const {
+    const evolve::Lineage lineage = evolve::trace_lineage(exec_, state_, cell_);
+    if (!flags_.ancestors.empty()) workflow::write_ancestors(exec_, flags_.ancestors, lineage);
+    if (!flags_.genome.empty()) workflow::write_genome(flags_.genome, lineage.founder);
+    workflow::write_fixed_mutations(flags_.output, lineage);
+    console_.note(concat(
+        "from the founder to this genome: ", counted(std::ssize(lineage.mutations), "mutation"),
+        " in ", counted(state_.generation, "generation")));
+  }
 
-void trace(const Executor& exec, const AnalysisFlags& flags, const Subject& subject,
-           Console& console) {
-  const evolve::Lineage lineage = evolve::trace_lineage(exec, subject.state, subject.cell);
-  if (!flags.ancestors.empty()) workflow::write_ancestors(exec, flags.ancestors, lineage);
-  if (!flags.genome.empty()) workflow::write_genome(flags.genome, lineage.founder);
-  workflow::write_fixed_mutations(flags.output, lineage);
-  console.note(concat(
-      "from the founder to this genome: ", counted(std::ssize(lineage.mutations), "mutation"),
-      " in ", counted(subject.state.generation, "generation")));
-}
+  void test_robustness() const {
+    const io::EvolutionSettings chosen = settings();
+    workflow::write_robustness(flags_.output,
+                               evolve::measure_robustness(exec_, genome(), chosen.parameters,
+                                                          flags_.offspring, chosen.seed));
+  }
 
-void test_robustness(const Executor& exec, const AnalysisFlags& flags, const Subject& subject,
-                     Console& console) {
-  const io::EvolutionSettings settings = settings_for(subject, flags, console);
-  workflow::write_robustness(flags.output,
-                             evolve::measure_robustness(exec, subject.genome(), settings.parameters,
-                                                        flags.offspring, settings.seed));
-}
+  void inspect() const {
+    const evolve::Evaluation found = evolve::evaluate(exec_, genome(), settings().parameters.model);
+    if (!flags_.genome.empty()) workflow::write_genome(flags_.genome, genome());
+    workflow::write_features(flags_.output, found);
+    console_.note(concat(genome().size(), " bits, ", found.rnas.size(), " RNAs, ",
+                         found.proteins.size(), " genes, metabolic error ",
+                         io::format_real(found.metabolic_error, 7)));
+  }
 
-void inspect(const Executor& exec, const AnalysisFlags& flags, const Subject& subject,
-             Console& console) {
-  const evolve::Evaluation found = evolve::evaluate(
-      exec, subject.genome(), settings_for(subject, flags, console).parameters.model);
-  if (!flags.genome.empty()) workflow::write_genome(flags.genome, subject.genome());
-  workflow::write_features(flags.output, found);
-  console.note(concat(subject.genome().size(), " bits, ", found.rnas.size(), " RNAs, ",
-                      found.proteins.size(), " genes, metabolic error ",
-                      io::format_real(found.metabolic_error, 7)));
-}
+ private:
+  [[nodiscard]] const evolve::Genome& genome() const { return state_.genomes[state_.cells[cell_]]; }
+
+  /// Those of the organism's generation, with what the flags change.
+  [[nodiscard]] io::EvolutionSettings settings() const {
+    io::EvolutionSettings found{state_.parameters};
+    found.parameters.model = evolve::current_model(state_);
+    const evolve::Rules rules = found.parameters.model.rules;
+    require(flags_.choices.rules.value_or(rules) == rules, "the run follows the rules ",
+            name_of(rules));
+    found = workflow::with_choices(std::move(found), flags_.choices);
+    for (const std::string& warning : found.warnings) console_.warn(warning);
+    return found;
+  }
+
+  const Executor& exec_;
+  const AnalysisFlags& flags_;
+  Console& console_;
+  evolve::State state_;
+  Index cell_ = 0;
+};
 
 /// The tables and genomes that are written here do not read as particles.
 void protect_particles(const std::string& output) {
@@ -104,66 +103,70 @@ void protect_particles(const std::string& output) {
                              "it; choose another name, or pass --overwrite");
 }
 
-using Analysis = void(const Executor&, const AnalysisFlags&, const Subject&, Console&);
+using Analysis = void (Subject::*)() const;
 
-void run(Analysis& analyse, AnalysisFlags flags, Context& context) {
+void run(Analysis analysis, AnalysisFlags& flags, Ranks& ranks) {
   Console console(flags.compute.quiet);
-  workflow::as_usage([&] {
-    workflow::require_table_name(flags.output);
-    if (!flags.ancestors.empty()) workflow::require_table_name(flags.ancestors);
-    require(flags.output != flags.ancestors && flags.output != flags.genome &&
-                (flags.genome.empty() || flags.genome != flags.ancestors),
-            "two outputs have the same name");
-    require(!flags.compute.device.starts_with("cuda"), "the GPU covers only runs of the reduced ",
-            "rule sets; one organism is analysed on the CPU");
-    if (flags.compute.device == "auto") flags.compute.device = "cpu";
-    const Executor exec = flags.compute.start(context);
-    if (!context.ranks.is_first()) return;
-    for (const std::string& output : {flags.output, flags.ancestors, flags.genome}) {
-      if (!flags.overwrite) protect_particles(output);
-    }
-    console.note_start(exec, {});
-    analyse(exec, flags, subject_of(exec, flags, console), console);
-    console.note_end("", {flags.output, flags.ancestors, flags.genome});
-  });
+  workflow::require_table_name(flags.output);
+  if (!flags.ancestors.empty()) workflow::require_table_name(flags.ancestors);
+  require(flags.output != flags.ancestors && flags.output != flags.genome &&
+              (flags.genome.empty() || flags.genome != flags.ancestors),
+          "two outputs have the same name");
+  require(!flags.compute.device.starts_with("cuda"), "the GPU covers only runs of the reduced ",
+          "rule sets; one organism is analysed on the CPU");
+  if (flags.compute.device == "auto") flags.compute.device = "cpu";
+  const Executor exec = flags.compute.start(ranks);
+  if (!ranks.is_first()) return;
+  for (const std::string& output : {flags.output, flags.ancestors, flags.genome}) {
+    if (!flags.overwrite) protect_particles(output);
+  }
+  console.note_start(exec, {});
+  std::invoke(analysis, Subject(exec, flags, console));
+  console.note_end("", {flags.output, flags.ancestors, flags.genome});
+}
+
+void add_analysis_flags(CLI::App& command, Analysis analysis, AnalysisFlags& flags) {
+  const bool traces = analysis == &Subject::trace;
+  Options options;
+  flags.source.declare(
+      command, options,
+      traces ? "A run's folder, or a checkpoint" : "A run's folder, a checkpoint or a genome file");
+  add_optional(options, "cell", flags.cell, "C", "Default: the best");
+  options.group("The model (default: the source's)");
+  if (!traces) declare_model(options, flags.choices);
+  if (analysis == &Subject::inspect) declare_rules(options, flags.choices);
+  options.group("Output");
+  options.add("output", &flags.output, "CSV", "The table; also .txt, .gz or .zst; - for stdout");
+  options.add("overwrite", &flags.overwrite, "", "Replace a file that holds particles");
+  if (traces) {
+    options.add("ancestors", &flags.ancestors, "CSV", "Its ancestor in each generation");
+    options.add("founder", &flags.genome, "FILE", "The genome that the mutations start from");
+  } else if (analysis == &Subject::inspect) {
+    options.add("genome", &flags.genome, "FILE", "Its digits, for --wild-type");
+  } else {
+    options.add("offspring", &flags.offspring, "N", "For each row");
+    declare_seed(options, flags.choices, "Of their mutations (default 566545665)");
+  }
+  flags.compute.declare(options, "auto or cpu");
+  add_evolve_flags(command, options);
 }
 
 }  // namespace
 
-void add_evolve_analyses(CLI::App& evolve, Context& context) {
+void add_evolve_analyses(CLI::App& evolve, Ranks& ranks) {
   const auto flags = std::make_shared<AnalysisFlags>();
-  const auto add = [&](const std::string& name, const std::string& purpose, Analysis& analyse,
+  const auto add = [&](const std::string& name, const std::string& purpose, Analysis analysis,
                        const std::string& example) {
     CLI::App& command = *evolve.add_subcommand(name, purpose);
-    const bool takes_genomes = &analyse != &trace;
-    flags->source.add_to(command, takes_genomes ? "A run's folder, a checkpoint or a genome file"
-                                                : "A run's folder, or a checkpoint");
-    Group(command, "In a run's folder").option("--cell", flags->cell, "C", "Default: the best");
-    if (takes_genomes) flags->model.add_to({command, "The model (default: the source's)"});
-    Group output(command, "Output");
-    output.option("-o,--output", flags->output, "CSV",
-                  "The table; also .txt, .gz or .zst (default: stdout)");
-    output.flag("--overwrite", flags->overwrite, "Replace a file that holds particles");
-    flags->compute.add_to(command);
-    command.get_option("--device")->description("auto or cpu");
+    add_analysis_flags(command, analysis, *flags);
     command.footer(concat("Example: amorpha evolve ", name, " ", example));
-    command.callback([flags, &analyse, &context] { run(analyse, *flags, context); });
-    return output;
+    command.callback([=, &ranks] { workflow::as_usage([&] { run(analysis, *flags, ranks); }); });
   };
-  Group lineage = add("lineage", "List the mutations that led to an organism", trace,
-                      "run -o fixed.csv --ancestors ancestors.csv");
-  lineage.option("--ancestors", flags->ancestors, "CSV", "Its ancestor in each generation");
-  lineage.option("--founder", flags->genome, "FILE", "The genome that the mutations start from");
-
-  Group robustness = add("robustness", "Count better, neutral and worse offspring, by mutation",
-                         test_robustness, "run --offspring 10000");
-  robustness.option("--offspring", flags->offspring, "N", "For each row (default 1000)");
-  flags->model.add_seed_to(robustness, "Of their mutations (default 566545665)");
-
-  Group features = add("inspect", "List a genome's RNAs and genes", inspect, "run -o genes.csv");
-  features.option("--genome", flags->genome, "FILE", "Its digits, for --wild-type");
-  flags->model.add_rules_to(
-      {*evolve.get_subcommand("inspect"), "The model (default: the source's)"});
+  add("lineage", "List the mutations that led to an organism", &Subject::trace,
+      "run -o fixed.csv --ancestors ancestors.csv");
+  add("robustness", "Count better, neutral and worse offspring, by mutation",
+      &Subject::test_robustness, "run --offspring 10000");
+  add("inspect", "List a genome's RNAs and genes", &Subject::inspect, "run -o genes.csv");
 }
 
 }  // namespace amorpha::app

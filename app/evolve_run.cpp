@@ -5,7 +5,6 @@
 
 #include "console.hpp"
 #include "evolve.hpp"
-#include "group.hpp"
 #include "heap.hpp"
 
 namespace amorpha::app {
@@ -13,37 +12,38 @@ namespace {
 
 struct EvolveFlags {
   workflow::EvolutionJob job;
-  ChoiceFlags model;
+  EvolutionChoices choices;
   SourceFlags source;
   ComputeFlags compute;
-  std::string wild_type, resume, folder, final_genomes;
+  std::filesystem::path wild_type;
 };
 
 Index parse_resume(const std::string& text) {
   if (CLI::detail::to_lower(text) == "last") return workflow::last_checkpoint;
-  const Index generation = parse_number<Index>(text).value_or(-1);
-  if (generation >= 0) return generation;
-  throw workflow::UsageError(concat("--resume has '", text, "', but must be a generation or last"));
+  std::istringstream stream(text);
+  Index generation = 0;
+  require(stream >> generation && stream.eof() && generation >= 0, "--resume has '", text,
+          "', but must be a generation or last");
+  return generation;
 }
 
-workflow::EvolutionSetup setup_of_branch(const EvolveFlags& flags,
-                                         const workflow::EvolutionChoices& choices) {
+workflow::EvolutionSetup setup_of_branch(const EvolveFlags& flags) {
   const std::filesystem::path path = flags.source.file();
   require(io::is_checkpoint(path), path.string(),
           " is not a checkpoint; to start from a genome, use evolve run --wild-type");
   const std::filesystem::path backup = std::filesystem::canonical(path).parent_path();
   if (const std::filesystem::path run = backup.parent_path(); backup.filename() == "backup") {
     const bool is_replicate = run.filename().string().starts_with("replicate_");
-    protect_inputs({flags.folder}, {run, is_replicate ? run.parent_path() : run});
+    protect_inputs({flags.job.folder}, {run, is_replicate ? run.parent_path() : run});
   }
   const Index replicates = workflow::count_replicates(flags.source.path);
   require(replicates == 1 || flags.source.replicate.has_value(), flags.source.path,
           ": the run has ", replicates,
           " replicates, and a branch starts from one; choose it with --replicate R. ",
           "To continue them all, branch each with --replicate R -o ",
-          (std::filesystem::path(flags.folder) / "replicate_R").string());
+          (flags.job.folder / "replicate_R").string());
   workflow::SoundCheckpoint source = flags.source.read();
-  protect_inputs({flags.final_genomes}, {source.path});
+  protect_inputs({flags.job.final_genomes}, {source.path});
   const Index generation = source.content.state.generation;
   const std::optional<Index> planned = workflow::planned_end(backup.parent_path());
   if (planned > generation && !flags.source.generation &&
@@ -51,134 +51,127 @@ workflow::EvolutionSetup setup_of_branch(const EvolveFlags& flags,
     source.warnings.push_back(concat(flags.source.path, " is unfinished: the branch starts from ",
                                      "its generation ", generation, ", of ", *planned));
   }
-  workflow::EvolutionSetup setup = workflow::branch_setup(choices, std::move(source.content));
+  workflow::EvolutionSetup setup = workflow::branch_setup(flags.choices, std::move(source.content));
   std::ranges::copy(source.warnings, std::back_inserter(setup.settings.warnings));
   return setup;
 }
 
-workflow::EvolutionJob to_job(const EvolveFlags& flags) {
-  workflow::EvolutionJob job = flags.job;
-  const workflow::EvolutionChoices choices = flags.model.parsed();
-  protect_inputs({flags.final_genomes}, {flags.wild_type, choices.params});
-  if (!flags.resume.empty()) {
-    job.resume = parse_resume(flags.resume);
-    job.resumed_rules = choices.rules;
-  } else if (!flags.source.path.empty()) {
-    job.setup = setup_of_branch(flags, choices);
-  } else if (!flags.wild_type.empty()) {
-    job.setup = workflow::new_setup(choices, io::read_genome(flags.wild_type));
-  } else {
-    job.setup = workflow::new_setup(choices);
-  }
-  if (!job.resume && flags.compute.device.starts_with("cuda")) {
-    evolve::require_gpu_rules(job.setup.settings.parameters.model.rules);
-  }
-  job.folder = flags.folder;
-  job.final_genomes = flags.final_genomes;
-  job.takes_gpu_if_faster = flags.compute.device == "auto";
-  return job;
+workflow::EvolutionSetup setup_of_new_run(const EvolveFlags& flags) {
+  if (!flags.source.path.empty()) return setup_of_branch(flags);
+  if (flags.wild_type.empty()) return workflow::new_setup(flags.choices);
+  return workflow::new_setup(flags.choices, io::read_genome(flags.wild_type));
 }
 
-void run(const EvolveFlags& flags, Context& context) {
+void run(EvolveFlags& flags, Ranks& ranks) {
   Console console(flags.compute.quiet);
-  const workflow::EvolutionJob job = workflow::as_usage([&] { return to_job(flags); });
-  ComputeFlags compute = flags.compute;
-  if (compute.device == "auto") compute.device = "cpu";  // The job knows the size, and decides.
+  workflow::EvolutionJob& job = flags.job;
+  std::string& device = flags.compute.device;
+  protect_inputs({job.final_genomes}, {flags.wild_type, flags.choices.params});
+  job.resumed_rules = flags.choices.rules;
+  workflow::as_usage([&] {
+    if (job.resume) return;
+    job.setup = setup_of_new_run(flags);
+    if (device.starts_with("cuda")) {
+      evolve::require_gpu_rules(job.setup.settings.parameters.model.rules);
+    }
+  });
+  job.takes_gpu_if_faster = device == "auto";
+  if (device == "auto") device = "cpu";  // The job knows the size, and decides.
   give_threads_their_own_heaps();
-  const Executor exec = compute.start(context);
+  const Executor exec = flags.compute.start(ranks);
   // A launcher signals every rank, but each must live to write its checkpoints.
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
-    if (!context.ranks.is_first()) std::signal(signal, SIG_IGN);
+    if (!ranks.is_first()) std::signal(signal, SIG_IGN);
   }
-  if (context.ranks.is_first() && !flags.source.path.empty()) {
+  if (ranks.is_first() && !flags.source.path.empty()) {
     console.note(concat("branching with seed ", job.setup.settings.seed));
   }
   const auto [first, last, replicates, was_finished] =
-      workflow::run_evolution(exec, job, console.reporter(), context.ranks);
-  if (!context.ranks.is_first() || was_finished) return;
+      workflow::run_evolution(exec, job, console.reporter(), ranks);
+  if (!ranks.is_first() || was_finished) return;
   console.note_end(concat(counted(last - first, "generation"),
                           replicates > 1 ? concat(" of ", replicates, " replicates") : ""),
-                   {flags.folder});
+                   {job.folder});
 }
 
 constexpr const char* settings_group = "The run's settings";
 
-/// In the original programs, -h is the height.
-CLI::App* add_job_command(CLI::App& evolve, const std::string& name, const std::string& purpose) {
-  CLI::App* command = evolve.add_subcommand(name, purpose);
-  command->set_help_flag("-H,--help", "Print this help message and exit");
-  return command;
+/// Adds the options that run and branch share to the settings in `options`.
+void declare_job(Options& options, EvolveFlags& flags, const std::string& seed_help) {
+  workflow::EvolutionJob& job = flags.job;
+  declare_model(options, flags.choices);
+  declare_seed(options, flags.choices, seed_help);
+  options.add("replicates", &job.replicates, "R",
+              "Independent populations, with the seeds S, S + 1, ...");
+  add_switch(options, "record-tree", flags.choices.record_tree,
+             "Keep the ancestry, for evolve lineage");
+  add_optional(options, "backup_step", flags.choices.backup_step, "N",
+               "Generations between checkpoints (default 1000)");
+  options.add("overwrite", &job.overwrite, "", "Replace a run that is in DIR");
+  options.group("Generations");
+  add_optional(options, "nsteps", job.generations, "N", "How many to run (default 1000)");
+  add_optional(options, "until", job.until, "T", "Or the last one to run").excludes("nsteps");
+  options.group("Output");
+  options.add("output", &job.folder, "DIR", "Gets stats/ and backup/").required();
+  options.add("final-genomes", &job.final_genomes, "FILE",
+              "A line for each cell; also .gz or .zst; - for stdout");
+  flags.compute.declare(options, "auto (the faster for the size), cpu, cuda or cuda:N");
 }
 
-void add_job_options(CLI::App& command, EvolveFlags& flags, const std::string& seed_help) {
-  Group settings(command, settings_group);
-  flags.model.add_to(settings);
-  flags.model.add_seed_to(settings, seed_help);
-  settings.option("--replicates", flags.job.replicates, "R",
-                  "Independent populations, with the seeds S, S + 1, ... (default 1)");
-  settings.flag("--record-tree", flags.model.record_tree, "Keep the ancestry, for evolve lineage");
-  settings.option("-b,--backup_step,--backup-step", flags.model.choices.backup_step, "N",
-                  "Generations between checkpoints (default 1000)");
-  settings.flag("--overwrite", flags.job.overwrite, "Replace a run that is in DIR");
-
-  Group length(command, "Generations");
-  CLI::Option* steps =
-      length.option("-n,--nsteps", flags.job.generations, "N", "How many to run (default 1000)");
-  length.option("--until", flags.job.until, "T", "Or the last one to run")->excludes(steps);
-
-  Group output(command, "Output");
-  output.option("-o,--output", flags.folder, "DIR", "Gets stats/ and backup/")->required();
-  output.option("--final-genomes", flags.final_genomes, "FILE",
-                "A line for each cell; also .gz or .zst; - for stdout");
-  flags.compute.add_to(command);
-  command.get_option("--device")
-      ->description("auto (the faster for the size), cpu, cuda or cuda:N");
+void add_run_flags(CLI::App& command, EvolveFlags& flags) {
+  EvolutionChoices& choices = flags.choices;
+  Options options;
+  options.group(settings_group);
+  declare_rules(options, choices);
+  add_optional(options, "width", choices.width, "W", "Of the grid (default 32)");
+  add_optional(options, "height", choices.height, "H", "Of the grid (default 32)");
+  add_optional(options, "genome_size", choices.genome_size, "L",
+               "Bits of the founder (default 5000)");
+  options.add("wild-type", &flags.wild_type, "FILE", "Or the founder itself, as 0 and 1");
+  declare_job(options, flags, "Of 32 bits (default 566545665)");
+  options.group("Generations");
+  const auto resume = [&](const std::string& text) { flags.job.resume = parse_resume(text); };
+  add_handler<std::string>(options, "resume", resume, "T|last",
+                           "Continue the run in DIR from a checkpoint; by default to its own end");
+  add_evolve_flags(command, options);
+  command.footer("Example: amorpha evolve run --params param.in -n 5000 --replicates 8 -o run");
 }
 
-void add_new_run(CLI::App& evolve, Context& context) {
-  const auto flags = std::make_shared<EvolveFlags>();
-  CLI::App* command = add_job_command(evolve, "run", "Start or resume a run");
-  workflow::EvolutionChoices& choices = flags->model.choices;
-  Group settings(*command, settings_group);
-  flags->model.add_rules_to(settings);
-  settings.option("-w,--width", choices.width, "W", "Of the grid (default 32)");
-  settings.option("-h,--height", choices.height, "H", "Of the grid (default 32)");
-  settings.option("-g,--genome_size,--genome-size", choices.genome_size, "L",
-                  "Bits of the founder (default 5000)");
-  settings.option("--wild-type", flags->wild_type, "FILE", "Or the founder itself, as 0 and 1");
-  add_job_options(*command, *flags, "Of 32 bits (default 566545665)");
-  Group(*command, "Generations")
-      .option("-r,--resume", flags->resume, "T|last",
-              "Continue the run in DIR from a checkpoint; by default to its own end");
-  command->footer("Example: amorpha evolve run --params param.in -n 5000 --replicates 8 -o run");
-  command->callback([flags, command, &context] {
-    for (const CLI::Option* option : command->parse_order()) {
-      const bool is_fixed =
-          option->get_group() == settings_group && option->get_name() != "--rules";
-      if (flags->resume.empty() || !is_fixed) continue;
-      throw workflow::UsageError(
-          concat(option->get_name(), " cannot go with --resume, which takes ",
-                 "the run's settings from its checkpoint; to change them, ", "use evolve branch"));
-    }
-    run(*flags, context);
-  });
+void add_branch_flags(CLI::App& command, EvolveFlags& flags) {
+  Options options;
+  flags.source.declare(command, options, "A run's folder, or a checkpoint");
+  options.group(settings_group);
+  declare_job(options, flags, "Of 32 bits (default: a new one, drawn from the source's)");
+  add_evolve_flags(command, options);
+  command.footer("Example: amorpha evolve branch wild -m 1e-4 --replicates 5 -n 5000 -o fast");
 }
 
-void add_branch(CLI::App& evolve, Context& context) {
-  const auto flags = std::make_shared<EvolveFlags>();
-  CLI::App* command = add_job_command(
-      evolve, "branch", "Start a run from another's population. Settings default to the source's");
-  flags->source.add_to(*command, "A run's folder, or a checkpoint");
-  add_job_options(*command, *flags, "Of 32 bits (default: a new one, drawn from the source's)");
-  command->footer("Example: amorpha evolve branch wild -m 1e-4 --replicates 5 -n 5000 -o fast");
-  command->callback([flags, &context] { run(*flags, context); });
+void refuse_settings(const CLI::App& resumed) {
+  for (const CLI::Option* option : resumed.parse_order()) {
+    if (option->get_group() != settings_group || option->get_name() == "--rules") continue;
+    throw workflow::UsageError(
+        concat(option->get_name(), " cannot go with --resume, which takes ",
+               "the run's settings from its checkpoint; to change them, use evolve branch"));
+  }
 }
 
 }  // namespace
 
-void add_evolve_runs(CLI::App& evolve, Context& context) {
-  add_new_run(evolve, context);
-  add_branch(evolve, context);
+void add_evolve_runs(CLI::App& evolve, Ranks& ranks) {
+  const auto flags = std::make_shared<EvolveFlags>();
+  const auto add = [&](const std::string& name, const std::string& purpose) -> CLI::App& {
+    CLI::App& command = *evolve.add_subcommand(name, purpose);
+    // In the original programs, -h is the height.
+    command.set_help_flag("-H,--help", "Print this help message and exit");
+    return *command.callback([flags, &command, &ranks] {
+      if (flags->job.resume) refuse_settings(command);
+      run(*flags, ranks);
+    });
+  };
+  add_run_flags(add("run", "Start or resume a run"), *flags);
+  add_branch_flags(
+      add("branch", "Start a run from another's population. Settings default to the source's"),
+      *flags);
 }
 
 }  // namespace amorpha::app

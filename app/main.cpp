@@ -14,31 +14,31 @@ namespace {
 constexpr int failed = 1;
 constexpr int bad_usage = 2;
 
-int fail(const Context& context, const std::exception& error, int status = failed) {
-  if (!context.ranks.is_first()) context.ranks.report_failure(error);
+int fail(const Ranks& ranks, const std::exception& error, int status = failed) {
+  if (!ranks.is_first()) ranks.report_failure(error);
   std::cerr.clear();  // A signal may have cut an earlier write short.
   std::cerr << concat("amorpha: error: ", error.what(), "\n");
   return status;
 }
 
 /// Ends the process by the signal itself, so that a shell's loop stops too.
-int end_by(const Context& context, int signal) {
+int end_by(const Ranks& ranks, int signal) {
   const int status = 128 + signal;
-  context.ranks.finish(status);  // Not every launcher ends the other ranks when one dies.
+  ranks.finish(status);  // Not every launcher ends the other ranks when one dies.
   std::signal(signal, SIG_DFL);
   std::raise(signal);
   return status;
 }
 
-int run(Context& context, int count, char** arguments) {
+int run(Ranks& ranks, int count, char** arguments) {
   CLI::App app("Fast, repeatable kernels for simulation science.", "amorpha");
   app.set_version_flag("--version", concat("amorpha ", build_info().version));
   app.require_subcommand(0, 1);
-  add_analyses(app, context);
-  add_solve(app, context);
-  add_evolve(app, context);
+  add_analyses(app, ranks);
+  add_solve(app, ranks);
+  add_evolve(app, ranks);
   add_info(app);
-  add_plot(app);
+  app.add_subcommand("plot", "Draw the results of the other subcommands");
   try {
     if (count > 1 && std::string_view(arguments[1]) == "plot") hand_over_to_plot(arguments + 1);
     app.parse(count, arguments);
@@ -48,24 +48,24 @@ int run(Context& context, int count, char** arguments) {
   } catch (const CLI::Success& request) {
     return app.exit(request);
   } catch (const CLI::Error& error) {
-    return fail(context, Error(concat(error.what(), " (see --help)")), bad_usage);
+    return fail(ranks, Error(concat(error.what(), " (see --help)")), bad_usage);
   } catch (const workflow::UsageError& error) {
-    return fail(context, error, bad_usage);
+    return fail(ranks, error, bad_usage);
   } catch (const Interrupted& error) {
-    fail(context, error);
-    return end_by(context, stop_signal());
+    fail(ranks, error);
+    return end_by(ranks, stop_signal());
   } catch (const FileError& error) {
     // A reader such as `head` has seen enough, which deserves no message.
-    return error.code() == EPIPE ? end_by(context, SIGPIPE) : fail(context, error);
+    return error.code() == EPIPE ? end_by(ranks, SIGPIPE) : fail(ranks, error);
   } catch (const std::bad_alloc&) {
-    return fail(context, Error("out of memory"));
+    return fail(ranks, Error("out of memory"));
   } catch (const std::system_error& error) {
     // All that std::thread says is "Resource temporarily unavailable".
-    if (error.code() != std::errc::resource_unavailable_try_again) return fail(context, error);
-    return fail(context, Error("cannot start a thread: out of memory, or past a limit on threads; "
-                               "lower --threads"));
+    if (error.code() != std::errc::resource_unavailable_try_again) return fail(ranks, error);
+    return fail(ranks, Error("cannot start a thread: out of memory, or past a limit on threads; "
+                             "lower --threads"));
   } catch (const std::exception& error) {
-    return fail(context, error);
+    return fail(ranks, error);
   }
 }
 
@@ -76,8 +76,8 @@ int main(int count, char** arguments) {  // NOLINT(bugprone-exception-escape)
   std::signal(SIGXFSZ, SIG_IGN);         // A file size limit is then an error, like a full disk.
   std::signal(SIGPIPE, SIG_IGN);         // So that the partial files are removed first.
   amorpha::app::keep_freed_memory();
-  amorpha::app::Context context;
-  const int status = amorpha::app::run(context, count, arguments);
-  context.ranks.finish(status);
+  amorpha::workflow::Ranks ranks;
+  const int status = amorpha::app::run(ranks, count, arguments);
+  ranks.finish(status);
   return status;
 }

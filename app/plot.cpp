@@ -9,10 +9,6 @@
 
 namespace amorpha::app {
 
-void add_plot(CLI::App& app) {
-  app.add_subcommand("plot", "Draw the results of the other subcommands");
-}
-
 void hand_over_to_plot(char** arguments) {
   // The one beside this command comes first: its environment need not be activated.
   std::error_code unknown;

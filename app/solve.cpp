@@ -7,22 +7,20 @@
 #include <cmath>
 #include <iostream>
 
+#include "command.hpp"
 #include "console.hpp"
-#include "group.hpp"
 #include "linear_system.hpp"
 #include "solve_report.hpp"
 
 namespace amorpha::app {
 namespace {
 
-/// The flags as typed; those that need no translation go straight into the options.
 struct SolveFlags {
   amg::HierarchyOptions setup;
   amg::SolveOptions iteration;
   ComputeFlags compute;
   std::string matrix, rhs, guess, near_null, coordinates, output;
-  std::string method, smoother, cycle, precision;
-  std::optional<Index> block_size;
+  Index block_size = 0;  ///< 0 if it is not given.
   bool json = false;
   bool overwrite = false;
 };
@@ -34,22 +32,11 @@ struct SolveInputs {
   Index block_size = 1;
 };
 
-void check_solve_flags(const SolveFlags& flags) {
-  using workflow::UsageError;
-  for (const auto& [flag, tolerance] :
-       {std::pair("--rtol", flags.iteration.rtol), {"--atol", flags.iteration.atol}}) {
-    if (tolerance >= 0.0 && std::isfinite(tolerance)) continue;
-    throw UsageError(concat(flag, " is ", tolerance, ", but must be finite and 0 or more"));
-  }
-  if (const double theta = flags.setup.threshold; std::isnan(theta) || theta < 0.0 || theta > 1.0)
-    throw UsageError(concat("--threshold is ", theta, ", but must be 0 to 1"));
-  if (flags.json && flags.output == "-")
-    throw UsageError("--json and -o - would both write to standard output; name a file for -o");
-}
-
 /// Fails before the work, rather than after it.
 void check_solve_output(const SolveFlags& flags) {
   namespace fs = std::filesystem;
+  require(!flags.json || flags.output != "-",
+          "--json and -o - would both write to standard output; name a file for -o");
   if (flags.output.empty() || flags.output == "-") return;
   std::error_code absent;
   if (fs::is_directory(flags.output, absent))
@@ -58,9 +45,7 @@ void check_solve_output(const SolveFlags& flags) {
   if (partial.empty()) return;  // Opening a pipe only to close it would end its reader.
   protect_inputs({flags.output, partial},
                  {flags.matrix, flags.rhs, flags.guess, flags.near_null, flags.coordinates});
-  if (!flags.overwrite) {
-    workflow::as_usage([&] { io::require_replaceable(flags.output, io::Content::solution); });
-  }
+  if (!flags.overwrite) io::require_replaceable(flags.output, io::Content::solution);
   const io::OutputFile trial(flags.output);
 }
 
@@ -89,22 +74,15 @@ SolveInputs read_solve_inputs(const Executor& exec, const SolveFlags& flags) {
     inputs.near_null = amg::rigid_body_modes(exec, points.view());
     inputs.block_size = points.extent(1);
   }
-  inputs.block_size = flags.block_size.value_or(inputs.block_size);
+  if (flags.block_size > 0) inputs.block_size = flags.block_size;
   return inputs;
 }
 
 /// Takes the matrix out of `inputs`.
 amg::Hierarchy hierarchy_for(const Executor& exec, const SolveFlags& flags, SolveInputs& inputs) {
-  using amg::Smoother;
   amg::HierarchyOptions options = flags.setup;
   options.near_null = inputs.near_null.view();
   options.block_size = inputs.block_size;
-  for (const Smoother kind : {Smoother::chebyshev, Smoother::l1_jacobi, Smoother::block_jacobi}) {
-    if (flags.smoother == name_of(kind)) options.smoother = kind;
-  }
-  if (flags.cycle == "w") options.cycle = amg::Cycle::w;
-  if (flags.precision == "float32") options.precision = sparse::Precision::float32;
-  if (flags.precision == "float64") options.precision = sparse::Precision::float64;
   try {
     return {exec, std::move(inputs.a), options};
   } catch (const amg::BadRow& error) {
@@ -120,9 +98,6 @@ amg::SolveOptions iteration_options(const SolveFlags& flags, const SolveInputs& 
                                     Console& console) {
   amg::SolveOptions options = flags.iteration;
   options.guess = inputs.guess.view();
-  for (const amg::Method method : {amg::Method::cg, amg::Method::gmres}) {
-    if (flags.method == name_of(method)) options.method = method;
-  }
   // The residual falls about geometrically, so its logarithm measures the way gone.
   const double goal = std::log(std::clamp(options.rtol, 1e-16, 0.5));
   const auto columns = static_cast<double>(inputs.b.extent(1));
@@ -134,12 +109,11 @@ amg::SolveOptions iteration_options(const SolveFlags& flags, const SolveInputs& 
   return options;
 }
 
-void run_solve(const SolveFlags& flags, Context& context) {
+void run_solve(const SolveFlags& flags, Ranks& ranks) {
   Console console(flags.compute.quiet);
-  const Executor exec = flags.compute.start(context);
-  if (!context.ranks.is_first()) return;
-  check_solve_flags(flags);
-  check_solve_output(flags);
+  const Executor exec = flags.compute.start(ranks);
+  if (!ranks.is_first()) return;
+  workflow::as_usage([&] { check_solve_output(flags); });
   console.note_start(exec, {});
   auto lap = [&, before = console.elapsed_seconds()]() mutable {
     exec.synchronize();
@@ -171,80 +145,81 @@ void run_solve(const SolveFlags& flags, Context& context) {
   console.note(how_converged(solution));
 }
 
-template <class T>
-std::string with_default(const char* help, T value) {
-  return concat(help, " (default ", value, ")");
+void declare_files(Options& options, SolveFlags& flags) {
+  options.group("Input and output");
+  options.add("rhs", &flags.rhs, "B.mtx", "Right-hand sides, as columns (default: all ones)");
+  options.add("guess", &flags.guess, "X.mtx", "A first guess for each (default: zero)");
+  options.add("near-null", &flags.near_null, "B.mtx",
+              "Vectors that the matrix nearly annihilates, as columns");
+  options
+      .add("coordinates", &flags.coordinates, "C.mtx",
+           "A row for each node; their rigid-body modes are the near-null vectors")
+      .excludes("near-null");
+  options
+      .add("block-size", &flags.block_size, "N",
+           "The rows of a node (default: 1, or the columns of --coordinates)")
+      .within(1, amg::max_block_size);
+  options.add("output", &flags.output, "X.mtx",
+              "The solution, also if it did not converge; also .gz or .zst; - for stdout");
+  options.add("overwrite", &flags.overwrite, "",
+              "Replace a file that is not a solution by amorpha");
+  options.add("json", &flags.json, "", "Print the status, levels, history and times to stdout");
 }
 
-void add_solve_files(Group group, SolveFlags& flags) {
-  group.option("--rhs", flags.rhs, "B.mtx", "Right-hand sides, as columns (default: all ones)");
-  group.option("--guess,--x0", flags.guess, "X.mtx", "A first guess for each (default: zero)");
-  CLI::Option* near_null = group.option("--near-null", flags.near_null, "B.mtx",
-                                        "Vectors that the matrix nearly annihilates, as columns");
-  group
-      .option("--coordinates", flags.coordinates, "C.mtx",
-              "A row for each node; their rigid-body modes are the near-null vectors")
-      ->excludes(near_null);
-  group
-      .option("--block-size", flags.block_size, "N",
-              "The rows of a node (default: 1, or the columns of --coordinates)")
-      ->check(within<Index>(1, amg::max_block_size));
-  group.option("-o,--output", flags.output, "X.mtx",
-               "The solution, also if it did not converge; also .gz or .zst; - for stdout");
-  group.flag("--overwrite", flags.overwrite, "Replace a file that is not a solution by amorpha");
-  group.flag("--json", flags.json, "Print the status, levels, history and times to stdout");
+void declare_iteration(Options& options, amg::SolveOptions& iteration) {
+  using enum amg::Method;
+  const auto is_tolerance = [](double value) { return value >= 0.0 && std::isfinite(value); };
+  options.group("The iteration");
+  options
+      .add("rtol", &iteration.rtol, "T",
+           "Stop once |b - A x| <= T |b|, and 10 T with balanced rows")
+      .must("be finite and 0 or more", is_tolerance);
+  options.add("atol", &iteration.atol, "T", "Or once |b - A x| <= T")
+      .must("be finite and 0 or more", is_tolerance);
+  options.add("max-iterations", &iteration.max_iterations, "N", "For each right-hand side")
+      .within(0, std::numeric_limits<int>::max());
+  options.choice("method", iteration.method, {{"cg", cg}, {"gmres", gmres}},
+                 "Default: cg if the matrix allows it");
+  options.add("restart", &iteration.restart, "N", "Iterations before GMRES starts again")
+      .within(1, amg::max_restart);
 }
 
-void add_iteration_options(Group group, SolveFlags& flags) {
-  amg::SolveOptions& options = flags.iteration;
-  group.option(
-      "--rtol", options.rtol, "T",
-      with_default("Stop once |b - A x| <= T |b|, and 10 T with balanced rows", options.rtol));
-  group.option("--atol", options.atol, "T", with_default("Or once |b - A x| <= T", options.atol));
-  group
-      .option("--max-iterations", options.max_iterations, "N",
-              with_default("For each right-hand side", options.max_iterations))
-      ->check(within<Index>(0, std::numeric_limits<int>::max()));
-  group.choice("--method", flags.method, "cg|gmres", "Default: cg if the matrix allows it");
-  group
-      .option("--restart", options.restart, "N",
-              with_default("Iterations before GMRES starts again", options.restart))
-      ->check(within<Index>(1, amg::max_restart));
-}
-
-void add_multigrid_options(Group group, SolveFlags& flags) {
-  amg::HierarchyOptions& options = flags.setup;
-  group.choice("--smoother", flags.smoother, "chebyshev|l1-jacobi|block-jacobi",
-               "Default: chebyshev for a symmetric matrix");
-  group
-      .option("--sweeps", options.sweeps, "N",
-              with_default("Before and after each coarse correction", options.sweeps))
-      ->check(within<Index>(1, amg::max_sweeps));
-  group.choice("--cycle", flags.cycle, "v|w", "Default: v");
-  group.choice("--precision", flags.precision, "float32|float64",
-               "Of the cycle (default: float32 where that is safe)");
-  group.option("--threshold", options.threshold, "THETA",
-               with_default("Of a strong connection, from 0 to 1", options.threshold));
-  group
-      .option("--coarsest-rows", options.coarsest_rows, "N",
-              with_default("A level this small is inverted", options.coarsest_rows))
-      ->check(within<Index>(1, amg::max_coarsest_rows));
+void declare_hierarchy(Options& options, amg::HierarchyOptions& setup) {
+  using enum amg::Smoother;
+  using enum sparse::Precision;
+  options.group("The hierarchy");
+  options.choice(
+      "smoother", setup.smoother,
+      {{"chebyshev", chebyshev}, {"l1-jacobi", l1_jacobi}, {"block-jacobi", block_jacobi}},
+      "Default: chebyshev for a symmetric matrix");
+  options.add("sweeps", &setup.sweeps, "N", "Before and after each coarse correction")
+      .within(1, amg::max_sweeps);
+  options.choice("cycle", setup.cycle, {{"v", amg::Cycle::v}, {"w", amg::Cycle::w}},
+                 "The order in which levels are visited");
+  options.choice("precision", setup.precision, {{"float32", float32}, {"float64", float64}},
+                 "Of the cycle (default: float32 where that is safe)");
+  options.add("threshold", &setup.threshold, "THETA", "Of a strong connection, from 0 to 1")
+      .within(0, 1);
+  options.add("coarsest-rows", &setup.coarsest_rows, "N", "A level this small is inverted")
+      .within(1, amg::max_coarsest_rows);
 }
 
 }  // namespace
 
-void add_solve(CLI::App& app, Context& context) {
+void add_solve(CLI::App& app, Ranks& ranks) {
   const auto flags = std::make_shared<SolveFlags>();
   CLI::App* command = app.add_subcommand("solve", "Solve a sparse linear system by multigrid");
   command->add_option("MATRIX", flags->matrix, "A Matrix Market file, as all the others are")
       ->required()
       ->type_name("");
-  add_solve_files({*command, "Input and output"}, *flags);
-  add_iteration_options({*command, "The iteration"}, *flags);
-  add_multigrid_options({*command, "The hierarchy"}, *flags);
-  flags->compute.add_to(*command);
+  Options options;
+  declare_files(options, *flags);
+  declare_iteration(options, flags->iteration);
+  declare_hierarchy(options, flags->setup);
+  flags->compute.declare(options);
+  add_flags(*command, options, {{"guess", "--guess,--x0"}});
   command->footer("Example: amorpha solve A.mtx --rhs b.mtx -o x.mtx");
-  command->callback([flags, &context] { run_solve(*flags, context); });
+  command->callback([flags, &ranks] { run_solve(*flags, ranks); });
 }
 
 }  // namespace amorpha::app

@@ -2,7 +2,7 @@
 
 #include <amorpha/io/typed_paths.hpp>
 
-#include "group.hpp"
+#include "command.hpp"
 
 namespace amorpha::app {
 
@@ -12,9 +12,10 @@ struct TrajectoryFlags {
   bool keep_order = false;
 
   CLI::Option* add_to(CLI::App& command, const std::string& name) {
-    Group(command, "Input")
-        .flag("--keep-order", keep_order,
-              "Read the files as listed, even if a shell's pattern could have listed them so");
+    command
+        .add_flag("--keep-order", keep_order,
+                  "Read the files as listed, even if a shell's pattern could have listed them so")
+        ->group("Input");
     return command.add_option(name, paths, "A trajectory's file, several files, or a pattern")
         ->type_name("");
   }

@@ -55,8 +55,8 @@ struct EvolutionSetup {
                                                     std::optional<Index> replicate = {},
                                                     std::optional<Index> generation = {});
 
-/// The population of a checkpoint; or a genome file's one organism, with the defaults of `rules`.
-[[nodiscard]] evolve::State read_organisms(const std::filesystem::path& path,
-                                           std::optional<evolve::Rules> rules = {});
+/// A genome file as a population of one organism, with the defaults of `rules`.
+[[nodiscard]] evolve::State read_organism(const std::filesystem::path& path,
+                                          std::optional<evolve::Rules> rules = {});
 
 }  // namespace amorpha::workflow

@@ -10,26 +10,19 @@ namespace amorpha::workflow {
 namespace {
 
 void check_evolution_options(const EvolutionJob& job) {
-  try {
-    require(!job.folder.empty(), "an output folder is needed");
-    const auto require_generations = [](Index count, std::string_view name) {
-      require(count >= 0 && count <= evolve::max_generation, name, " is ", count,
-              ", but must be 0 to ", evolve::max_generation);
-    };
-    require_generations(job.generations.value_or(0), "the number of generations");
-    require_generations(job.until.value_or(0), "the last generation");
-    require_generations(job.setup.settings.backup_step, "the backup step");
-    if (job.resume) {
-      require_generations(*job.resume == last_checkpoint ? 0 : *job.resume,
-                          "the resumed generation");
-      return;
-    }
-    require(job.replicates <= max_job_replicates, "there are ", job.replicates,
-            " replicates, but a job may have at most ", max_job_replicates);
-    static_cast<void>(evolve::completed(job.setup.settings.parameters, job.replicates));
-  } catch (const InvalidArgument& error) {
-    throw UsageError(error.what());
-  }
+  require(!job.folder.empty(), "an output folder is needed");
+  const auto require_generations = [](Index count, std::string_view name) {
+    require(count >= 0 && count <= evolve::max_generation, name, " is ", count,
+            ", but must be 0 to ", evolve::max_generation);
+  };
+  require_generations(job.generations.value_or(0), "the number of generations");
+  require_generations(job.until.value_or(0), "the last generation");
+  require_generations(job.setup.settings.backup_step, "the backup step");
+  if (names_checkpoint(job)) require_generations(*job.resume, "the resumed generation");
+  if (job.resume) return;
+  require(job.replicates <= max_job_replicates, "there are ", job.replicates,
+          " replicates, but a job may have at most ", max_job_replicates);
+  static_cast<void>(evolve::completed(job.setup.settings.parameters, job.replicates));
 }
 
 /// One rank's part of a job.
@@ -122,10 +115,17 @@ class EvolutionRun {
         load_replicates(exec_.host(), job_, folders_, lockstep_, reporter_);
     generation_ = saved.generation;
     backup_step_ = saved.backup_step;
-    const ResumedEnd end = resumed_end(job_, folders_, generation_, lockstep_);
-    last_ = end.generation;
-    is_replay_ = last_ < end.reached;
-    was_finished_ = end.is_finished;
+    std::vector<Index> progress;
+    if (is_first_) {
+      for (const RunFolder& folder : folders_) progress.push_back(progress_of(folder, job_));
+      const Index reached = std::ranges::min(progress);
+      last_ = resumed_end(job_, folders_, generation_);
+      is_replay_ = last_ < reached;
+      was_finished_ = last_ == generation_ && last_ == reached &&
+                      std::ranges::none_of(folders_, &RunFolder::has_plan);
+    }
+    last_ = lockstep_.broadcast(last_);
+    was_finished_ = lockstep_.broadcast(was_finished_ ? 1 : 0) != 0;
     if (saved.states.empty()) return;
     const evolve::Parameters& parameters = saved.states.front().parameters;
     const evolve::Rules asked = job_.resumed_rules.value_or(parameters.model.rules);
@@ -137,22 +137,22 @@ class EvolutionRun {
       throw UsageError(
           concat("the run is to end at generation ", last_, ", but resumes from ", generation_));
     }
-    if (is_first_) announce_resume();
+    if (is_first_) announce_resume(progress);
     if (!was_finished_) population_.emplace(executor_for(parameters), saved.states);
   }
 
-  void announce_resume() const {
+  void announce_resume(const std::vector<Index>& progress) const {
     if (was_finished_) {
       reporter_.note(concat("the run in ", job_.folder.string(), " is finished, at generation ",
                             last_, "; to take it further, give -n or a later --until"));
       return;
     }
     reporter_.note(concat("resuming from generation ", generation_, ", to end at ", last_));
-    const auto ahead = std::ranges::find_if(
-        folders_, [&](const RunFolder& folder) { return progress_of(folder, job_) > last_; });
-    if (ahead == folders_.end()) return;
-    reporter_.note(concat(ahead->path.string(), " had reached generation ",
-                          progress_of(*ahead, job_),
+    const auto ahead =
+        std::ranges::find_if(progress, [&](Index reached) { return reached > last_; });
+    if (ahead == progress.end()) return;
+    reporter_.note(concat(folders_[ahead - progress.begin()].path.string(),
+                          " had reached generation ", *ahead,
                           ", so this adds checkpoints and leaves its results as they are"));
   }
 
@@ -234,7 +234,7 @@ class EvolutionRun {
   Index generation_ = 0;
   Index last_ = 0;
   Index backup_step_ = 0;
-  bool is_replay_ = false;  ///< Whether it ends before what every replicate had reached.
+  bool is_replay_ = false;  ///< On the first rank: it ends before what every replicate had reached.
   bool was_finished_ = false;
 };
 
@@ -242,7 +242,7 @@ class EvolutionRun {
 
 EvolutionJobResult run_evolution(const Executor& exec, const EvolutionJob& job,
                                  const Reporter& reporter, const Ranks& ranks) {
-  check_evolution_options(job);
+  as_usage([&] { check_evolution_options(job); });
   return EvolutionRun(exec, job, reporter, ranks).run();
 }
 

@@ -1,74 +1,52 @@
 #include <amorpha/io/table_writer.hpp>
 #include <amorpha/workflow/evolution_reports.hpp>
 #include <cmath>
-#include <deque>
 #include <numeric>
 
 #include "io/whole_file.hpp"
+#include "workflow/runner/tables.hpp"
 #include "workflow/side_table.hpp"
 
 namespace amorpha::workflow {
 namespace {
 
-/// A table that owns its columns, each made from a function of the row.
-class Report {
- public:
-  explicit Report(std::size_t rows) : table_{.rows = static_cast<Index>(rows)} {}
+/// What a function or a member gives for each record.
+template <class Cell, class Records, class CellOf>
+Table::Column column_of(std::string_view name, const Records& records, CellOf cell_of) {
+  std::vector<Cell> cells;
+  cells.reserve(records.size());
+  for (const auto& record : records) cells.emplace_back(std::invoke(cell_of, record));
+  return {std::string(name), std::move(cells)};
+}
 
-  template <class Cell>
-  Report& add(std::string_view name, Cell cell) {
-    using Value = decltype(cell(0));
-    const Index rows = table_.rows;
-    const auto fill = [&](auto& columns) {
-      auto& column = columns.emplace_back();
-      for (Index row = 0; row < rows; ++row) column.emplace_back(cell(row));
-      return column.data();
-    };
-    io::TableColumn& column = table_.columns.emplace_back(io::TableColumn{std::string(name), {}});
-    if constexpr (std::is_floating_point_v<Value>) {
-      column.values = View<const double, 1>(fill(reals_), {rows});
-    } else if constexpr (std::is_integral_v<Value>) {
-      column.values = View<const Index, 1>(fill(integers_), {rows});
-    } else {
-      codes_.resize(static_cast<std::size_t>(rows));
-      std::iota(codes_.begin(), codes_.end(), 0);
-      column.values = io::LabelsView{{codes_.data(), {rows}}, {fill(texts_), codes_.size()}};
-    }
-    return *this;
+/// A column for each number in the records.
+template <class Record>
+void add_numbers(Table& table, std::span<const std::string_view> names,
+                 const std::vector<Record>& records) {
+  const auto* number = reinterpret_cast<const double*>(records.data());
+  for (const std::string_view name : names) {
+    table.add(std::string(name),
+              View<const double, 1>(number++, {std::ssize(records)}, {sizeof(Record)}));
   }
+}
 
-  /// A column for each number in the records, which it borrows.
-  template <class Record>
-  Report& add_all(std::span<const std::string_view> names, const std::vector<Record>& records) {
-    const auto* number = reinterpret_cast<const double*>(records.data());
-    for (const std::string_view name : names) {
-      table_.columns.push_back(
-          {std::string(name), View<const double, 1>(number++, {table_.rows}, {sizeof(Record)})});
-    }
-    return *this;
-  }
+void write_report(const std::filesystem::path& path, const Table& table,
+                  const Executor& exec = Executor::cpu(1)) {
+  const io::TableFormat format = side_table_format(path);
+  io::OutputFile file(path);
+  for (const io::Chunk& chunk : format_rows(exec, table, {format, file.compression(), 12}))
+    file.append(chunk);
+  file.finish(exec);
+  file.commit();
+}
 
-  void write(const std::filesystem::path& path, const Executor& exec = Executor::cpu(1)) const {
-    const io::TableFormat format = side_table_format(path);
-    io::OutputFile file(path);
-    for (const io::Chunk& chunk :
-         io::format_table(exec, table_, {format, file.compression(), 12})) {
-      file.append(chunk);
-    }
-    file.finish(exec);
-    file.commit();
-  }
-
- private:
-  io::Table table_;
-  std::deque<std::vector<double>> reals_;
-  std::deque<std::vector<Index>> integers_;
-  std::deque<std::vector<std::string>> texts_;
-  std::vector<std::int32_t> codes_;
-};
+std::string_view kind_of(const evolve::FixedMutation& fixed) {
+  return evolve::mutation_names[static_cast<std::size_t>(fixed.mutation.kind)];
+}
 
 /// A word, so that no spreadsheet takes inserted bits for a number.
-std::string arguments_of(const evolve::Mutation& mutation) {
+std::string arguments_of(const evolve::FixedMutation& fixed) {
+  const evolve::Mutation& mutation = fixed.mutation;
   std::string text;
   for (int i = 0; i < evolve::argument_counts[static_cast<std::size_t>(mutation.kind)]; ++i) {
     text += concat(i > 0 ? "/" : "", mutation.arguments[i]);
@@ -98,50 +76,48 @@ void write_features(const std::filesystem::path& path, const evolve::Evaluation&
     rows.push_back({gene.functional ? "functional_gene" : "non_functional_gene", gene.strand,
                     gene.position, 3 * gene.codons, gene.concentration, gene.m, gene.w, gene.h});
   }
-  const auto column = [&](auto member) {
-    return [&, member](Index row) { return rows[row].*member; };
-  };
-  Report(rows.size())
-      .add("kind", column(&Row::kind))
-      .add("strand", column(&Row::strand))
-      .add("position", column(&Row::position))
-      .add("length", column(&Row::length))
-      .add("level", column(&Row::level))
-      .add("m", column(&Row::m))
-      .add("w", column(&Row::w))
-      .add("h", column(&Row::h))
-      .write(path);
+  write_report(path, {.name = "features",
+                      .columns = {column_of<std::string>("kind", rows, &Row::kind),
+                                  column_of<Index>("strand", rows, &Row::strand),
+                                  column_of<Index>("position", rows, &Row::position),
+                                  column_of<Index>("length", rows, &Row::length),
+                                  column_of<double>("level", rows, &Row::level),
+                                  column_of<double>("m", rows, &Row::m),
+                                  column_of<double>("w", rows, &Row::w),
+                                  column_of<double>("h", rows, &Row::h)}});
 }
 
 void write_fixed_mutations(const std::filesystem::path& path, const evolve::Lineage& lineage) {
-  const std::vector<evolve::FixedMutation>& fixed = lineage.mutations;
-  const auto kind = [&](Index row) { return static_cast<std::size_t>(fixed[row].mutation.kind); };
-  Report(fixed.size())
-      .add("generation", [&](Index row) { return fixed[row].generation; })
-      .add("kind", [&](Index row) { return evolve::mutation_names[kind(row)]; })
-      .add("arguments", [&](Index row) { return arguments_of(fixed[row].mutation); })
-      .add("genome_size", [&](Index row) { return fixed[row].genome_size; })
-      .add("error_change", [&](Index row) { return fixed[row].error_change; })
-      .write(path);
+  using Row = evolve::FixedMutation;
+  const std::vector<Row>& rows = lineage.mutations;
+  write_report(path, {.name = "mutations",
+                      .columns = {column_of<Index>("generation", rows, &Row::generation),
+                                  column_of<std::string>("kind", rows, kind_of),
+                                  column_of<std::string>("arguments", rows, arguments_of),
+                                  column_of<Index>("genome_size", rows, &Row::genome_size),
+                                  column_of<double>("error_change", rows, &Row::error_change)}});
 }
 
 void write_ancestors(const Executor& exec, const std::filesystem::path& path,
                      const evolve::Lineage& lineage) {
-  Report(lineage.traits.size())
-      .add("generation", [](Index row) { return row; })
-      .add_all(evolve::trait_names, lineage.traits)
-      .add_all(evolve::detail_names, lineage.details)
-      .write(path, exec);
+  std::vector<Index> generations(lineage.traits.size());
+  std::iota(generations.begin(), generations.end(), 0);
+  Table table{.name = "ancestors", .columns = {{"generation", generations}}};
+  add_numbers(table, evolve::trait_names, lineage.traits);
+  add_numbers(table, evolve::detail_names, lineage.details);
+  write_report(path, table, exec);
 }
 
 void write_robustness(const std::filesystem::path& path, const evolve::Robustness& robustness) {
   std::vector rows{robustness.replication};
-  rows.insert(rows.end(), robustness.by_kind.begin(), robustness.by_kind.end());
-  Report(rows.size())
-      .add("kind",
-           [](Index row) { return row == 0 ? "replication" : evolve::mutation_names[row - 1]; })
-      .add_all(evolve::outcome_names, rows)
-      .write(path);
+  std::vector<std::string> kinds{"replication"};
+  for (std::size_t k = 0; k < robustness.by_kind.size(); ++k) {
+    rows.push_back(robustness.by_kind[k]);
+    kinds.emplace_back(evolve::mutation_names[k]);
+  }
+  Table table{.name = "robustness", .columns = {{"kind", kinds}}};
+  add_numbers(table, evolve::outcome_names, rows);
+  write_report(path, table);
 }
 
 void write_genome(const std::filesystem::path& path, const evolve::Genome& genome) {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <amorpha/io/evolution_checkpoint.hpp>
-#include <amorpha/workflow/evolution_folder.hpp>
 #include <cerrno>
 #include <set>
 
@@ -10,8 +9,6 @@
 
 namespace amorpha::workflow {
 namespace {
-
-using CheckpointList = std::map<Index, std::filesystem::path>;
 
 SavedReplicates load_generation(const Executor& exec, std::span<const RunFolder> folders,
                                 Index generation) {
@@ -41,7 +38,7 @@ std::set<Index> shared_generations(const EvolutionJob& job, const std::vector<Ru
   std::set<Index> shared;
   const RunFolder* lacking = nullptr;
   for (const RunFolder& folder : folders) {
-    const CheckpointList saved = folder.checkpoints();
+    const auto saved = folder.checkpoints();
     if (&folder == &folders.front()) {
       for (const auto& entry : saved) shared.insert(entry.first);
     }
@@ -51,7 +48,7 @@ std::set<Index> shared_generations(const EvolutionJob& job, const std::vector<Ru
                              ": there is no checkpoint to resume from; start the run anew"),
                       ENOENT);
     }
-    if (lacking == nullptr && *job.resume != last_checkpoint && !saved.contains(*job.resume)) {
+    if (lacking == nullptr && names_checkpoint(job) && !saved.contains(*job.resume)) {
       lacking = &folder;
     }
   }
@@ -59,8 +56,17 @@ std::set<Index> shared_generations(const EvolutionJob& job, const std::vector<Ru
   return shared;
 }
 
-/// A replicate that was taken further alone must neither take the others along, nor lose its plan.
-Index own_end(const std::vector<RunFolder>& folders) {
+}  // namespace
+
+Index progress_of(const RunFolder& folder, const EvolutionJob& job) {
+  return std::max(folder.reached(), names_checkpoint(job) ? folder.last_unfinished_row() : 0);
+}
+
+Index resumed_end(const EvolutionJob& job, const std::vector<RunFolder>& folders,
+                  Index first_generation) {
+  if (job.until) return *job.until;
+  if (job.generations) return first_generation + *job.generations;
+  // A replicate that was taken further alone must neither take the others along, nor lose its plan.
   const auto end_of = [](const RunFolder& folder) {
     return std::max(folder.planned_end().value_or(0), folder.reached());
   };
@@ -78,41 +84,12 @@ Index own_end(const std::vector<RunFolder>& folders) {
   return end;
 }
 
-}  // namespace
-
-Index progress_of(const RunFolder& folder, const EvolutionJob& job) {
-  const bool names_checkpoint = job.resume && *job.resume != last_checkpoint;
-  return std::max(folder.reached(), names_checkpoint ? folder.last_unfinished_row() : 0);
-}
-
-ResumedEnd resumed_end(const EvolutionJob& job, const std::vector<RunFolder>& folders,
-                       Index first_generation, const Lockstep& lockstep) {
-  ResumedEnd end;
-  if (lockstep.ranks().is_first()) {
-    end.reached = evolve::max_generation;
-    for (const RunFolder& folder : folders) {
-      end.reached = std::min(end.reached, progress_of(folder, job));
-    }
-    if (job.until || job.generations) {
-      end.generation = job.until.value_or(first_generation + job.generations.value_or(0));
-    } else {
-      end.generation = own_end(folders);
-    }
-    end.is_finished = end.generation == first_generation && end.generation == end.reached &&
-                      std::ranges::none_of(folders, &RunFolder::has_plan);
-  }
-  return {lockstep.broadcast(end.generation), lockstep.broadcast(end.reached),
-          lockstep.broadcast(end.is_finished ? 1 : 0) != 0};
-}
-
 SavedReplicates load_replicates(const Executor& exec, const EvolutionJob& job,
                                 const std::vector<RunFolder>& folders, const Lockstep& lockstep,
                                 const Reporter& reporter) {
   const bool is_first = lockstep.ranks().is_first();
   std::set<Index> untried = is_first ? shared_generations(job, folders) : std::set<Index>{0};
-  if (*job.resume != last_checkpoint) {
-    untried.erase(untried.upper_bound(*job.resume), untried.end());
-  }
+  if (names_checkpoint(job)) untried.erase(untried.upper_bound(*job.resume), untried.end());
   for (;;) {
     const Index generation = lockstep.broadcast(*untried.rbegin());
     SavedReplicates saved;
@@ -126,7 +103,7 @@ SavedReplicates load_replicates(const Executor& exec, const EvolutionJob& job,
     if (!faults.empty()) {
       untried.erase(generation);
       if (untried.empty()) throw FormatError(faults.front());
-      if (*job.resume != last_checkpoint) {
+      if (names_checkpoint(job)) {
         throw FormatError(concat(faults.front(), "; the checkpoint before is that of generation ",
                                  *untried.rbegin()));
       }

@@ -13,21 +13,19 @@ struct SavedReplicates {
   std::vector<evolve::State> states;  ///< This rank's share.
 };
 
-/// Where a resumed job ends.
-struct ResumedEnd {
-  Index generation = 0;
-  Index reached = 0;         ///< By every replicate, before this job.
-  bool is_finished = false;  ///< Whether the job would start there, and the results are whole.
-};
+/// Whether the job resumes from a generation of its own choice.
+[[nodiscard]] inline bool names_checkpoint(const EvolutionJob& job) {
+  return job.resume.value_or(last_checkpoint) != last_checkpoint;
+}
 
 /// How far a replicate has got, for a job that must not cut it. Rows beyond the last checkpoint
 /// count if the job names its checkpoint: `-r last` means to redo them.
 [[nodiscard]] Index progress_of(const RunFolder& folder, const EvolutionJob& job);
 
 /// The end that the job asks for. Without one, it is the run's own: the earliest among the
-/// replicates' planned ends or, for the finished, the generations reached. All ranks call it.
-[[nodiscard]] ResumedEnd resumed_end(const EvolutionJob& job, const std::vector<RunFolder>& folders,
-                                     Index first_generation, const Lockstep& lockstep);
+/// replicates' planned ends or, for the finished, the generations reached.
+[[nodiscard]] Index resumed_end(const EvolutionJob& job, const std::vector<RunFolder>& folders,
+                                Index first_generation);
 
 /// Reads the checkpoints that `job.resume` asks for. All ranks call it, and get one generation.
 [[nodiscard]] SavedReplicates load_replicates(const Executor& exec, const EvolutionJob& job,

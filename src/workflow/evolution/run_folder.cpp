@@ -3,11 +3,11 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <amorpha/io/output_file.hpp>
 #include <cerrno>
 #include <charconv>
 #include <fstream>
 
+#include "io/whole_file.hpp"
 #include "workflow/evolution/statistics_file.hpp"
 
 namespace amorpha::workflow {
@@ -100,10 +100,7 @@ std::optional<Index> RunFolder::planned_end() const {
 }
 
 void RunFolder::plan_end(Index generation) const {
-  io::OutputFile file(plan_file(*this));
-  file.append(io::make_chunk(concat(generation, "\n"), io::Compression::none));
-  file.finish(Executor::cpu(1));
-  file.commit();
+  io::write_whole(Executor::cpu(1), plan_file(*this), concat(generation, "\n"));
 }
 
 void RunFolder::forget_planned_end() const { remove_from_folder(plan_file(*this)); }
@@ -172,8 +169,7 @@ std::vector<RunFolder> folders_for(const fs::path& job, Index replicates) {
 std::vector<RunFolder> folders_in(const fs::path& job) {
   std::vector<RunFolder> folders;
   for (const auto& entry : numbered_entries(job, "replicate_", "")) {
-    const fs::path backup = entry.second / "backup";
-    if (fs::exists(backup)) folders.push_back({entry.second});
+    if (fs::exists(entry.second / "backup")) folders.push_back({entry.second});
   }
   if (folders.empty()) folders.push_back({job});
   return folders;

@@ -42,8 +42,8 @@ io::EvolutionSettings with_choices(io::EvolutionSettings settings,
   take(parameters.height, choices.height);
   take(parameters.genome_size, choices.genome_size);
   if (choices.mutation_rate) set_mutation_rate(parameters, *choices.mutation_rate);
-  if (choices.w_max) parameters.model.w_max = choices.w_max;
-  if (choices.k) parameters.model.k = choices.k;
+  take(parameters.model.w_max, choices.w_max);
+  take(parameters.model.k, choices.k);
   take(parameters.model.gaussians, choices.gaussians);
   take(parameters.model.true_area, choices.true_area);
   take(parameters.standard.record_tree, choices.record_tree);
@@ -102,9 +102,7 @@ evolve::Population make_population(const Executor& exec, const EvolutionSetup& s
                       : evolve::Population(exec, setup.settings.parameters, seed, count);
 }
 
-evolve::State read_organisms(const std::filesystem::path& path,
-                             std::optional<evolve::Rules> rules) {
-  if (io::is_checkpoint(path)) return io::read_checkpoint(path).state;
+evolve::State read_organism(const std::filesystem::path& path, std::optional<evolve::Rules> rules) {
   evolve::Genome genome = io::read_genome(path);
   evolve::Parameters alone{{.rules = rules.value_or(evolve::Rules::aevol5)}, 1, 1};
   if (alone.model.rules == evolve::Rules::aevol5) {

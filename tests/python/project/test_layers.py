@@ -45,7 +45,7 @@ SUBFOLDER_USES = {
     "workflow/analyses": set(),
     "workflow/analyses/moduli": set(),
     "workflow/analyses/strain": set(),
-    "workflow/evolution": set(),
+    "workflow/evolution": {"workflow/runner"},
     "workflow/frames": {"io/trajectory"},
     "workflow/runner": {"workflow/frames"},
 }
