@@ -143,7 +143,7 @@ void RunFolder::create() const {
 
 void RunFolder::clear() const {
   forget_planned_end();
-  for (const char* suffix : {".ckpt", ".ckpt.partial", ".zae"}) {
+  for (const char* suffix : {".ckpt", ".ckpt.partial", ".ckpt.partial.lock", ".zae"}) {
     for (const auto& entry : numbered_entries(path / "backup", "backup_", suffix)) {
       remove_from_folder(entry.second);
     }
