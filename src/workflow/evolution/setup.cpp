@@ -42,8 +42,8 @@ io::EvolutionSettings with_choices(io::EvolutionSettings settings,
   take(parameters.height, choices.height);
   take(parameters.genome_size, choices.genome_size);
   if (choices.mutation_rate) set_mutation_rate(parameters, *choices.mutation_rate);
-  take(parameters.model.w_max, choices.w_max);
-  take(parameters.model.k, choices.k);
+  if (choices.w_max) parameters.model.w_max = choices.w_max;
+  if (choices.k) parameters.model.k = choices.k;
   take(parameters.model.gaussians, choices.gaussians);
   take(parameters.model.true_area, choices.true_area);
   take(parameters.standard.record_tree, choices.record_tree);
