@@ -102,9 +102,7 @@ evolve::Population make_population(const Executor& exec, const EvolutionSetup& s
                       : evolve::Population(exec, setup.settings.parameters, seed, count);
 }
 
-evolve::State read_organisms(const std::filesystem::path& path,
-                             std::optional<evolve::Rules> rules) {
-  if (io::is_checkpoint(path)) return io::read_checkpoint(path).state;
+evolve::State read_organism(const std::filesystem::path& path, std::optional<evolve::Rules> rules) {
   evolve::Genome genome = io::read_genome(path);
   evolve::Parameters alone{{.rules = rules.value_or(evolve::Rules::aevol5)}, 1, 1};
   if (alone.model.rules == evolve::Rules::aevol5) {
