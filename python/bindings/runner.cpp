@@ -22,6 +22,7 @@ using namespace nb::literals;
 /// Calls into Python from a job, which runs without the interpreter lock.
 template <class Call>
 auto with_lock(const Call& call) {
+  if (Py_IsInitialized() == 0) throw Interrupted();
   const Locked locked;
   return call_or_await_exit(call);
 }
@@ -72,7 +73,12 @@ io::SuppliedFrame supplied_frame(nb::object frame) {
   take(provenance, "history", header.history);
   take(provenance, "last_unknown_flip", header.last_unknown_flip);
   const nb::handle held = frame.release();
-  supplied.owner = {held.ptr(), [held](const void*) { with_lock([&] { held.dec_ref(); }); }};
+  supplied.owner = {held.ptr(), [held](const void*) {
+                      if (Py_IsInitialized() != 0) {
+                        const Locked locked;
+                        call_or_await_exit([&] { held.dec_ref(); });
+                      }
+                    }};
   supplied.read_column = [held](const Executor& exec, const std::string& name) {
     return with_lock([&] { return read_column(exec, held, name); });
   };

@@ -146,7 +146,8 @@ Option& Options::add_choice(std::string name, const std::vector<std::string>& wo
                             std::string help) {
   const auto read = [=](const std::string& text) {
     std::string word = io::lower_case(text);
-    if (word == "true" || word == "false") word = word == "true" ? words.front() : "none";
+    if (words.back() == "none" && (word == "true" || word == "false"))
+      word = word == "true" ? words.front() : "none";
     const auto found = std::ranges::find(words, word);
     require(found != words.end(), spelled(name), " is ", io::excerpt(text), ", but must be one of ",
             io::joined(words, ", "));

@@ -67,7 +67,8 @@ class Options {
               std::string help);
   Option& add(Option option) { return options_.emplace_back(std::move(option)); }
 
-  /// One of some words, in either case. "true" is the first, and "false" is "none".
+  /// One of some words, in either case. If the last is "none", "false" is that and "true" the
+  /// first.
   template <class T>
   Option& choice(std::string name, T& variable,
                  const std::vector<std::pair<std::string, std::type_identity_t<T>>>& choices,

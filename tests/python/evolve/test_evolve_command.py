@@ -189,7 +189,8 @@ def test_two_runs_cannot_share_a_folder(folder):
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        ("--rules aevol", "not in {aevol5,mini2018,mini2021}"),
+        ("--rules aevol", "must be one of aevol5, mini2018, mini2021"),
+        ("--rules true", "must be one of"),
         ("--rules mini2021 -h 0", "grid is 32 by 0"),
         ("--rules mini2021 -m 2", "rate is 2"),
         ("--rules mini2021 -m 0,001", "--mutation_rate"),
