@@ -15,17 +15,6 @@ void add_evolve_flags(CLI::App& command, const Options& options) {
              {"resume", "-r,--resume"}});
 }
 
-Option& add_optional(Options& options, const std::string& name, std::optional<Index>& variable,
-                     const std::string& form, const std::string& help) {
-  return add_handler<Index>(options, name, [&](Index value) { variable = value; }, form, help);
-}
-
-void add_switch(Options& options, const std::string& name, std::optional<bool>& variable,
-                const std::string& help) {
-  const auto set = [&](bool is_on) { variable = is_on ? std::optional(true) : std::nullopt; };
-  add_handler<bool>(options, name, set, "", help);
-}
-
 void declare_model(Options& options, EvolutionChoices& choices) {
   const auto add_line = [&](const std::string& line) { choices.settings.push_back(line); };
   const auto add_term = [&terms = choices.gaussians](const std::vector<double>& numbers) {
@@ -44,8 +33,8 @@ void declare_model(Options& options, EvolutionChoices& choices) {
               "Fitness is exp(-K error) (default: the rule set's)");
   add_handler<std::vector<double>>(options, "gaussian", add_term, "HEIGHT,CENTER,WIDTH ...",
                                    "A term of the target; repeat it (default: the standard three)");
-  add_switch(options, "true-area", choices.true_area,
-             "The error is the exact area between the curves");
+  options.add("true-area", &choices.true_area, "",
+              "The error is the exact area between the curves");
 }
 
 void declare_rules(Options& options, EvolutionChoices& choices) {
@@ -63,9 +52,9 @@ void declare_seed(Options& options, EvolutionChoices& choices, const std::string
 void SourceFlags::declare(CLI::App& command, Options& options, const std::string& help) {
   command.add_option("SOURCE", path, help)->required()->type_name("");
   options.group("In a run's folder");
-  add_optional(options, "replicate", replicate, "R", "Default: the first, but a branch needs it");
-  add_optional(options, "generation", generation, "T",
-               "One with a checkpoint (default: the last sound one)");
+  options.add("replicate", &replicate, "R", "Default: the first, but a branch needs it");
+  options.add("generation", &generation, "T",
+              "One with a checkpoint (default: the last sound one)");
 }
 
 void add_evolve(CLI::App& app, Ranks& ranks) {

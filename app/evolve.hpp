@@ -31,12 +31,6 @@ Option& add_handler(Options& options, const std::string& name, auto take, const 
   return added;
 }
 
-/// These two leave the variable unset unless the option is given.
-Option& add_optional(Options& options, const std::string& name, std::optional<Index>& variable,
-                     const std::string& form, const std::string& help);
-void add_switch(Options& options, const std::string& name, std::optional<bool>& variable,
-                const std::string& help);
-
 /// The options that say how a genome is scored and mutated.
 void declare_model(Options& options, EvolutionChoices& choices);
 void declare_rules(Options& options, EvolutionChoices& choices);

@@ -131,7 +131,7 @@ void add_analysis_flags(CLI::App& command, Analysis analysis, AnalysisFlags& fla
   flags.source.declare(
       command, options,
       traces ? "A run's folder, or a checkpoint" : "A run's folder, a checkpoint or a genome file");
-  add_optional(options, "cell", flags.cell, "C", "Default: the best");
+  options.add("cell", &flags.cell, "C", "Default: the best");
   options.group("The model (default: the source's)");
   if (!traces) declare_model(options, flags.choices);
   if (analysis == &Subject::inspect) declare_rules(options, flags.choices);

@@ -103,14 +103,14 @@ void declare_job(Options& options, EvolveFlags& flags, const std::string& seed_h
   declare_seed(options, flags.choices, seed_help);
   options.add("replicates", &job.replicates, "R",
               "Independent populations, with the seeds S, S + 1, ...");
-  add_switch(options, "record-tree", flags.choices.record_tree,
-             "Keep the ancestry, for evolve lineage");
-  add_optional(options, "backup_step", flags.choices.backup_step, "N",
-               "Generations between checkpoints (default 1000)");
+  options.add("record-tree", &flags.choices.record_tree, "",
+              "Keep the ancestry, for evolve lineage");
+  options.add("backup_step", &flags.choices.backup_step, "N",
+              "Generations between checkpoints (default 1000)");
   options.add("overwrite", &job.overwrite, "", "Replace a run that is in DIR");
   options.group("Generations");
-  add_optional(options, "nsteps", job.generations, "N", "How many to run (default 1000)");
-  add_optional(options, "until", job.until, "T", "Or the last one to run").excludes("nsteps");
+  options.add("nsteps", &job.generations, "N", "How many to run (default 1000)");
+  options.add("until", &job.until, "T", "Or the last one to run").excludes("nsteps");
   options.group("Output");
   options.add("output", &job.folder, "DIR", "Gets stats/ and backup/").required();
   options.add("final-genomes", &job.final_genomes, "FILE",
@@ -123,10 +123,9 @@ void add_run_flags(CLI::App& command, EvolveFlags& flags) {
   Options options;
   options.group(settings_group);
   declare_rules(options, choices);
-  add_optional(options, "width", choices.width, "W", "Of the grid (default 32)");
-  add_optional(options, "height", choices.height, "H", "Of the grid (default 32)");
-  add_optional(options, "genome_size", choices.genome_size, "L",
-               "Bits of the founder (default 5000)");
+  options.add("width", &choices.width, "W", "Of the grid (default 32)");
+  options.add("height", &choices.height, "H", "Of the grid (default 32)");
+  options.add("genome_size", &choices.genome_size, "L", "Bits of the founder (default 5000)");
   options.add("wild-type", &flags.wild_type, "FILE", "Or the founder itself, as 0 and 1");
   declare_job(options, flags, "Of 32 bits (default 566545665)");
   options.group("Generations");

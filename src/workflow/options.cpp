@@ -20,6 +20,9 @@ void read_value(const std::string& name, const std::string& text, T& value) {
             ", which is not an integer");
     require(std::in_range<T>(*number), spelled(name), " is ", *number, ", which is out of range");
     value = static_cast<T>(*number);
+  } else if constexpr (requires { value.has_value(); }) {
+    read_value(name, text, value.emplace());
+    if (text == "false") value.reset();  // A switch that is off is not given.
   } else if constexpr (std::is_assignable_v<T&, std::string>) {
     require(!std::is_same_v<T, std::filesystem::path> || (text != "true" && text != "false"),
             spelled(name), " is ", text, ", but must name a file");
@@ -39,7 +42,10 @@ void read_value(const std::string& name, const std::string& text, T& value) {
 std::string text_of(bool value) { return value ? "on" : ""; }
 std::string text_of(std::integral auto value) { return std::to_string(value); }
 std::string text_of(double value) { return io::format_real(value, 0); }
-std::string text_of(std::optional<double> value) { return value ? text_of(*value) : ""; }
+template <class T>
+std::string text_of(std::optional<T> value) {
+  return value ? text_of(*value) : "";
+}
 std::string text_of(const std::string& value) { return value; }
 std::string text_of(const std::filesystem::path& value) { return value.filename().string(); }
 std::string text_of(const std::vector<std::string>& words) { return io::joined(words, ","); }

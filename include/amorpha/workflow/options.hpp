@@ -55,9 +55,10 @@ struct Option {
 /// Options that write to variables, which must outlive them and hold the defaults.
 class Options {
  public:
-  using Variable = std::variant<bool*, int*, Index*, double*, std::optional<double>*, std::string*,
-                                std::filesystem::path*, std::vector<std::string>*,
-                                std::vector<double>*, std::vector<Index>*>;
+  using Variable =
+      std::variant<bool*, int*, Index*, double*, std::optional<bool>*, std::optional<Index>*,
+                   std::optional<double>*, std::string*, std::filesystem::path*,
+                   std::vector<std::string>*, std::vector<double>*, std::vector<Index>*>;
 
   /// The title in the help of the options that follow.
   void group(std::string title) { group_ = std::move(title); }

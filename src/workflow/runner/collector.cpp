@@ -58,21 +58,21 @@ void Collector::take(FrameOutput& frame) {
     take_sums(plan_.analyses[k].declared.name, frame.tallies[k], frame);
 }
 
-void Collector::take_messages(const PlannedAnalysis& planned, const Tally& tally) {
+void Collector::take_messages(const PlannedAnalysis& planned, const Results& tally) {
   const std::string& name = planned.declared.name;
   if (!tally.warning.empty() && ++warnings_ <= most_warnings) reporter_.warn(tally.warning);
   if (!tally.failure.empty() && ++outputs_.count("failed") <= most_warnings)
     reporter_.warn(tally.failure);
   if (!tally.left_out.empty()) ++outputs_.count(name + left_out_for + tally.left_out);
-  if (tally.report.empty() || std::ranges::any_of(plan_.sinks, is_standard_output)) return;
+  const std::string& report = tally.texts.at("report");
+  if (report.empty() || std::ranges::any_of(plan_.sinks, is_standard_output)) return;
   const bool is_only_copy =
       std::ranges::count(plan_.sinks, Product::fields, &Sink::product) == std::ssize(plan_.sinks);
   const bool is_first = has_printed_.insert(name).second;
-  reporter_.print((is_first ? planned.layout.texts.at("report").start : "") + tally.report,
-                  is_only_copy);
+  reporter_.print((is_first ? planned.layout.texts.at("report").start : "") + report, is_only_copy);
 }
 
-void Collector::take_sums(const std::string& name, const Tally& tally, const FrameOutput& frame) {
+void Collector::take_sums(const std::string& name, const Results& tally, const FrameOutput& frame) {
   if (tally.sums.empty()) return;
   std::vector<double>& sums = outputs_.sums(name);
   for (const char* end : std::span(ends_of_average).last(sums.empty() ? 2 : 1)) {

@@ -24,8 +24,8 @@ class Collector {
   void report_failures();
 
  private:
-  void take_messages(const PlannedAnalysis& planned, const Tally& tally);
-  void take_sums(const std::string& name, const Tally& tally, const FrameOutput& frame);
+  void take_messages(const PlannedAnalysis& planned, const Results& tally);
+  void take_sums(const std::string& name, const Results& tally, const FrameOutput& frame);
   [[nodiscard]] Totals totals_of(const std::string& name) const;
   void describe_average(const std::string& name, const Totals& totals) const;
 

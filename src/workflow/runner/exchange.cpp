@@ -9,8 +9,7 @@
 namespace amorpha::workflow {
 namespace {
 
-constexpr std::array tally_texts{&Tally::report, &Tally::warning, &Tally::left_out,
-                                 &Tally::failure};
+constexpr std::array tally_texts{&Results::warning, &Results::left_out, &Results::failure};
 
 }  // namespace
 
@@ -20,10 +19,11 @@ void send_frame(const Executor& exec, const Ranks& ranks, const std::optional<Fr
   if (frame) {
     shape = concat(frame->fraction_done, " ", frame->index, " ", frame->step.has_value(), " ",
                    frame->step.value_or(0), " ", frame->tallies.size(), " ", frame->files.size());
-    for (const Tally& tally : frame->tallies) {
+    for (const Results& tally : frame->tallies) {
       messages.emplace_back(reinterpret_cast<const char*>(tally.sums.data()),
                             tally.sums.size() * sizeof(double));
       for (const auto text : tally_texts) messages.emplace_back(tally.*text);
+      messages.emplace_back(tally.texts.at("report"));
     }
     for (const std::vector<io::Chunk>& chunks : frame->files) {
       shape += " " + std::to_string(chunks.size());
@@ -53,11 +53,12 @@ std::optional<FrameOutput> receive_frame(const Executor& exec, const Ranks& rank
   if (!has_step) frame.step.reset();
   frame.tallies.resize(next_count());
   frame.files.resize(next_count());
-  for (Tally& tally : frame.tallies) {
+  for (Results& tally : frame.tallies) {
     const std::string sums = ranks.receive(exec, from);
     tally.sums.resize(sums.size() / sizeof(double));
     std::ranges::copy(sums, reinterpret_cast<char*>(tally.sums.data()));
     for (const auto text : tally_texts) tally.*text = ranks.receive(exec, from);
+    tally.texts["report"] = ranks.receive(exec, from);
   }
   for (std::vector<io::Chunk>& chunks : frame.files) {
     chunks.resize(next_count());

@@ -6,22 +6,14 @@
 
 namespace amorpha::workflow {
 
-/// The part of an analysis's Results that the first rank takes in the order of the frames.
-struct Tally {
-  std::vector<double> sums = {};
-  std::string report = {};
-  std::string warning = {};
-  std::string left_out = {};
-  std::string failure = {};
-};
-
 /// What one frame adds to a job's results.
 struct FrameOutput {
   Index index = 0;
   std::optional<std::int64_t> step = std::nullopt;
   double fraction_done = 0.0;                      ///< Of the job, with this frame.
   std::vector<std::vector<io::Chunk>> files = {};  ///< For each sink.
-  std::vector<Tally> tallies = {};                 ///< For each analysis.
+  /// For each analysis: its sums, its messages and its text "report".
+  std::vector<Results> tallies = {};
   /// What the job returns. These two never travel between ranks.
   std::vector<Table> tables = {};
   std::optional<io::Snapshot> fields = std::nullopt;

@@ -36,7 +36,7 @@ std::vector<std::string> named_types(const Plan& plan) {
 }
 
 /// Moves one analysis's results to those of the frame, and gives what is left for the first rank.
-Tally merge(Results&& found, Index rows, Results& all) {
+Results merge(Results found, Index rows, Results& all) {
   for (auto& [name, values] : found.fields) {
     const Index given = std::visit([](const auto& array) { return array.extent(0); }, values);
     require(given == rows, "the field ", name, " has ", given, " rows, but the frame ", rows);
@@ -44,10 +44,11 @@ Tally merge(Results&& found, Index rows, Results& all) {
   }
   if (all.coordinates.empty()) all.coordinates = std::move(found.coordinates);
   extend(all.scalars, found.scalars);
-  Tally tally{std::move(found.sums), std::move(found.texts["report"]), std::move(found.warning),
-              std::move(found.left_out), std::move(found.failure)};
+  std::string report = std::move(found.texts["report"]);
   all.texts.merge(found.texts);
-  return tally;
+  found.fields.clear();
+  found.texts = {{"report", std::move(report)}};
+  return found;
 }
 
 }  // namespace

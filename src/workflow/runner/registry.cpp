@@ -19,13 +19,13 @@ MakeAnalysis analysis_named(std::string_view name) {
 Declaration describe(const MakeAnalysis& make) {
   Plan plan({{make}});
   Declaration described = std::move(plan.analyses.front().declared);
-  std::vector<Option> all(described.options.all().begin(), described.options.all().end());
-  all.insert(all.end(), plan.options.all().begin(), plan.options.all().end());
-  std::ranges::stable_sort(all, {}, [](const Option& option) {
-    return option.group == "Output" ? 2 : (option.group == "Input" ? 1 : 0);
-  });
+  std::multimap<int, Option> in_order;
+  for (const Options* owner : {&described.options, &plan.options}) {
+    for (const Option& option : owner->all())
+      in_order.emplace(option.group == "Output" ? 2 : (option.group == "Input" ? 1 : 0), option);
+  }
   described.options = {};
-  for (Option& option : all) {
+  for (auto& [place, option] : in_order) {
     if (!option.shown_default.empty()) option.help += " (default " + option.shown_default + ")";
     option.read = {};  // Their variables go with the plan.
     option.record = {};

@@ -1,8 +1,7 @@
-#include "workflow/analyses/moduli/json.hpp"
-
 #include <nlohmann/json.hpp>
 
 #include "io/text.hpp"
+#include "workflow/analyses/moduli/outputs.hpp"
 
 namespace amorpha::workflow {
 namespace {

@@ -1,10 +1,8 @@
 #include <algorithm>
 #include <amorpha/core/spelling.hpp>
 
-#include "workflow/analyses/moduli/json.hpp"
+#include "workflow/analyses/moduli/outputs.hpp"
 #include "workflow/analyses/moduli/particles.hpp"
-#include "workflow/analyses/moduli/report.hpp"
-#include "workflow/analyses/moduli/tables.hpp"
 
 namespace amorpha::workflow {
 namespace {

@@ -1,9 +1,8 @@
-#include "workflow/analyses/moduli/report.hpp"
-
 #include <amorpha/io/table_writer.hpp>
 #include <iomanip>
 
 #include "io/text.hpp"
+#include "workflow/analyses/moduli/outputs.hpp"
 
 namespace amorpha::workflow {
 namespace {

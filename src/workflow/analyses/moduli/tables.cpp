@@ -1,6 +1,6 @@
-#include "workflow/analyses/moduli/tables.hpp"
-
 #include <limits>
+
+#include "workflow/analyses/moduli/outputs.hpp"
 
 namespace amorpha::workflow {
 namespace {
