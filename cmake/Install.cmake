@@ -6,6 +6,7 @@ if(AMORPHA_PRIVATE_FFTW)
   install(FILES $<TARGET_FILE:amorpha::fftw3> $<TARGET_FILE:amorpha::fftw3f> TYPE LIB)
   install(FILES licenses/FFTW.txt TYPE DOC)
 endif()
+install(FILES licenses/Eigen.txt TYPE DOC)
 install(DIRECTORY include/amorpha TYPE INCLUDE)
 install(EXPORT amorphaTargets NAMESPACE amorpha:: DESTINATION "${config_dir}")
 configure_package_config_file(cmake/amorphaConfig.cmake.in amorphaConfig.cmake
