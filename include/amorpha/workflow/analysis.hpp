@@ -97,7 +97,7 @@ struct Setup {
 
 /// What a job's frames add up to.
 struct Totals {
-  std::vector<double> sums;  ///< Empty if no frame had any.
+  const std::vector<double>& sums;  ///< Empty if no frame had any.
   Index frames = 0;
   Index used = 0;  ///< The frames that were not left out.
 };

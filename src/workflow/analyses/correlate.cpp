@@ -113,7 +113,11 @@ class CorrelateAnalysis final : public Analysis {
   void start(const Executor& exec, const Setup& setup) override {
     const io::Snapshot& first = setup.first.current;
     Upload upload(exec);
-    static_cast<void>(placed_values(exec, setup.first, upload));  // Text is bad usage.
+    // A column of text is refused here, where that counts as bad usage.
+    if (const io::Column& field = *setup.first.columns.front();
+        std::holds_alternative<io::Labels>(field.values)) {
+      static_cast<void>(io::numbers_of<double>(exec, field));
+    }
     options_.map = setup.wanted.contains("correlation_map");
     const particles::Frame frame{.positions = upload(first.positions.view()),
                                  .cell = first.header.cell};
@@ -176,11 +180,12 @@ class CorrelateAnalysis final : public Analysis {
     const Array<double, 1> values = io::numbers_of<double>(exec, *frames.columns.front());
     const Array<bool, 1> valid = valid_particles(exec, frames);
     for (Index row = 0; row < frames.current.ids.size(); ++row) {
-      require(std::abs(values(row)) < 1e100 || (!valid.empty() && !valid(row)),
-              "in this frame, the column ", io::excerpt(field_), " is ", values(row),
-              " for the particle with id ", frames.current.ids(row),
-              ", but must be a number within 1e100; to leave the particle out, give it 0 in a "
-              "column 'valid'");
+      if (std::abs(values(row)) < 1e100 || (!valid.empty() && !valid(row))) continue;
+      throw InvalidArgument(
+          concat("in this frame, the column ", io::excerpt(field_), " is ", values(row),
+                 " for the particle with id ", frames.current.ids(row),
+                 ", but must be a number within 1e100; to leave the particle out, give it 0 in a "
+                 "column 'valid'"));
     }
   }
 

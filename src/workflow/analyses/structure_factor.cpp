@@ -48,7 +48,8 @@ class StructureFactorAnalysis final : public Analysis {
       reporter.warn(
           concat("the cell has no wavevector up to ", spelled("qmax"), ", so S has no value"));
     }
-    Table table{"structure_factor", options_.plane ? Shape::map : Shape::curve};
+    std::vector<Table> tables{{"structure_factor", options_.plane ? Shape::map : Shape::curve}};
+    Table& table = tables.front();
     for (Index a = 0; a < found.q.extent(1); ++a) {
       table.add("q" + (options_.plane ? axis_name(*options_.plane, a) : ""),
                 View<const double, 1>(&found.q(0, a), {rows}, {found.q.view().strides()[0]}));
@@ -56,7 +57,7 @@ class StructureFactorAnalysis final : public Analysis {
     table.add("S", found.total.view());
     table.add("modes", found.modes.view());
     partials_.add_columns(table, "S", found.partial);
-    return {table};
+    return tables;
   }
 
  private:
