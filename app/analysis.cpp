@@ -35,11 +35,11 @@ void add_analyses(CLI::App& app, Ranks& ranks) {
     const auto flags = std::make_shared<JobFlags>();
     Options options;
     for (Option option : declared.options.all()) {
-      // The runner reads the values, checks them against each other, and has written the help.
+      // The runner reads the values, and checks them against each other.
       option.read = [flags, name = option.name](const std::string& text) {
         flags->settings[name] = text;
       };
-      option.excluded = option.shown_default = "";
+      option.excluded.clear();
       options.add(std::move(option));
     }
     flags->compute.declare(options);

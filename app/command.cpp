@@ -25,17 +25,10 @@ int stop_signal() { return received_signal; }
 void add_flags(CLI::App& command, const Options& options, Spellings spellings) {
   spellings.insert({{"output", "-o,--output"}, {"quiet", "-q,--quiet"}});
   for (const Option& option : options.all()) {
-    const std::string flag = "--" + option.name;
-    const std::string names = spellings.try_emplace(option.name, flag).first->second;
-    const std::string help =
-        option.help +
-        (option.shown_default.empty() ? "" : " (default " + option.shown_default + ")");
-    const auto read = [flag, take = option.read](const std::string& text) {
-      workflow::as_usage([&] {
-        // An unset shell variable would otherwise pass for the default.
-        require(text.find_first_not_of(", ") != std::string::npos, flag, ": the value is empty");
-        take(text);
-      });
+    const std::string names = spellings.try_emplace(option.name, "--" + option.name).first->second;
+    const std::string help = option.help_with_default();
+    const auto read = [kept = std::make_shared<Option>(option)](const std::string& text) {
+      workflow::as_usage([&] { kept->give(text); });
     };
     const auto toggle = [read](std::int64_t count) { read(count > 0 ? "true" : "false"); };
     CLI::Option* added = option.form.empty()

@@ -100,6 +100,12 @@ def _packed(array: Array) -> Array:
     return sys.modules[library_of(array)].ascontiguousarray(array)
 
 
+def coded_labels(values: Array) -> tuple[NDArray[np.int32], list[str]]:
+    """Each value's place among the labels, and those: the distinct values as text, in order."""
+    labels, codes = np.unique(np.asarray(values.tolist(), dtype=str), return_inverse=True)
+    return codes.astype(np.int32), labels.tolist()
+
+
 def copied(array: Array) -> Array:
     return array.clone() if library_of(array) == "torch" else array.copy()
 

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._arrays import Array, Placement, as_array, dtype_name
+from ._arrays import Array, Placement, as_array, coded_labels, dtype_name
 from ._errors import InputWarning
 from ._scalars import choice
 from ._tensors import refuse_tracked
@@ -109,12 +109,12 @@ class NeighborRule:
         types = as_array(types, "types")
         if not self._labels and not dtype_name(types).startswith(("str", "object")):
             return types
-        present, codes = np.unique(np.asarray(types.tolist(), dtype=str), return_inverse=True)
+        codes, present = coded_labels(types)
         given = {frozenset(map(str, pair)) for pair in self._pairs}
-        for a, b in itertools.combinations_with_replacement(present.tolist(), 2):
+        for a, b in itertools.combinations_with_replacement(present, 2):
             if frozenset((a, b)) not in given:
                 raise ValueError(f"no cutoff is given between types {a} and {b}")
-        return np.array([self._code(kind) for kind in present.tolist()], dtype=np.int32)[codes]
+        return np.array([self._code(kind) for kind in present], dtype=np.int32)[codes]
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,18 @@ from typing import Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
 
-from ._arrays import HOST, Array, Home, Placement, as_array, copied, copy_to, dtype_name, gpu_of
+from ._arrays import (
+    HOST,
+    Array,
+    Home,
+    Placement,
+    as_array,
+    coded_labels,
+    copied,
+    copy_to,
+    dtype_name,
+    gpu_of,
+)
 from ._identity import Join, has_row_numbers
 from ._inputs import Particles, Periodic, native_cell, particles
 from ._scalars import integer, real
@@ -68,12 +79,6 @@ def with_types(source: Source, types: Array) -> Iterator[tuple[Array | Frame, Ar
         yield frame, join(np.asarray(types.tolist() if gpu_of(types) != HOST else types))
 
 
-def _coded(values: Array) -> tuple[Array, list[str]]:
-    """Text as codes, with their labels."""
-    labels, codes = np.unique(np.asarray(values.tolist(), dtype=str), return_inverse=True)
-    return codes.astype(np.int32), labels.tolist()
-
-
 class SuppliedFrame:
     """A sample as packed arrays, each on the host or the job's device. The bindings read these."""
 
@@ -102,7 +107,9 @@ class SuppliedFrame:
             if dtype_name(types).startswith(("float", "bool")):
                 types = copy_to(Home("numpy", HOST), 1.0 * types, "float64", "types")
             is_whole = dtype_name(types) == "float64" and (types == np.rint(types)).all()
-            types, self.type_names = (types.astype(np.int64), []) if is_whole else _coded(types)
+            types, self.type_names = (
+                (types.astype(np.int64), []) if is_whole else coded_labels(types)
+            )
         self.types = self._placed(types, "int32", "types")
 
     def _own(self, values: Array, name: str) -> Array:
@@ -122,7 +129,7 @@ class SuppliedFrame:
         values = as_array(self._columns[name], name)
         kind = dtype_name(values)
         if kind.startswith(("str", "object")):
-            codes, labels = _coded(values)
+            codes, labels = coded_labels(values)
             return self._placed(codes, "int32", name), labels
         dtype = "bool" if kind == "bool" else "int64" if "int" in kind else "float64"
         return self._placed(values, dtype, name), []

@@ -17,12 +17,6 @@ namespace {
 
 using namespace nb::literals;
 
-nb::list texts_of(const std::vector<std::string>& texts) {
-  nb::list list;
-  for (const std::string& text : texts) list.append(text_of(text));
-  return list;
-}
-
 /// A column is its values, and their names if they are codes.
 template <class T>
 nb::tuple column_of(Array<T, 1>& values) {
@@ -100,6 +94,12 @@ class SharedTrajectory {
 
 nb::str text_of(const std::string& text) {
   return nb::steal<nb::str>(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
+}
+
+nb::typed<nb::list, nb::str> texts_of(const std::vector<std::string>& texts) {
+  nb::typed<nb::list, nb::str> list;
+  for (const std::string& text : texts) list.append(text_of(text));
+  return list;
 }
 
 Members members_of(io::Snapshot& frame) {

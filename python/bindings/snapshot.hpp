@@ -13,5 +13,6 @@ using Members = nb::typed<nb::dict, nb::str, nb::any>;
 
 /// Text from a file need not be UTF-8.
 [[nodiscard]] nb::str text_of(const std::string& text);
+[[nodiscard]] nb::typed<nb::list, nb::str> texts_of(const std::vector<std::string>& texts);
 
 }  // namespace amorpha::python

@@ -74,6 +74,17 @@ double positive_number(const std::string& option, const std::string& text) {
   return number;
 }
 
+void Option::give(const std::string& text) {
+  // An unset shell variable would otherwise pass for the default.
+  require(text.find_first_not_of(", ") != std::string::npos, spelled(name), ": the value is empty");
+  read(text);
+  is_given = !form.empty() || text == "true";
+}
+
+std::string Option::help_with_default() const {
+  return shown_default.empty() ? help : help + " (default " + shown_default + ")";
+}
+
 Option& Option::required() {
   is_required = true;
   return *this;

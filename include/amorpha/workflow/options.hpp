@@ -39,6 +39,10 @@ struct Option {
   std::string needed = {};    ///< Another option, without which this one makes no sense.
   std::string excluded = {};  ///< Another option, with which it makes none.
 
+  /// Reads a value that the user gave. @throws InvalidArgument, also for a blank one.
+  void give(const std::string& text);
+  [[nodiscard]] std::string help_with_default() const;
+
   Option& required();
   Option& needs(std::string other);
   Option& excludes(std::string other);

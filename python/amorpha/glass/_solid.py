@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from .. import _core
-from .._arrays import Array, Placement, as_array, dtype_name
+from .._arrays import Array, Placement, as_array, coded_labels, dtype_name
 from .._core import glass as native
 from .._describe import summarized
 from .._inputs import Particles, Periodic, has_own_cell
@@ -63,8 +63,8 @@ def _type_codes(types: Array, names: list[str]) -> Array:
     types = as_array(types, "types")
     if not names and not dtype_name(types).startswith(("str", "object")):
         return types
-    present, places = np.unique(np.asarray(types.tolist(), dtype=str), return_inverse=True)
-    for label in present.tolist():
+    places, present = coded_labels(types)
+    for label in present:
         if label not in names if names else not label.isdecimal():
             known = ", ".join(names) or "numbers"
             raise ValueError(f"the potential has no type {label!r}; its types are {known}")

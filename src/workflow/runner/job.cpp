@@ -23,9 +23,7 @@ Restarts restarts_of(const Job& job, const Plan& plan, const Ranks& ranks) {
     if (partial.empty()) return sink.product == Product::table;
     return !(plan.writing.resume && exists(partial, absent));
   };
-  const auto is_costly = [](const PlannedAnalysis& planned) { return planned.declared.is_costly; };
-  return ranks.size() == 1 && std::ranges::all_of(plan.sinks, can_take_back) &&
-                 std::ranges::none_of(plan.analyses, is_costly)
+  return ranks.size() == 1 && std::ranges::all_of(plan.sinks, can_take_back) && !plan.is_costly()
              ? Restarts::assume_none
              : Restarts::scan;
 }
@@ -100,8 +98,7 @@ class Attempt {
     const Index particles = pairs_.first().current->header().count;
     Sharing sharing{workers_for(exec_, particles), pairs_.longest_run(plan_.wants("fields"))};
     if (job_.source.supply) return {0, sharing.longest_run};
-    if (std::ranges::none_of(plan_.analyses, [](const auto& a) { return a.declared.is_costly; }))
-      return sharing;
+    if (!plan_.is_costly()) return sharing;
     if (exec_.is_cuda()) {
       sharing.workers = std::min(sharing.workers, particles <= most_costly_twice_on_gpu ? 2 : 1);
     }

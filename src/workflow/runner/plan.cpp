@@ -17,14 +17,6 @@ bool has_output(const std::deque<PlannedAnalysis>& analyses, Product product) {
   });
 }
 
-void give(Option& option, const std::string& text) {
-  // An unset shell variable would otherwise pass for the default.
-  require(text.find_first_not_of(", ") != std::string::npos, spelled(option.name),
-          ": the value is empty");
-  option.read(text);
-  option.is_given = !option.form.empty() || text == "true";
-}
-
 [[noreturn]] void refuse_option(const std::string& name, const std::string& owner,
                                 const std::vector<const Options*>& groups) {
   std::vector<std::string> known;
@@ -138,13 +130,15 @@ void Plan::read_settings(const Job& job) {
   for (const auto& [name, text] : job.settings) {
     std::vector<const Options*> searched{&options};
     Option* taker = options.find(name);
-    if (taker != nullptr) give(*taker, text);
+    if (taker != nullptr) taker->give(text);
     for (PlannedAnalysis& planned : analyses) {
       Declaration& declared = planned.declared;
       searched.insert(searched.end() - 1, &declared.options);
       const bool is_output = std::ranges::count(declared.outputs, name, &Output::option) > 0;
       Option* option = declared.options.find(name);
-      if (option != nullptr && (taker == nullptr || !is_output)) give(*(taker = option), text);
+      if (option == nullptr || (is_output && taker != nullptr)) continue;
+      option->give(text);
+      taker = option;
     }
     if (taker == nullptr) refuse_option(name, "the job", searched);
   }
@@ -155,7 +149,7 @@ void Plan::read_settings(const Job& job) {
       require(option != nullptr || options.find(name) == nullptr, spelled(name),
               " is an option of the whole job, and not of ", declared.name, " alone");
       if (option == nullptr) refuse_option(name, declared.name, {&declared.options});
-      give(*option, text);
+      option->give(text);
     }
   }
 }
@@ -232,6 +226,11 @@ bool Plan::wants(const std::string& result) const {
 bool Plan::wants(const Declaration& analysis) const {
   return std::ranges::any_of(analysis.outputs,
                              [&](const Output& output) { return wants(output.result); });
+}
+
+bool Plan::is_costly() const {
+  return std::ranges::any_of(
+      analyses, [](const PlannedAnalysis& planned) { return planned.declared.is_costly; });
 }
 
 std::vector<std::filesystem::path> Plan::paths() const {

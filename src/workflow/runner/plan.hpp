@@ -52,6 +52,8 @@ class Plan {
   [[nodiscard]] bool wants(const std::string& result) const;
   /// Whether any of its results is.
   [[nodiscard]] bool wants(const Declaration& analysis) const;
+  /// Whether any analysis is; see Declaration::is_costly.
+  [[nodiscard]] bool is_costly() const;
   [[nodiscard]] std::vector<std::filesystem::path> paths() const;
   /// See Fingerprint::options.
   [[nodiscard]] std::map<std::string, std::string> recorded_options() const;

@@ -26,7 +26,8 @@ Declaration describe(const MakeAnalysis& make) {
   }
   described.options = {};
   for (auto& [place, option] : in_order) {
-    if (!option.shown_default.empty()) option.help += " (default " + option.shown_default + ")";
+    option.help = option.help_with_default();
+    option.shown_default.clear();
     option.read = {};  // Their variables go with the plan.
     option.record = {};
     described.options.add(std::move(option));
