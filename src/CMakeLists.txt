@@ -25,6 +25,11 @@ function(amorpha_sources)
     list(FILTER ARGN EXCLUDE REGEX "\\.cu$")
   endif()
   target_sources(amorpha PRIVATE ${ARGN})
+  list(FILTER ARGN INCLUDE REGEX "\\.cu$")
+  if(ARGN AND folder MATCHES "^(core|particles|io|workflow)")  # See core/batch.hpp.
+    set_property(SOURCE ${ARGN} TARGET_DIRECTORY amorpha APPEND
+                 PROPERTY COMPILE_DEFINITIONS AMORPHA_JOINS_BATCHES)
+  endif()
 endfunction()
 
 add_subdirectory(core)

@@ -1,9 +1,10 @@
-amorpha_sources(buffer.cpp cpu_backend.cpp cpu_sort.cpp cuda_primitives.cu executor.cpp
+amorpha_sources(batch.cpp buffer.cpp cpu_backend.cpp cpu_sort.cpp cuda_primitives.cu executor.cpp
                 headroom.cpp simd.cpp version.cpp)
 
 set(cuda_version "")
 if(AMORPHA_HAS_CUDA)
-  amorpha_sources(cuda_copy.cpp cuda_devices.cpp cuda_probe.cu cuda_runtime.cpp)
+  amorpha_sources(cuda_batch.cpp cuda_copy.cpp cuda_devices.cpp cuda_probe.cu cuda_runtime.cpp
+                  fiber.cpp)
   target_link_libraries(amorpha PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
   list(JOIN CMAKE_CUDA_ARCHITECTURES " " architectures)
   set(cuda_version "${CUDAToolkit_VERSION} for ${architectures}")

@@ -49,7 +49,7 @@ Buffer::~Buffer() {
   if (data_ == nullptr) return;
   current_bytes -= bytes_;
   if (device_.is_cuda()) {
-    cuda::release(data_, device_, stream_, detached_);
+    cuda::release(data_, bytes_, device_, stream_, detached_);
   } else {
     std::free(data_);
   }

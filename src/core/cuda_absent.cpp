@@ -14,7 +14,9 @@ GpuSurvey survey() { return {.gpus = {}, .why_none = reason}; }
 void require_usable(Device) { throw DeviceError(reason); }
 void synchronize(const Executor&) { throw DeviceError(reason); }
 void* allocate(const Executor&, std::size_t) { throw DeviceError(reason); }
-void release(void*, Device, void*, bool) noexcept {}
+void release(void*, std::size_t, Device, void*, bool) noexcept {}
+void* worker_stream(Device, int) { throw DeviceError(reason); }
+void upload(const Executor&, void*, std::size_t, const WriteBytes&) { throw DeviceError(reason); }
 void copy(const Executor&, const void*, Device, void*, Device, std::size_t) {
   throw DeviceError(reason);
 }

@@ -27,32 +27,58 @@ namespace detail {
 inline constexpr int cuda_block = 128;
 inline constexpr Index reduce_blocks = 2048;
 
-template <class Body>
-__global__ void __launch_bounds__(cuda_block)
-    for_each_kernel(Index n, const __grid_constant__ Body body) {
-  const Index i = thread_index();
-  if (i < n) body(i);
+template <class Kernel>
+__global__ void __launch_bounds__(Kernel::block, Kernel::resident_blocks)
+    run_alone(const __grid_constant__ Kernel kernel) {
+  kernel();
 }
 
-template <class T, class Term, class Combine>
-__global__ void __launch_bounds__(cuda_block)
-    reduce_kernel(Index n, T identity, const __grid_constant__ Term term, Combine combine,
-                  T* totals) {
-  __shared__ alignas(T) char storage[cuda_block * sizeof(T)];
-  T* shared = reinterpret_cast<T*>(storage);
-  T total = identity;
-  for (Index i = thread_index(); i < n; i += Index{gridDim.x} * cuda_block) {
-    total = combine(total, term(i));
-  }
-  shared[threadIdx.x] = total;
-  for (unsigned half = cuda_block / 2; half > 0; half /= 2) {
-    __syncthreads();
-    if (threadIdx.x < half) {
-      shared[threadIdx.x] = combine(shared[threadIdx.x], shared[threadIdx.x + half]);
-    }
-  }
-  if (threadIdx.x == 0) totals[blockIdx.x] = shared[0];
+template <class Kernel>
+__global__ void __launch_bounds__(Kernel::block, Kernel::resident_blocks)
+    run_batched(const char* __restrict__ jobs, std::size_t stride) {
+  const char* job = jobs + blockIdx.y * stride;
+  if (blockIdx.x >= *reinterpret_cast<const unsigned*>(job)) return;
+  (*reinterpret_cast<const Kernel*>(job + cuda::job_header))();
 }
+
+template <class Body>
+struct ForEach {
+  static constexpr int block = cuda_block;
+  static constexpr int resident_blocks = 0;
+  Index n;
+  Body body;
+
+  __device__ void operator()() const {
+    if (const Index i = thread_index(); i < n) body(i);
+  }
+};
+
+template <class T, class Term, class Combine>
+struct Reduce {
+  static constexpr int block = cuda_block;
+  static constexpr int resident_blocks = 0;
+  Index n;
+  Index threads;
+  T identity;
+  Term term;
+  Combine combine;
+  T* totals;
+
+  __device__ void operator()() const {
+    __shared__ alignas(T) char storage[block * sizeof(T)];
+    T* shared = reinterpret_cast<T*>(storage);
+    T total = identity;
+    for (Index i = thread_index(); i < n; i += threads) total = combine(total, term(i));
+    shared[threadIdx.x] = total;
+    for (unsigned half = block / 2; half > 0; half /= 2) {
+      __syncthreads();
+      if (threadIdx.x < half) {
+        shared[threadIdx.x] = combine(shared[threadIdx.x], shared[threadIdx.x + half]);
+      }
+    }
+    if (threadIdx.x == 0) totals[blockIdx.x] = shared[0];
+  }
+};
 
 template <class T>
 struct Element {
@@ -60,28 +86,67 @@ struct Element {
   __device__ T operator()(Index i) const { return data[i]; }
 };
 
+template <class T>
+struct Assign {
+  T* data;
+  T value;
+  __device__ void operator()(Index i) const { data[i] = value; }
+};
+
 }  // namespace detail
+
+// Joining batches compiles each kernel twice, so only the folders that work on frames ask for it.
+#ifdef AMORPHA_JOINS_BATCHES
+inline namespace joining {
+inline constexpr bool joins_batches = true;
+#else
+inline namespace alone {
+inline constexpr bool joins_batches = false;
+#endif
+
+/// Runs a kernel that can join a batch: a struct with the constants `block` and `resident_blocks`
+/// (0 for any number) and a call operator, which must use neither gridDim nor blockIdx.y.
+template <class Kernel>
+void launch(Cuda backend, Index threads, const Kernel& kernel) {
+  if constexpr (joins_batches) {
+    static_assert(alignof(Kernel) <= cuda::job_header);
+    const auto blocks = static_cast<unsigned>((threads + Kernel::block - 1) / Kernel::block);
+    if (cuda::defer_launch(reinterpret_cast<const void*>(detail::run_batched<Kernel>), blocks,
+                           Kernel::block, &kernel, sizeof kernel)) {
+      return;
+    }
+  }
+  amorpha::launch(backend, detail::run_alone<Kernel>, threads, Kernel::block, kernel);
+}
 
 /// The last argument is the CPU's chunk length; here every item has its own thread.
 template <class Body>
 void for_each(Cuda backend, Index n, const Body& body, Index /*chunk*/ = 0) {
-  launch(backend, detail::for_each_kernel<Body>, n, detail::cuda_block, n, body);
+  launch(backend, n, detail::ForEach<Body>{n, body});
+}
+
+/// That of algorithms.hpp would have one name in both kinds of folder, and the linker would choose.
+template <class T, int Rank>
+void fill(Cuda backend, Array<T, Rank>& array, T value) {
+  for_each(backend, array.size(), detail::Assign<T>{array.data(), value});
 }
 
 /// Waits for the result. `combine` is commutative, as threads take interleaved terms.
 template <class T, class Term, class Combine>
 [[nodiscard]] T reduce(Cuda backend, Index n, T identity, const Term& term,
                        const Combine& combine) {
-  using detail::cuda_block;
+  using detail::cuda_block, detail::Element, detail::Reduce;
   if (n == 0) return identity;
   const Index blocks = std::min(detail::reduce_blocks, (n + cuda_block - 1) / cuda_block);
+  const Index threads = blocks * cuda_block;
   Array<T, 1> totals(backend.exec, {blocks + 1});
-  T* result = totals.data() + blocks;
-  launch(backend, detail::reduce_kernel<T, Term, Combine>, blocks * cuda_block, cuda_block, n,
-         identity, term, combine, totals.data());
-  launch(backend, detail::reduce_kernel<T, detail::Element<T>, Combine>, cuda_block, cuda_block,
-         blocks, identity, detail::Element<T>{totals.data()}, combine, result);
+  T* partial = totals.data();
+  T* result = partial + blocks;
+  launch(backend, threads, Reduce<T, Term, Combine>{n, threads, identity, term, combine, partial});
+  launch(backend, cuda_block,
+         Reduce<T, Element<T>, Combine>{blocks, cuda_block, identity, {partial}, combine, result});
   return fetch(backend.exec, result);
 }
 
+}  // inline namespace
 }  // namespace amorpha

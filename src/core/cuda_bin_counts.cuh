@@ -15,26 +15,32 @@ inline constexpr int counting_blocks_resident = 3;
 /// 16 KiB for each block, which leaves most of the L1 cache.
 inline constexpr int most_shared_bins = 4096;
 
-template <class Body>
-__global__ void __launch_bounds__(counting_block, counting_blocks_resident)
-    count_in_blocks_kernel(Index n, int bins, const __grid_constant__ Body body, Index* totals) {
-  __shared__ std::uint32_t counts[most_shared_bins];
-  const auto first = static_cast<int>(threadIdx.x);
-  for (int bin = first; bin < bins; bin += counting_block) counts[bin] = 0;
-  __syncthreads();
-  if (thread_index() < n) body(thread_index(), BinCounts{nullptr, counts});
-  __syncthreads();
-  for (int bin = first; bin < bins; bin += counting_block) {
-    const unsigned long long count = counts[bin];
-    if (count != 0) atomicAdd(reinterpret_cast<unsigned long long*>(totals + bin), count);
-  }
-}
+template <class Body, bool InBlocks>
+struct CountByBin {
+  static constexpr int block = counting_block;
+  static constexpr int resident_blocks = counting_blocks_resident;
+  Index n;
+  int bins;
+  Body body;
+  Index* totals;
 
-template <class Body>
-__global__ void __launch_bounds__(counting_block, counting_blocks_resident)
-    count_directly_kernel(Index n, int /*bins*/, const __grid_constant__ Body body, Index* totals) {
-  if (thread_index() < n) body(thread_index(), BinCounts{totals, nullptr});
-}
+  __device__ void operator()() const {
+    if constexpr (InBlocks) {
+      __shared__ std::uint32_t counts[most_shared_bins];
+      const auto first = static_cast<int>(threadIdx.x);
+      for (int bin = first; bin < bins; bin += block) counts[bin] = 0;
+      __syncthreads();
+      if (thread_index() < n) body(thread_index(), BinCounts{nullptr, counts});
+      __syncthreads();
+      for (int bin = first; bin < bins; bin += block) {
+        const unsigned long long count = counts[bin];
+        if (count != 0) atomicAdd(reinterpret_cast<unsigned long long*>(totals + bin), count);
+      }
+    } else if (thread_index() < n) {
+      body(thread_index(), BinCounts{totals, nullptr});
+    }
+  }
+};
 
 }  // namespace detail
 
@@ -44,9 +50,11 @@ template <class Body>
                                               Index /*chunk*/ = 0) {
   Array<Index, 1> totals(backend.exec, {bins});
   fill(backend, totals, Index{0});
-  const auto kernel = bins <= detail::most_shared_bins ? detail::count_in_blocks_kernel<Body>
-                                                       : detail::count_directly_kernel<Body>;
-  launch(backend, kernel, n, detail::counting_block, n, bins, body, totals.data());
+  if (bins <= detail::most_shared_bins) {
+    launch(backend, n, detail::CountByBin<Body, true>{n, bins, body, totals.data()});
+  } else {
+    launch(backend, n, detail::CountByBin<Body, false>{n, bins, body, totals.data()});
+  }
   return downloaded(backend.exec, totals.data(), bins);
 }
 

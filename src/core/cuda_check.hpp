@@ -28,9 +28,16 @@ void require_room_for_code(Device device);
 /// The same, until it has once succeeded for this address.
 void require_room_for_code(Device device, const void* code);
 
-inline cudaStream_t stream_of(const Executor& exec) {
-  return static_cast<cudaStream_t>(exec.stream());
-}
+/// For queueing work directly. In a batch, it first waits until the item's earlier work is queued.
+[[nodiscard]] cudaStream_t stream_of(const Executor& exec);
+
+/// In a batch, a kernel takes a list of jobs and their stride, and runs job k where blockIdx.y is
+/// k. A job starts with its number of blocks, and has its arguments from this byte on.
+inline constexpr std::size_t job_header = 16;
+
+/// Leaves a launch to the calling thread's batch (see batch.hpp). False if there is none.
+[[nodiscard]] bool defer_launch(const void* kernel, unsigned blocks, int block,
+                                const void* arguments, std::size_t bytes);
 
 /// Loads one kernel onto the current GPU. All kernels are built for the same GPUs.
 [[nodiscard]] cudaError_t load_probe_kernel();

@@ -1,46 +1,33 @@
 // Copies to and from the GPU. The driver moves pageable memory through one thread, which is
-// several times slower than the bus, so large copies go through pinned blocks of our own: all
-// threads fill or drain one block while the other is in flight.
+// several times slower than the bus, so larger copies go through pinned blocks of our own. Each
+// thread fills or drains one at a time, which stays in its cache.
 
-#include <algorithm>
-#include <array>
 #include <cstring>
+#include <deque>
 #include <map>
 #include <mutex>
 
 #include "core/cpu_backend.hpp"
+#include "core/cuda_batch.hpp"
 #include "core/cuda_check.hpp"
 #include "core/cuda_runtime.hpp"
 
 namespace amorpha::cuda {
 namespace {
 
-constexpr std::size_t block_bytes = std::size_t{16} << 20;
-constexpr std::size_t smallest_staged = std::size_t{4} << 20;
+constexpr Index block_bytes = Index{1} << 20;
+constexpr std::size_t smallest_staged = std::size_t{1} << 16;
+constexpr std::size_t largest_gathered = std::size_t{1} << 16;
 
 struct Block {
   char* data = nullptr;
   cudaEvent_t idle = nullptr;  ///< Fires when the GPU has finished with `data`.
-
-  void wait() const { check(cudaEventSynchronize(idle), "finish a copy"); }
 };
 
-/// Lives as long as the process: pinning costs more than the copies it serves.
+/// A GPU's pinned blocks. They live as long as the process: pinning costs more than the copies.
 struct Staging {
-  std::mutex in_use;
-  std::array<Block, 2> blocks;
-
-  void pin() {
-    for (Block& block : blocks) {
-      if (block.idle != nullptr) continue;
-      void* data = nullptr;
-      check(cudaMallocHost(&data, block_bytes), "pin host memory");
-      block.data = static_cast<char*>(data);
-      check(cudaEventCreateWithFlags(&block.idle, cudaEventDisableTiming), "create an event");
-    }
-  }
-
-  Block& at(std::size_t offset) { return blocks[offset / block_bytes % 2]; }
+  std::mutex mutex;
+  std::deque<Block> unused;  ///< The one that was queued first is in front.
 };
 
 Staging& staging_of(Device device) {
@@ -50,59 +37,97 @@ Staging& staging_of(Device device) {
   return stagings[device.gpu];
 }
 
-void copy_with_threads(const Executor& exec, const char* from, char* to, std::size_t bytes) {
-  for_each_chunk(Cpu{exec}, static_cast<Index>(bytes), Index{1} << 19, [=](Index begin, Index end) {
-    std::memcpy(to + begin, from + begin, static_cast<std::size_t>(end - begin));
+/// An idle block, for one copy on the current GPU.
+class StagedCopy {
+ public:
+  StagedCopy(Device device, cudaStream_t stream) : staging_(staging_of(device)), stream_(stream) {
+    // With this many on their way, the bus is the limit.
+    constexpr std::size_t most_queued = 12;
+    constexpr Index pinned_together = 4;
+    const std::scoped_lock lock(staging_.mutex);
+    std::deque<Block>& unused = staging_.unused;
+    if (unused.empty() ||
+        (unused.size() < most_queued && cudaEventQuery(unused.front().idle) != cudaSuccess)) {
+      void* data = nullptr;
+      check(cudaMallocHost(&data, pinned_together * block_bytes), "pin host memory");
+      for (Index k = 0; k < pinned_together; ++k) {
+        Block block{static_cast<char*>(data) + k * block_bytes};
+        check(cudaEventCreateWithFlags(&block.idle, cudaEventDisableTiming), "create an event");
+        unused.push_front(block);
+      }
+    }
+    block_ = unused.front();
+    unused.pop_front();
+  }
+  StagedCopy(const StagedCopy&) = delete;
+  StagedCopy& operator=(const StagedCopy&) = delete;
+  ~StagedCopy() {
+    const std::scoped_lock lock(staging_.mutex);
+    staging_.unused.push_back(block_);
+  }
+
+  /// Waits for the GPU to finish with the block.
+  [[nodiscard]] char* data() const {
+    check(cudaEventSynchronize(block_.idle), "finish a copy");
+    return block_.data;
+  }
+
+  void enqueue(const char* from, char* to, Index bytes) const {
+    check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_), "start a copy");
+    check(cudaEventRecord(block_.idle, stream_), "record an event");
+  }
+
+ private:
+  Staging& staging_;
+  cudaStream_t stream_;
+  Block block_;
+};
+
+/// Calls `move(copy, begin, bytes)` for each block's worth, on all threads.
+template <class Move>
+void for_each_block(const Executor& exec, std::size_t bytes, Move move) {
+  cudaStream_t stream = stream_of(exec);
+  for_each_chunk(Cpu{exec}, static_cast<Index>(bytes), block_bytes, [&](Index begin, Index end) {
+    const DeviceScope scope(exec.device());
+    move(StagedCopy(exec.device(), stream), begin, end - begin);
   });
 }
 
-void enqueue(const Executor& exec, const char* from, char* to, std::size_t bytes, Block& block) {
-  check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_of(exec)), "start a copy");
-  check(cudaEventRecord(block.idle, stream_of(exec)), "record an event");
-}
-
-void upload(const Executor& exec, Staging& staging, const char* from, char* to, std::size_t bytes) {
-  for (std::size_t offset = 0; offset < bytes; offset += block_bytes) {
-    const std::size_t count = std::min(block_bytes, bytes - offset);
-    Block& block = staging.at(offset);
-    block.wait();
-    copy_with_threads(exec, from + offset, block.data, count);
-    enqueue(exec, block.data, to + offset, count, block);
-  }
-}
-
-void download(const Executor& exec, Staging& staging, const char* from, char* to,
-              std::size_t bytes) {
-  const auto fetch = [&](std::size_t offset) {
-    Block& block = staging.at(offset);
-    block.wait();
-    enqueue(exec, from + offset, block.data, std::min(block_bytes, bytes - offset), block);
-  };
-  fetch(0);
-  for (std::size_t offset = 0; offset < bytes; offset += block_bytes) {
-    if (offset + block_bytes < bytes) fetch(offset + block_bytes);
-    const Block& block = staging.at(offset);
-    block.wait();
-    copy_with_threads(exec, block.data, to + offset, std::min(block_bytes, bytes - offset));
-  }
+void download(const Executor& exec, const char* from, char* to, std::size_t bytes) {
+  for_each_block(exec, bytes, [=](const StagedCopy& copy, Index begin, Index count) {
+    copy.enqueue(from + begin, copy.data(), count);
+    std::memcpy(to + begin, copy.data(), count);
+  });
 }
 
 }  // namespace
 
+void upload(const Executor& exec, void* to, std::size_t bytes, const WriteBytes& write) {
+  for_each_block(exec, bytes, [&](const StagedCopy& copy, Index begin, Index count) {
+    char* staged = copy.data();
+    write(begin, {staged, static_cast<std::size_t>(count)});
+    copy.enqueue(staged, static_cast<char*>(to) + begin, count);
+  });
+}
+
 void copy(const Executor& exec, const void* from, Device from_device, void* to, Device to_device,
           std::size_t bytes) {
-  const DeviceScope scope(exec.device());
-  const bool crosses = from_device.is_cuda() != to_device.is_cuda();
-  if (crosses && bytes >= smallest_staged) {
-    Staging& staging = staging_of(exec.device());
-    const std::scoped_lock lock(staging.in_use);
-    staging.pin();
-    const auto transfer = to_device.is_cuda() ? upload : download;
-    transfer(exec, staging, static_cast<const char*>(from), static_cast<char*>(to), bytes);
+  const auto* source = static_cast<const char*>(from);
+  if (to_device.is_cuda() && from_device.is_cuda()) {
+    if (Batch::is_in_step()) return copy_by_kernel(exec, from, to, bytes);
+  } else if (!to_device.is_cuda() && bytes <= largest_gathered &&
+             Batch::download(from, to, bytes)) {
     return;
+  } else if (bytes >= smallest_staged) {
+    if (!to_device.is_cuda()) return download(exec, source, static_cast<char*>(to), bytes);
+    return upload(exec, to, bytes, [source](Index begin, std::span<char> block) {
+      std::memcpy(block.data(), source + begin, block.size());
+    });
   }
-  check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_of(exec)), "copy");
-  if (crosses) synchronize(exec);
+  cudaStream_t stream = stream_of(exec);
+  const DeviceScope scope(exec.device());
+  check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream), "copy");
+  if (to_device.is_cuda() != from_device.is_cuda()) check(cudaStreamSynchronize(stream), "copy");
 }
 
 }  // namespace amorpha::cuda

@@ -4,7 +4,8 @@
 #include <cub/device/device_scan.cuh>
 #include <utility>
 
-#include "core/cuda_backend.cuh"
+#include "core/cuda_batch.hpp"
+#include "core/cuda_in_block.cuh"
 
 namespace amorpha {
 namespace {
@@ -12,6 +13,7 @@ namespace {
 /// CUB is called twice: once to size its scratch space, once to work.
 template <class Call>
 void run_cub(Cuda backend, const char* action, Call call) {
+  cuda::Batch::drain();
   const cuda::DeviceScope scope(backend.exec.device());
   // Each call may load code, and a sort has other kernels if it is too short to need scratch space.
   static char sizing, short_work, long_work;
@@ -23,11 +25,51 @@ void run_cub(Cuda backend, const char* action, Call call) {
   cuda::check(call(scratch.data(), bytes), action);
 }
 
+/// Whether one block should take the whole of a scan or sort.
+bool fits_block(Index n) { return cuda::Batch::is_in_step() && n <= Index{1} << 19; }
+
+template <class T>
+void sort_in_block(Cuda backend, Array<std::uint64_t, 1>& keys, Array<T, 1>& values,
+                   Array<std::uint64_t, 1>& spare_keys, Array<T, 1>& spare_values, int low,
+                   int high) {
+  using Pass = in_block::SortByDigit<T>;
+  for (int shift = low; shift < high; shift += Pass::digit_bits) {
+    launch(backend, Pass::block,
+           Pass{keys.data(), values.data(), spare_keys.data(), spare_values.data(),
+                static_cast<int>(keys.size()), shift,
+                (1U << std::min(Pass::digit_bits, high - shift)) - 1});
+    std::swap(keys, spare_keys);
+    std::swap(values, spare_values);
+  }
+}
+
+template <class Word>
+struct CopyWord {
+  const Word* from;
+  Word* to;
+  __device__ void operator()(Index i) const { to[i] = from[i]; }
+};
+
+template <class Word>
+void copy_words(const Executor& exec, const void* from, void* to, std::size_t bytes) {
+  for_each(Cuda{exec}, static_cast<Index>(bytes / sizeof(Word)),
+           CopyWord<Word>{static_cast<const Word*>(from), static_cast<Word*>(to)});
+}
+
 }  // namespace
+
+void cuda::copy_by_kernel(const Executor& exec, const void* from, void* to, std::size_t bytes) {
+  const auto odd = reinterpret_cast<std::uintptr_t>(from) | reinterpret_cast<std::uintptr_t>(to);
+  ((odd | bytes) % 4 == 0 ? copy_words<std::uint32_t> : copy_words<char>)(exec, from, to, bytes);
+}
 
 template <class T>
 void exclusive_scan(Cuda backend, View<T, 1> values) {
   if (values.empty()) return;
+  if (fits_block(values.size())) {
+    using Scan = in_block::Scan<T>;
+    return launch(backend, Scan::block, Scan{values.data(), values.size()});
+  }
   run_cub(backend, "scan", [&](void* scratch, std::size_t& bytes) {
     return cub::DeviceScan::ExclusiveSum(scratch, bytes, values.data(), values.data(),
                                          values.size(), cuda::stream_of(backend.exec));
@@ -44,6 +86,8 @@ void sort_pairs(Cuda backend, Array<std::uint64_t, 1>& keys, Array<T, 1>& values
   if (n < 2 || bits == skipped_bits) return;
   Array<std::uint64_t, 1> spare_keys(backend.exec, {n});
   Array<T, 1> spare_values(backend.exec, {n});
+  if (fits_block(n))
+    return sort_in_block(backend, keys, values, spare_keys, spare_values, skipped_bits, bits);
   cub::DoubleBuffer<std::uint64_t> key_buffers(keys.data(), spare_keys.data());
   cub::DoubleBuffer<T> value_buffers(values.data(), spare_values.data());
   run_cub(backend, "sort", [&](void* scratch, std::size_t& bytes) {

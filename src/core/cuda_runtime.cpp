@@ -7,6 +7,7 @@
 #include <shared_mutex>
 #include <utility>
 
+#include "core/cuda_batch.hpp"
 #include "core/cuda_check.hpp"
 
 namespace amorpha::cuda {
@@ -35,16 +36,43 @@ cudaMemPool_t pool_of(Device device) {
   return pool;
 }
 
+void* worker_stream(Device device, int worker) {
+  static std::mutex mutex;
+  static auto& streams = *new std::map<std::pair<int, int>, cudaStream_t>;
+  const std::scoped_lock lock(mutex);
+  cudaStream_t& stream = streams[{device.gpu, worker}];
+  if (stream == nullptr) {
+    const DeviceScope scope(device);
+    check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a stream");
+  }
+  return stream;
+}
+
+cudaStream_t stream_of(const Executor& exec) {
+  Batch::drain();
+  return static_cast<cudaStream_t>(exec.stream());
+}
+
 void synchronize(const Executor& exec) {
   const DeviceScope scope(exec.device());
   check(cudaStreamSynchronize(stream_of(exec)), "finish the queued work");
 }
 
 void* allocate(const Executor& exec, std::size_t bytes) {
+  Batch* batch = Batch::on(exec.device(), exec.stream());
+  void* data = batch != nullptr ? batch->reuse(bytes) : nullptr;
+  if (data != nullptr) return data;
   const DeviceScope scope(exec.device());
-  void* data = nullptr;
-  const cudaError_t status =
-      cudaMallocFromPoolAsync(&data, bytes, pool_of(exec.device()), stream_of(exec));
+  const auto take = [&] {
+    return cudaMallocFromPoolAsync(&data, bytes, pool_of(exec.device()),
+                                   static_cast<cudaStream_t>(exec.stream()));
+  };
+  cudaError_t status = take();
+  if (status == cudaErrorMemoryAllocation && batch != nullptr) {
+    cudaGetLastError();
+    batch->free_kept();
+    status = take();
+  }
   if (status == cudaErrorMemoryAllocation) {
     cudaGetLastError();
     throw OutOfMemory(concat(exec.device().name(), " is out of memory: ", bytes,
@@ -80,7 +108,16 @@ void require_room_for_code(Device device, const void* code) {
   loaded.emplace(device.gpu, code);
 }
 
-void release(void* data, Device device, void* stream, bool detached) noexcept {
+void release(void* data, std::size_t bytes, Device device, void* stream, bool detached) noexcept {
+  // The pool reuses large blocks for other sizes, and beside their work its calls cost nothing.
+  constexpr std::size_t largest_kept = std::size_t{16} << 20;
+  Batch* batch = detached ? nullptr : Batch::on(device, stream);
+  if (batch != nullptr && (bytes <= largest_kept || Batch::is_in_step()))
+    return batch->keep(data, bytes);
+  return_to_pool(data, device, stream, detached);
+}
+
+void return_to_pool(void* data, Device device, void* stream, bool detached) noexcept {
   try {
     const DeviceScope scope(device);
     if (detached) check(cudaDeviceSynchronize(), "finish the queued work");

@@ -3,8 +3,11 @@
 // The CUDA runtime calls behind Executor and Buffer, declared in plain C++. A build without
 // CUDA links cuda_absent.cpp in their place.
 
+#include <amorpha/core/config.hpp>
 #include <amorpha/core/executor.hpp>
 #include <cstddef>
+#include <functional>
+#include <span>
 
 namespace amorpha::cuda {
 
@@ -14,8 +17,17 @@ void require_usable(Device device);
 void synchronize(const Executor& exec);
 void* allocate(const Executor& exec, std::size_t bytes);
 /// Frees in the order of `stream`, or once the whole GPU is idle if `detached`.
-void release(void* data, Device device, void* stream, bool detached) noexcept;
+void release(void* data, std::size_t bytes, Device device, void* stream, bool detached) noexcept;
+/// The same, past any batch that would keep the memory.
+void return_to_pool(void* data, Device device, void* stream, bool detached = false) noexcept;
+/// See worker_executor.
+void* worker_stream(Device device, int worker);
 void copy(const Executor& exec, const void* from, Device from_device, void* to, Device to_device,
           std::size_t bytes);
+
+/// Fills a block with the bytes from an offset on. Several threads call it at once.
+using WriteBytes = std::function<void(Index, std::span<char>)>;
+/// Has `write` put the bytes straight into pinned memory, such as from a file.
+void upload(const Executor& exec, void* to, std::size_t bytes, const WriteBytes& write);
 
 }  // namespace amorpha::cuda

@@ -1,0 +1,52 @@
+#include "core/batch.hpp"
+
+#include <algorithm>
+
+#include "core/cuda_runtime.hpp"
+
+#if AMORPHA_HAS_CUDA
+#include "core/cuda_batch.hpp"
+#endif
+
+namespace amorpha {
+
+#if AMORPHA_HAS_CUDA
+class Batcher::State : public cuda::Batch {
+  using Batch::Batch;
+};
+
+bool pass_turn() { return cuda::Batch::pass_turn(); }
+#else
+class Batcher::State {
+ public:
+  explicit State(const Executor&) {}
+  static void run(Index, const Work&) {}
+};
+
+bool pass_turn() { return false; }
+#endif
+
+Batcher::Batcher(const Executor& exec)
+    : exec_(exec), state_(exec.is_cuda() ? std::make_unique<State>(exec) : nullptr) {}
+
+Batcher::~Batcher() = default;
+
+void Batcher::run(Index count, const Work& work) {
+  if (state_) return state_->run(count, work);
+  for (Index k = 0; k < count; ++k) work(exec_, k);
+}
+
+Index frames_in_batch(const Executor& exec, Index particles) {
+  constexpr Index rows = 300'000;
+  constexpr Index most_frames = 64;
+  return exec.is_cuda() ? std::clamp<Index>(rows / (particles + 1), 1, most_frames) : 1;
+}
+
+Executor worker_executor(const Executor& exec, int worker) {
+  if (!exec.is_cuda()) return exec;
+  return Executor::cuda(exec.device().gpu, cuda::worker_stream(exec.device(), worker),
+                        exec.threads())
+      .with_stop_check([exec] { return exec.stop_requested(); });
+}
+
+}  // namespace amorpha

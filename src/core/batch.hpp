@@ -1,0 +1,49 @@
+#pragma once
+
+// A launch and a wait cost as much as a whole small frame's work on a GPU. So like items, such as
+// frames, go through their ordinary code in step: each runs on a stack of its own until it needs a
+// result from the GPU, and then the launches of all items are merged, one for each kernel.
+//
+// An item must not use the GPU while it holds a lock that another item may want. Arrays from
+// another stream must outlive the batch.
+
+#include <amorpha/core/config.hpp>
+#include <amorpha/core/executor.hpp>
+#include <functional>
+#include <memory>
+
+namespace amorpha {
+
+/// Runs batches on the thread that made it, and keeps their GPU memory for the next.
+class Batcher {
+ public:
+  using Work = std::function<void(const Executor&, Index)>;
+
+  explicit Batcher(const Executor& exec);
+  Batcher(const Batcher&) = delete;
+  Batcher& operator=(const Batcher&) = delete;
+  ~Batcher();
+
+  /// Calls `work(exec, k)` for each k < count, and waits for the GPU. Several items on a GPU get
+  /// one thread each; on the CPU it is a plain loop. If items throw, the earliest one's exception
+  /// is rethrown.
+  void run(Index count, const Work& work);
+
+  class State;
+
+ private:
+  Executor exec_;
+  std::unique_ptr<State> state_;
+};
+
+/// How many frames of this size fill a batch; 1 on the CPU.
+[[nodiscard]] Index frames_in_batch(const Executor& exec, Index particles);
+
+/// Lets the other items of the batch go on, while this one waits for something. False outside one.
+bool pass_turn();
+
+/// A copy with a stream for the worker of this number, which runs beside the other workers'. It
+/// does not wait for the work queued on `exec`. The stream lasts as long as the process.
+[[nodiscard]] Executor worker_executor(const Executor& exec, int worker);
+
+}  // namespace amorpha
