@@ -19,6 +19,7 @@ constexpr double density = 1.2;
 struct Sample {
   Cell cell, sheared_cell;
   Array<double, 2> reference, current;
+  Array<double, 1> diameters;  ///< All are 1, but for one of 10.
 };
 
 /// Uniformly random particles, so in shuffled rows, sheared by 2% with noise of 0.05.
@@ -37,8 +38,11 @@ Sample make_sample(const Executor& exec, Index n) {
     }
     current(row, 0) += shear * reference(row, 1);
   }
+  Array<double, 1> diameters(exec.host(), {n});
+  for (Index row = 0; row < n; ++row) diameters(row) = row == 0 ? 10.0 : 1.0;
   Sample sample{Cell::box({length, length, length}), Cell::box({length, length, length}),
-                to_device(exec, reference.view()), to_device(exec, current.view())};
+                to_device(exec, reference.view()), to_device(exec, current.view()),
+                to_device(exec, diameters.view())};
   sample.sheared_cell.vectors[1][0] = shear * length;
   return sample;
 }
@@ -58,12 +62,14 @@ void measure(benchmark::State& state, const char* device, Run run) {
   auto [entry, is_new] = samples.try_emplace({device, n});
   if (is_new) entry->second = make_sample(exec, n);
   const Sample& sample = entry->second;
-  const Frame reference{.positions = sample.reference.view(), .cell = sample.cell};
+  const Frame reference{.positions = sample.reference.view(),
+                        .cell = sample.cell,
+                        .diameters = sample.diameters.view()};
   const Frame current{.positions = sample.current.view(), .cell = sample.sheared_cell};
 
   const std::size_t inputs = take_memory_use().current;
   const auto once = run(exec, reference, current, cutoff);
-  once();
+  for (int warming = 0; warming < 10; ++warming) once();  // A reference then keeps its bonds.
   exec.synchronize();
   for (auto iteration : state) {  // NOLINT(clang-analyzer-deadcode.DeadStores)
     once();
@@ -83,6 +89,15 @@ void strain(benchmark::State& state, const char* device) {
             return [=] {
               benchmark::DoNotOptimize(local_strain(exec, reference, current, {.cutoff = cutoff}));
             };
+          });
+}
+
+void strain_with_giant(benchmark::State& state, const char* device) {
+  measure(state, device,
+          [](const Executor& exec, const Frame& reference, const Frame& current, double cutoff) {
+            const StrainOptions options{.cutoff = cutoff, .diameter_rule = DiameterRule::scale};
+            return
+                [=] { benchmark::DoNotOptimize(local_strain(exec, reference, current, options)); };
           });
 }
 
@@ -118,10 +133,12 @@ void radial_distribution(benchmark::State& state, const char* device) {
 
 AMORPHA_BENCHMARK(strain, cpu, {{1000, 10000}, {15, 25}});
 AMORPHA_BENCHMARK(strain, cuda, {{1000, 10000}, {15, 25}});
+AMORPHA_BENCHMARK(strain_with_giant, cpu, {{1000}, {15}});
+AMORPHA_BENCHMARK(strain_with_giant, cuda, {{1000}, {15}});
 AMORPHA_BENCHMARK(prepared_strain, cpu, {{1000}, {15, 25}});
 AMORPHA_BENCHMARK(prepared_strain, cuda, {{10000}, {15, 25}});
 AMORPHA_BENCHMARK(neighbors, cpu, {{1000}, {15}});
-AMORPHA_BENCHMARK(neighbors, cuda, {{1000}, {15}});
+AMORPHA_BENCHMARK(neighbors, cuda, {{1000}, {15, 25}});
 AMORPHA_BENCHMARK(radial_distribution, cpu, {{195, 1000}, {30}});
 AMORPHA_BENCHMARK(radial_distribution, cuda, {{1000, 10000}, {30}});
 

@@ -48,6 +48,7 @@ class StagedCopy {
     std::deque<Block>& unused = staging_.unused;
     if (unused.empty() ||
         (unused.size() < most_queued && cudaEventQuery(unused.front().idle) != cudaSuccess)) {
+      cudaGetLastError();  // "Not ready" is no failure.
       void* data = nullptr;
       check(cudaMallocHost(&data, pinned_together * block_bytes), "pin host memory");
       for (Index k = 0; k < pinned_together; ++k) {

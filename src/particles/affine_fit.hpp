@@ -8,6 +8,7 @@
 //   W = Σ w d₀ᵀ,  Y = Σ d₀ d₀ᵀ,  G = W Y⁻¹,  F = Aᵀ + G,  D²min = Σ|w|² − tr(G Wᵀ).
 
 #include "core/small_factorizations.hpp"
+#include "core/unroll.hpp"
 
 namespace amorpha::particles {
 
@@ -79,10 +80,12 @@ AMORPHA_HD AffineFit<D> fit_in_one_pass(const Moments<D>& moments, const CellStr
   Vector<D> per_pivot{};
   double spread = 1.0;  // det Y / (tr Y)ᴰ, a lower bound on λ_min / λ_max.
   bool positive = true;
+  AMORPHA_UNROLL
   for (std::size_t k = 0; k < D; ++k) {
     per_pivot[k] = 1.0 / rest[k][k];
     spread *= rest[k][k] * per_size;
     positive &= rest[k][k] > 0.0;
+    AMORPHA_UNROLL
     for (std::size_t a = k + 1; a < D; ++a) {
       lower[a][k] = rest[a][k] * per_pivot[k];
       for (std::size_t b = k + 1; b <= a; ++b) {
@@ -92,11 +95,16 @@ AMORPHA_HD AffineFit<D> fit_in_one_pass(const Moments<D>& moments, const CellStr
   }
 
   Matrix<D> g = moments.w;
-  for (Vector<D>& row : g) {
+  AMORPHA_UNROLL
+  for (std::size_t r = 0; r < D; ++r) {
+    Vector<D>& row = g[r];
+    AMORPHA_UNROLL
     for (std::size_t a = 1; a < D; ++a) {
       for (std::size_t k = 0; k < a; ++k) row[a] = std::fma(-lower[a][k], row[k], row[a]);
     }
-    for (std::size_t a = D; a-- > 0;) {
+    AMORPHA_UNROLL
+    for (std::size_t back = 0; back < D; ++back) {
+      const std::size_t a = D - 1 - back;
       row[a] *= per_pivot[a];
       for (std::size_t k = a + 1; k < D; ++k) row[a] = std::fma(-lower[k][a], row[k], row[a]);
     }
@@ -112,9 +120,15 @@ AMORPHA_HD AffineFit<D> fit_in_one_pass(const Moments<D>& moments, const CellStr
   const double error = (8.0 + 0.125 * moments.count) * std::fma(contract(g, g), size, squares);
   const double bond_squares =
       contract(moments.full_y(), cell.metric) + 2.0 * contract(cell.gradient, moments.w) + squares;
-  fit.is_accurate = positive && spread > 10.0 * rank_tolerance && error <= 400.0 * bond_squares;
-  fit.is_solid = D != 3 || (positive && spread > 0.004);
-  fit.valid = fit.is_accurate && spread > least_conditioning;
+  // Without a branch, so that several fits can be vectorised.
+  fit.is_accurate = positive;
+  fit.is_accurate &= spread > 10.0 * rank_tolerance;
+  fit.is_accurate &= error <= 400.0 * bond_squares;
+  fit.is_solid = positive;
+  fit.is_solid &= spread > 0.004;
+  fit.is_solid |= D != 3;
+  fit.valid = fit.is_accurate;
+  fit.valid &= spread > least_conditioning;
   return fit;
 }
 

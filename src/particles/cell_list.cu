@@ -1,4 +1,4 @@
-#include "core/cuda_backend.cuh"
+#include "core/cuda_bin_counts.cuh"
 #include "particles/cell_list_impl.hpp"
 
 namespace amorpha::particles {

@@ -8,6 +8,7 @@
 #include <type_traits>
 
 #include "particles/grid.hpp"
+#include "particles/image.hpp"
 #include "particles/reach.hpp"
 #include "particles/screen.hpp"
 
@@ -53,6 +54,12 @@ struct SlotVectors {
   }
 };
 
+/// See far_bonds_impl.hpp.
+struct FarBond {
+  std::int32_t other;
+  std::array<std::int32_t, max_dimension> image;
+};
+
 struct CellList {
   Index size = 0;
   Cell cell;  ///< Completed.
@@ -73,26 +80,21 @@ struct CellList {
   Array<double, 1> radii;  ///< This and the next two back `reach`.
   Array<std::uint8_t, 1> kinds;
   Array<double, 1> pair_table;
+
+  Array<std::int32_t, 1> far_starts;  ///< By slot, into the next. Empty unless radii are capped.
+  Array<FarBond, 1> far_bonds;
 };
+
+/// Whether a list may have far bonds, which a search by runs alone does not find.
+enum class FarBonds : std::uint8_t { allowed, none };
 
 /// Bins a checked frame. `name` is the frame's name in messages.
 [[nodiscard]] CellList build_cell_list(const Executor& exec, const Frame& frame,
-                                       const NeighborOptions& options, std::string_view name);
+                                       const NeighborOptions& options, std::string_view name,
+                                       FarBonds far = FarBonds::allowed);
 
 /// Refuses a position that is not finite, or is too many cells away.
 void check_positions(const Executor& exec, const Frame& frame, std::string_view name);
-
-/// How many of each lattice vector are added to a run of particles.
-template <std::size_t D>
-struct Image {
-  std::array<int, D> counts{};
-
-  [[nodiscard]] AMORPHA_HD bool is_home() const {
-    int any = 0;
-    for (std::size_t a = 0; a < D; ++a) any |= counts[a];
-    return any == 0;
-  }
-};
 
 /// Searches a cell list from inside a kernel.
 template <class Backend, std::size_t D>
@@ -106,6 +108,8 @@ struct Searcher {
   const std::int32_t* starts;
   const std::uint64_t* keys;
   int bucket_shift;
+  const std::int32_t* far_starts;
+  const FarBond* far_bonds;
 
   explicit Searcher(const CellList& list)
       : grid(list.grid),
@@ -116,7 +120,9 @@ struct Searcher {
         rows(list.rows.data()),
         starts(list.starts.data()),
         keys(list.keys.data()),
-        bucket_shift(list.bucket_shift) {}
+        bucket_shift(list.bucket_shift),
+        far_starts(list.far_starts.data()),
+        far_bonds(list.far_bonds.data()) {}
 
   [[nodiscard]] AMORPHA_HD int first_slot(std::uint64_t key) const {
     if (bucket_shift == 0) return starts[key];
@@ -175,18 +181,47 @@ struct Searcher {
     });
   }
 
-  /// Calls `visit(j, bond)` for each neighbour of a slot. The bond from j is exactly the negative.
+  /// Calls `visit(j, bond, image)` for each neighbour that the grid finds.
   template <class Visit>
-  AMORPHA_HD void for_each_neighbor(int slot, Visit&& visit) const {
+  AMORPHA_HD void for_each_near(int slot, Visit&& visit) const {
     const Vector<D> x = positions[slot];
     for_each_screened(slot, [&](int first, std::uint32_t passed, const Image<D>& image) {
       const Vector<D> shift = image.is_home() ? Vector<D>{} : shift_of(image);
       while (passed != 0) {
         const int j = first + take_next(passed);
         const Vector<D> bond = (positions[j] - x) + shift;
-        if (dot(bond, bond) < reach.squared(slot, j)) visit(j, bond);
+        if (dot(bond, bond) < reach.squared(slot, j)) visit(j, bond, image);
       }
     });
+  }
+
+  [[nodiscard]] AMORPHA_HD bool has_far_bonds(int slot) const {
+    return far_starts != nullptr && far_starts[slot] != far_starts[slot + 1];
+  }
+
+  /// The same for the others.
+  template <class Visit>
+  AMORPHA_HD void for_each_far(int slot, Visit&& visit) const {
+    if (far_starts == nullptr) return;
+    for (int k = far_starts[slot]; k < far_starts[slot + 1]; ++k) {
+      Image<D> image;
+      for (std::size_t a = 0; a < D; ++a) image.counts[a] = far_bonds[k].image[a];
+      const int j = far_bonds[k].other;
+      visit(j, (positions[j] - positions[slot]) + shift_of(image), image);
+    }
+  }
+
+  /// The same for all. The bond from j is exactly the negative.
+  template <class Visit>
+  AMORPHA_HD void for_each_bond(int slot, Visit&& visit) const {
+    for_each_near(slot, visit);
+    for_each_far(slot, visit);
+  }
+
+  /// Calls `visit(j, bond)` for each of those.
+  template <class Visit>
+  AMORPHA_HD void for_each_neighbor(int slot, Visit&& visit) const {
+    for_each_bond(slot, [&](int j, const Vector<D>& bond, const Image<D>&) { visit(j, bond); });
   }
 
  private:

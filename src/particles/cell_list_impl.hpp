@@ -3,8 +3,7 @@
 #include <algorithm>
 
 #include "core/algorithms.hpp"
-#include "particles/cell_list.hpp"
-#include "particles/sorted_rows.hpp"
+#include "particles/far_bonds_impl.hpp"
 
 namespace amorpha::particles {
 
@@ -12,7 +11,7 @@ template <class Backend>
 struct CellListKernels {
   static void check_positions(Backend backend, const Frame& frame, std::string_view name);
   static CellList build(Backend backend, const Frame& frame, const NeighborOptions& options,
-                        std::string_view name);
+                        std::string_view name, FarBonds far);
 };
 
 namespace binning {
@@ -67,10 +66,11 @@ Index find_stray(Backend backend, Positions positions, Matrix<D> normals) {
   });
 }
 
-/// Checks the diameters and finds the longest reach.
+/// Checks the diameters, and gives the longest reach of any pair. That of the grid may be less.
 template <class Backend>
-void measure_diameters(Backend backend, View<const double, 1> diameters,
-                       const NeighborOptions& options, std::string_view name, CellList& list) {
+double measure_diameters(Backend backend, View<const double, 1> diameters,
+                         const NeighborOptions& options, std::string_view name, FarBonds far,
+                         CellList& list) {
   const Index n = list.size;
   require(!diameters.empty(), name, " has no diameters, which the diameter rule needs");
   const Index bad = find_first(backend, n, [=] AMORPHA_HD(Index row) -> bool {
@@ -80,11 +80,20 @@ void measure_diameters(Backend backend, View<const double, 1> diameters,
   const auto range_of = [=] AMORPHA_HD(Index row) -> Range<double> {
     return {diameters(row), diameters(row)};
   };
-  const double largest = reduce(backend, n, Range<double>{}, range_of, Merge{}).high;
+  const auto [smallest, largest] = reduce(backend, n, Range<double>{}, range_of, Merge{});
   list.reach.longest = 2.0 * radius_under(options.diameter_rule, options.cutoff, largest);
   require(list.reach.longest > 0.0, name, ": with diameters up to ", largest, " and a cutoff of ",
           options.cutoff,
           " nothing is within reach; the shift rule needs reduced units, else use the scale rule");
+  const double longest = list.reach.longest;
+  // No cap would halve the work if the sizes are alike.
+  if (far == FarBonds::allowed &&
+      3.0 * radius_under(options.diameter_rule, options.cutoff, smallest) < longest) {
+    list.reach.longest =
+        2.0 * choose_cap(backend, list, {diameters, options.diameter_rule, options.cutoff},
+                         0.5 * longest);
+  }
+  return longest;
 }
 
 /// Which kinds occur, and one type that `pair_cutoffs` does not name.
@@ -134,15 +143,14 @@ void measure_types(Backend backend, View<const std::int32_t, 1> types,
 }
 
 template <class Backend>
-void gather_radii(Backend backend, View<const double, 1> diameters, DiameterRule rule,
-                  double cutoff, CellList& list) {
+void gather_radii(Backend backend, RadiusOfRow radius_of, CellList& list) {
   list.radii = Array<double, 1>(backend.exec, {list.size});
   list.reach.radii = list.radii.data();
   double* radii = list.radii.data();
   const std::int32_t* rows = list.rows.data();
-  for_each(backend, list.size, [=] AMORPHA_HD(Index slot) {
-    radii[slot] = radius_under(rule, cutoff, diameters(rows[slot]));
-  });
+  const double cap = 0.5 * list.reach.longest;
+  for_each(backend, list.size,
+           [=] AMORPHA_HD(Index slot) { radii[slot] = Least{}(cap, radius_of(rows[slot])); });
 }
 
 template <class Backend>
@@ -256,7 +264,8 @@ void CellListKernels<Backend>::check_positions(Backend backend, const Frame& fra
 
 template <class Backend>
 CellList CellListKernels<Backend>::build(Backend backend, const Frame& frame,
-                                         const NeighborOptions& options, std::string_view name) {
+                                         const NeighborOptions& options, std::string_view name,
+                                         FarBonds far) {
   CellList list;
   list.size = frame.positions.size();
   list.cell = completed(frame.cell);
@@ -264,25 +273,29 @@ CellList CellListKernels<Backend>::build(Backend backend, const Frame& frame,
   if (list.size == 0) return list;
   const bool by_diameter = options.diameter_rule != DiameterRule::none;
   const bool by_type = !options.pair_cutoffs.empty();
-  if (by_diameter) binning::measure_diameters(backend, frame.diameters, options, name, list);
   if (by_type) binning::measure_types(backend, frame.types, options, name, list);
+  const double longest =
+      by_diameter ? binning::measure_diameters(backend, frame.diameters, options, name, far, list)
+                  : list.reach.longest;
+  const binning::RadiusOfRow radius_of{frame.diameters, options.diameter_rule, options.cutoff};
 
-  with_dimension(list.cell.dimension, [&](auto dimension) {
+  const bool is_whole = with_dimension(list.cell.dimension, [&](auto dimension) {
     constexpr std::size_t D = decltype(dimension)::value;
     const CellMatrix vectors = binning_vectors(list.cell);
     const auto spans = binning::measure<D>(backend, frame, vectors, name);
-    list.grid = plan_grid(list.cell, vectors, spans, list.size, list.reach.longest);
+    list.grid = plan_grid(list.cell, vectors, spans, list.size, list.reach.longest, longest);
     list.steps_per_length = steps_per_reach / (list.reach.longest + list.grid.slack);
     binning::sort_by_bin<D>(backend, frame.positions, list);
     binning::index_buckets(backend, list);
     binning::gather_positions<D>(backend, frame.positions, list);
-    if (by_diameter) {
-      binning::gather_radii(backend, frame.diameters, options.diameter_rule, options.cutoff, list);
-    }
+    if (by_diameter) binning::gather_radii(backend, radius_of, list);
     if (by_type) binning::gather_kinds(backend, frame.types, binning::KindOfType(options), list);
     binning::check_crowding<D>(backend, list);
+    return longest == list.reach.longest || binning::list_far_bonds<D>(backend, radius_of, list);
   });
-  return list;
+  if (is_whole) return list;
+  list = {};
+  return build(backend, frame, options, name, FarBonds::none);
 }
 
 }  // namespace amorpha::particles

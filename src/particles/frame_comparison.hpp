@@ -20,17 +20,20 @@ struct StrainReference::Data {
   Index size = 0;
   Cell stored;
   Cell unflipped;
-  std::optional<IdIndex> ids;
+  /// If it is matched by id: by slot of `list`, or else by row.
+  std::optional<Array<std::int64_t, 1>> ids;
   bool has_true_ids = false;
   bool has_origin = true;
   bool is_recorded = false;  ///< It records its unwrapping, and the options take that.
   std::uint64_t history = 0;
   Array<std::int32_t, 1> types;  ///< By row, if it may be matched by row on trust.
 
-  CellList list;  ///< This and the next, if neighbours come from the reference.
+  CellList list;  ///< This and the next two, if neighbours come from the reference.
+  BondKeeper bonds;
   Array<double, 1> binned_unwrapping;
-  Array<double, 2> positions;  ///< This and the next, if they come from the current frame.
+  Array<double, 2> positions;  ///< This and the next two, if they come from the current frame.
   Array<std::int32_t, 2> images;
+  IdIndex index;
 };
 
 inline constexpr std::string_view reference_name = "local_strain: the reference frame";
@@ -106,8 +109,10 @@ class FrameComparison {
       check_positions(exec, current, current_name);
     }
     if (!by_id_) return;
-    matches_ = bins_current_ ? match_ids(exec, *ids_, list().rows.view(), *reference.ids)
-                             : match_ids(exec, *reference.ids, list().rows.view(), *ids_);
+    matches_ = bins_current_
+                   ? match_ids(exec, gather_ids(exec, current.ids, list().rows.view()).view(),
+                               reference.index)
+                   : match_ids(exec, reference.ids->view(), *ids_);
   }
 
   [[nodiscard]] LocalStrain solve() const {
@@ -189,7 +194,9 @@ class FrameComparison {
     BinnedReference binned{build_cell_list(exec_, copied_reference(),
                                            {.cutoff = list().reach.longest}, reference_name),
                            {}};
-    if (by_id_) binned.partners = match_ids(exec_, *reference_.ids, binned.list.rows.view(), *ids_);
+    if (!by_id_) return binned;
+    binned.partners = match_ids(
+        exec_, gather_ids(exec_, reference_.ids->view(), binned.list.rows.view()).view(), *ids_);
     return binned;
   }
 
@@ -245,6 +252,7 @@ class FrameComparison {
     const Cell unflipped = unflipped_by(flip);
     const StrainProblem problem{
         .frames = matched_frames(),
+        .kept = reference_.bonds.use(exec_, reference_.list),
         .binned_unflipped = bins_current_ ? unflipped : reference_.unflipped,
         .other_stored = other_stored(),
         .other_unflipped = bins_current_ ? reference_.unflipped : unflipped,

@@ -16,9 +16,9 @@ struct Stretch {
   bool periodic = true;
 };
 
-Stretch stretch_of(bool periodic, Range<double> span, double reach) {
+Stretch stretch_of(bool periodic, Range<double> span, double reach, double longest) {
   const double occupied = span.high - span.low;
-  if (!periodic || occupied + reach < 1.0) {
+  if (!periodic || occupied + longest < 1.0) {
     return {.start = span.low, .length = std::max(occupied, reach), .periodic = false};
   }
   // Wrapping rounds a position, so the period is laid where the particles already are.
@@ -34,11 +34,12 @@ void refuse_crowding(double reach, double neighbors) {
 }
 
 Grid plan_grid(const Cell& cell, const CellMatrix& vectors,
-               const std::array<Range<double>, max_dimension>& spans, Index n, double reach) {
+               const std::array<Range<double>, max_dimension>& spans, Index n, double reach,
+               double longest) {
   const auto dimension = static_cast<std::size_t>(cell.dimension);
   const CellMatrix normals = reciprocal(vectors);
   Grid grid;
-  grid.slack = 1e-9 * reach;
+  grid.slack = 1e-9 * longest;
   for (std::size_t a = 0; a < dimension; ++a) {
     const double farthest = std::max(std::abs(spans[a].low), std::abs(spans[a].high));
     require(!cell.periodic[a] || farthest < farthest_image, "a particle lies ", farthest,
@@ -52,12 +53,13 @@ Grid plan_grid(const Cell& cell, const CellMatrix& vectors,
   auto per_cube = static_cast<double>(n);  // Particles in a cube of one reach.
   for (std::size_t a = 0; a < dimension; ++a) {
     const double fraction = (reach + grid.slack) * norm(normals[a]);
-    stretches[a] = stretch_of(cell.periodic[a], spans[a], fraction);
+    const double widest = (longest + grid.slack) * norm(normals[a]);
+    stretches[a] = stretch_of(cell.periodic[a], spans[a], fraction, widest);
     bins[a] = stretches[a].length / fraction;
     per_cube /= bins[a];
-    if (stretches[a].periodic) images *= std::max(1.0, 2.0 * fraction);
+    if (stretches[a].periodic) images *= std::max(1.0, 2.0 * widest);
   }
-  if (!(images <= 4.0 * max_neighbors)) refuse_crowding(reach, std::max(images, 4.0 * per_cube));
+  if (!(images <= 4.0 * max_neighbors)) refuse_crowding(longest, std::max(images, 4.0 * per_cube));
 
   // About one particle in a bin makes runs tight without making the table large.
   bins[0] *= std::clamp(std::round(per_cube), 2.0, 8.0);

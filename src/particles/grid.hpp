@@ -88,13 +88,14 @@ struct Grid {
   }
 };
 
-/// Lays bins over `n` particles whose fractional coordinates in `vectors` span `spans`.
+/// Lays bins over `n` particles whose fractional coordinates in `vectors` span `spans`. The bins
+/// suit `reach`, and a search may go as far as `longest`.
 ///
 /// @throws InvalidArgument if the reach spans too many periodic images, or the particles lie so
 ///         far out that rounding exceeds a cell.
 [[nodiscard]] Grid plan_grid(const Cell& cell, const CellMatrix& vectors,
                              const std::array<Range<double>, max_dimension>& spans, Index n,
-                             double reach);
+                             double reach, double longest);
 
 /// The error for a cutoff that gives about `neighbors` to each particle.
 [[noreturn]] void refuse_crowding(double reach, double neighbors);

@@ -35,11 +35,7 @@ AMORPHA_HD void for_each_forward_run(const Searcher<Backend, D>& searcher, int s
   const auto windows = searcher.windows_around(searcher.positions[slot], searcher.radius_of(slot));
   searcher.for_each_run(windows, [&](int begin, int end, const Image<D>& image) {
     if (end <= slot) return;
-    if (begin <= slot) {
-      int last_count = 0;
-      for (const int count : image.counts) last_count = count != 0 ? count : last_count;
-      begin = last_count > 0 ? slot : slot + 1;
-    }
+    if (begin <= slot) begin = image.is_forward() ? slot : slot + 1;
     if (begin < end) visit(begin, end, image);
   });
 }
@@ -84,6 +80,9 @@ class Neighborhood {
           }
         }
       }
+    });
+    searcher_.for_each_far(slot_, [&](int other, const Vector<D>& bond, const Image<D>& image) {
+      if (other != slot_ ? other > slot_ : image.is_forward()) visit(searcher_.rows[other], bond);
     });
   }
 

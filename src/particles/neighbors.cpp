@@ -5,14 +5,14 @@ namespace amorpha::particles {
 
 extern template struct NeighborKernels<Cuda>;
 
-NeighborList neighbor_list(const Executor& exec, const Frame& frame,
-                           const NeighborOptions& options) {
+NeighborList neighbor_list(const Executor& exec, const Frame& frame, const NeighborOptions& options,
+                           const ListOptions& wanted) {
   constexpr std::string_view name = "neighbor_list: the frame";
   validate(options);
   check_frame(exec, frame, name);
   const CellList list = build_cell_list(exec, frame, options, name);
   return dispatch(exec, [&]<class Backend>(Backend backend) {
-    return NeighborKernels<Backend>::collect(backend, list, frame.positions);
+    return NeighborKernels<Backend>::collect(backend, list, frame.positions, wanted);
   });
 }
 

@@ -1,31 +1,42 @@
 #pragma once
 
-#include "particles/neighborhood.hpp"
+// One search counts the bonds, and a second records them. neighbors.cu has a tuned form of the
+// second.
+
+#include "particles/cell_list.hpp"
 
 namespace amorpha::particles {
 
 template <class Backend>
 struct NeighborKernels {
-  static NeighborList collect(Backend backend, const CellList& list, const Positions& positions);
+  static NeighborList collect(Backend backend, const CellList& list, const Positions& positions,
+                              const ListOptions& options);
 };
 
 namespace bonds {
 
-struct Count {
-  Index* counts;
+/// The search, with or without the half of the bonds that is left out.
+template <class Backend, std::size_t D>
+struct ListedBonds {
+  Searcher<Backend, D> searcher;
+  bool half;
 
-  template <class Backend, std::size_t D>
-  AMORPHA_HD void operator()(const Neighborhood<Backend, D>& around) const {
-    Index found = 0;
-    around.for_each([&](std::int32_t, const Vector<D>&) { ++found; });
-    counts[around.row()] = found;
+  /// Calls `visit(other_slot, bond)`.
+  template <class Visit>
+  AMORPHA_HD void for_each(int slot, Visit visit) const {
+    const std::int32_t row = searcher.rows[slot];
+    searcher.for_each_bond(slot, [&](int other, const Vector<D>& bond, const Image<D>& image) {
+      if (!half || (other != slot ? searcher.rows[other] > row : image.is_forward()))
+        visit(other, bond);
+    });
   }
 };
 
-struct Record {
+/// The arrays of a NeighborList; null for those not asked for.
+template <std::size_t D>
+struct Records {
   Positions positions;
-  CellMatrix normals;
-  std::array<bool, max_dimension> periodic;
+  Matrix<D> normals;  ///< Zero for open axes.
   const Index* offsets;
   std::int32_t* firsts;
   std::int32_t* seconds;
@@ -33,56 +44,92 @@ struct Record {
   double* vectors;
   double* distances;
 
-  template <class Backend, std::size_t D>
-  AMORPHA_HD void operator()(const Neighborhood<Backend, D>& around) const {
-    const std::int32_t i = around.row();
-    const Vector<D> x = position_of<D>(positions, i);
-    auto k = static_cast<std::size_t>(offsets[i]);
-    around.for_each([&](std::int32_t j, const Vector<D>& bond) {
-      const Vector<D> shift = bond - (position_of<D>(positions, j) - x);
-      for (std::size_t a = 0; a < D; ++a) {
-        shifts[k * D + a] =
-            periodic[a] ? static_cast<std::int32_t>(std::rint(dot(shift, head<D>(normals[a])))) : 0;
-        vectors[k * D + a] = bond[a];
-      }
-      firsts[k] = i;
-      seconds[k] = j;
-      distances[k] = norm(bond);
-      ++k;
-    });
+  AMORPHA_HD void store_scalars(Index k, std::int32_t i, std::int32_t j,
+                                const Vector<D>& bond) const {
+    if (firsts != nullptr) firsts[k] = i;
+    if (seconds != nullptr) seconds[k] = j;
+    if (distances != nullptr) distances[k] = norm(bond);
+  }
+
+  /// The whole cell vectors in a difference of positions.
+  [[nodiscard]] AMORPHA_HD std::int32_t cells_in(const Vector<D>& shift, std::size_t axis) const {
+    return static_cast<std::int32_t>(std::rint(dot(shift, normals[axis])));
   }
 };
+
+template <class Backend, std::size_t D>
+void record_directly(Backend backend, ListedBonds<Backend, D> listed, Records<D> records, Index n) {
+  const auto record = [=] AMORPHA_HD(Index slot) {
+    const std::int32_t i = listed.searcher.rows[slot];
+    const Vector<D> x = position_of<D>(records.positions, i);
+    Index k = records.offsets[i];
+    listed.for_each(static_cast<int>(slot), [&](int other, const Vector<D>& bond) {
+      const std::int32_t j = listed.searcher.rows[other];
+      records.store_scalars(k, i, j, bond);
+      for (std::size_t a = 0; a < D && records.vectors != nullptr; ++a)
+        records.vectors[k * Index{D} + a] = bond[a];
+      if (records.shifts != nullptr) {
+        const Vector<D> shift = bond - (position_of<D>(records.positions, j) - x);
+        for (std::size_t a = 0; a < D; ++a)
+          records.shifts[k * Index{D} + a] = records.cells_in(shift, a);
+      }
+      ++k;
+    });
+  };
+  for_each(backend, n, record, search_chunk);
+}
+
+template <class Backend, std::size_t D>
+void record(Backend backend, const CellList& list, const ListedBonds<Backend, D>& listed,
+            const Records<D>& records, Index /*total*/) {
+  record_directly(backend, listed, records, list.size);
+}
+
+template <std::size_t D, class Backend>
+NeighborList collect(Backend backend, const CellList& list, const Positions& positions,
+                     const ListOptions& options) {
+  const Executor& exec = backend.exec;
+  const Index n = list.size;
+  const ListedBonds<Backend, D> listed{Searcher<Backend, D>(list), options.half};
+  NeighborList result;
+  result.offsets = Array<Index, 1>(exec, {n + 1});
+  Index* offsets = result.offsets.data();
+  const auto count = [=] AMORPHA_HD(Index slot) {
+    Index found = 0;
+    if (slot < n) listed.for_each(static_cast<int>(slot), [&](int, const Vector<D>&) { ++found; });
+    offsets[slot < n ? listed.searcher.rows[slot] : n] = found;
+  };
+  for_each(backend, n + 1, count, search_chunk);
+  exclusive_scan(backend, result.offsets.view());
+
+  const Index total = fetch(exec, offsets + n);
+  if (options.i) result.i = Array<std::int32_t, 1>(exec, {total});
+  if (options.j) result.j = Array<std::int32_t, 1>(exec, {total});
+  if (options.shifts) result.shifts = Array<std::int32_t, 2>(exec, {total, D});
+  if (options.vectors) result.vectors = Array<double, 2>(exec, {total, D});
+  if (options.distances) result.distances = Array<double, 1>(exec, {total});
+  if (!(options.i || options.j || options.shifts || options.vectors || options.distances))
+    return result;
+  Matrix<D> normals = head<D>(reciprocal(list.cell.vectors));
+  for (std::size_t a = 0; a < D; ++a) {
+    if (!list.cell.periodic[a]) normals[a] = {};
+  }
+  record(backend, list, listed,
+         Records<D>{positions, normals, offsets, result.i.data(), result.j.data(),
+                    result.shifts.data(), result.vectors.data(), result.distances.data()},
+         total);
+  return result;
+}
 
 }  // namespace bonds
 
 template <class Backend>
 NeighborList NeighborKernels<Backend>::collect(Backend backend, const CellList& list,
-                                               const Positions& positions) {
-  const Executor& exec = backend.exec;
-  const Index dimension = list.cell.dimension;
-  NeighborList result;
-  result.offsets = Array<Index, 1>(exec, {list.size + 1});
-  fill(backend, result.offsets, Index{0});
-  for_each_neighborhood(backend, list, bonds::Count{result.offsets.data()});
-  exclusive_scan(backend, result.offsets.view());
-
-  const Index total = fetch(exec, result.offsets.data() + list.size);
-  result.i = Array<std::int32_t, 1>(exec, {total});
-  result.j = Array<std::int32_t, 1>(exec, {total});
-  result.shifts = Array<std::int32_t, 2>(exec, {total, dimension});
-  result.vectors = Array<double, 2>(exec, {total, dimension});
-  result.distances = Array<double, 1>(exec, {total});
-  for_each_neighborhood(backend, list,
-                        bonds::Record{.positions = positions,
-                                      .normals = reciprocal(list.cell.vectors),
-                                      .periodic = list.cell.periodic,
-                                      .offsets = result.offsets.data(),
-                                      .firsts = result.i.data(),
-                                      .seconds = result.j.data(),
-                                      .shifts = result.shifts.data(),
-                                      .vectors = result.vectors.data(),
-                                      .distances = result.distances.data()});
-  return result;
+                                               const Positions& positions,
+                                               const ListOptions& options) {
+  return with_dimension(list.cell.dimension, [&](auto dimension) {
+    return bonds::collect<decltype(dimension)::value>(backend, list, positions, options);
+  });
 }
 
 }  // namespace amorpha::particles

@@ -49,7 +49,7 @@ std::vector<Track> sample_tracks(const Executor& exec, const Frame& reference,
   }
   Matches matches;
   if (!reference.ids.empty() && !current.ids.empty()) {
-    matches = match_ids(exec, index_ids(exec, reference.ids, "the reference frame"), rows.view(),
+    matches = match_ids(exec, gather_ids(exec, reference.ids, rows.view()).view(),
                         index_ids(exec, current.ids, "the current frame"));
   }
   std::vector<Track> tracks;

@@ -10,7 +10,7 @@ namespace amorpha::particles {
 
 /// Indexed by slot of a cell list.
 struct Reach {
-  double longest = 0.0;  ///< Of any pair; the cutoff itself under the fixed rule.
+  double longest = 0.0;  ///< Of any pair but far bonds; under the fixed rule, the cutoff.
   /// Diameter rules: a pair's reach is the sum of two radii.
   const double* radii = nullptr;
   /// Cutoffs by type: the squared reach is table[kinds[i] · kind_count + kinds[j]].

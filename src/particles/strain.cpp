@@ -14,7 +14,7 @@ StrainReference::StrainReference(const Executor& exec, const Frame& reference,
   data->size = reference.positions.size();
   data->stored = completed(reference.cell);
   data->unflipped = completed(reference.unflipped.value_or(reference.cell));
-  data->ids = index_if_matched(exec, reference, options.match, reference_name);
+  std::optional<IdIndex> index = index_if_matched(exec, reference, options.match, reference_name);
   data->has_true_ids = has_true_ids(reference);
   data->has_origin = reference.has_origin;
   data->is_recorded = options.images == Images::recorded && unwrapping_of(reference).exists();
@@ -33,7 +33,9 @@ StrainReference::StrainReference(const Executor& exec, const Frame& reference,
       data->positions = kernels.copy_positions(backend, reference.positions);
       data->images = kernels.copy_images(backend, reference.images);
     });
+    if (index) data->index = std::move(*index);
   }
+  if (index) data->ids = gather_ids(exec, reference.ids, data->list.rows.view());
   data_ = std::move(data);
 }
 

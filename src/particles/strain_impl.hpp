@@ -128,6 +128,7 @@ LocalStrain solve(Backend backend, const StrainProblem& problem) {
   LocalStrain result = allocate(backend, problem);
   const StrainKernel<Backend, D> kernel{
       .searcher = Searcher<Backend, D>(list),
+      .kept = problem.kept,
       .displacements = {displacements.data(), list.size},
       .rounding = is_recorded ? Rounding<D>() : rounding,
       .cell = CellStrain<D>(current_is_binned ? to_binned : to_other),

@@ -11,6 +11,7 @@
 
 #include "particles/affine_fit.hpp"
 #include "particles/cell_list.hpp"
+#include "particles/kept_bonds.hpp"
 #include "particles/rounding.hpp"
 #include "particles/sheet.hpp"
 
@@ -25,6 +26,7 @@ inline constexpr Findings has_flat_bonds = 4;
 template <class Backend, std::size_t D>
 struct StrainKernel {
   Searcher<Backend, D> searcher;
+  BondLists kept;
   SlotVectors<Backend, D> displacements;  ///< u; NaN for a particle that the other frame lacks.
   Rounding<D> rounding;                   ///< In the other frame; none if u is recorded.
   CellStrain<D> cell;                     ///< From the reference to the current frame.
@@ -44,20 +46,26 @@ struct StrainKernel {
     return !std::isnan(displacements.at(slot, 0));
   }
 
+  [[nodiscard]] AMORPHA_HD bool may_be_plain(int slot) const {
+    return is_matched(slot) && !searcher.has_far_bonds(slot);
+  }
+
   /// The moments of a binned reference, if no bond wraps and no neighbour is missing.
   [[nodiscard]] AMORPHA_HD Moments<D> plain_moments(int slot) const {
     const Vector<D> own = displacements[slot];
     Moments<D> moments;
-    searcher.for_each_neighbor(
-        slot, [&](int j, const Vector<D>& bond) { moments.add(bond, displacements[j] - own); });
+    searcher.for_each_near(slot, [&](int j, const Vector<D>& bond, const Image<D>&) {
+      moments.add(bond, displacements[j] - own);
+    });
     return moments;
   }
 
-  /// Fits plain moments. The fit is not valid if the particle needs fit_with_care.
-  [[nodiscard]] AMORPHA_HD AffineFit<D> fit_plain(int slot, const Moments<D>& moments) const {
+  /// Fits those of a slot that may be plain. The fit is not valid if it needs fit_with_care.
+  [[nodiscard]] AMORPHA_HD AffineFit<D> fit_plain(const Moments<D>& moments) const {
     AffineFit<D> fit = fit_in_one_pass(moments, cell);
-    fit.valid = fit.valid && fit.is_solid && has_enough(moments.count, D) &&
-                moments.sum_of_squares() < rounding.safe_square && is_matched(slot);
+    fit.valid &= fit.is_solid;
+    fit.valid &= has_enough(moments.count, D);
+    fit.valid &= moments.sum_of_squares() < rounding.safe_square;
     return fit;
   }
 
@@ -147,7 +155,7 @@ struct StrainKernel {
 
   /// A fit to as many bonds as dimensions is exact whatever happened.
   [[nodiscard]] AMORPHA_HD bool has_enough(int count, std::size_t dimensions) const {
-    return count > static_cast<int>(dimensions) && count >= min_neighbors;
+    return count >= Greatest{}(static_cast<int>(dimensions) + 1, min_neighbors);
   }
 };
 
@@ -158,9 +166,10 @@ void fit_plain_particles(Backend backend, const StrainKernel<Backend, D>& kernel
   const auto fit_one = [=] AMORPHA_HD(Index index) {
     const auto slot = static_cast<int>(index);
     const Moments<D> moments = kernel.plain_moments(slot);
-    const AffineFit<D> fit = kernel.fit_plain(slot, moments);
-    if (fit.valid) kernel.store(slot, fit, moments.count);
-    findings[slot] = fit.valid ? 0 : needs_care;
+    const AffineFit<D> fit = kernel.fit_plain(moments);
+    const bool is_done = fit.valid && kernel.may_be_plain(slot);
+    if (is_done) kernel.store(slot, fit, moments.count);
+    findings[slot] = is_done ? 0 : needs_care;
   };
   for_each(backend, n, fit_one, search_chunk);
 }

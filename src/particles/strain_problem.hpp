@@ -3,6 +3,7 @@
 #include <amorpha/particles/strain.hpp>
 
 #include "particles/cell_list.hpp"
+#include "particles/kept_bonds.hpp"
 
 namespace amorpha::particles {
 
@@ -31,6 +32,7 @@ struct MatchedFrames {
 
 struct StrainProblem {
   MatchedFrames frames;
+  BondLists kept;
   Cell binned_unflipped;  ///< Completed, like the next two.
   Cell other_stored;
   Cell other_unflipped;

@@ -1,12 +1,12 @@
-// The plain moments with AVX2 or AVX-512. Candidates are screened sixteen at a time into a short
-// list, and each bond is then summed with one axis in each lane. Every sum takes the same terms in
-// the same order as in StrainKernel::plain_moments, so the bits are the same.
+// The plain fits with AVX2 or AVX-512. Eight slots go through each stage together, one in each
+// lane: their candidates are listed, or were kept, then summed, then solved. Every sum takes the
+// same terms in the same order as in StrainKernel::plain_moments, so the bits are the same.
 
 #include "core/cpu_backend.hpp"
 #include "particles/strain_kernel.hpp"
 
 #if AMORPHA_X86
-#include "particles/screen_simd.hpp"
+#include "particles/candidate_lists.hpp"
 #endif
 
 namespace amorpha::particles {
@@ -14,137 +14,134 @@ namespace amorpha::particles {
 #if AMORPHA_X86
 namespace {
 
-/// The moments by diagonals: lane a of `w[k]` is W(a, a + k), indices modulo D. Lanes from D on
-/// hold the next slot's data and are ignored.
+/// What tells a neighbour from another candidate.
+enum class Test : std::uint8_t { none, fixed, by_pair };
+
+/// By Image::code.
+using ShiftTable = std::array<Vector<4>, 64>;
+using ByLane = std::array<double, group_size>;
+
 template <std::size_t D>
-class LaneMoments {
- public:
-  [[AMORPHA_AVX2]] LaneMoments(const StrainKernel<Cpu, D>& kernel, int slot)
-      : kernel_(kernel), slot_(slot) {}
-
-  /// Adds the listed slots that are within reach, all in one periodic image.
-  template <bool Shifted, bool Fixed>
-  [[AMORPHA_AVX2]] void add(const int* first, const int* last, const Vector<D>& shift) {
-    const double* positions = kernel_.searcher.positions.data;
-    const double* displacements = kernel_.displacements.data;
-    const Reach& reach = kernel_.searcher.reach;
-    const __m256d own_position = load(positions, slot_);
-    const __m256d own_displacement = load(displacements, slot_);
-    const __m256d offset = _mm256_set_pd(0.0, shift[D - 1], shift[1], shift[0]);
-    __m256d reach_squared = _mm256_set1_pd(reach.longest * reach.longest);
-    for (; first != last; ++first) {
-      __m256d bond = load(positions, *first) - own_position;
-      if constexpr (Shifted) bond += offset;
-      if constexpr (!Fixed) reach_squared = _mm256_set1_pd(reach.squared(slot_, *first));
-      const __m256d once = rotated<1>(bond);
-      const __m256d twice = rotated<2>(bond);
-      __m256d square = _mm256_fmadd_pd(once, once, bond * bond);
-      if constexpr (D == 3) square = _mm256_fmadd_pd(twice, twice, square);
-      // Only lane 0 summed in the shared order. A mask, as a branch would often mispredict.
-      const __m256d near =
-          _mm256_cmp_pd(_mm256_permute4x64_pd(square, 0), reach_squared, _CMP_LT_OQ);
-      const __m256d kept = _mm256_and_pd(near, bond);
-      const __m256d w = _mm256_and_pd(near, load(displacements, *first) - own_displacement);
-      count_ -= _mm256_castpd_si256(near);
-      y0_ = _mm256_fmadd_pd(kept, bond, y0_);
-      y1_ = _mm256_fmadd_pd(kept, once, y1_);
-      w0_ = _mm256_fmadd_pd(w, bond, w0_);
-      w1_ = _mm256_fmadd_pd(w, once, w1_);
-      if constexpr (D == 3) w2_ = _mm256_fmadd_pd(w, twice, w2_);
-      squares_ = _mm256_fmadd_pd(w, w, squares_);
-    }
-  }
-
-  [[AMORPHA_AVX2]] void store(Moments<D>& moments) const {
-    for (std::size_t a = 0; a < D; ++a) {
-      const std::size_t b = (a + 1) % D;
-      moments.y[a][a] = y0_[a];
-      moments.y[std::max(a, b)][std::min(a, b)] = y1_[a];
-      moments.w[a][a] = w0_[a];
-      moments.w[a][b] = w1_[a];
-      if constexpr (D == 3) moments.w[a][(a + 2) % D] = w2_[a];
-      moments.squares[a] = squares_[a];
-    }
-    // The particle was listed as its own neighbour, which added only zeros.
-    const int itself = kernel_.searcher.reach.squared(slot_, slot_) > 0.0 ? 1 : 0;
-    moments.count = static_cast<int>(count_[0]) - itself;
-  }
-
- private:
-  [[AMORPHA_AVX2]] static __m256d load(const double* vectors, int slot) {
-    return _mm256_loadu_pd(vectors + D * static_cast<std::size_t>(slot));
-  }
-
-  template <int Steps>
-  [[AMORPHA_AVX2]] static __m256d rotated(__m256d v) {
-    if constexpr (D == 2) return _mm256_permute_pd(v, 0b0101);
-    return _mm256_permute4x64_pd(v, Steps == 1 ? _MM_SHUFFLE(3, 0, 2, 1) : _MM_SHUFFLE(3, 1, 0, 2));
-  }
-
-  const StrainKernel<Cpu, D>& kernel_;
-  int slot_;
-  __m256d y0_{}, y1_{}, w0_{}, w1_{}, w2_{}, squares_{};
-  __m256i count_{};
+struct GroupSums {
+  std::array<std::array<ByLane, D>, D> y, w;
+  std::array<ByLane, D> squares;
+  ByLane count;
 };
 
-/// Slots that go through each stage together. Separate short loops keep their values in
-/// registers, and the fits of a batch overlap their long chains of divisions.
-constexpr int batch_size = 16;
-constexpr int list_length = 4096;
+template <std::size_t D>
+struct GroupFits {
+  std::array<std::array<ByLane, D>, D> gradient;
+  ByLane d2min;
+  ByLane is_plain;  ///< 1 or 0.
+};
 
-/// Lists a slot's screened candidates, itself among them. Lists none if a window wraps, the
-/// bins are sparse or `list` would pass `list_end`.
-template <class Screen, std::size_t D>
-int* list_if_interior(const Searcher<Cpu, D>& searcher, int slot, int* list, const int* list_end) {
-  const double radius = searcher.radius_of(slot);
-  const std::array<Window, D> windows = searcher.windows_around(searcher.positions[slot], radius);
-  bool is_interior = searcher.bucket_shift == 0;
-  for (std::size_t a = 0; a < D; ++a) {
-    is_interior &= windows[a].image == 0;
-    is_interior &= windows[a].bin + windows[a].count <= searcher.grid.axes[a].bins;
-  }
-  if (!is_interior) return list;
-
-  const int limit = screen_limit<D>(radius * searcher.steps_per_length);
-  const std::uint32_t* coarse = searcher.coarse;
-  const std::uint32_t probe = coarse[slot];
-  const Window planes = D == 3 ? windows[D - 1] : Window{0, 0, 1};
-  const Index row_stride = searcher.grid.axes[0].bins;
-  const Index plane_stride = row_stride * searcher.grid.axes[1].bins;
-  const std::int32_t* plane =
-      searcher.starts + planes.bin * plane_stride + windows[1].bin * row_stride + windows[0].bin;
-  int* listed = list;
-  for (int z = 0; z < planes.count; ++z) {
-    for (int y = 0; y < windows[1].count; ++y) {
-      const std::int32_t* run = plane + z * plane_stride + y * row_stride;
-      if (run[windows[0].count] - run[0] > list_end - listed) return list;
-      listed = append_run<Screen>(coarse, run[0], run[windows[0].count], probe, limit, listed);
+/// Written so that compilers vectorise it.
+template <std::size_t D>
+void fit_group(const StrainKernel<Cpu, D>& kernel, const GroupSums<D>& __restrict sums,
+               GroupFits<D>& __restrict fits) {
+  const StrainKernel<Cpu, D> local = kernel;
+  for (int lane = 0; lane < group_size; ++lane) {
+    Moments<D> moments;
+    for (std::size_t a = 0; a < D; ++a) {
+      for (std::size_t b = 0; b < D; ++b) {
+        moments.y[a][b] = sums.y[a][b][lane];
+        moments.w[a][b] = sums.w[a][b][lane];
+      }
+      moments.squares[a] = sums.squares[a][lane];
     }
+    moments.count = static_cast<int>(sums.count[lane]);
+    const AffineFit<D> fit = local.fit_plain(moments);
+    for (std::size_t a = 0; a < D; ++a) {
+      for (std::size_t b = 0; b < D; ++b) fits.gradient[a][b][lane] = fit.gradient[a][b];
+    }
+    fits.d2min[lane] = fit.d2min;
+    fits.is_plain[lane] = fit.valid ? 1.0 : 0.0;
   }
-  return listed;
 }
 
-/// Handles any slot, a part of a run at a time.
-template <class Screen, bool Fixed, std::size_t D>
-void add_all_runs(const Searcher<Cpu, D>& searcher, int slot, LaneMoments<D>& sums) {
-  constexpr int part = 512;
-  const Vector<D> x = searcher.positions[slot];
-  const double radius = searcher.radius_of(slot);
-  const int limit = screen_limit<D>(radius * searcher.steps_per_length);
-  std::array<int, part + screen_width> list;
-  const auto add_run = [&](int begin, int end, const Image<D>& image) {
-    const Vector<D> shift = image.is_home() ? Vector<D>{} : searcher.shift_of(image);
-    const std::uint32_t probe = coarse_position(x - shift, searcher.steps_per_length);
-    for (; begin < end; begin += part) {
-      const int* listed = append_run<Screen>(searcher.coarse, begin, std::min(end, begin + part),
-                                             probe, limit, list.data());
-      sums.template add<true, Fixed>(list.data(), listed, shift);
-    }
+// NOLINTBEGIN(*-avoid-c-arrays, readability-duplicate-include): std::array drops their alignment.
+namespace avx2 {
+
+struct Lanes {
+  using Pack = __m256d;
+  using Screen = Avx2Screen;
+  static constexpr int width = 4;
+
+  struct Axes {
+    Pack axes[3];
   };
-  searcher.for_each_run(searcher.windows_around(x, radius), add_run);
-}
 
-/// The results land in shuffled rows; a batch's search is long enough to hide fetching them.
+  [[AMORPHA_AVX2]] static Pack fma(Pack a, Pack b, Pack c) { return _mm256_fmadd_pd(a, b, c); }
+  [[AMORPHA_AVX2]] static void store(Pack values, double* to) { _mm256_storeu_pd(to, values); }
+
+  /// The first three numbers of each lane's record. Whole loads and a transposition are several
+  /// times quicker than the gather instruction.
+  template <std::size_t Record, class Place>
+  [[AMORPHA_AVX2]] static Axes gather(const double* records, const Place* places, Index stride) {
+    Pack rows[width];
+    for (int lane = 0; lane < width; ++lane) {
+      rows[lane] =
+          _mm256_loadu_pd(records + Record * static_cast<std::size_t>(places[lane * stride]));
+    }
+    const Pack xz01 = _mm256_unpacklo_pd(rows[0], rows[1]);
+    const Pack xz23 = _mm256_unpacklo_pd(rows[2], rows[3]);
+    return {{_mm256_permute2f128_pd(xz01, xz23, 0x20),
+             _mm256_permute2f128_pd(_mm256_unpackhi_pd(rows[0], rows[1]),
+                                    _mm256_unpackhi_pd(rows[2], rows[3]), 0x20),
+             _mm256_permute2f128_pd(xz01, xz23, 0x31)}};
+  }
+};
+
+#define AMORPHA_LANES AMORPHA_AVX2
+#include "particles/strain_lanes.inc"
+#undef AMORPHA_LANES
+
+}  // namespace avx2
+
+namespace avx512 {
+
+struct Lanes {
+  using Pack = __m512d;
+  using Screen = Avx512Screen;
+  static constexpr int width = 8;
+
+  struct Axes {
+    Pack axes[3];
+  };
+
+  [[AMORPHA_AVX512]] static Pack fma(Pack a, Pack b, Pack c) { return _mm512_fmadd_pd(a, b, c); }
+  [[AMORPHA_AVX512]] static void store(Pack values, double* to) { _mm512_storeu_pd(to, values); }
+
+  template <std::size_t Record, class Place>
+  [[AMORPHA_AVX512]] static Axes gather(const double* records, const Place* places, Index stride) {
+    Pack pairs[width / 2];
+    for (int lane = 0; lane < width; lane += 2) {
+      const double* low = records + Record * static_cast<std::size_t>(places[lane * stride]);
+      const double* high = records + Record * static_cast<std::size_t>(places[(lane + 1) * stride]);
+      pairs[lane / 2] = _mm512_mask_broadcast_f64x4(_mm512_castpd256_pd512(_mm256_loadu_pd(low)),
+                                                    0xF0, _mm256_loadu_pd(high));
+    }
+    const __m512i xy = _mm512_setr_epi64(0, 4, 8, 12, 1, 5, 9, 13);
+    const __m512i zz = _mm512_setr_epi64(2, 6, 10, 14, 2, 6, 10, 14);
+    const __m512i lows = _mm512_setr_epi64(0, 1, 2, 3, 8, 9, 10, 11);
+    const __m512i highs = _mm512_setr_epi64(4, 5, 6, 7, 12, 13, 14, 15);
+    const Pack first = _mm512_permutex2var_pd(pairs[0], xy, pairs[1]);
+    const Pack second = _mm512_permutex2var_pd(pairs[2], xy, pairs[3]);
+    return {{_mm512_permutex2var_pd(first, lows, second),
+             _mm512_permutex2var_pd(first, highs, second),
+             _mm512_mask_blend_pd(0xF0, _mm512_permutex2var_pd(pairs[0], zz, pairs[1]),
+                                  _mm512_permutex2var_pd(pairs[2], zz, pairs[3]))}};
+  }
+};
+
+#define AMORPHA_LANES AMORPHA_AVX512
+#include "particles/strain_lanes.inc"
+#undef AMORPHA_LANES
+
+}  // namespace avx512
+// NOLINTEND(*-avoid-c-arrays, readability-duplicate-include)
+
+/// The results land in shuffled rows; a group's sums take long enough to hide fetching them.
 template <std::size_t D>
 void prefetch_results(const StrainKernel<Cpu, D>& kernel, int slot) {
   const auto row = static_cast<std::size_t>(std::max(kernel.result_rows[slot], 0));
@@ -154,57 +151,64 @@ void prefetch_results(const StrainKernel<Cpu, D>& kernel, int slot) {
   prefetch(kernel.neighbors + row);
 }
 
-template <class Screen, bool Fixed, std::size_t D>
-void fit_batches(const StrainKernel<Cpu, D>& kernel, Index begin, Index end, Findings* findings) {
-  std::array<int, list_length + screen_width> list;
-  std::array<int*, batch_size + 1> bounds{list.data()};
-  std::array<Moments<D>, batch_size> moments;
-  for (auto first = static_cast<int>(begin); first < end; first += batch_size) {
-    const int count = std::min(batch_size, static_cast<int>(end) - first);
-    for (int k = 0; k < count; ++k) {
-      prefetch_results(kernel, first + k);
-      bounds[k + 1] =
-          list_if_interior<Screen>(kernel.searcher, first + k, bounds[k], &list[list_length]);
-    }
-    for (int k = 0; k < count; ++k) {
-      if (bounds[k + 1] == bounds[k]) continue;
-      LaneMoments<D> sums(kernel, first + k);
-      sums.template add<false, Fixed>(bounds[k], bounds[k + 1], {});
-      sums.store(moments[k]);
-    }
-    for (int k = 0; k < count; ++k) {
-      if (bounds[k + 1] != bounds[k]) continue;
-      LaneMoments<D> sums(kernel, first + k);
-      add_all_runs<Screen, Fixed>(kernel.searcher, first + k, sums);
-      sums.store(moments[k]);
-    }
-    for (int k = 0; k < count; ++k) {
-      const AffineFit<D> fit = kernel.fit_plain(first + k, moments[k]);
-      if (fit.valid) kernel.store(first + k, fit, moments[k].count);
-      findings[first + k] = fit.valid ? 0 : needs_care;
-    }
+/// A slot whose bonds are not all listed gets a negative count.
+template <class Instructions, std::size_t D>
+void sum_group(const StrainKernel<Cpu, D>& kernel, const ShiftTable& shifts, CandidateLists& lists,
+               Group& group, GroupSums<D>& sums) {
+  if (const BondLists& kept = kernel.kept; kept.starts != nullptr) {
+    const Index* start = kept.starts + group.slots[0] / group_size;
+    group.others = kept.others + start[0];
+    group.images = kept.images + start[0];
+    group.lane_stride = 1;
+    group.step_stride = group_size;
+    group.steps = (start[1] - start[0]) / group_size;
+    group.wraps = std::ranges::any_of(group.slots, [&](int slot) { return kept.wraps[slot]; });
+    Instructions::template sum<Test::none>(kernel, group, shifts, sums);
+    std::ranges::transform(group.slots, sums.count.begin(),
+                           [&](int slot) { return kept.counts[slot]; });
+    return;
   }
-}
-
-template <class Screen, std::size_t D>
-void fit_chunk(const StrainKernel<Cpu, D>& kernel, Index begin, Index end, Findings* findings) {
-  if (kernel.searcher.reach.is_fixed()) {
-    fit_batches<Screen, true>(kernel, begin, end, findings);
+  const Reach& reach = kernel.searcher.reach;
+  Instructions::search(kernel.searcher, lists, group);
+  if (reach.is_fixed()) {
+    Instructions::template sum<Test::fixed>(kernel, group, shifts, sums);
   } else {
-    fit_batches<Screen, false>(kernel, begin, end, findings);
+    Instructions::template sum<Test::by_pair>(kernel, group, shifts, sums);
+  }
+  // A particle that was listed as its own neighbour added only zeros.
+  for (int lane = 0; lane < group_size; ++lane) {
+    const int slot = group.slots[lane];
+    if (reach.squared(slot, slot) > 0.0) sums.count[lane] -= group.own_entries[lane];
+    if (group.own_entries[lane] < 0) sums.count[lane] = -1.0;
   }
 }
 
-template <std::size_t D>
-[[AMORPHA_AVX2, gnu::flatten]] void fit_chunk_avx2(StrainKernel<Cpu, D> kernel, Index begin,
-                                                   Index end, Findings* findings) {
-  fit_chunk<Avx2Screen>(kernel, begin, end, findings);
-}
-
-template <std::size_t D>
-[[AMORPHA_AVX512, gnu::flatten]] void fit_chunk_avx512(StrainKernel<Cpu, D> kernel, Index begin,
-                                                       Index end, Findings* findings) {
-  fit_chunk<Avx512Screen>(kernel, begin, end, findings);
+template <class Instructions, std::size_t D>
+void fit_groups(const StrainKernel<Cpu, D> kernel, const ShiftTable& shifts, Index begin, Index end,
+                Findings* findings) {
+  CandidateLists lists;
+  Group group{};
+  GroupSums<D> sums{};
+  GroupFits<D> fits{};
+  for (Index first = begin; first < end; first += group_size) {
+    for (int lane = 0; lane < group_size; ++lane) {
+      group.slots[lane] = static_cast<int>(std::min(first + lane, end - 1));
+      prefetch_results(kernel, group.slots[lane]);
+    }
+    sum_group<Instructions>(kernel, shifts, lists, group, sums);
+    Instructions::fit(kernel, sums, fits);
+    for (int lane = 0; lane < group_size; ++lane) {
+      const int slot = group.slots[lane];
+      const bool is_done = fits.is_plain[lane] != 0.0 && kernel.may_be_plain(slot);
+      findings[slot] = is_done ? 0 : needs_care;
+      if (!is_done) continue;
+      AffineFit<D> fit{.d2min = fits.d2min[lane], .valid = true};
+      for (std::size_t a = 0; a < D; ++a) {
+        for (std::size_t b = 0; b < D; ++b) fit.gradient[a][b] = fits.gradient[a][b][lane];
+      }
+      kernel.store(slot, fit, static_cast<int>(sums.count[lane]));
+    }
+  }
 }
 
 }  // namespace
@@ -217,9 +221,14 @@ void fit_with_best_simd(Cpu backend, const StrainKernel<Cpu, D>& kernel, Index n
                         Findings* findings) {
 #if AMORPHA_X86
   if (simd_level() >= Simd::avx2) {
-    const auto fit = simd_level() == Simd::avx512 ? fit_chunk_avx512<D> : fit_chunk_avx2<D>;
+    ShiftTable shifts{};
+    for (std::uint32_t code = 0; code < shifts.size(); ++code) {
+      std::ranges::copy(kernel.searcher.shift_of(Image<D>::of_code(code)), shifts[code].begin());
+    }
+    const auto fit = simd_level() == Simd::avx512 ? fit_groups<avx512::Instructions, D>
+                                                  : fit_groups<avx2::Instructions, D>;
     for_each_chunk(backend, n, 4 * search_chunk,
-                   [&](Index begin, Index end) { fit(kernel, begin, end, findings); });
+                   [&](Index begin, Index end) { fit(kernel, shifts, begin, end, findings); });
     return;
   }
 #endif

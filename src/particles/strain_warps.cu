@@ -11,40 +11,14 @@ namespace {
 
 constexpr int warp_size = 32;
 constexpr int block_size = 128;
-/// The best of 4 to 7 on an H100: more blocks hide more latency, but spill registers.
-constexpr int resident_blocks = 5;
 /// Holds all of some 80 neighbours. Longer lists would take shared memory from the L1 cache.
 constexpr int most_entries = 20;
 
-/// An image as two bits for each axis, which fit beside a mask. Images are −1, 0 or 1.
-template <std::size_t D>
-struct ImageCode {
-  static constexpr std::uint32_t bits = 0xFFU;
-
-  __device__ static bool fits(const Image<D>& image) {
-    bool small = true;
-    for (std::size_t a = 0; a < D; ++a) small &= abs(image.counts[a]) <= 1;
-    return small;
-  }
-
-  __device__ static std::uint32_t encode(const Image<D>& image) {
-    std::uint32_t code = 0;
-    for (std::size_t a = 0; a < D; ++a) code |= (image.counts[a] & 3U) << (2 * a);
-    return code;
-  }
-
-  __device__ static Image<D> decode(std::uint32_t code) {
-    Image<D> image;
-    for (std::size_t a = 0; a < D; ++a) {
-      image.counts[a] = static_cast<int>(code << (30 - 2 * a)) >> 30;
-    }
-    return image;
-  }
-};
+constexpr std::uint32_t code_bits = 0xFFU;
 
 struct alignas(8) Entry {
   int first;
-  std::uint32_t passed;  ///< From screen(), with an ImageCode in the low byte.
+  std::uint32_t passed;  ///< From screen(), with Image::code in the low byte.
 };
 
 /// A warp's part of shared memory: first its lists, then its gradients on their way out.
@@ -58,7 +32,6 @@ union Scratch {
 template <bool Fixed, std::size_t D>
 __device__ bool sum_moments(const StrainKernel<Cuda, D>& kernel, int slot, Scratch<D>& scratch,
                             Moments<D>& moments) {
-  using Code = ImageCode<D>;
   const Searcher<Cuda, D>& searcher = kernel.searcher;
   const unsigned lane = threadIdx.x % warp_size;
   int listed = 0;
@@ -68,13 +41,13 @@ __device__ bool sum_moments(const StrainKernel<Cuda, D>& kernel, int slot, Scrat
     const Vector<D> own = kernel.displacements[slot];
     const double longest = searcher.reach.longest;
     Entry entry{};
-    for (int next = 0; entry.passed > Code::bits || next < listed;) {
-      if (entry.passed <= Code::bits) entry = scratch.entries[next++][lane];
+    for (int next = 0; entry.passed > code_bits || next < listed;) {
+      if (entry.passed <= code_bits) entry = scratch.entries[next++][lane];
       const int j = entry.first + take_next(entry.passed);
       Vector<D> bond = searcher.positions[j] - x;
       Vector<D> w = kernel.displacements[j] - own;
-      if ((entry.passed & Code::bits) != 0) {
-        bond = bond + searcher.shift_of(Code::decode(entry.passed));
+      if ((entry.passed & code_bits) != 0) {
+        bond = bond + searcher.shift_of(Image<D>::of_code(entry.passed));
       }
       const double reach = Fixed ? longest * longest : searcher.reach.squared(slot, j);
       // Keeps the loads of w beside those of the bond, so that their latencies overlap.
@@ -87,8 +60,8 @@ __device__ bool sum_moments(const StrainKernel<Cuda, D>& kernel, int slot, Scrat
   bool all_fit = true;
   searcher.for_each_screened(slot, [&](int first, std::uint32_t passed, const Image<D>& image) {
     if (!image.is_home() && passed != 0) {
-      all_fit &= Code::fits(image);
-      passed |= Code::encode(image);
+      all_fit &= image.has_code();
+      passed |= image.code();
     }
     scratch.entries[listed][lane] = {first, passed};
     listed += passed != 0 ? 1 : 0;
@@ -99,46 +72,92 @@ __device__ bool sum_moments(const StrainKernel<Cuda, D>& kernel, int slot, Scrat
   return all_fit;
 }
 
+/// The same from kept bonds, which a warp reads side by side.
+template <std::size_t D>
+__device__ bool sum_kept(const StrainKernel<Cuda, D>& kernel, int slot, Moments<D>& moments) {
+  const BondLists& kept = kernel.kept;
+  const Searcher<Cuda, D>& searcher = kernel.searcher;
+  const Index first = kept.starts[slot / warp_size] + slot % warp_size;
+  const int count = kept.counts[slot];
+  const bool wraps = kept.wraps[slot];
+  const Vector<D> x = searcher.positions[slot];
+  const Vector<D> own = kernel.displacements[slot];
+#pragma unroll 2
+  for (int k = 0; k < count; ++k) {
+    const int j = __ldcs(kept.others + first + k * warp_size);
+    const std::uint32_t code = wraps ? kept.images[first + k * warp_size] : 0;
+    Vector<D> bond = searcher.positions[j] - x;
+    const Vector<D> w = kernel.displacements[j] - own;
+    if (code != 0) bond = bond + searcher.shift_of(Image<D>::of_code(code));
+    moments.add(bond, w);
+  }
+  return count >= 0;
+}
+
 /// The rows are shuffled, so neighbouring threads write one row's entries together, which fills
 /// whole sectors. A negative row is left out.
 template <std::size_t D>
-__device__ void store_gradients(const Matrix<D>& gradient, int row, Scratch<D>& scratch,
+__device__ void store_gradients(const Matrix<D>& gradient, int row, double* staged,
                                 double* result) {
   constexpr unsigned size = D * D;
   const unsigned lane = threadIdx.x % warp_size;
   __syncwarp();
-  for (unsigned k = 0; k < size; ++k) scratch.gradients[lane * size + k] = gradient[k / D][k % D];
+  for (unsigned k = 0; k < size; ++k) staged[lane * size + k] = gradient[k / D][k % D];
   __syncwarp();
   for (unsigned turn = 0; turn < size; ++turn) {
     const unsigned k = turn * warp_size + lane;
     const Index owners_row = __shfl_sync(0xFFFFFFFFU, row, static_cast<int>(k / size));
-    if (owners_row >= 0) result[owners_row * size + k % size] = scratch.gradients[k];
+    if (owners_row >= 0) result[owners_row * size + k % size] = staged[k];
   }
 }
 
-template <std::size_t D, bool Fixed>
-__global__ void __launch_bounds__(block_size, resident_blocks)
-    fit_kernel(const __grid_constant__ StrainKernel<Cuda, D> kernel, Index n, Findings* findings) {
-  __shared__ Scratch<D> scratches[block_size / warp_size];
-  auto& scratch = scratches[threadIdx.x / warp_size];
-  // Threads past the end repeat the last slot, as they must help to store.
-  const bool is_spare = thread_index() >= n;
-  const auto slot = static_cast<int>(is_spare ? n - 1 : thread_index());
+enum class Bonds : std::uint8_t { kept, within_cutoff, within_reach };
 
-  Moments<D> moments;
-  const bool has_all_bonds = sum_moments<Fixed>(kernel, slot, scratch, moments);
-  const AffineFit<D> fit = kernel.fit_plain(slot, moments);
-  const bool is_done = has_all_bonds && fit.valid && !is_spare;
-  if (is_done) kernel.store_scalars(slot, fit, moments.count);
-  if (!is_spare) findings[slot] = is_done ? 0 : needs_care;
-  store_gradients(fit.gradient, is_done ? kernel.result_rows[slot] : -1, scratch, kernel.gradient);
-}
+template <std::size_t D, Bonds bonds>
+struct FitPlain {
+  static constexpr int block = block_size;
+  /// The best of 4 to 7 on an H100: more blocks hide more latency, but spill registers.
+  static constexpr int resident_blocks = 5;
+  StrainKernel<Cuda, D> kernel;
+  Index n;
+  Findings* findings;
+
+  __device__ void operator()() const {
+    // Threads past the end repeat the last slot, as they must help to store.
+    const bool is_spare = thread_index() >= n;
+    const auto slot = static_cast<int>(is_spare ? n - 1 : thread_index());
+    Moments<D> moments;
+    bool has_all_bonds = false;
+    double* staged = nullptr;
+    if constexpr (bonds == Bonds::kept) {
+      __shared__ double gradients[block / warp_size][warp_size * D * D];
+      staged = gradients[threadIdx.x / warp_size];
+      has_all_bonds = sum_kept(kernel, slot, moments);
+    } else {
+      __shared__ Scratch<D> scratches[block / warp_size];
+      Scratch<D>& scratch = scratches[threadIdx.x / warp_size];
+      staged = scratch.gradients;
+      has_all_bonds =
+          sum_moments < bonds == Bonds::within_cutoff > (kernel, slot, scratch, moments);
+    }
+    const AffineFit<D> fit = kernel.fit_plain(moments);
+    const bool is_done = has_all_bonds && fit.valid && !is_spare && kernel.may_be_plain(slot);
+    if (is_done) kernel.store_scalars(slot, fit, moments.count);
+    if (!is_spare) findings[slot] = is_done ? 0 : needs_care;
+    store_gradients(fit.gradient, is_done ? kernel.result_rows[slot] : -1, staged, kernel.gradient);
+  }
+};
 
 template <std::size_t D>
 void fit_with_lists(Cuda backend, const StrainKernel<Cuda, D>& kernel, Index n,
                     Findings* findings) {
-  const auto fit = kernel.searcher.reach.is_fixed() ? fit_kernel<D, true> : fit_kernel<D, false>;
-  launch(backend, fit, n, block_size, kernel, n, findings);
+  if (kernel.kept.starts != nullptr) {
+    launch(backend, n, FitPlain<D, Bonds::kept>{kernel, n, findings});
+  } else if (kernel.searcher.reach.is_fixed()) {
+    launch(backend, n, FitPlain<D, Bonds::within_cutoff>{kernel, n, findings});
+  } else {
+    launch(backend, n, FitPlain<D, Bonds::within_reach>{kernel, n, findings});
+  }
 }
 
 }  // namespace

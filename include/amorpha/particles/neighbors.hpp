@@ -34,8 +34,19 @@ struct NeighborOptions {
   std::vector<PairCutoff> pair_cutoffs = {};  ///< Override `cutoff`. Not with a diameter rule.
 };
 
-/// Every bond, once from each end, grouped by its first particle. The order within a group is
-/// arbitrary but the same on every device.
+/// What a NeighborList holds besides its offsets. An array that is not asked for stays empty.
+struct ListOptions {
+  bool i = true;
+  bool j = true;
+  bool shifts = true;
+  bool vectors = true;
+  bool distances = true;
+  /// Lists each bond once, with i ≤ j. Of a particle's two opposite images of itself, one is taken.
+  bool half = false;
+};
+
+/// Every bond, by default once from each end, grouped by its first particle. The order within a
+/// group is arbitrary but the same on every device.
 struct NeighborList {
   Array<Index, 1> offsets;        ///< (n + 1): i's bonds are offsets(i) to offsets(i + 1).
   Array<std::int32_t, 1> i;       ///< (bonds)
@@ -51,7 +62,8 @@ struct NeighborList {
 /// @throws InvalidArgument for a position that is not finite, a singular cell, or a cutoff that
 ///         is not positive or reaches more than `max_neighbors`.
 [[nodiscard]] NeighborList neighbor_list(const Executor& exec, const Frame& frame,
-                                         const NeighborOptions& options);
+                                         const NeighborOptions& options,
+                                         const ListOptions& wanted = {});
 
 /// The first minimum of the radial distribution g(r), which closes the first shell of
 /// neighbours and is the usual cutoff. Empty if the frame is too small to show one. The frame

@@ -7,13 +7,7 @@
 #include <cmath>
 
 #include "core/backend.hpp"
-
-/// Keeps an array of packs in registers. nvcc unrolls such loops unasked.
-#ifdef __CUDACC__
-#define AMORPHA_UNROLL
-#else
-#define AMORPHA_UNROLL _Pragma("GCC unroll 8")
-#endif
+#include "core/unroll.hpp"
 
 namespace amorpha::glass {
 

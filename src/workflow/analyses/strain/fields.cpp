@@ -61,10 +61,8 @@ Array<double, 2> reference_positions(const Executor& exec, const Frames& frames,
   const io::Snapshot& current = frames.current;
   if (by_row && reference.size() == current.size())
     return to_host(host, reference.positions.view());
-  Array<std::int32_t, 1> rows(host, {current.size()});
-  std::iota(rows.data(), rows.data() + rows.size(), 0);
   const particles::Matches matches = particles::match_ids(
-      host, particles::index_ids(host, current.ids.view(), current.header.place), rows.view(),
+      host, current.ids.view(),
       particles::index_ids(host, reference.ids.view(), reference.header.place));
   Array<double, 2> positions(host, current.positions.shape());
   for_each(Cpu{host}, current.size(), [&](Index row) {

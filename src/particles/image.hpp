@@ -1,0 +1,50 @@
+#pragma once
+
+#include <amorpha/core/config.hpp>
+#include <array>
+#include <cstdint>
+
+namespace amorpha::particles {
+
+/// How many of each lattice vector are added to a run of particles.
+template <std::size_t D>
+struct Image {
+  std::array<int, D> counts{};
+
+  [[nodiscard]] AMORPHA_HD bool is_home() const {
+    int any = 0;
+    for (std::size_t a = 0; a < D; ++a) any |= counts[a];
+    return any == 0;
+  }
+
+  /// Of an image and its opposite, just one is.
+  [[nodiscard]] AMORPHA_HD bool is_forward() const {
+    int last_count = 0;
+    for (const int count : counts) last_count = count != 0 ? count : last_count;
+    return last_count > 0;
+  }
+
+  /// Whether each count is −1, 0 or 1, as all are unless the cell is thinner than the reach.
+  [[nodiscard]] AMORPHA_HD bool has_code() const {
+    bool small = true;
+    for (const int count : counts) small &= count >= -1 && count <= 1;
+    return small;
+  }
+
+  /// Two bits for each axis; 0 is the home image.
+  [[nodiscard]] AMORPHA_HD std::uint8_t code() const {
+    unsigned bits = 0;
+    for (std::size_t a = 0; a < D; ++a) bits |= (counts[a] & 3U) << (2 * a);
+    return static_cast<std::uint8_t>(bits);
+  }
+
+  [[nodiscard]] AMORPHA_HD static Image of_code(std::uint32_t code) {
+    Image image;
+    for (std::size_t a = 0; a < D; ++a) {
+      image.counts[a] = static_cast<int>(code << (30 - 2 * a)) >> 30;
+    }
+    return image;
+  }
+};
+
+}  // namespace amorpha::particles
