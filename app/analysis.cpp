@@ -14,15 +14,18 @@ struct JobFlags {
   workflow::Settings settings;
 };
 
-void run_analysis(const workflow::MakeAnalysis& make, const JobFlags& flags, Ranks& ranks) {
+void run_analysis(const workflow::MakeAnalysis& make, JobFlags& flags, Ranks& ranks) {
   Console console(flags.compute.quiet);
+  const bool is_automatic = flags.compute.device == "auto";
+  if (is_automatic) flags.compute.device = "cpu";  // The job knows the size, and decides.
   const Executor exec = flags.compute.start(ranks);
-  const workflow::Reporter reporter = ranks.is_first() ? console.reporter() : workflow::Reporter{};
+  workflow::Reporter reporter = ranks.is_first() ? console.reporter() : workflow::Reporter{};
+  reporter.start = [&](const Executor& chosen) { console.note_start(chosen, ranks); };
   const workflow::Job job{.source = {.paths = flags.input.files(reporter)},
                           .analyses = {{make}},
                           .settings = flags.settings,
-                          .returns = std::vector<std::string>{}};
-  console.note_start(exec, ranks);
+                          .returns = std::vector<std::string>{},
+                          .takes_gpu_if_faster = is_automatic};
   const workflow::JobResult result = workflow::run(exec, job, reporter, ranks);
   if (!result.files.empty()) console.note_end(result.description, result.files);
 }
@@ -42,7 +45,7 @@ void add_analyses(CLI::App& app, Ranks& ranks) {
       option.excluded.clear();
       options.add(std::move(option));
     }
-    flags->compute.declare(options);
+    flags->compute.declare(options, "auto (whichever should finish sooner), cpu, cuda or cuda:N");
     CLI::App* command = app.add_subcommand(declared.name, declared.purpose);
     add_flags(*command, options);
     flags->input.add_to(*command, "TRAJ")->required();

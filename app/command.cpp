@@ -62,9 +62,13 @@ void ComputeFlags::declare(Options& options, const std::string& devices) {
 
 Executor ComputeFlags::start(Ranks& ranks) const {
   if (!no_mpi) ranks = Ranks::from_launcher();
-  // Only the first rank has work to save; the others end when it does.
+  // A launcher signals every rank, but each must live to finish its writing. The first ends them.
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
-    if (ranks.is_first()) stop_at(signal);
+    if (ranks.is_first()) {
+      stop_at(signal);
+    } else {
+      std::signal(signal, SIG_IGN);
+    }
   }
   const Executor exec = workflow::as_usage([&] { return ranks.executor(device, threads); });
   return exec.with_stop_check([] { return received_signal != 0; });

@@ -1,7 +1,6 @@
 // amorpha evolve run and branch.
 
 #include <amorpha/workflow/evolution_job.hpp>
-#include <csignal>
 
 #include "console.hpp"
 #include "evolve.hpp"
@@ -79,10 +78,6 @@ void run(EvolveFlags& flags, Ranks& ranks) {
   if (device == "auto") device = "cpu";  // The job knows the size, and decides.
   give_threads_their_own_heaps();
   const Executor exec = flags.compute.start(ranks);
-  // A launcher signals every rank, but each must live to write its checkpoints.
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
-    if (!ranks.is_first()) std::signal(signal, SIG_IGN);
-  }
   if (ranks.is_first() && !flags.source.path.empty()) {
     console.note(concat("branching with seed ", job.setup.settings.seed));
   }

@@ -12,7 +12,8 @@ import time
 SUITES = {
     "cpu": {
         "bandwidth": ["bandwidth"],
-        "strain": ["C++ (strain|neighbors)/cpu", "particles.peers"],
+        "strain": ["C++ strain.*/cpu", "particles.peers"],
+        "neighbors": ["particles.neighbors"],
         "rdf": ["C++ radial_distribution/cpu", "particles.rdf"],
         "runs": [
             "workflow.scaling ranks --frames 200 --repeats 2",
@@ -36,9 +37,13 @@ SUITES = {
     },
     "cuda": {
         "bandwidth": ["bandwidth --device cuda"],
-        "strain": ["C++ (strain|neighbors)/cuda", "particles.peers --device cuda --peers"],
+        "strain": ["C++ strain.*/cuda", "particles.peers --device cuda --peers"],
+        "neighbors": ["C++ neighbors/cuda", "particles.neighbors --device cuda"],
         "rdf": ["C++ radial_distribution/cuda"],
-        "runs": ["workflow.scaling throughput --device cuda --frames 200"],
+        "runs": [
+            "workflow.scaling large small gzip output --device cuda",
+            "workflow.scaling large small gzip ranks",
+        ],
         "sparse": ["sparse.peers --device cuda", "C++ assemble/cuda"],
         "multigrid": ["C++ multigrid/cuda"],
         "fft": ["fft.peers --device cuda"],

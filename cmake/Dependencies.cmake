@@ -26,6 +26,12 @@ find_package(Threads REQUIRED)
 amorpha_require(OpenMP libomp-dev llvm-openmp libomp COMPONENTS CXX)
 amorpha_require(ZLIB zlib1g-dev zlib zlib)
 amorpha_require(Zstandard libzstd-dev zstd zstd)
+find_package(ISAL QUIET)
+set(AMORPHA_HAS_ISAL ${ISAL_FOUND})
+if(NOT ISAL_FOUND)
+  message(STATUS "amorpha: ISA-L was not found, so gzip input is read three times slower, by zlib. "
+                 "To mend that: apt install libisal-dev, or conda install isa-l")
+endif()
 amorpha_require(FFTW libfftw3-dev fftw fftw)
 if(AMORPHA_HAS_CUDA)
   # Only the header: the library is loaded on first use.

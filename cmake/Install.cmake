@@ -14,5 +14,5 @@ configure_package_config_file(cmake/amorphaConfig.cmake.in amorphaConfig.cmake
 write_basic_package_version_file(amorphaConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES "${PROJECT_BINARY_DIR}/amorphaConfig.cmake"
               "${PROJECT_BINARY_DIR}/amorphaConfigVersion.cmake"
-              cmake/FindFFTW.cmake cmake/FindZstandard.cmake
+              cmake/FindFFTW.cmake cmake/FindISAL.cmake cmake/FindZstandard.cmake
         DESTINATION "${config_dir}")

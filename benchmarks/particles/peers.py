@@ -1,4 +1,4 @@
-"""Local strain through Python and the command, beside OVITO and matscipy."""
+"""Local strain through Python and the command, beside OVITO, mdapy and matscipy."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import argparse
 import os
 import subprocess
 import tempfile
+from collections.abc import Set
 from pathlib import Path
 from typing import Any
 
@@ -66,6 +67,15 @@ def matscipy_in_memory(frames: list[tuple[Reals, Reals]], cutoff: float) -> None
     get_D_square_min(now, old, i, j, get_delta_plus_epsilon_dgesv(len(now), i, *bonds))
 
 
+def mdapy_in_memory(frames: list[tuple[Reals, Reals]], cutoff: float) -> Reals:
+    """It gives the shear and volumetric strains, but neither D²min nor F."""
+    import mdapy
+
+    old, now = (mdapy.System(pos=positions, box=cell) for positions, cell in frames)
+    mdapy.AtomicStrain(cutoff, old).compute(now)
+    return np.asarray(now.data["shear_strain"])
+
+
 def report(work: str, ours: float, peer: str = "", theirs: float = 0.0) -> None:
     beside = f"  {peer} {1e3 * theirs:9.1f} ms  {theirs / ours:5.1f}x" if peer else ""
     print(f"{work:62} amorpha {1e3 * ours:7.1f} ms{beside}", flush=True)
@@ -76,7 +86,7 @@ def order_name(shuffled: bool) -> str:
 
 
 def compare_in_memory(
-    options: argparse.Namespace, peer: str, count: int, cutoff: float, shuffled: bool
+    options: argparse.Namespace, peers: Set[str], count: int, cutoff: float, shuffled: bool
 ) -> None:
     frames = sheared_frames(count, 2)
     if not shuffled:
@@ -99,16 +109,24 @@ def compare_in_memory(
     result = run()
     ours = median_seconds(run, 11)
     work = f"{count} in NumPy arrays, cutoff {cutoff}, {order_name(shuffled)}"
-    if peer not in options.peers:
+    peers = peers & set(options.peers)
+    if not peers:
         report(work, ours)
-    elif peer == "ovito":
-        runs: list[Reals] = []
+    runs: list[Reals] = []
+    if "ovito" in peers:
         theirs = median_seconds(
             lambda: runs.append(ovito_in_memory(frames, cutoff)), options.repeats
         )
-        np.testing.assert_allclose(runs[0][result.valid], result.d2min[result.valid], atol=1e-6)
+        np.testing.assert_allclose(runs[-1][result.valid], result.d2min[result.valid], atol=1e-6)
         report(work, ours, "OVITO   ", theirs)
-    else:
+    if "mdapy" in peers:
+        theirs = median_seconds(
+            lambda: runs.append(mdapy_in_memory(frames, cutoff)), options.repeats
+        )
+        expected = result.shear_strain[result.valid]
+        np.testing.assert_allclose(runs[-1][result.valid], expected, atol=1e-6)
+        report(work, ours, "mdapy   ", theirs)
+    if "matscipy" in peers:
         theirs = median_seconds(lambda: matscipy_in_memory(frames, cutoff), options.repeats)
         report(work, ours, "matscipy", theirs)
 
@@ -127,22 +145,37 @@ def compare_dump_to_dump(options: argparse.Namespace, folder: Path, shuffled: bo
         report(work, ours, "OVITO   ", theirs)
 
 
+def compare_stack(options: argparse.Namespace) -> None:
+    frames = sheared_frames(10_648, 20)
+    stack, cells = (np.concatenate([np.array(part)] * 25) for part in zip(*frames, strict=True))
+    place = {"device": options.device, "threads": options.threads}
+    reference = amorpha.StrainReference(stack[0], cutoff=1.5, cell=cells[0], **place)
+
+    def loop() -> list[amorpha.LocalStrain]:
+        return [reference.local_strain(x, cell=cell) for x, cell in zip(stack, cells, strict=True)]
+
+    ours = median_seconds(lambda: reference.local_strains(stack, cell=cells), options.repeats)
+    work = f"{stack.shape[1]} x {len(stack)} frames in one NumPy array"
+    report(work, ours, "a loop  ", median_seconds(loop, options.repeats))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--particles", type=int, default=1_000_000)
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--peers", nargs="*", default=["ovito", "matscipy"])
+    parser.add_argument("--peers", nargs="*", default=["ovito", "mdapy", "matscipy"])
     options = parser.parse_args()
-    os.environ["OVITO_THREAD_COUNT"] = str(options.threads)
+    os.environ["OVITO_THREAD_COUNT"] = os.environ["MDAPY_NUM_THREADS"] = str(options.threads)
     for shuffled in (False, True):
         for cutoff in (1.5, 2.5):
-            compare_in_memory(options, "ovito", options.particles, cutoff, shuffled)
+            compare_in_memory(options, {"ovito", "mdapy"}, options.particles, cutoff, shuffled)
         with tempfile.TemporaryDirectory() as folder:
             compare_dump_to_dump(options, Path(folder), shuffled)
+    compare_stack(options)
     # It stops at a particle with too few neighbours, and a million random ones have some.
-    compare_in_memory(options, "matscipy", options.particles // 10, 1.5, shuffled=False)
+    compare_in_memory(options, {"matscipy"}, options.particles // 10, 1.5, shuffled=False)
 
 
 if __name__ == "__main__":

@@ -137,7 +137,6 @@ AMORPHA_BENCHMARK(strain_with_giant, cpu, {{1000}, {15}});
 AMORPHA_BENCHMARK(strain_with_giant, cuda, {{1000}, {15}});
 AMORPHA_BENCHMARK(prepared_strain, cpu, {{1000}, {15, 25}});
 AMORPHA_BENCHMARK(prepared_strain, cuda, {{10000}, {15, 25}});
-AMORPHA_BENCHMARK(neighbors, cpu, {{1000}, {15}});
 AMORPHA_BENCHMARK(neighbors, cuda, {{1000}, {15, 25}});
 AMORPHA_BENCHMARK(radial_distribution, cpu, {{195, 1000}, {30}});
 AMORPHA_BENCHMARK(radial_distribution, cuda, {{1000, 10000}, {30}});

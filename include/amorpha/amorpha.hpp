@@ -28,6 +28,7 @@
 #include <amorpha/particles/rdf.hpp>
 #include <amorpha/particles/statistics.hpp>
 #include <amorpha/particles/strain.hpp>
+#include <amorpha/particles/strain_stack.hpp>
 #include <amorpha/random/streams.hpp>
 #include <amorpha/sparse/algebra.hpp>
 #include <amorpha/sparse/assembly.hpp>

@@ -11,10 +11,12 @@ from ._core import build_info
 from ._core import version as __version__
 from ._errors import FormatError, InputWarning
 from ._fields import Clusters, Profile, find_clusters, profile
+from ._local_strain import LocalStrain
 from ._neighbors import NeighborList, neighbor_list, suggest_cutoff
 from ._rdf import Rdf, rdf
 from ._results import Table
-from ._strain import LocalStrain, StrainReference, local_strain
+from ._strain import StrainReference, local_strain
+from ._strain_stack import StrainStack
 from ._trajectory import Frame, Trajectory, read
 
 __all__ = [
@@ -29,6 +31,7 @@ __all__ = [
     "Rdf",
     "Results",
     "StrainReference",
+    "StrainStack",
     "Table",
     "Trajectory",
     "__version__",

@@ -116,7 +116,8 @@ def analyze(
             no file. "fields" takes memory for every frame.
         progress: True shows a line on standard error. A function is called after each frame, with
             the number of frames done and the fraction of the job.
-        device: None is where the first positions are, and the CPU for files.
+        device: None is where the first positions are, and the CPU for files. For files, "auto"
+            is whichever should finish sooner.
         options: The command's flags as keywords, which ``Analysis(name).help()`` lists. Each goes
             to all analyses that have it, and the name of an output to the first.
 
@@ -148,13 +149,13 @@ def analyze(
         frames = Supply(source, describe, device, threads, looks_back=compares)
         placement = frames.placement
     elif cell is None:
-        frames, placement = paths, Placement(Home("numpy", HOST), device, threads)
+        start = "cpu" if device == "auto" else device  # The job knows the size, and decides.
+        frames, placement = paths, Placement(Home("numpy", HOST), start, threads)
     else:
         raise ValueError("cell is for frames in memory; a file without a cell takes box")
     try:
-        found = run(
-            runner, placement, frames, _print_progress if progress is True else progress or None
-        )
+        told = _print_progress if progress is True else progress or None
+        found = run(runner, placement, frames, told, takes_gpu_if_faster=device == "auto")
     finally:
         if progress is True:
             print(file=sys.stderr)

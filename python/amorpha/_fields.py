@@ -11,8 +11,8 @@ from ._arrays import Array, Home, Placement, copy_to
 from ._describe import summarized
 from ._identity import Identified, Join
 from ._inputs import Cutoff, DiameterRule, NeighborRule, Particles, Periodic, particles
+from ._local_strain import LocalStrain
 from ._scalars import choice, integer, real
-from ._strain import LocalStrain
 from ._trajectory import Frame
 
 _MEASURES = ("d2min", "shear_strain", "volumetric_strain", "neighbors")

@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from . import _core
 from ._arrays import Array, Placement
 from ._describe import summarized
 from ._inputs import Cutoff, DiameterRule, NeighborRule, Periodic, particles
+from ._scalars import choice
 from ._trajectory import Frame
+
+_OUTPUTS = "i", "j", "shifts", "vectors", "distances"
 
 
 @summarized
 class NeighborList(NamedTuple):
-    """Every bond, once from each end, grouped by ``i``."""
+    """The bonds, grouped by ``i``. An output that was not asked for is None."""
 
     i: Array  #: (bonds,)
     j: Array  #: (bonds,)
@@ -32,21 +36,33 @@ def neighbor_list(
     diameters: Array = None,
     diameter_rule: DiameterRule = "shift",
     types: Array = None,
+    outputs: str | Iterable[str] = _OUTPUTS,
+    half: bool = False,
     device: object = None,
     threads: int | None = None,
 ) -> NeighborList:
     """Finds every periodic image within the cutoff of each particle.
 
-    In a thin cell that includes a particle's own images. The arguments are those of
+    In a thin cell that includes a particle's own images. The other arguments are those of
     `local_strain`.
+
+    Args:
+        outputs: Which of "i", "j", "shifts", "vectors" and "distances" to build. The offsets always
+            come.
+        half: Lists each bond once, with i ≤ j, and not once from each end.
     """
+    names = [outputs] if isinstance(outputs, str) else list(outputs)
+    chosen = {choice("an output", name, _OUTPUTS) for name in names}
+    wanted = [name in chosen for name in _OUTPUTS]
     rule = NeighborRule(cutoff, diameters, diameter_rule)
     given = particles(
         positions, "positions", cell=cell, periodic=periodic, types=types, diameters=diameters
     )
     placement = Placement(given.positions, device, threads)
-    results = _core.neighbor_list(placement.executor, given.placed(placement, rule), rule.options)
-    return NeighborList(*map(placement.give, results))
+    frame = given.placed(placement, rule)
+    results = _core.neighbor_list(placement.executor, frame, rule.options, wanted, bool(half))
+    pairs = zip(results, [*wanted, True], strict=True)
+    return NeighborList(*(placement.give(array) if is_built else None for array, is_built in pairs))
 
 
 def suggest_cutoff(

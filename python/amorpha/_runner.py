@@ -53,6 +53,7 @@ def run(
     source: Supply | Sequence[Path],
     progress: Callable[[int, float], object] | None = None,
     stacklevel: int = 3,
+    takes_gpu_if_faster: bool = False,
 ) -> dict[str, Any]:
     """What the job returns, and its "notes". Its warnings are raised at the caller's caller."""
     notes = []
@@ -72,7 +73,8 @@ def run(
     supply, paths = (source, []) if isinstance(source, Supply) else (None, source)
     size = supply.size if supply else None
     try:
-        found = runner.run(placement.executor, paths, supply, size, report if progress else None)
+        told = report if progress else None
+        found = runner.run(placement.executor, paths, supply, size, told, takes_gpu_if_faster)
     except BaseException:
         with suppress(InputWarning):  # A warning may be an error too, and must not hide this one.
             take_messages(stacklevel)

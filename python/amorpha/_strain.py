@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
 
 from . import _core
-from ._arrays import Array, Home, Placement, copy_to
-from ._describe import counted, summarized
+from ._arrays import Array, Home, Placement, as_array, copy_to, dtype_name
+from ._describe import counted
 from ._errors import InputWarning
-from ._identity import Identified, Join
 from ._inputs import (
     Cutoff,
     DiameterRule,
@@ -25,78 +22,10 @@ from ._inputs import (
     native_cell,
     particles,
 )
+from ._local_strain import LocalStrain
 from ._scalars import choice, integer
+from ._strain_stack import StrainStack
 from ._trajectory import Frame, geometry_of
-
-
-@summarized
-@dataclass(frozen=True, eq=False)
-class LocalStrain:
-    """One row for each row of the current frame. Derived measures are computed on first use.
-
-    Another frame may list the particles in another order: see `matched_to`.
-    """
-
-    d2min: Array  #: (n,), in length².
-    gradient: Array  #: (n, dim, dim): the best-fit F, with d ≈ F d₀.
-    neighbors: Array  #: (n,): the number of bonds in the fit.
-    valid: Array  #: (n,): False where the neighbours do not fix F well.
-    #: (n, dim): the displacement less the affine one. None unless ``displacements=True``.
-    nonaffine_displacement: Array
-    missing_from_current: int  #: Reference particles that the current frame lacks.
-    missing_from_reference: int  #: Current particles that the reference lacks; they are not valid.
-    #: (dim, dim), in NumPy: the cell's F, with flips undone. With ``displacements`` or
-    #: ``remove_cell_strain``, it is the particles' own fit along open axes.
-    affine_gradient: Array = field(default=None, repr=False)
-    #: (n,): the current frame's, or `current_ids`. None for bare arrays and with ``match="row"``.
-    ids: Array = field(default=None, repr=False)
-    _threads: int | None = field(default=None, repr=False)
-
-    def matched_to(self, other: Identified) -> LocalStrain:
-        """This result with the rows of a frame, of another result or of an array of ids.
-
-        Particles that it lacks are zero and not valid. The counts of missing particles stay those
-        of the two frames that were compared.
-
-        Raises:
-            ValueError: If this result or the other has no ids.
-        """
-        by_particle = "d2min", "gradient", "neighbors", "valid", "nonaffine_displacement"
-        return replace(self, **Join(self, other).fields(self, *by_particle))
-
-    def _measure(self, kernel: Callable[[_core.Executor, Array], _core.Result]) -> Array:
-        placement = Placement(self.gradient, None, self._threads)
-        return placement.give(kernel(placement.executor, self.gradient))
-
-    @cached_property
-    def green_strain(self) -> Array:
-        """E = (FᵀF − I)/2."""
-        return self._measure(_core.green_strain)
-
-    @cached_property
-    def shear_strain(self) -> Array:
-        """√(½ dev E : dev E)."""
-        return self._measure(_core.shear_strain)
-
-    @cached_property
-    def volumetric_strain(self) -> Array:
-        """tr E / dim."""
-        return self._measure(_core.volumetric_strain)
-
-    @cached_property
-    def _polar(self) -> list[Array]:
-        placement = Placement(self.gradient, None, self._threads)
-        return [*map(placement.give, _core.polar_decomposition(placement.executor, self.gradient))]
-
-    @property
-    def rotation(self) -> Array:
-        """R in F = R U."""
-        return self._polar[0]
-
-    @property
-    def stretch(self) -> Array:
-        """U in F = R U."""
-        return self._polar[1]
 
 
 class StrainReference:
@@ -186,10 +115,7 @@ class StrainReference:
     def __repr__(self) -> str:
         return f"<strain reference of {counted(self._size, 'particle')}, on {self._device}>"
 
-    def local_strain(
-        self, current: Array | Frame, *, cell: Any = None, origin: Any = None, ids: Array = None
-    ) -> LocalStrain:
-        """The strain up to `current`. An array's cell and origin default to the reference's."""
+    def _described(self, current: Array | Frame, cell: Any, origin: Any, ids: Array) -> Particles:
         reference = self._reference
         has_cell = has_own_cell(current)
         given = particles(
@@ -215,7 +141,19 @@ class StrainReference:
                 'flips=False if the box never flips, or flips="cells" if the tilt moves by less '
                 "than half the cell a frame"
             )
-        given = replace(given, provenance=known)
+        return replace(given, provenance=known)
+
+    def _result_ids(self, given: Particles, ids: Array, d2min: Array) -> Array:
+        if self._ignores_ids:
+            return None
+        # A running simulation may reorder its array of ids in place.
+        return given.ids if ids is None else copy_to(Home.of(d2min), ids, "int64", "ids")
+
+    def local_strain(
+        self, current: Array | Frame, *, cell: Any = None, origin: Any = None, ids: Array = None
+    ) -> LocalStrain:
+        """The strain up to `current`. An array's cell and origin default to the reference's."""
+        given = self._described(current, cell, origin, ids)
         placement = Placement(given.positions, self._device, self._threads)
         frame = self._placed(given, placement, has_bonds=self._from_current)
         results, gone, new, affine, doubts = _core.local_strain(
@@ -228,15 +166,65 @@ class StrainReference:
         moves = placement.give(results[4]) if self._displacements else None
         size = given.positions.shape[1]
         affine_gradient = np.array(affine)[:size, :size]
-        if self._ignores_ids:
-            ids = None
-        elif ids is None:
-            ids = given.ids
-        else:  # A running simulation may reorder its array of ids in place.
-            ids = copy_to(Home.of(d2min), ids, "int64", "ids")
+        ids = self._result_ids(given, ids, d2min)
         return LocalStrain(
             d2min, gradient, neighbors, valid, moves, gone, new, affine_gradient, ids, self._threads
         )
+
+    def local_strains(
+        self, stack: Array, *, cell: Any = None, origin: Any = None, ids: Array = None
+    ) -> StrainStack:
+        """`local_strain` for each frame of a (frames, n, dim) array, with the same bits.
+
+        For small frames this is several times quicker than a loop. `cell` and `origin` are those
+        of all frames, or (frames, dim, dim) and (frames, dim). All frames have the same `ids`.
+        """
+        stack = as_array(stack, "stack")
+        if stack.ndim != 3 or len(stack) == 0:
+            raise ValueError(
+                f"stack has shape {tuple(stack.shape)}, but must be (frames, n, dim), with at "
+                "least one frame"
+            )
+        count, _, size = stack.shape
+        cells, origins = _by_frame(cell, "cell", 2, count), _by_frame(origin, "origin", 1, count)
+        given = self._described(stack[0], cells[0], origins[0], ids)
+        placement = Placement(stack, self._device, self._threads)
+        stack = placement.take(
+            stack, "float32" if dtype_name(stack) == "float32" else "float64", "stack"
+        )
+        own_cells = [
+            native_cell(
+                given.cell if c is None else c,
+                given.origin if o is None else o,
+                given.periodic,
+                size,
+            )
+            for c, o in zip(cells, origins, strict=True)
+            if cells[0] is not cell or origins[0] is not origin
+        ]
+        first = self._placed(given, placement, has_bonds=self._from_current)
+        results, gone, new, affine, doubts = _core.local_strains(
+            placement.executor, self._prepared, first, stack, own_cells
+        )
+        if doubted := [k for k in range(count) if doubts[k]]:
+            more = f"; {len(doubted) - 1} more have such warnings" if len(doubted) > 1 else ""
+            message = f"frame {doubted[0]} of the stack {' and '.join(doubts[doubted[0]])}{more}"
+            warnings.warn(message, InputWarning, stacklevel=2)
+        d2min, gradient, neighbors, valid = map(placement.give, results[:4])
+        moves = placement.give(results[4]) if self._displacements else None
+        ids = self._result_ids(given, ids, d2min)
+        common = LocalStrain(None, None, None, None, None, gone, new, None, ids, self._threads)
+        affine_gradient = np.array(affine)[:, :size, :size]
+        return StrainStack(d2min, gradient, neighbors, valid, moves, affine_gradient, common)
+
+
+def _by_frame(value: Any, name: str, rank: int, count: int) -> list[Any]:
+    """A value with more than `rank` axes has one entry for each frame."""
+    if value is None or as_array(value, name).ndim <= rank:
+        return [value] * count
+    if len(value) != count:
+        raise ValueError(f"{name} has {len(value)} entries, but the stack has {count} frames")
+    return list(value.tolist() if hasattr(value, "tolist") else value)
 
 
 def local_strain(

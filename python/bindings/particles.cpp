@@ -6,7 +6,7 @@
 
 #include <amorpha/particles/measures.hpp>
 #include <amorpha/particles/statistics.hpp>
-#include <amorpha/particles/strain.hpp>
+#include <amorpha/particles/strain_stack.hpp>
 
 #include "held_frame.hpp"
 
@@ -40,6 +40,14 @@ void bind_inputs(nb::module_& module) {
   nb::class_<PairCutoff>(module, "PairCutoff").def(nb::init<std::int32_t, std::int32_t, double>());
   nb::class_<NeighborOptions>(module, "NeighborOptions")
       .def(nb::init<double, DiameterRule, std::vector<PairCutoff>>());
+}
+
+template <class T>
+Positions layer_of(const Input& stack, std::size_t layer) {
+  const View<const T, 3> all = view_of<T, 3>(stack);
+  return View<const T, 2>(all.data() + static_cast<Index>(layer) * stack.stride(0),
+                          {all.extent(1), all.extent(2)}, {all.strides()[1], all.strides()[2]},
+                          all.device());
 }
 
 void bind_strain(nb::module_& module) {
@@ -81,6 +89,30 @@ void bind_strain(nb::module_& module) {
                                  strain.affine_gradient, std::move(doubts));
              });
 
+  // The frames differ from the first only in their positions and, if any are given, their cells.
+  module.def(
+      "local_strains",
+      [](const Executor& exec, const StrainReference& reference, const HeldFrame& first,
+         const Input& positions, const std::vector<Cell>& cells) {
+        std::vector<Frame> frames(positions.shape(0), first.frame);
+        for (std::size_t k = 0; k < frames.size(); ++k) {
+          frames[k].positions = positions.dtype() == nb::dtype<float>()
+                                    ? layer_of<float>(positions, k)
+                                    : layer_of<double>(positions, k);
+          if (!cells.empty()) frames[k].cell = cells.at(k);
+        }
+        StrainStack stack =
+            run_released(exec, [&] { return local_strains(exec, reference, frames); });
+        std::vector<CellMatrix> affine(frames.size());
+        std::ranges::transform(stack.frames, affine.begin(), &LocalStrain::affine_gradient);
+        return std::tuple(results_of(stack.d2min, stack.gradient, stack.neighbors, stack.valid,
+                                     stack.nonaffine_displacement),
+                          stack.frames.at(0).missing_from_current,
+                          stack.frames[0].missing_from_reference, std::move(affine),
+                          std::move(stack.doubts));
+      },
+      nb::arg(), nb::arg(), nb::arg(), nb::arg().noconvert(), nb::arg());
+
   const auto bind_measure = [&](const char* name, auto measure) {
     module.def(
         name,
@@ -104,12 +136,14 @@ void bind_strain(nb::module_& module) {
 }
 
 void bind_neighborhoods(nb::module_& module) {
-  module.def("neighbor_list", [](const Executor& exec, const HeldFrame& held,
-                                 const NeighborOptions& options) {
-    NeighborList list =
-        run_released(exec, [&] { return neighbor_list(exec, held.frame, options); });
-    return results_of(list.i, list.j, list.shifts, list.vectors, list.distances, list.offsets);
-  });
+  module.def(
+      "neighbor_list", [](const Executor& exec, const HeldFrame& held,
+                          const NeighborOptions& options, std::array<bool, 5> wanted, bool half) {
+        const ListOptions outputs{wanted[0], wanted[1], wanted[2], wanted[3], wanted[4], half};
+        NeighborList list =
+            run_released(exec, [&] { return neighbor_list(exec, held.frame, options, outputs); });
+        return results_of(list.i, list.j, list.shifts, list.vectors, list.distances, list.offsets);
+      });
   module.def("suggest_cutoff", [](const Executor& exec, const HeldFrame& held) {
     return run_released(exec, [&] { return suggest_cutoff(exec, held.frame); });
   });

@@ -126,8 +126,9 @@ class Runner {
 
   Members run(const Executor& exec, const std::vector<std::filesystem::path>& paths,
               const std::optional<nb::callable>& supply, std::optional<Index> size,
-              const std::optional<nb::callable>& progress) {
+              const std::optional<nb::callable>& progress, bool takes_gpu_if_faster) {
     workflow::Job job = job_;
+    job.takes_gpu_if_faster = takes_gpu_if_faster;
     job.source = {.paths = paths, .size = size};
     if (supply) {
       job.source.supply = [&](Index index) {
@@ -140,6 +141,10 @@ class Runner {
     }
     workflow::Reporter reporter{.note = [this](const std::string& text) { add(false, text); },
                                 .warn = [this](const std::string& text) { add(true, text); }};
+    reporter.start = [&](const Executor& chosen) {
+      if (takes_gpu_if_faster && !chosen.why_not_gpu().empty())
+        add(true, "running on the CPU, as " + chosen.why_not_gpu());
+    };
     if (progress) {
       reporter.progress = [&](const workflow::Progress& now) {
         with_lock([&] { (*progress)(now.frames, now.fraction); });
@@ -204,7 +209,7 @@ void bind_runner(nb::module_& module) {
                     workflow::Settings, std::optional<std::vector<std::string>>>(),
            "analyses"_a, "settings"_a, "returns"_a.none())
       .def("run", &Runner::run, "executor"_a, "paths"_a, "supply"_a.none(), "size"_a.none(),
-           "progress"_a.none())
+           "progress"_a.none(), "takes_gpu_if_faster"_a)
       .def("take_messages", &Runner::take_messages);
 }
 

@@ -1,5 +1,5 @@
 amorpha_sources(batch.cpp buffer.cpp cpu_backend.cpp cpu_sort.cpp cuda_primitives.cu executor.cpp
-                headroom.cpp simd.cpp version.cpp)
+                headroom.cpp simd.cpp transfer.cpp version.cpp)
 
 set(cuda_version "")
 if(AMORPHA_HAS_CUDA)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/cpu_backend.hpp"
 #include "core/cuda_runtime.hpp"
 
 #if AMORPHA_HAS_CUDA
@@ -33,13 +34,17 @@ Batcher::~Batcher() = default;
 
 void Batcher::run(Index count, const Work& work) {
   if (state_) return state_->run(count, work);
-  for (Index k = 0; k < count; ++k) work(exec_, k);
+  if (count == 1) return work(exec_, 0);
+  const Executor alone = exec_.with_threads(1).with_stop_check({});
+  for_each_chunk(Cpu{exec_}, count, 1, [&](Index k, Index) { work(alone, k); });
 }
 
 Index frames_in_batch(const Executor& exec, Index particles) {
-  constexpr Index rows = 300'000;
-  constexpr Index most_frames = 64;
-  return exec.is_cuda() ? std::clamp<Index>(rows / (particles + 1), 1, most_frames) : 1;
+  constexpr Index gpu_rows = 300'000;
+  constexpr Index most_gpu_frames = 64;
+  if (exec.is_cuda()) return std::clamp<Index>(gpu_rows / (particles + 1), 1, most_gpu_frames);
+  const Index threads = exec.threads();
+  return particles < least_rows_per_thread * threads && threads > 1 ? 2 * threads : 1;
 }
 
 Executor worker_executor(const Executor& exec, int worker) {

@@ -14,7 +14,12 @@
 
 namespace amorpha {
 
-/// Runs batches on the thread that made it, and keeps their GPU memory for the next.
+/// With a smaller share of a frame, CPU threads mostly wait for each other and for its serial
+/// steps.
+inline constexpr Index least_rows_per_thread = 16384;
+
+/// Runs batches on the thread that made it, and keeps their GPU memory for the next. Those of one
+/// thread must end in the reverse order of their making, and none is made inside an item.
 class Batcher {
  public:
   using Work = std::function<void(const Executor&, Index)>;
@@ -24,9 +29,9 @@ class Batcher {
   Batcher& operator=(const Batcher&) = delete;
   ~Batcher();
 
-  /// Calls `work(exec, k)` for each k < count, and waits for the GPU. Several items on a GPU get
-  /// one thread each; on the CPU it is a plain loop. If items throw, the earliest one's exception
-  /// is rethrown.
+  /// Calls `work(exec, k)` for each k < count, and waits for the GPU. Several items get one thread
+  /// each, and on the CPU they run side by side. If items throw, the earliest one's exception is
+  /// rethrown.
   void run(Index count, const Work& work);
 
   class State;
@@ -36,7 +41,7 @@ class Batcher {
   std::unique_ptr<State> state_;
 };
 
-/// How many frames of this size fill a batch; 1 on the CPU.
+/// How many frames of this size fill a batch.
 [[nodiscard]] Index frames_in_batch(const Executor& exec, Index particles);
 
 /// Lets the other items of the batch go on, while this one waits for something. False outside one.

@@ -16,7 +16,10 @@ void synchronize(const Executor&) { throw DeviceError(reason); }
 void* allocate(const Executor&, std::size_t) { throw DeviceError(reason); }
 void release(void*, std::size_t, Device, void*, bool) noexcept {}
 void* worker_stream(Device, int) { throw DeviceError(reason); }
-void upload(const Executor&, void*, std::size_t, const WriteBytes&) { throw DeviceError(reason); }
+void upload(const Executor&, void*, std::size_t, const UseBlock&) { throw DeviceError(reason); }
+void download(const Executor&, const void*, std::size_t, const UseBlock&) {
+  throw DeviceError(reason);
+}
 void copy(const Executor&, const void*, Device, void*, Device, std::size_t) {
   throw DeviceError(reason);
 }

@@ -34,7 +34,12 @@ std::size_t aligned(std::size_t bytes) {
 
 }  // namespace
 
-Batch::~Batch() { free_kept(); }
+Batch::Batch(const Executor& exec) : exec_(exec), outer_(std::exchange(running_batch, this)) {}
+
+Batch::~Batch() {
+  running_batch = outer_;
+  free_kept();
+}
 
 Batch* Batch::on(Device device, void* stream) {
   Batch* batch = running_batch;
@@ -46,11 +51,6 @@ Batch* Batch::on(Device device, void* stream) {
 bool Batch::is_in_step() { return running_batch != nullptr && running_batch->current_ != nullptr; }
 
 void Batch::run(Index count, const std::function<void(const Executor&, Index)>& work) {
-  if (running_batch != nullptr) {
-    for (Index k = 0; k < count; ++k) work(exec_, k);
-    return;
-  }
-  const Scoped running(running_batch, this);
   try {
     count == 1 ? work(exec_, 0) : run_in_step(count, work);
   } catch (...) {
@@ -125,11 +125,9 @@ void Batch::drain() {
   if (is_in_step() && !running_batch->current_->launches.empty()) running_batch->end_turn();
 }
 
-bool Batch::download(const void* from, void* to, std::size_t bytes) {
-  if (!is_in_step()) return false;
+void Batch::download(const void* from, void* to, std::size_t bytes) {
   running_batch->current_->download = {from, to, bytes};
   running_batch->end_turn();
-  return true;
 }
 
 bool Batch::flush(const std::vector<Item*>& items) {

@@ -15,7 +15,7 @@ namespace amorpha::cuda {
 
 class Batch {
  public:
-  explicit Batch(const Executor& exec) : exec_(exec) {}
+  explicit Batch(const Executor& exec);
   Batch(const Batch&) = delete;
   Batch& operator=(const Batch&) = delete;
   ~Batch();
@@ -23,12 +23,12 @@ class Batch {
   /// See Batcher::run.
   void run(Index count, const std::function<void(const Executor&, Index)>& work);
 
-  /// The batch that this thread is running, if it works on that stream.
+  /// This thread's latest batch, if it works on that stream.
   [[nodiscard]] static Batch* on(Device device, void* stream);
   /// Whether the caller is one of several items in step.
   [[nodiscard]] static bool is_in_step();
 
-  // These four do nothing, or give false, unless is_in_step().
+  // These three do nothing, or give false, unless is_in_step().
 
   static bool pass_turn();
   /// See defer_launch.
@@ -36,8 +36,9 @@ class Batch {
                     std::size_t bytes);
   /// Returns once the item's deferred launches are queued on the stream.
   static void drain();
-  /// Copies to the host after those launches, together with the other items' copies.
-  static bool download(const void* from, void* to, std::size_t bytes);
+
+  /// For an item in step: copies to the host after its launches, with the other items' copies.
+  static void download(const void* from, void* to, std::size_t bytes);
 
   /// Memory of just this size that an item has released, or null.
   [[nodiscard]] void* reuse(std::size_t bytes);
@@ -82,6 +83,7 @@ class Batch {
   void trim_kept();
 
   Executor exec_;
+  Batch* outer_;
   std::deque<Item> items_;
   Item* current_ = nullptr;
   std::exception_ptr failure_;
@@ -92,6 +94,8 @@ class Batch {
   std::vector<std::pair<void*, std::size_t>> released_;
 };
 
+/// Copies from the host in the arguments of kernels, which join batches.
+void pass_to_kernel(const Executor& exec, const void* from, void* to, std::size_t bytes);
 /// Copies within the GPU, by a kernel that joins batches.
 void copy_by_kernel(const Executor& exec, const void* from, void* to, std::size_t bytes);
 

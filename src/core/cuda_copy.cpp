@@ -15,8 +15,9 @@
 namespace amorpha::cuda {
 namespace {
 
-constexpr Index block_bytes = Index{1} << 20;
+constexpr Index block_bytes = transfer_block;
 constexpr std::size_t smallest_staged = std::size_t{1} << 16;
+constexpr std::size_t largest_passed = 2048;
 constexpr std::size_t largest_gathered = std::size_t{1} << 16;
 
 struct Block {
@@ -94,16 +95,16 @@ void for_each_block(const Executor& exec, std::size_t bytes, Move move) {
   });
 }
 
-void download(const Executor& exec, const char* from, char* to, std::size_t bytes) {
-  for_each_block(exec, bytes, [=](const StagedCopy& copy, Index begin, Index count) {
-    copy.enqueue(from + begin, copy.data(), count);
-    std::memcpy(to + begin, copy.data(), count);
+}  // namespace
+
+void download(const Executor& exec, const void* from, std::size_t bytes, const UseBlock& read) {
+  for_each_block(exec, bytes, [&](const StagedCopy& copy, Index begin, Index count) {
+    copy.enqueue(static_cast<const char*>(from) + begin, copy.data(), count);
+    read(begin, {copy.data(), static_cast<std::size_t>(count)});
   });
 }
 
-}  // namespace
-
-void upload(const Executor& exec, void* to, std::size_t bytes, const WriteBytes& write) {
+void upload(const Executor& exec, void* to, std::size_t bytes, const UseBlock& write) {
   for_each_block(exec, bytes, [&](const StagedCopy& copy, Index begin, Index count) {
     char* staged = copy.data();
     write(begin, {staged, static_cast<std::size_t>(count)});
@@ -113,22 +114,27 @@ void upload(const Executor& exec, void* to, std::size_t bytes, const WriteBytes&
 
 void copy(const Executor& exec, const void* from, Device from_device, void* to, Device to_device,
           std::size_t bytes) {
-  const auto* source = static_cast<const char*>(from);
-  if (to_device.is_cuda() && from_device.is_cuda()) {
-    if (Batch::is_in_step()) return copy_by_kernel(exec, from, to, bytes);
-  } else if (!to_device.is_cuda() && bytes <= largest_gathered &&
-             Batch::download(from, to, bytes)) {
-    return;
-  } else if (bytes >= smallest_staged) {
-    if (!to_device.is_cuda()) return download(exec, source, static_cast<char*>(to), bytes);
-    return upload(exec, to, bytes, [source](Index begin, std::span<char> block) {
-      std::memcpy(block.data(), source + begin, block.size());
+  const bool goes_up = !from_device.is_cuda();
+  const bool goes_down = !to_device.is_cuda();
+  if (Batch::is_in_step()) {
+    if (!goes_up && !goes_down) return copy_by_kernel(exec, from, to, bytes);
+    if (goes_up && bytes <= largest_passed) return pass_to_kernel(exec, from, to, bytes);
+    if (goes_down && bytes <= largest_gathered) return Batch::download(from, to, bytes);
+  }
+  if (goes_up && bytes >= smallest_staged) {
+    return upload(exec, to, bytes, [from](Index begin, std::span<char> block) {
+      std::memcpy(block.data(), static_cast<const char*>(from) + begin, block.size());
+    });
+  }
+  if (goes_down && bytes >= smallest_staged) {
+    return download(exec, from, bytes, [to](Index begin, std::span<char> block) {
+      std::memcpy(static_cast<char*>(to) + begin, block.data(), block.size());
     });
   }
   cudaStream_t stream = stream_of(exec);
   const DeviceScope scope(exec.device());
   check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream), "copy");
-  if (to_device.is_cuda() != from_device.is_cuda()) check(cudaStreamSynchronize(stream), "copy");
+  if (goes_up || goes_down) check(cudaStreamSynchronize(stream), "copy");
 }
 
 }  // namespace amorpha::cuda

@@ -56,7 +56,23 @@ void copy_words(const Executor& exec, const void* from, void* to, std::size_t by
            CopyWord<Word>{static_cast<const Word*>(from), static_cast<Word*>(to)});
 }
 
+struct PutBytes {
+  std::array<char, 256> bytes;
+  char* to;
+  __device__ void operator()(Index i) const { to[i] = bytes[i]; }
+};
+
 }  // namespace
+
+void cuda::pass_to_kernel(const Executor& exec, const void* from, void* to, std::size_t bytes) {
+  PutBytes put{};
+  for (std::size_t done = 0; done < bytes; done += put.bytes.size()) {
+    const std::size_t count = std::min(put.bytes.size(), bytes - done);
+    std::copy_n(static_cast<const char*>(from) + done, count, put.bytes.data());
+    put.to = static_cast<char*>(to) + done;
+    for_each(Cuda{exec}, static_cast<Index>(count), put);
+  }
+}
 
 void cuda::copy_by_kernel(const Executor& exec, const void* from, void* to, std::size_t bytes) {
   const auto odd = reinterpret_cast<std::uintptr_t>(from) | reinterpret_cast<std::uintptr_t>(to);

@@ -3,11 +3,10 @@
 // The CUDA runtime calls behind Executor and Buffer, declared in plain C++. A build without
 // CUDA links cuda_absent.cpp in their place.
 
-#include <amorpha/core/config.hpp>
 #include <amorpha/core/executor.hpp>
 #include <cstddef>
-#include <functional>
-#include <span>
+
+#include "core/transfer.hpp"
 
 namespace amorpha::cuda {
 
@@ -24,10 +23,8 @@ void return_to_pool(void* data, Device device, void* stream, bool detached = fal
 void* worker_stream(Device device, int worker);
 void copy(const Executor& exec, const void* from, Device from_device, void* to, Device to_device,
           std::size_t bytes);
-
-/// Fills a block with the bytes from an offset on. Several threads call it at once.
-using WriteBytes = std::function<void(Index, std::span<char>)>;
-/// Has `write` put the bytes straight into pinned memory, such as from a file.
-void upload(const Executor& exec, void* to, std::size_t bytes, const WriteBytes& write);
+/// See transfer.hpp.
+void upload(const Executor& exec, void* to, std::size_t bytes, const UseBlock& write);
+void download(const Executor& exec, const void* from, std::size_t bytes, const UseBlock& read);
 
 }  // namespace amorpha::cuda

@@ -1,6 +1,12 @@
 amorpha_sources(
-  byte_stream.cpp compression.cpp content.cpp file.cpp last_row.cpp line_reader.cpp output_file.cpp
-  text.cpp write_lock.cpp)
+  byte_stream.cpp compression.cpp content.cpp decompressor.cpp file.cpp frame_arrays.cpp
+  frame_arrays.cu last_row.cpp line_reader.cpp output_file.cpp row_search.cpp rows.cpp text.cpp
+  text_blocks.cpp write_lock.cpp)
+if(AMORPHA_HAS_ISAL)
+  target_link_libraries(amorpha PRIVATE ISAL::isal)
+  set_property(SOURCE decompressor.cpp TARGET_DIRECTORY amorpha
+               PROPERTY COMPILE_DEFINITIONS AMORPHA_HAS_ISAL)
+endif()
 add_subdirectory(evolution)
 add_subdirectory(matrix_market)
 add_subdirectory(potential)

@@ -1,148 +1,121 @@
 #include "io/byte_stream.hpp"
 
-#include <zlib.h>
-#include <zstd.h>
-#include <zstd_errors.h>
-
 #include <algorithm>
 #include <amorpha/core/error.hpp>
 #include <amorpha/io/input_file.hpp>
-#include <array>
-#include <new>
-#include <vector>
+
+#include "io/text_blocks.hpp"
 
 namespace amorpha::io {
 
-class ByteStream::Decoder {
+/// The blocks of a compressed file, in any order.
+class ByteStream::Text {
  public:
-  Decoder() = default;
-  Decoder(const Decoder&) = delete;
-  Decoder& operator=(const Decoder&) = delete;
-  virtual ~Decoder() = default;
+  Text(std::shared_ptr<const File> file, std::unique_ptr<Decompressor> source)
+      : file_(std::move(file)), reader_(std::in_place, std::move(source)) {}
 
-  /// Moves data from `pending` to `output`, shortening both. Returns the fault, or null.
-  virtual const char* decode(std::span<char>& output) = 0;
-
-  std::vector<char> input = std::vector<char>(std::size_t{1} << 17);
-  std::span<char> pending;
-  bool inside_stream = false;
-};
-
-namespace {
-
-class GzipDecoder final : public ByteStream::Decoder {
- public:
-  GzipDecoder() {
-    constexpr int gzip_wrapper = 16;
-    if (inflateInit2(&stream_, MAX_WBITS + gzip_wrapper) != Z_OK) throw std::bad_alloc();
+  void read_ahead(std::size_t bytes) {
+    ahead_ = bytes;
+    if (reader_ && !has_ended_) reader_->read_ahead(bytes);
   }
-  ~GzipDecoder() override { inflateEnd(&stream_); }
 
-  const char* decode(std::span<char>& output) override {
-    stream_.next_in = reinterpret_cast<Bytef*>(pending.data());
-    stream_.avail_in = static_cast<uInt>(pending.size());
-    stream_.next_out = reinterpret_cast<Bytef*>(output.data());
-    stream_.avail_out = static_cast<uInt>(output.size());
-    const int status = inflate(&stream_, Z_NO_FLUSH);
-    pending = pending.last(stream_.avail_in);
-    output = output.last(stream_.avail_out);
-    if (status == Z_MEM_ERROR) throw std::bad_alloc();
-    if (status == Z_BUF_ERROR) return nullptr;  // It needs more input.
-    inside_stream = status != Z_STREAM_END;
-    if (status == Z_STREAM_END) inflateReset(&stream_);  // An appending run adds a member.
-    if (status == Z_OK || status == Z_STREAM_END) return nullptr;
-    return stream_.msg != nullptr ? stream_.msg : zError(status);
+  /// The block with this number, or the last one if there are fewer.
+  const TextBlock& block(std::size_t wanted) {
+    if (number_ == wanted) return block_;
+    if (spool_ && spool_->size() > 0 && (wanted < spool_->size() || has_ended_)) {
+      wanted = std::min(wanted, spool_->size() - 1);
+      block_ = spool_->at(wanted);
+      number_ = wanted;
+      return block_;
+    }
+    if (!reader_ || wanted < decoded_) restart();
+    try {
+      while (decoded_ <= wanted && !has_ended_) {
+        block_ = reader_->next();
+        if (spool_) spool_->add(block_);
+        number_ = decoded_++;
+        has_ended_ = block_.text.size() < TextBlock::size;
+        furthest_ = std::max(furthest_, decoded_);
+        ++work_;
+      }
+    } catch (...) {
+      reader_.reset();
+      spool_.reset();
+      number_.reset();
+      throw;
+    }
+    return block_;
+  }
+
+  /// Of the block that was given last.
+  [[nodiscard]] std::uint64_t start() const { return number_.value_or(0) * TextBlock::size; }
+
+  [[nodiscard]] double compression_ratio() const {
+    return static_cast<double>(block_.file_offset) /
+           static_cast<double>(std::max<std::uint64_t>(start() + block_.text.size(), 1));
   }
 
  private:
-  z_stream stream_{};
-};
-
-class ZstdDecoder final : public ByteStream::Decoder {
- public:
-  ZstdDecoder() {
-    if (!context_) throw std::bad_alloc();
+  void restart() {
+    // A job passes over a file up to three times. A small one is soon decompressed however often.
+    constexpr std::size_t most_passes = 4;
+    constexpr std::size_t free_blocks = 256;
+    reader_.reset();
+    std::unique_ptr<Decompressor> source = Decompressor::open(file_);
+    if (!source) throw FormatError(file_->name().string() + ": the file changed while it was read");
+    if (work_ > most_passes * furthest_ + free_blocks) spool_.emplace();
+    decoded_ = 0;
+    has_ended_ = false;
+    reader_.emplace(std::move(source));
+    if (ahead_ > 0) reader_->read_ahead(ahead_);
   }
 
-  const char* decode(std::span<char>& output) override {
-    ZSTD_inBuffer from{pending.data(), pending.size(), 0};
-    ZSTD_outBuffer to{output.data(), output.size(), 0};
-    const std::size_t status = ZSTD_decompressStream(context_.get(), &to, &from);
-    if (ZSTD_getErrorCode(status) == ZSTD_error_memory_allocation) throw std::bad_alloc();
-    if (ZSTD_isError(status) != 0) return ZSTD_getErrorName(status);
-    pending = pending.subspan(from.pos);
-    output = output.subspan(to.pos);
-    if (from.pos + to.pos > 0) inside_stream = status != 0;
-    return nullptr;
-  }
-
- private:
-  std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context_{ZSTD_createDCtx(), ZSTD_freeDCtx};
+  std::shared_ptr<const File> file_;
+  std::optional<BlockReader> reader_;
+  std::optional<BlockSpool> spool_;
+  TextBlock block_;
+  std::optional<std::size_t> number_;
+  std::size_t decoded_ = 0;  ///< By this reader, in blocks like the next two.
+  std::size_t furthest_ = 0;
+  std::size_t work_ = 0;
+  std::size_t ahead_ = 0;
+  bool has_ended_ = false;
 };
 
-}  // namespace
-
-ByteStream::ByteStream(const std::filesystem::path& path) : file_(File::for_reading(path)) {
-  restart();
+ByteStream::ByteStream(const std::filesystem::path& path)
+    : file_(std::make_shared<File>(File::for_reading(path))) {
+  if (std::unique_ptr<Decompressor> source = Decompressor::open(file_))
+    text_ = std::make_unique<Text>(file_, std::move(source));
 }
 ByteStream::ByteStream(ByteStream&&) noexcept = default;
 ByteStream& ByteStream::operator=(ByteStream&&) noexcept = default;
 ByteStream::~ByteStream() = default;
 
-void ByteStream::restart() {
-  std::array<char, 4> bytes{};
-  const std::string_view magic(bytes.data(), file_.read_at(0, bytes));
-  // A killed writer may have left only part of the magic number.
-  const auto matches = [&](std::string_view known) {
-    return !magic.empty() && (magic.starts_with(known) || known.starts_with(magic));
-  };
-  if (matches("\x1f\x8b")) decoder_ = std::make_unique<GzipDecoder>();
-  // pzstd starts with a skippable frame.
-  if (matches("\x28\xb5\x2f\xfd") || magic == "\x50\x2a\x4d\x18") {
-    decoder_ = std::make_unique<ZstdDecoder>();
-  }
-  file_offset_ = offset_ = 0;
-  cut_off_ = false;
+void ByteStream::read_ahead(std::size_t bytes) {
+  if (text_) text_->read_ahead(bytes);
 }
 
 std::size_t ByteStream::read(std::span<char> buffer) {
-  if (!decoder_) {
-    const std::size_t count = file_.read_at(offset_, buffer);
-    file_offset_ = offset_ += count;
-    return count;
-  }
-  std::span<char> rest = buffer;
-  while (!rest.empty()) {
-    if (decoder_->pending.empty()) {
-      decoder_->pending = {decoder_->input.data(), file_.read_at(file_offset_, decoder_->input)};
-      file_offset_ += decoder_->pending.size();
-    }
-    const std::size_t before = rest.size() + decoder_->pending.size();
-    if (const char* fault = decoder_->decode(rest)) {
-      throw FormatError(concat(file_.name().string(),
-                               ": the compressed data are damaged near byte ",
-                               file_offset_ - decoder_->pending.size(), " (", fault, ")"));
-    }
-    if (rest.size() + decoder_->pending.size() == before) {
-      cut_off_ = decoder_->inside_stream;
+  std::size_t count = text_ ? 0 : file_->read_at(offset_, buffer);
+  cut_off_ = false;
+  while (text_ && count < buffer.size()) {
+    const TextBlock& block = text_->block((offset_ + count) / TextBlock::size);
+    const std::uint64_t skipped = offset_ + count - text_->start();
+    if (skipped >= block.text.size()) {
+      cut_off_ = block.is_cut_off;
       break;
     }
+    const std::size_t taken = std::min(buffer.size() - count, block.text.size() - skipped);
+    std::copy_n(&block.text[skipped], taken, &buffer[count]);
+    count += taken;
   }
-  offset_ += buffer.size() - rest.size();
-  return buffer.size() - rest.size();
+  offset_ += count;
+  return count;
 }
 
-void ByteStream::seek(std::uint64_t offset) {
-  if (!decoder_) {
-    file_offset_ = offset_ = offset;
-    return;
-  }
-  if (offset < offset_) restart();
-  std::vector<char> discarded(std::size_t{1} << 18);
-  while (offset_ < offset) {
-    const std::size_t wanted = std::min<std::uint64_t>(discarded.size(), offset - offset_);
-    if (read({discarded.data(), wanted}) == 0) break;
-  }
+std::uint64_t ByteStream::file_offset_of(std::uint64_t offset) const {
+  if (!text_) return offset;
+  return static_cast<std::uint64_t>(static_cast<double>(offset) * text_->compression_ratio());
 }
 
 ReadBytes open_input(const std::filesystem::path& path) {

@@ -9,7 +9,7 @@
 
 namespace amorpha::io {
 
-/// A file's bytes in order, decompressed if it is gzip or zstd.
+/// A file's bytes, decompressed if it is gzip or zstd.
 class ByteStream {
  public:
   explicit ByteStream(const std::filesystem::path& path);
@@ -21,23 +21,25 @@ class ByteStream {
   /// @throws FormatError for damaged compressed data.
   [[nodiscard]] std::size_t read(std::span<char> buffer);
 
-  /// `offset` counts decompressed bytes.
-  void seek(std::uint64_t offset);
+  /// `offset` counts decompressed bytes. Going back in a compressed file starts it again, until
+  /// that has cost several passes; then its text is kept in a temporary file.
+  void seek(std::uint64_t offset) { offset_ = offset; }
 
-  [[nodiscard]] bool is_compressed() const { return decoder_ != nullptr; }
+  /// Has a thread of its own decompress up to this many bytes before they are read.
+  void read_ahead(std::size_t bytes);
+
+  [[nodiscard]] const std::shared_ptr<const File>& file() const { return file_; }
+  [[nodiscard]] bool is_compressed() const { return text_ != nullptr; }
   /// The data ended inside a compressed stream, as when its writer was killed.
   [[nodiscard]] bool was_cut_off() const { return cut_off_; }
-  /// Bytes taken from the disk.
-  [[nodiscard]] std::uint64_t file_offset() const { return file_offset_; }
-
-  class Decoder;
+  /// About where in the file the byte at this offset lies, which is near the last ones read.
+  [[nodiscard]] std::uint64_t file_offset_of(std::uint64_t offset) const;
 
  private:
-  void restart();
+  class Text;
 
-  File file_;
-  std::unique_ptr<Decoder> decoder_;
-  std::uint64_t file_offset_ = 0;
+  std::shared_ptr<const File> file_;
+  std::unique_ptr<Text> text_;
   std::uint64_t offset_ = 0;
   bool cut_off_ = false;
 };

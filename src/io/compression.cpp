@@ -17,12 +17,6 @@ namespace {
 /// On columns of digits, higher levels take several times longer for a few percent.
 constexpr int level = 1;
 
-std::size_t check_zstd(std::size_t status) {
-  if (ZSTD_getErrorCode(status) == ZSTD_error_memory_allocation) throw std::bad_alloc();
-  if (ZSTD_isError(status) != 0) throw Error(concat("zstd failed: ", ZSTD_getErrorName(status)));
-  return status;
-}
-
 Chunk deflated(std::string text) {
   z_stream stream{};
   if (deflateInit2(&stream, level, Z_DEFLATED, -MAX_WBITS, 8, Z_DEFAULT_STRATEGY) != Z_OK) {
@@ -43,6 +37,12 @@ Chunk deflated(std::string text) {
 }
 
 }  // namespace
+
+std::size_t check_zstd(std::size_t status) {
+  if (ZSTD_getErrorCode(status) == ZSTD_error_memory_allocation) throw std::bad_alloc();
+  if (ZSTD_isError(status) != 0) throw Error(concat("zstd failed: ", ZSTD_getErrorName(status)));
+  return status;
+}
 
 Compression compression_of(const std::filesystem::path& path) {
   const std::string extension = lower_case(path.extension().string());

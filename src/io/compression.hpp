@@ -25,6 +25,9 @@ namespace amorpha::io {
 /// The mark after appending a chunk.
 [[nodiscard]] OutputMark advanced(const OutputMark& mark, const Chunk& chunk);
 
+/// Gives what a call of zstd has returned, unless that is an error.
+std::size_t check_zstd(std::size_t status);
+
 /// Zstd chunks are frames, and frames cannot be spliced: this compresses their text again as one.
 void join_zstd_frames(const Executor& exec, const std::filesystem::path& from, const File& to);
 

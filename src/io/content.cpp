@@ -5,8 +5,10 @@
 #include <amorpha/io/table_writer.hpp>
 #include <array>
 #include <cctype>
+#include <cstring>
 
 #include "io/byte_stream.hpp"
+#include "io/gsd_layout.hpp"
 #include "io/text.hpp"
 #include "io/trajectory/table_cells.hpp"
 #include "io/whole_file.hpp"
@@ -131,6 +133,13 @@ Content table_content(const Words& lines, const OwnColumns* job) {
   return by_names != Content::data || has_numbers ? by_names : Content::nothing;
 }
 
+Content binary_content(std::string_view bytes) {
+  GsdHeader header{};
+  std::memcpy(&header, bytes.data(), std::min(sizeof header, bytes.size()));
+  if (header.is_by(gsd_configuration)) return Content::configuration;
+  return header.is_by(gsd_result) ? Content::result : Content::data;
+}
+
 Content file_content(const std::filesystem::path& path, const OwnColumns* job) {
   std::error_code absent;
   if (!std::filesystem::is_regular_file(path, absent)) return Content::nothing;
@@ -152,7 +161,7 @@ Content file_content(const std::filesystem::path& path, const OwnColumns* job) {
   } catch (const Error&) {
     return Content::data;
   }
-  if (text.find('\0') != std::string::npos) return Content::data;
+  if (text.find('\0') != std::string::npos) return binary_content(text);
   constexpr std::size_t most_lines = 64;
   Words lines;
   for_each_line(text, [&](Index, std::string_view line) {

@@ -35,6 +35,14 @@ File::File(const std::filesystem::path& path, int flags, const std::filesystem::
 
 File File::standard_output() { return {dup(STDOUT_FILENO), "standard output"}; }
 
+File File::temporary() {
+  std::string name = std::filesystem::temp_directory_path() / "amorpha-XXXXXX";
+  const int descriptor = mkostemp(name.data(), O_CLOEXEC);
+  File file(descriptor, name);
+  unlink(name.c_str());
+  return file;
+}
+
 File File::for_reading(const std::filesystem::path& path) {
   File file(path, O_RDONLY | O_NONBLOCK);  // Opening a pipe would otherwise wait for a writer.
   struct stat status{};
@@ -91,6 +99,22 @@ void File::write(std::string_view bytes) const {
     if (count < 0 && errno != EINTR) throw_file_error(name_, "write");
     if (count > 0) bytes.remove_prefix(static_cast<std::size_t>(count));
   }
+}
+
+void File::write_at(std::uint64_t offset, std::string_view bytes) const {
+  while (!bytes.empty()) {
+    const ssize_t count =
+        pwrite(descriptor_, bytes.data(), bytes.size(), static_cast<off_t>(offset));
+    if (count < 0 && errno != EINTR) throw_file_error(name_, "write");
+    if (count <= 0) continue;
+    bytes.remove_prefix(static_cast<std::size_t>(count));
+    offset += static_cast<std::uint64_t>(count);
+  }
+}
+
+void File::start_flush(std::uint64_t offset, std::uint64_t bytes) const {
+  sync_file_range(descriptor_, static_cast<off_t>(offset), static_cast<off_t>(bytes),
+                  SYNC_FILE_RANGE_WRITE);
 }
 
 void File::sync() const {

@@ -19,6 +19,8 @@ class File {
   /// `flags` are open(2)'s. `name` is the path that messages show, if not `path` itself.
   File(const std::filesystem::path& path, int flags, const std::filesystem::path& name = {});
   [[nodiscard]] static File standard_output();
+  /// Has no name, in the folder that TMPDIR names or else /tmp.
+  [[nodiscard]] static File temporary();
   /// Refuses anything but a regular file, as readers go back and forth in it.
   [[nodiscard]] static File for_reading(const std::filesystem::path& path);
 
@@ -36,6 +38,9 @@ class File {
   /// @throws FormatError if it ends because it has shrunk since for_reading().
   [[nodiscard]] std::size_t read_at(std::uint64_t offset, std::span<char> buffer) const;
   void write(std::string_view bytes) const;
+  void write_at(std::uint64_t offset, std::string_view bytes) const;
+  /// Starting the disk early leaves little for a sync to wait for. It is only advice.
+  void start_flush(std::uint64_t offset, std::uint64_t bytes) const;
   void sync() const;
 
  private:

@@ -4,42 +4,28 @@
 #include <amorpha/io/input_file.hpp>
 
 #include "io/last_row.hpp"
+#include "io/line_census.hpp"
 #include "io/text.hpp"
 
 namespace amorpha::io {
 namespace {
 
-/// Reads grow between these sizes, as a series may have many small files.
+/// Reads grow, as a series may have many small files, and after a leap only a header is needed.
 constexpr std::size_t first_read = std::size_t{1} << 14;
+constexpr std::size_t read_after_leap = std::size_t{1} << 12;
 constexpr std::size_t largest_read = std::size_t{1} << 18;
 constexpr std::size_t kept_size = 4096;
 constexpr std::size_t piece_size = std::size_t{1} << 15;
-/// Short enough that a block's line feeds can be counted in one byte.
-constexpr std::size_t block_size = 224;
-
-struct BlockCensus {
-  std::uint8_t line_ends = 0;
-  std::uint8_t odd_starts = 0;  ///< Lines that may be blank, or start with the sentinel.
-};
-
-/// Reads one byte past the block. Written so that compilers vectorise it.
-BlockCensus survey_block(const char* block, char sentinel_initial) {
-  BlockCensus census;
-  for (std::size_t i = 0; i < block_size; ++i) {
-    const auto is_end = static_cast<std::uint8_t>(block[i] == '\n');
-    const char next = block[i + 1];
-    const auto is_odd = static_cast<std::uint8_t>(
-        static_cast<std::uint8_t>(next <= ' ') |
-        static_cast<std::uint8_t>(static_cast<char>(next | 0x20) == sentinel_initial));
-    census.line_ends += is_end;
-    census.odd_starts |= is_end & is_odd;
-  }
-  return census;
-}
+/// Stored rows keep their file open, so those of smaller files, which may be many, are copied.
+constexpr std::uint64_t smallest_stored_file = std::uint64_t{1} << 20;
 
 }  // namespace
 
-LineReader::LineReader(const std::filesystem::path& path) : stream_(path), path_(path.string()) {
+LineReader::LineReader(ByteStream stream)
+    : stream_(std::move(stream)),
+      path_(stream_.file()->name().string()),
+      leaves_rows_stored_(!stream_.is_compressed() &&
+                          stream_.file()->size() >= smallest_stored_file) {
   seek({});
 }
 
@@ -51,6 +37,7 @@ void LineReader::seek(Place place) {
   }
   stream_.seek(place.offset);
   buffer_offset_ = place.offset;
+  next_read_ = place.offset == 0 ? first_read : read_after_leap;
   begin_ = end_ = filled_ = 0;
   ended_ = added_line_end_ = false;
   constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
@@ -66,8 +53,7 @@ bool LineReader::fill() {
     buffer_offset_ += dropped;
     filled_ -= dropped;
     begin_ = end_ -= dropped;
-    const std::size_t read_size =
-        std::clamp<std::uint64_t>(buffer_offset_ + filled_, first_read, largest_read);
+    const std::size_t read_size = std::exchange(next_read_, std::min(2 * next_read_, largest_read));
     buffer_.resize(std::max(buffer_.size(), filled_ + read_size + 1));
     const std::size_t count = stream_.read({buffer_.data() + filled_, read_size});
     filled_ += count;
@@ -125,26 +111,22 @@ std::string_view LineReader::expect_line(std::string_view what) {
   return *line;
 }
 
-Index LineReader::pass_piece(Index wanted, std::string_view sentinel) {
+Index LineReader::pass_piece(Index wanted, const RowShape& shape) {
   const std::size_t piece_end = std::min(end_, begin_ + piece_size);
-  const char initial = sentinel.empty() ? ' ' : sentinel.front();
   Index rows = 0;
   while (rows < wanted && begin_ < piece_end) {
     const std::string_view line = unread().substr(0, unread().find('\n'));
     const std::string_view content = trimmed(line);
-    if (!content.empty() && static_cast<char>(content.front() | 0x20) == initial &&
-        lower_case(content.substr(0, sentinel.size())) == sentinel) {
-      break;
-    }
+    if (shape.is_sentinel(content)) break;
     rows += content.empty() ? 0 : 1;
     ++line_;
 
     // From this line's end, pass whole blocks in which every line end starts a plain row.
     std::size_t at = begin_ + line.size();
     Index plain_rows = 0;
-    for (; at + block_size < piece_end; at += block_size) {
-      const BlockCensus census = survey_block(buffer_.data() + at, initial);
-      if (census.odd_starts != 0 || rows + plain_rows + census.line_ends > wanted) break;
+    for (; at + census_block < piece_end; at += census_block) {
+      const LineCensus census = survey_block({buffer_.data() + at, census_block}, shape.sentinel);
+      if (census.has_odd_start || rows + plain_rows + census.line_ends > wanted) break;
       plain_rows += census.line_ends;
     }
     rows += plain_rows;
@@ -155,10 +137,52 @@ Index LineReader::pass_piece(Index wanted, std::string_view sentinel) {
   return rows;
 }
 
+void LineReader::foresee(const Forecast& forecast) {
+  forecast_ = forecast;
+  if (!leaves_rows_stored_) return;
+  const std::string_view text = preview();
+  opening_ = text.substr(0, text.find('\n') + 1);
+}
+
 Rows LineReader::take_rows(const Executor& exec, const RowShape& shape, bool keep) {
+  const Forecast forecast = std::exchange(forecast_, {});
+  Rows rows{.path = path_, .count = shape.count};
+  const std::string first_row(leaves_rows_stored_ && shape.count > 0 ? peek_filled_line() : "");
+  if (first_row.empty()) {
+    rows.pieces = copy_rows(exec, shape, keep);
+    return rows;
+  }
+  const Place begin = place();
+  std::optional<Place> end = forecast.end;
+  if (!end && forecast.pace != nullptr)
+    end = leap_over_rows(*stream_.file(), begin, shape, opening_, forecast);
+  if (end) {
+    seek(*end);
+  } else {
+    copy_rows(exec, shape, false);
+  }
+  if (forecast.pace != nullptr && !forecast.end) forecast.pace->note(begin, place(), shape.count);
+  rows.stored = {stream_.file(), begin, place().offset, shape, first_row + '\n'};
+  return rows;
+}
+
+std::vector<RowPiece> LineReader::copy_rows(const Executor& exec, const RowShape& shape,
+                                            bool keep) {
+  constexpr Index rows_to_judge_by = 4096;
   const Index count = shape.count;
-  Rows rows{.path = path_, .count = count};
+  const std::uint64_t first_offset = place().offset;
+  std::vector<RowPiece> pieces;
+  bool may_share = !keep && leaves_rows_stored_ && exec.threads() > 1;
   for (Index taken = 0; taken < count;) {
+    if (taken >= rows_to_judge_by && std::exchange(may_share, false)) {
+      const Place from = place();
+      const double row_bytes =
+          static_cast<double>(from.offset - first_offset) / static_cast<double>(taken);
+      const Place to =
+          pass_plain_rows(exec, *stream_.file(), from, count - taken, row_bytes, shape.sentinel);
+      if (to.line > from.line) seek(to);
+      taken += to.line - from.line;
+    }
     if (exec.stop_requested()) throw Interrupted();
     if (!fill()) {
       throw CutOff(
@@ -166,14 +190,14 @@ Rows LineReader::take_rows(const Executor& exec, const RowShape& shape, bool kee
     }
     const std::size_t start = begin_;
     const Index first_line = line_ + 1;
-    const Index found = pass_piece(count - taken, shape.sentinel);
+    const Index found = pass_piece(count - taken, shape);
     if (begin_ == start) refuse_early_end(shape, taken);
     const std::string_view piece(buffer_.data() + start, begin_ - start);
-    if (keep && found > 0) rows.pieces.push_back({std::string(piece), taken, first_line});
+    if (keep && found > 0) pieces.push_back({std::string(piece), taken, first_line});
     taken += found;
   }
   check_end_of_rows(shape);
-  return rows;
+  return pieces;
 }
 
 void LineReader::refuse_early_end(const RowShape& shape, Index taken) const {

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "io/byte_stream.hpp"
+#include "io/row_search.hpp"
 
 namespace amorpha::io {
 
@@ -19,39 +20,11 @@ class CutOff : public FormatError {
   using FormatError::FormatError;
 };
 
-/// Whole lines that one thread parses.
-struct RowPiece {
-  std::string text;  ///< Ends with a line feed. Blank lines are not rows.
-  Index first_row = 0;
-  Index first_line = 0;
-};
-
-/// A frame's rows, cut into pieces.
-struct Rows {
-  std::string path;
-  Index count = 0;
-  std::vector<RowPiece> pieces = {};
-};
-
-/// What a frame's header says about its rows.
-struct RowShape {
-  Index count = 0;
-  std::size_t columns = 0;
-  /// A line that starts with this, in lower case, belongs to the next frame.
-  std::string_view sentinel = {};
-  Index lines_before_sentinel = 0;  ///< In that frame.
-};
-
-/// A place in a file that a reader can return to.
-struct Place {
-  std::uint64_t offset = 0;
-  Index line = 0;  ///< Of the last line read.
-};
-
 /// Reads headers line by line and rows in bulk. Lines end with LF or CRLF.
 class LineReader {
  public:
-  explicit LineReader(const std::filesystem::path& path);
+  explicit LineReader(const std::filesystem::path& path) : LineReader(ByteStream(path)) {}
+  explicit LineReader(ByteStream stream);
 
   /// The start of the unread text, for telling formats apart.
   [[nodiscard]] std::string_view preview();
@@ -68,9 +41,15 @@ class LineReader {
   /// @throws CutOff if the file ends before or inside it.
   [[nodiscard]] std::string_view expect_line(std::string_view what);
 
-  /// Takes a frame's rows, keeping their text if `keep`.
+  /// For the frame that starts here.
+  void foresee(const Forecast& forecast);
+
+  /// Moves past a frame's rows. In a large plain file they stay there, and may be leapt over; else
+  /// their text is kept if `keep`.
   /// @throws CutOff if the file ends first, or FormatError if there are fewer or more.
   [[nodiscard]] Rows take_rows(const Executor& exec, const RowShape& shape, bool keep);
+  /// The same, with a look at every line.
+  std::vector<RowPiece> copy_rows(const Executor& exec, const RowShape& shape, bool keep);
 
   /// The last line read had no line end.
   [[nodiscard]] bool is_unterminated() const { return ended_ && begin_ == end_ && added_line_end_; }
@@ -96,14 +75,18 @@ class LineReader {
   bool fill();
   [[nodiscard]] std::string_view unread() const { return {buffer_.data() + begin_, end_ - begin_}; }
   /// Moves past one piece of at most `wanted` rows, and returns how many it has.
-  Index pass_piece(Index wanted, std::string_view sentinel);
+  Index pass_piece(Index wanted, const RowShape& shape);
   void check_end_of_rows(const RowShape& shape);
   /// The next line is the sentinel.
   [[noreturn]] void refuse_early_end(const RowShape& shape, Index taken) const;
 
   ByteStream stream_;
   std::string path_;
+  bool leaves_rows_stored_;
+  Forecast forecast_;
+  std::string opening_;  ///< The first line of the frame that the forecast is for.
   std::vector<char> buffer_;
+  std::size_t next_read_ = 0;
   std::uint64_t buffer_offset_ = 0;
   std::size_t begin_ = 0;  ///< [begin_, end_) are whole lines, not yet read.
   std::size_t end_ = 0;

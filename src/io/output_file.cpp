@@ -168,6 +168,7 @@ OutputFile& OutputFile::operator=(OutputFile&&) noexcept = default;
 OutputFile::~OutputFile() = default;
 
 Compression OutputFile::compression() const { return state_->compression; }
+const fs::path& OutputFile::partial() const { return state_->partial; }
 OutputMark OutputFile::mark() const { return state_->mark; }
 void OutputFile::keep_partial(bool keep) { state_->keeps_partial = keep; }
 
@@ -178,16 +179,26 @@ void OutputFile::append(const Chunk& chunk) {
   }
   state_->file.write(chunk.bytes);
   state_->mark = advanced(state_->mark, chunk);
-#ifdef __linux__
-  // Starting the disk early leaves little for the last sync to wait for. It is only advice.
   constexpr std::uint64_t flush_every = std::uint64_t{8} << 20;
   if (const std::uint64_t waiting = state_->mark.file_size - state_->flushed;
       waiting >= flush_every) {
-    sync_file_range(state_->file.descriptor(), static_cast<off_t>(state_->flushed),
-                    static_cast<off_t>(waiting), SYNC_FILE_RANGE_WRITE);
+    state_->file.start_flush(state_->flushed, waiting);
     state_->flushed += waiting;
   }
-#endif
+}
+
+void OutputFile::skip(std::uint64_t bytes) {
+  require(!state_->partial.empty(), "OutputFile::skip: a stream is written in order");
+  if (lseek(state_->file.descriptor(), static_cast<off_t>(bytes), SEEK_CUR) < 0)
+    throw_file_error(state_->file.name(), "write");
+  state_->mark.file_size += bytes;
+}
+
+void OutputFile::rewrite_start(std::string_view bytes) {
+  require(!state_->partial.empty() && bytes.size() <= state_->mark.file_size,
+          "OutputFile::rewrite_start: the bytes are not in the partial file");
+  state_->verify_lock();
+  state_->file.write_at(0, bytes);
 }
 
 OutputMark OutputFile::sync() {

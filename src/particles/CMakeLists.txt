@@ -13,7 +13,7 @@ amorpha_sources(
   reach.cpp
   shells.cpp
   statistics.cpp statistics.cu
-  strain.cpp strain.cu strain_doubts.cpp strain_warps.cu
+  strain.cpp strain.cu strain_doubts.cpp strain_stack.cpp strain_warps.cu
   suggest_cutoff.cpp)
 amorpha_sources(strain_simd.cpp)
 set_property(SOURCE strain_simd.cpp TARGET_DIRECTORY amorpha PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)

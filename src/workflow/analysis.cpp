@@ -1,4 +1,7 @@
+#include <algorithm>
 #include <amorpha/workflow/analysis.hpp>
+
+#include "io/frame_arrays.hpp"
 
 namespace amorpha::workflow {
 
@@ -14,7 +17,7 @@ void Declaration::output(Output declared) {
 
 void Declaration::output_fields() {
   output({"output", Product::fields,
-          ".dump, .lammpstrj, .csv, .xyz or .txt, also .gz or .zst; - for stdout"});
+          ".dump, .lammpstrj, .csv, .xyz or .txt, also .gz or .zst; .gsd; - for stdout"});
   output({"summary", Product::summary, "One row of statistics for each frame"});
   output({"profile-output", Product::profile,
           "The slabs (default: the output's name, ending in .profile.csv)"});
@@ -42,13 +45,13 @@ View<const bool, 1> Upload::counted_particles(const Frames& frames, const Result
   const auto field = results.fields.find("valid");
   View<const bool, 1> valid;
   if (field != results.fields.end()) valid = std::get<Array<bool, 1>>(field->second).view();
-  if (!valid.empty() && frames.reported.empty()) return (*this)(valid);
-  Array<bool, 1> flags =
-      valid.empty() ? Array<bool, 1>(exec_.host(), {frames.current.size()}) : to_host(exec_, valid);
-  for (Index row = 0; row < flags.size(); ++row) {
-    flags(row) = (valid.empty() || flags(row)) && (frames.reported.empty() || frames.reported(row));
-  }
-  return (*this)(std::move(flags));
+  if (!valid.empty() && !frames.reported.empty())
+    return (*this)(io::both_flags(exec_, (*this)(valid), (*this)(frames.reported)));
+  if (!valid.empty() || !frames.reported.empty())
+    return (*this)(valid.empty() ? frames.reported : valid);
+  Array<bool, 1> all(exec_.host(), {frames.current.size()});
+  std::fill_n(all.data(), all.size(), true);
+  return (*this)(std::move(all));
 }
 
 }  // namespace amorpha::workflow

@@ -14,7 +14,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
                   "the input is saved");
   constexpr int keep_out_of_corpus = -1;
   try {
-    io::FileStart start(path);
+    io::FileStart start{io::ByteStream(path)};
     if (&io::detect_format(start) != &io::formats::AMORPHA_FUZZED_FORMAT) return keep_out_of_corpus;
   } catch (const FormatError&) {
     return keep_out_of_corpus;

@@ -3,6 +3,8 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <bit>
+#include <charconv>
 #include <cstdio>
 #include <cstdlib>
 #include <limits>
@@ -11,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include "io/decimal_print.hpp"
 #include "io/number_format.hpp"
 #include "io/number_scan.hpp"
 
@@ -106,6 +109,75 @@ TEST(ScanNumber, MatchesStrtodOrDeclines) {
     }
   }
   EXPECT_GT(whole_words, 50'000);
+}
+
+/// False if the kernels' reader declines the word.
+bool reads_as_from_chars(const std::string& word) {
+  double found = 0.0;
+  const char* end = decimal::read_real(word.c_str(), found);
+  if (end == nullptr) return false;
+  double expected = 0.0;
+  EXPECT_EQ(end, std::from_chars(word.data(), word.data() + word.size(), expected).ptr) << word;
+  EXPECT_EQ(std::bit_cast<std::uint64_t>(found), std::bit_cast<std::uint64_t>(expected)) << word;
+  return true;
+}
+
+TEST(KernelDecimals, AreReadAsFromCharsReadsThem) {
+  std::mt19937_64 random(3);
+  std::uniform_real_distribution<double> exponent(-40.0, 12.0);
+  int declined = 0;
+  for (int trial = 0; trial < 200'000 && !HasFailure(); ++trial) {
+    const double value = std::pow(10.0, exponent(random) * (trial % 50 == 0 ? 5 : 1));
+    const auto digits = static_cast<int>(1 + random() % (trial % 10 == 0 ? 40 : 19));
+    declined += reads_as_from_chars(by_printf(trial % 2 == 0 ? value : -value, digits)) ? 0 : 1;
+  }
+  EXPECT_LT(declined, 100);
+  for (const char* word : {"0", "-0", "-0.0e9", ".5", "5.", "00012.500", "1E5", "1e+022"})
+    EXPECT_TRUE(reads_as_from_chars(word)) << word;
+  for (const char* word : {"", "-", ".", "e5", "1e", "1e+", "1e999", "1e-320", "--1"})
+    EXPECT_FALSE(reads_as_from_chars(word)) << word;
+}
+
+/// Midway between two doubles, and just beside that, a shortcut is most likely to go wrong.
+TEST(KernelDecimals, AreReadRightOrDeclinedNearTies) {
+  std::mt19937_64 random(4);
+  int taken = 0;
+  for (int trial = 0; trial < 50'000 && !HasFailure(); ++trial) {
+    const auto odd = static_cast<long double>(random() >> 10U | std::uint64_t{1} << 53U | 1U);
+    const long double tie = std::ldexp(odd, static_cast<int>(random() % 120) - 110);
+    std::array<char, 128> text{};
+    std::snprintf(text.data(), text.size(), "%.*Lg", static_cast<int>(16 + random() % 45), tie);
+    taken += reads_as_from_chars(text.data()) ? 1 : 0;
+  }
+  EXPECT_GT(taken, 5000);
+}
+
+/// False if the kernels' printer declines the value.
+bool prints_as_library(double value, int digits) {
+  std::array<char, 24> found{};
+  char* end = decimal::print_real(found.data(), value, digits);
+  if (end == nullptr) return false;
+  std::array<char, 64> shortest{};
+  std::to_chars(shortest.data(), shortest.data() + shortest.size(), value);
+  EXPECT_EQ(std::string(found.data(), end), digits > 0 ? by_printf(value, digits) : shortest.data())
+      << digits << " digits";
+  return true;
+}
+
+TEST(KernelDecimals, ArePrintedAsTheLibraryPrintsThem) {
+  for (const double value : awkward_reals()) {
+    for (int digits = 0; digits <= 17 && !HasFailure(); ++digits) prints_as_library(-value, digits);
+  }
+  std::mt19937_64 random(5);
+  std::uniform_real_distribution<double> exponent(-35.0, 4.0);
+  int declined = 0;
+  for (int trial = 0; trial < 200'000 && !HasFailure(); ++trial) {
+    double value = std::pow(10.0, exponent(random));
+    const auto digits = static_cast<int>(random() % 18);
+    if (trial % 3 == 0) value = std::stod(by_printf(value, digits + 1));
+    declined += prints_as_library(value, digits) || trial % 3 == 0 ? 0 : 1;
+  }
+  EXPECT_LT(declined, 10);
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <amorpha/io/output_file.hpp>
 #include <filesystem>
 #include <fstream>
 #include <sstream>
@@ -12,6 +13,12 @@ inline std::string contents_of(const std::filesystem::path& path) {
   std::ostringstream bytes;
   bytes << std::ifstream(path, std::ios::binary).rdbuf();
   return bytes.str();
+}
+
+inline std::string bytes_of(const std::vector<io::Chunk>& chunks) {
+  std::string bytes;
+  for (const io::Chunk& chunk : chunks) bytes += chunk.bytes;
+  return bytes;
 }
 
 /// Gives each test an empty folder.

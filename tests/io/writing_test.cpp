@@ -8,6 +8,7 @@ namespace amorpha::io {
 namespace {
 
 namespace fs = std::filesystem;
+using testing::bytes_of;
 using testing::contents_of;
 
 class Writing : public testing::InScratchFolder {
@@ -26,12 +27,6 @@ class Writing : public testing::InScratchFolder {
   }
   [[nodiscard]] Index files() const { return std::distance(fs::directory_iterator(folder), {}); }
 };
-
-std::string bytes_of(const std::vector<Chunk>& chunks) {
-  std::string bytes;
-  for (const Chunk& chunk : chunks) bytes += chunk.bytes;
-  return bytes;
-}
 
 template <class Values>
 View<const typename Values::value_type, 1> view_of(const Values& values) {

@@ -69,6 +69,53 @@ TEST_P(Search, MatchesBruteForceOnRandomProblems) {
   EXPECT_GT(bonds, 50'000U);
 }
 
+TEST_P(Search, FindsTheBondsOfAFewLargeParticles) {
+  Cell cell = Cell::box({12, 11, 10});
+  cell.vectors[1][0] = 4.0;
+  cell.periodic[2] = false;
+  Configuration frame = scattered(cell, 1500, random);
+  frame.diameters.assign(1500, 1.0);
+  std::ranges::copy(std::array{10.0, 7.0, 7.0, 2.0}, frame.diameters.begin() + 900);
+  for (const DiameterRule rule : {DiameterRule::scale, DiameterRule::shift})
+    EXPECT_GT(expect_brute_force(frame, {.cutoff = 1.3, .diameter_rule = rule}), 15'000U);
+}
+
+TEST_P(Search, AHalfListHasEachBondOnceAndOnlyWhatIsAsked) {
+  using Key = std::tuple<int, int, std::array<int, 4>>;
+  for (unsigned seed = 0; seed < 60; ++seed) {
+    const Problem problem = random_problem(seed);
+    const NeighborOptions options = problem.options.neighbor_options();
+    const Uploaded uploaded(exec, problem.reference);
+    const NeighborList half = neighbor_list(exec, uploaded.frame, options,
+                                            {.vectors = false, .distances = false, .half = true});
+    EXPECT_TRUE(half.vectors.empty() && half.distances.empty());
+    const auto i = download(exec, half.i);
+    const auto j = download(exec, half.j);
+    const auto shifts = download(exec, half.shifts);
+    const auto dimension = static_cast<std::size_t>(problem.reference.cell.dimension);
+    std::vector<Key> found;
+    for (std::size_t k = 0; k < i.size(); ++k) {
+      ASSERT_LE(i[k], j[k]);
+      std::array<int, 4> shift{};
+      std::copy_n(&shifts[k * dimension], dimension, shift.begin());
+      found.emplace_back(i[k], j[k], shift);
+      found.emplace_back(j[k], i[k], std::array{-shift[0], -shift[1], -shift[2], -shift[3]});
+    }
+    std::vector<Key> expected;
+    for (const Bond& bond : all_bonds(problem.reference, options))
+      expected.emplace_back(bond.i, bond.j, bond.shift);
+    std::ranges::sort(found);
+    std::ranges::sort(expected);
+    ASSERT_EQ(found, expected) << seed;
+
+    const ListOptions lengths{.i = false, .j = false, .shifts = false, .vectors = false};
+    const NeighborList alone = neighbor_list(exec, uploaded.frame, options, lengths);
+    EXPECT_TRUE(alone.i.empty() && alone.j.empty() && alone.shifts.empty());
+    ASSERT_EQ(download(exec, alone.distances),
+              download(exec, search(problem.reference, options).distances));
+  }
+}
+
 TEST_P(Search, CountsLatticeShellsWithParticlesOnTheFaces) {
   // One to four bins on an axis, and a cutoff exactly at a shell, which is then left out.
   for (const int side : {1, 2, 3, 4}) {

@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <amorpha/particles/strain_stack.hpp>
+#include <deque>
 #include <numeric>
 
 #include "core/simd.hpp"
@@ -19,9 +21,7 @@ struct Found {
   bool operator==(const Found&) const = default;
 };
 
-Found strain_on(const Executor& exec, const Problem& problem) {
-  const LocalStrain strain = local_strain(exec, Uploaded(exec, problem.reference).frame,
-                                          Uploaded(exec, problem.current).frame, problem.options);
+Found found_in(const Executor& exec, const LocalStrain& strain) {
   return {download(exec, strain.d2min),
           download(exec, strain.gradient),
           download(exec, strain.nonaffine_displacement),
@@ -29,6 +29,11 @@ Found strain_on(const Executor& exec, const Problem& problem) {
           download(exec, strain.valid),
           strain.missing_from_current,
           strain.missing_from_reference};
+}
+
+Found strain_on(const Executor& exec, const Problem& problem) {
+  return found_in(exec, local_strain(exec, Uploaded(exec, problem.reference).frame,
+                                     Uploaded(exec, problem.current).frame, problem.options));
 }
 
 class Strain : public OnEachDevice {
@@ -223,6 +228,61 @@ TEST_P(Strain, APreparedReferenceOutlivesItsInputAndServesManyFrames) {
     const LocalStrain strain = local_strain(exec, prepared, Uploaded(exec, problem.current).frame);
     EXPECT_EQ(download(exec, strain.d2min), strain_on(exec, problem).d2min);
   }
+}
+
+TEST_P(Strain, AReferenceThatKeepsItsBondsGivesTheSameBits) {
+  std::vector<Problem> problems{sheared(9000, 0.3, 0.1), sheared(1500, 0.02, 0.02, 5.5)};
+  for (unsigned seed = 0; seed < 40; ++seed) problems.push_back(random_problem(seed));
+  for (const Problem& problem : problems) {
+    const Found expected = strain_on(Executor::cpu(1), problem);
+    const StrainReference prepared(exec, Uploaded(exec, problem.reference).frame, problem.options);
+    const Uploaded current(exec, problem.current);
+    for (int use = 0; use < 12; ++use) {
+      limit_simd(std::array{Simd::portable, Simd::avx2, Simd::avx512}.at(use % 3));
+      ASSERT_TRUE(found_in(exec, local_strain(exec, prepared, current.frame)) == expected) << use;
+    }
+  }
+}
+
+TEST_P(Strain, AFewLargeParticlesGetAllTheirBonds) {
+  for (const DiameterRule rule : {DiameterRule::scale, DiameterRule::shift}) {
+    Problem problem = sheared(1500, 0.2, 0.05);
+    problem.options.diameter_rule = rule;
+    std::vector<double>& diameters = problem.reference.diameters;
+    for (int row = 0; row < 1500; ++row) diameters.push_back(0.9 + 0.05 * (row % 5));
+    std::ranges::copy(std::array{10.0, 6.0, 6.0, 2.5}, diameters.begin() + 700);
+    problem.current.diameters = diameters;
+    expect_brute_force(problem);
+    const Found expected = strain_on(Executor::cpu(1), problem);
+    const StrainReference prepared(exec, Uploaded(exec, problem.reference).frame, problem.options);
+    const Uploaded current(exec, problem.current);
+    for (int use = 0; use < 10; ++use)
+      ASSERT_TRUE(found_in(exec, local_strain(exec, prepared, current.frame)) == expected) << use;
+  }
+}
+
+TEST_P(Strain, AStackHasTheBitsOfItsFrames) {
+  Problem problem = sheared(700, 0.1, 0.05);
+  const StrainReference prepared(exec, Uploaded(exec, problem.reference).frame, problem.options);
+  std::deque<Uploaded> uploads;
+  std::vector<Frame> frames;
+  Found expected;
+  for (int frame = 0; frame < 70; ++frame) {
+    Cell cell = problem.current.cell;
+    cell.vectors[1][0] += 0.01;
+    problem.current = deformed(problem.current, cell, 0.01, random);
+    frames.push_back(uploads.emplace_back(exec, problem.current).frame);
+    const Found one = strain_on(Executor::cpu(1), problem);
+    expected.d2min.insert(expected.d2min.end(), one.d2min.begin(), one.d2min.end());
+    expected.gradient.insert(expected.gradient.end(), one.gradient.begin(), one.gradient.end());
+  }
+  const StrainStack stack = local_strains(exec.with_threads(3), prepared, frames);
+  EXPECT_TRUE(download(exec, stack.d2min) == expected.d2min);
+  EXPECT_TRUE(download(exec, stack.gradient) == expected.gradient);
+
+  problem.current.positions[7][1] = std::nan("");
+  frames[69] = frames[33] = uploads.emplace_back(exec, problem.current).frame;
+  EXPECT_REFUSED(local_strains(exec, prepared, frames), InvalidArgument, "frame 33");
 }
 
 TEST_P(Strain, NeedsUnder250BytesAParticle) {

@@ -11,7 +11,7 @@ namespace amorpha::io {
 
 enum class Content : std::uint8_t {
   nothing,        ///< No regular file, an empty one, or text without rows of numbers.
-  result,         ///< A table, dump, XYZ or JSON file with what amorpha computes.
+  result,         ///< A table, dump, XYZ, GSD or JSON file with what amorpha computes.
   configuration,  ///< The particles that `amorpha moduli` writes, which may have been relaxed.
   solution,       ///< A Matrix Market array as `amorpha solve` writes it.
   data,           ///< Anything else, such as a trajectory, a matrix or a potential.

@@ -57,8 +57,17 @@ class OutputFile {
   [[nodiscard]] Compression compression() const;
   [[nodiscard]] OutputMark mark() const;
 
+  /// Empty if the file is written directly.
+  [[nodiscard]] const std::filesystem::path& partial() const;
+
   /// @throws FileError
   void append(const Chunk& chunk);
+
+  /// Leaves room in the partial file for another process's bytes.
+  void skip(std::uint64_t bytes);
+
+  /// Replaces the first bytes of the partial file.
+  void rewrite_start(std::string_view bytes);
 
   /// Puts what was appended on the disk, and says where a later run can continue.
   OutputMark sync();

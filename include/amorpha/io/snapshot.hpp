@@ -60,7 +60,7 @@ struct FrameHeader {
   std::vector<std::string> column_names;  ///< All that the file has.
 };
 
-/// Owns one frame, on the host but for ParseOptions::may_stay_on_gpu. Its cells have the dimension
+/// Owns one frame, on the host but for ParseOptions::on_device. Its cells have the dimension
 /// of its positions.
 struct Snapshot {
   FrameHeader header;
@@ -87,14 +87,18 @@ struct Snapshot {
   [[nodiscard]] std::optional<std::int32_t> type_code(std::string_view type) const;
 
   /// The types that occur, by rising code.
-  [[nodiscard]] std::vector<TypeCount> count_types() const;
+  [[nodiscard]] std::vector<TypeCount> count_types(const Executor& exec) const;
 
-  /// Whether each particle has one of these types.
+  /// Whether each particle has one of these types, on the frame's device.
   /// @throws FormatError if the frame has no types.
-  [[nodiscard]] Array<bool, 1> has_type(const std::vector<std::string>& wanted) const;
+  [[nodiscard]] Array<bool, 1> has_type(const Executor& exec,
+                                        const std::vector<std::string>& wanted) const;
 
-  /// Drops the particles that are not kept.
-  void keep(View<const bool, 1> kept);
+  /// Drops the particles that are not kept. The flags are on the frame's device.
+  void keep(const Executor& exec, View<const bool, 1> kept);
+
+  /// Brings all arrays to the device of `target`, which is `exec` or its host.
+  void move_to(const Executor& exec, const Executor& target);
 };
 
 }  // namespace amorpha::io

@@ -11,10 +11,10 @@
 
 namespace amorpha::io {
 
-enum class TableFormat : std::uint8_t { lammps_dump, csv, extended_xyz, text };
+enum class TableFormat : std::uint8_t { lammps_dump, csv, extended_xyz, text, gsd };
 
 /// By the extension: `.dump`, `.lammpstrj`, `.csv`, `.xyz`, `.extxyz` or `.txt`, before any `.gz`
-/// or `.zst`. Standard output and devices get CSV.
+/// or `.zst`; or `.gsd`. Standard output and devices get CSV.
 ///
 /// @throws InvalidArgument for any other name.
 [[nodiscard]] TableFormat table_format_of(const std::filesystem::path& path);
@@ -24,7 +24,8 @@ struct LabelsView {
   std::span<const std::string> names;
 };
 
-/// Borrows one column on the host.
+/// Borrows one column. A table's columns, selection and frame all lie on the host, or all on one
+/// GPU; a single value that is repeated by a stride of 0 may always lie on the host.
 struct TableColumn {
   std::string name;
   std::variant<View<const double, 1>, View<const std::int64_t, 1>, View<const std::int32_t, 1>,
@@ -37,8 +38,8 @@ struct Table {
   Index rows = 0;
   std::vector<TableColumn> columns = {};
   View<const bool, 1> selected = {};  ///< The rows to write; empty for all.
-  /// For dumps and extended XYZ: the frame's step, time and cell, and XYZ's `pos` and `species`.
-  /// Exact columns named x, y and z take the place of its positions.
+  /// For dumps, GSD and extended XYZ: the frame's step, time and cell, and XYZ's `pos` and
+  /// `species`. Exact columns named x, y and z take the place of its positions.
   const Snapshot* frame = nullptr;
   std::string convention = {};  ///< Goes into extended XYZ's header.
 };
@@ -50,10 +51,16 @@ struct WriteOptions {
   bool is_first = true;  ///< CSV and text have a header row only before their first table.
 };
 
-/// Formats and compresses on all of the executor's threads; the bytes do not depend on how many.
-/// Text stays text: in CSV it is quoted, with an apostrophe before a leading =, +, - or @.
+/// Formats where the table lies, and compresses on all of the executor's threads; the bytes depend
+/// on neither. Text stays text: in CSV it is quoted, with an apostrophe before a leading =, +, - or
+/// @.
 [[nodiscard]] std::vector<Chunk> format_table(const Executor& exec, const Table& table,
                                               const WriteOptions& options);
+
+/// A GSD file's frames go between these two, which write its header and its index. Both may be
+/// called again on a file that was rewound or resumed.
+void start_gsd(OutputFile& file);
+void finish_gsd(OutputFile& file);
 
 /// A real number as the tables print it, which is as printf's %g does.
 [[nodiscard]] std::string format_real(double value, int digits);

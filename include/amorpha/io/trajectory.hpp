@@ -49,6 +49,8 @@ struct ReadOptions {
   std::function<void(const std::string&)> warn = {};  ///< Hears each warning once.
   /// Reads plain XYZ without a box also if its comment seems to give a cell.
   bool ignore_cell_in_comment = false;
+  /// Threads decompress the input ahead of the reader, which then cannot be used after a fork.
+  bool reads_ahead = false;
 };
 
 struct ParseOptions {
@@ -64,11 +66,11 @@ struct ParseOptions {
   /// With `all_columns`, GSD's 32-bit chunks go to Snapshot::packed_columns, which is quicker.
   bool keep_packed = false;
   bool number_rows = true;  ///< If not, Snapshot::ids stays empty where the file has none.
-  /// A supplied frame's positions and columns go to the executor's device, not to the host.
-  bool may_stay_on_gpu = false;
+  /// The frame is parsed and left on the executor's device, and not on the host.
+  bool on_device = false;
 };
 
-/// A frame whose rows have been read but not parsed.
+/// A frame that has been found but not parsed. Its rows may still be in their file.
 class RawFrame {
  public:
   using Parser = std::function<Snapshot(const Executor&, const ParseOptions&)>;
@@ -91,8 +93,7 @@ class RawFrame {
 /// The frames of a source: files in any format that amorpha reads, or those a program supplies.
 ///
 /// Nothing is read until asked for, and frames passed over are parsed only to settle a box flip.
-/// Going back is quick in plain files and starts over in compressed ones. One thread may use it at
-/// a time.
+/// One thread may use it at a time.
 class Trajectory {
  public:
   /// See Source::paths.

@@ -88,7 +88,8 @@ struct LocalStrain {
 [[nodiscard]] std::vector<std::string> describe_doubts(const LocalStrain& strain);
 
 /// A reference frame, checked, binned and copied, for use against many frames. Copies share the
-/// data, and several threads may use it at once.
+/// data, and several threads may use it at once. From its eighth use on it keeps its bonds, where
+/// memory permits, which is quicker and gives the same bits.
 class StrainReference {
  public:
   StrainReference(const Executor& exec, const Frame& reference, const StrainOptions& options);

@@ -39,6 +39,12 @@ struct Declaration {
   bool compares = false;  ///< Each frame comes with a reference.
   /// A frame takes far longer to compute than to read, and much of a GPU's memory.
   bool is_costly = false;
+  /// It also takes frames that lie on the GPU, so that they are parsed there and never leave it.
+  bool takes_gpu_frames = false;
+  /// Small frames may go through compute() in step, on one thread, with their launches merged. It
+  /// must then hold no lock while it uses the GPU.
+  bool joins_batches = false;
+  bool has_same_bits_on_gpu = false;
   bool has_report = false;  ///< Its text "report" is printed for people.
   Options options;
   std::deque<Output> outputs;
@@ -80,7 +86,8 @@ struct Frames {
   std::vector<const io::Column*> columns = {};  ///< The current frame's, as in Needs::columns.
   /// The current frame without its types, on the executor's device; not yet in Analysis::start.
   particles::Frame on_device = {};
-  View<const bool, 1> reported = {};  ///< On the host: the particles to summarise. Empty for all.
+  View<const bool, 1> reported =
+      {};  ///< Where the frame lies: the particles to summarise, or empty.
 };
 
 /// What is known of a job once its first frames are read.
@@ -121,6 +128,9 @@ class Analysis {
 
   /// It may be called at any time, and must hold to the options as they then are.
   [[nodiscard]] virtual Layout layout(int /*dimension*/) const { return {}; }
+
+  /// About how long one CPU core would compute such a frame, for the choice of device.
+  [[nodiscard]] virtual double core_seconds(const io::FrameHeader& /*first*/) const { return 0.0; }
 
   /// Settles what the first frames decide. Every rank calls it, also when a job resumes.
   virtual void start(const Executor& /*exec*/, const Setup& /*setup*/) {}

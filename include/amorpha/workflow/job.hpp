@@ -31,6 +31,8 @@ struct Job {
   /// The names of the results to return. By default, those of each analysis that writes no file.
   /// Fields take memory for every frame.
   std::optional<std::vector<std::string>> returns = std::nullopt;
+  /// Given the CPU and files, the job moves to a usable GPU if it expects to finish sooner there.
+  bool takes_gpu_if_faster = false;
 };
 
 /// Empty on all ranks but the first.

@@ -2,6 +2,7 @@
 
 #include <amorpha/core/config.hpp>
 #include <amorpha/core/error.hpp>
+#include <amorpha/core/executor.hpp>
 #include <functional>
 #include <string>
 
@@ -33,8 +34,10 @@ struct Progress {
 struct Reporter {
   std::function<void(const std::string&)> note = [](const std::string&) {};
   std::function<void(const std::string&)> warn = [](const std::string&) {};
-  /// This and `print` are called on the thread that runs the job.
+  /// This and the next two are called on the thread that runs the job.
   std::function<void(const Progress&)> progress = [](const Progress&) {};
+  /// Hears where a job of analyses runs, once that is settled.
+  std::function<void(const Executor&)> start = [](const Executor&) {};
   /// Takes whole lines of a report for people, and whether no file holds the same numbers.
   std::function<void(const std::string&, bool is_only_copy)> print = [](const std::string&, bool) {
   };

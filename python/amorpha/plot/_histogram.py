@@ -10,8 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from .._arrays import Array
+from .._local_strain import LocalStrain
 from .._scalars import Path, choice
-from .._strain import LocalStrain
 from .._trajectory import Frame, Reals
 from ._colors import natural_scale, no_positive_value
 from ._figure import chart, curve_colors, explain_curves, finish, label

@@ -11,8 +11,8 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Polygon
 
 from .._arrays import Array
+from .._local_strain import LocalStrain
 from .._scalars import Path, choice
-from .._strain import LocalStrain
 from .._trajectory import Frame, Reals
 from ._arrows import draw_arrows
 from ._colors import Scale, coloring

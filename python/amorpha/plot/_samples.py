@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from .._arrays import Array
 from .._errors import FormatError
 from .._identity import has_row_numbers, rows_of
-from .._strain import LocalStrain
+from .._local_strain import LocalStrain
 from .._trajectory import Frame, Reals, read
 from ._result import Columns, Result, on_host, require_column
 from ._selection import Frames, select

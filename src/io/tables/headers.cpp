@@ -135,14 +135,9 @@ std::string escape_text(std::string_view text, TableFormat format) {
   return field + '"';
 }
 
-std::vector<TableColumn> arrange_columns(const Table& table, TableFormat format) {
-  if (format == TableFormat::lammps_dump) return dump_columns(table);
-  if (format != TableFormat::extended_xyz) return table.columns;
+std::vector<TableColumn> position_columns(const Table& table) {
   const Snapshot& frame = *table.frame;
   std::vector<TableColumn> columns;
-  if (frame.types_are_species) {
-    columns.push_back({"species", LabelsView{frame.types.codes.view(), frame.types.names}});
-  }
   const View<const double, 2> positions = frame.positions.view();
   for (int a = 0; a < 3; ++a) {
     const auto own = std::ranges::find(table.columns, std::string(1, "xyz"[a]), &TableColumn::name);
@@ -151,11 +146,23 @@ std::vector<TableColumn> arrange_columns(const Table& table, TableFormat format)
       continue;
     }
     const bool exists = a < frame.dimension() && frame.size() > 0;
-    columns.push_back(
-        {std::string(1, "xyz"[a]),
-         exists ? View<const double, 1>(&positions(0, a), {frame.size()}, {positions.strides()[0]})
-                : zeros(frame.size())});
+    columns.push_back({std::string(1, "xyz"[a]),
+                       exists ? View<const double, 1>(positions.data() + a, {frame.size()},
+                                                      {positions.strides()[0]}, positions.device())
+                              : zeros(frame.size())});
   }
+  return columns;
+}
+
+std::vector<TableColumn> arrange_columns(const Table& table, TableFormat format) {
+  if (format == TableFormat::lammps_dump) return dump_columns(table);
+  if (format != TableFormat::extended_xyz) return table.columns;
+  const Snapshot& frame = *table.frame;
+  std::vector<TableColumn> columns;
+  if (frame.types_are_species) {
+    columns.push_back({"species", LabelsView{frame.types.codes.view(), frame.types.names}});
+  }
+  std::ranges::copy(position_columns(table), std::back_inserter(columns));
   for (const TableColumn& column : table.columns) {
     const bool is_there = std::ranges::count(columns, column.name, &TableColumn::name) > 0 ||
                           (column.name == "type" && frame.types_are_species);

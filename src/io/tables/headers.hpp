@@ -20,4 +20,11 @@ namespace amorpha::io {
 [[nodiscard]] std::string table_header(const Table& table, const std::vector<TableColumn>& columns,
                                        Index rows, const WriteOptions& options);
 
+/// x, y and z: the table's own if they are exact, and else the frame's.
+[[nodiscard]] std::vector<TableColumn> position_columns(const Table& table);
+
+[[nodiscard]] inline char separator_in(TableFormat format) {
+  return format == TableFormat::csv ? ',' : ' ';
+}
+
 }  // namespace amorpha::io

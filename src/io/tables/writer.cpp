@@ -4,21 +4,22 @@
 
 #include "core/cpu_backend.hpp"
 #include "io/compression.hpp"
+#include "io/frame_arrays.hpp"
 #include "io/number_format.hpp"
+#include "io/tables/cell_source.hpp"
+#include "io/tables/device_text.hpp"
+#include "io/tables/gsd_frame.hpp"
 #include "io/tables/headers.hpp"
 
 namespace amorpha::io {
 namespace {
 
-/// Rows in a chunk. It is fixed, as compressed bytes depend on where chunks end.
-constexpr Index chunk_rows = 1024;
-
+/// Borrows a column on the host, and copies one from a GPU.
 class ColumnPrinter {
  public:
-  ColumnPrinter(const TableColumn& column, Index rows, const WriteOptions& options)
+  ColumnPrinter(const Executor& exec, const TableColumn& column, const WriteOptions& options)
       : values_(column.values), digits_(column.exact ? 0 : options.digits) {
-    std::visit([&](const auto& values) { prepare(values, column.name, rows, options.format); },
-               values_);
+    std::visit([&](auto& values) { prepare(exec, values, options.format); }, values_);
   }
 
   [[nodiscard]] std::size_t room() const { return room_; }
@@ -43,32 +44,35 @@ class ColumnPrinter {
 
  private:
   template <class T>
-  void prepare(View<const T, 1> values, const std::string& name, Index rows, TableFormat) {
-    require(values.size() == rows && !values.device().is_cuda(), "format_table: the column ", name,
-            " must have ", rows, " values on the host");
+  void prepare(const Executor& exec, View<const T, 1>& values, TableFormat) {
+    if (!values.device().is_cuda()) return;
+    const auto copy = std::make_shared<Array<T, 1>>(packed_on_host(exec, values));
+    values = copy->view();
+    copy_ = copy;
   }
 
-  void prepare(const LabelsView& labels, const std::string& name, Index rows, TableFormat format) {
-    prepare(labels.codes, name, rows, format);
+  void prepare(const Executor& exec, LabelsView& labels, TableFormat format) {
+    prepare(exec, labels.codes, format);
     for (const std::string& text : labels.names) {
       room_ = std::max(room_, names_.emplace_back(escape_text(text, format)).size());
     }
   }
 
   decltype(TableColumn::values) values_;
+  std::shared_ptr<void> copy_;
   int digits_;
   std::vector<std::string> names_;
   std::size_t room_ = number_room;
 };
 
-std::string print_rows(const Table& table, const std::vector<ColumnPrinter>& printers,
+std::string print_rows(View<const bool, 1> selected, const std::vector<ColumnPrinter>& printers,
                        char separator, Index begin, Index end) {
   std::size_t row_room = 0;
   for (const ColumnPrinter& printer : printers) row_room += printer.room() + 1;
   thread_local std::vector<char> scratch;  // NOLINT(*-exit-time-destructors)
   std::size_t used = 0;
   for (Index row = begin; row < end; ++row) {
-    if (!table.selected.empty() && !table.selected(row)) continue;
+    if (!selected.empty() && !selected(row)) continue;
     if (scratch.size() < used + row_room) scratch.resize(2 * (used + row_room));
     char* out = scratch.data() + used;
     for (const ColumnPrinter& printer : printers) {
@@ -81,6 +85,22 @@ std::string print_rows(const Table& table, const std::vector<ColumnPrinter>& pri
   return {scratch.data(), used};
 }
 
+std::vector<Chunk> print_on_host(const Executor& exec, const Table& table,
+                                 const std::vector<TableColumn>& columns,
+                                 const WriteOptions& options) {
+  std::vector<ColumnPrinter> printers;
+  printers.reserve(columns.size());
+  for (const TableColumn& column : columns) printers.emplace_back(exec, column, options);
+  const Array<bool, 1> selected = packed_on_host(exec, table.selected);
+  std::vector<Chunk> chunks((table.rows + chunk_rows - 1) / chunk_rows);
+  for_each_chunk(Cpu{exec}, table.rows, chunk_rows, [&](Index begin, Index end) {
+    chunks[begin / chunk_rows] =
+        make_chunk(print_rows(selected.view(), printers, separator_in(options.format), begin, end),
+                   options.compression);
+  });
+  return chunks;
+}
+
 }  // namespace
 
 TableFormat table_format_of(const std::filesystem::path& path) {
@@ -88,10 +108,17 @@ TableFormat table_format_of(const std::filesystem::path& path) {
       {".dump", TableFormat::lammps_dump}, {".lammpstrj", TableFormat::lammps_dump},
       {".xyz", TableFormat::extended_xyz}, {".extxyz", TableFormat::extended_xyz},
       {".csv", TableFormat::csv},          {".txt", TableFormat::text}};
+  if (plain_extension(path) == ".gsd") {
+    require(compression_of(path) == Compression::none && !OutputFile::partial_path(path).empty(),
+            "'", path.string(),
+            "': GSD can be neither compressed nor a stream; name a plain .gsd file");
+    return TableFormat::gsd;
+  }
   const auto found = formats.find(plain_extension(path));
   if (found != formats.end()) return found->second;
   require(OutputFile::partial_path(path).empty(), "cannot tell the format of '", path.string(),
-          "'; end the name with .dump, .lammpstrj, .csv, .xyz or .txt, then .gz or .zst if wanted");
+          "'; end the name with .dump, .lammpstrj, .csv, .xyz or .txt, then .gz or .zst if wanted, "
+          "or with .gsd");
   return TableFormat::csv;
 }
 
@@ -105,29 +132,26 @@ std::vector<Chunk> format_table(const Executor& exec, const Table& table,
                                 const WriteOptions& options) {
   require(options.digits >= 1 && options.digits <= 17, "digits is ", options.digits,
           ", but must be 1 to 17");
-  const bool has_cell =
-      options.format == TableFormat::lammps_dump || options.format == TableFormat::extended_xyz;
-  require(!has_cell || table.frame != nullptr, "format_table: a dump or XYZ file needs the frame");
+  const bool has_cell = options.format != TableFormat::csv && options.format != TableFormat::text;
+  require(!has_cell || table.frame != nullptr,
+          "format_table: a dump, GSD or XYZ file needs the frame");
   require(!table.columns.empty(), "format_table: the table has no columns");
   require(table.selected.empty() || table.selected.size() == table.rows,
           "format_table: the selection must have ", table.rows, " flags");
 
-  const std::vector<TableColumn> columns = arrange_columns(table, options.format);
-  std::vector<ColumnPrinter> printers;
-  printers.reserve(columns.size());
-  for (const TableColumn& column : columns) printers.emplace_back(column, table.rows, options);
-  Index written = table.rows;
-  for (Index row = 0; row < table.selected.size(); ++row) written -= table.selected(row) ? 0 : 1;
+  const Executor there = executor_of(exec, table);
+  require_on_device(there, table.selected, "format_table", "the selection's flags");
+  if (options.format == TableFormat::gsd) return format_gsd_frame(there, table, options);
 
-  std::vector<Chunk> chunks(
-      static_cast<std::size_t>((table.rows + chunk_rows - 1) / chunk_rows + 1));
-  chunks[0] = make_chunk(table_header(table, columns, written, options), options.compression);
-  const char separator = options.format == TableFormat::csv ? ',' : ' ';
-  const Executor host = exec.host();
-  for_each_chunk(Cpu{host}, table.rows, chunk_rows, [&](Index begin, Index end) {
-    chunks[static_cast<std::size_t>(begin / chunk_rows + 1)] =
-        make_chunk(print_rows(table, printers, separator, begin, end), options.compression);
-  });
+  const std::vector<TableColumn> columns = arrange_columns(table, options.format);
+  for (const TableColumn& column : columns) static_cast<void>(source_of(there, column, table.rows));
+  std::optional<std::vector<Chunk>> printed;
+  if (there.is_cuda()) printed = print_by_kernels(there, table, columns, options);
+  std::vector<Chunk> chunks =
+      printed ? std::move(*printed) : print_on_host(there, table, columns, options);
+  const Index written = table.selected.empty() ? table.rows : count_flags(there, table.selected);
+  chunks.insert(chunks.begin(),
+                make_chunk(table_header(table, columns, written, options), options.compression));
   return chunks;
 }
 

@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "io/trajectory/cursor.hpp"
+#include "io/trajectory/files_ahead.hpp"
 #include "io/trajectory/frame_source.hpp"
 #include "io/trajectory/history.hpp"
 #include "io/trajectory/series.hpp"
@@ -93,11 +94,16 @@ class FileCursor final : public Trajectory::Cursor {
     Place place;
   };
 
+  struct KnownFrame {
+    Bookmark start;
+    Place end;
+  };
+
   /// Only a frame's first reading gives warnings.
   [[nodiscard]] bool is_at_new_frame() const { return position == history_.size(); }
 
   void return_to(Index index) {
-    const Bookmark& bookmark = index < history_.size() ? starts_[index] : past_known_;
+    const Bookmark& bookmark = index < history_.size() ? known_[index].start : past_known_;
     if (source_ && bookmark.file == at_.file) {
       source_->seek(bookmark.place);
     } else {
@@ -110,10 +116,12 @@ class FileCursor final : public Trajectory::Cursor {
   /// With a reader of its own, which mostly moves forward, as compressed files need.
   RawFrame reread(const Executor& exec, Index index) {
     if (last_reread_ && last_reread_->header().index == index) return *last_reread_;
-    const Bookmark& start = starts_[index];
+    const auto& [start, end] = known_[index];
     std::unique_ptr<FrameSource> source = std::move(rereader_);
-    if (!source || start.file != rereader_file_) source = open_source(files[start.file], options_);
+    if (!source || start.file != rereader_file_)
+      source = open_source(ByteStream(files[start.file]), options_);
     if (source->place().offset != start.place.offset) source->seek(start.place);
+    source->foresee({.end = end});
     std::optional<SourceFrame> frame = source->next(exec, true);
     if (!frame)
       throw FormatError(concat(files[start.file].string(), " has shrunk while it was read"));
@@ -133,11 +141,15 @@ class FileCursor final : public Trajectory::Cursor {
       try {
         if (!source_) {
           const std::uint64_t end = is_last ? total_size_ : file_starts_[at_.file + 1];
-          check_not_shrunk(files[at_.file], end - file_starts_[at_.file],
-                           File::for_reading(files[at_.file]).size());
-          source_ = open_source(files[at_.file], options_);
+          ByteStream stream =
+              ahead_.open(files, at_.file, options_.reads_ahead ? exec.threads() : 1);
+          check_not_shrunk(files[at_.file], end - file_starts_[at_.file], stream.file()->size());
+          source_ = open_source(std::move(stream), options_);
           if (at_.place.offset > 0) source_->seek(at_.place);
         }
+        const bool is_known = !is_at_new_frame() && known_[position].start.file == at_.file;
+        source_->foresee(
+            {&pace_, is_known ? std::optional(known_[position].end) : std::nullopt, !is_last});
         if (std::optional<SourceFrame> frame = source_->next(exec, keep_rows)) return frame;
         if (at_.place.offset == 0) {
           throw CutOff(concat(files[at_.file].string(), ":1: the file holds no frame"));
@@ -184,8 +196,8 @@ class FileCursor final : public Trajectory::Cursor {
   }
 
   void add_to_history(const Executor& exec, const FrameHeader& header) {
-    starts_.resize(static_cast<std::size_t>(position));
-    starts_.push_back(at_);
+    known_.resize(static_cast<std::size_t>(position));
+    known_.push_back({at_, source_->place()});
     if (last_reread_ && last_reread_->header().index < position - 1) last_reread_.reset();
     const auto again = [&](Index index) { return reread(exec, index); };
     for (const std::string& warning : history_.add(exec, header, at_.place.offset == 0, again)) {
@@ -217,7 +229,9 @@ class FileCursor final : public Trajectory::Cursor {
   std::optional<Index> count_;
   History history_;
   std::uint64_t history_number_;
-  std::deque<Bookmark> starts_;  ///< Of each frame of the history.
+  std::deque<KnownFrame> known_;  ///< Each frame of the history.
+  RowPace pace_;
+  FilesAhead ahead_;
   Bookmark past_known_;
   std::unique_ptr<FrameSource> rereader_;
   std::size_t rereader_file_ = 0;

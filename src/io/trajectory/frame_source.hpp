@@ -13,7 +13,8 @@ namespace amorpha::io {
 struct SourceFrame {
   /// Its count, step, time, three-dimensional cell, place and column names are filled in.
   FrameHeader header = {};
-  /// Gives three columns of positions, and sets `is_planar` if the file says so or has no z.
+  /// Gives three columns of positions, on the host or the executor's device, and sets `is_planar`
+  /// if the file says so or has no z.
   RawFrame::Parser parser = {};
   bool is_centered = false;  ///< See FlipTracker::advance.
   std::string warning = {};
@@ -30,6 +31,9 @@ class FrameSource {
   /// @throws CutOff
   [[nodiscard]] virtual std::optional<SourceFrame> next(const Executor& exec, bool keep_rows) = 0;
 
+  /// What may spare the search for the next frame's end.
+  virtual void foresee(const Forecast& /*forecast*/) {}
+
   [[nodiscard]] virtual Place place() const = 0;
   virtual void seek(Place place) = 0;
   /// About how many bytes of the file on disk lie before place().
@@ -38,7 +42,7 @@ class FrameSource {
 
 /// These go by the file's content, not its name; formats/registry.inc lists the formats.
 [[nodiscard]] std::string_view format_name(const std::filesystem::path& path);
-[[nodiscard]] std::unique_ptr<FrameSource> open_source(const std::filesystem::path& path,
+[[nodiscard]] std::unique_ptr<FrameSource> open_source(ByteStream stream,
                                                        const ReadOptions& options);
 
 }  // namespace amorpha::io

@@ -184,7 +184,7 @@ std::map<fs::path, std::int64_t> first_steps(const std::vector<fs::path>& paths)
   const ReadOptions options;
   for (const fs::path& path : paths) {
     try {
-      const auto frame = open_source(path, options)->next(Executor::cpu(1), false);
+      const auto frame = open_source(ByteStream(path), options)->next(Executor::cpu(1), false);
       if (frame && !frame->header.step) return {};
       if (frame) steps[path] = *frame->header.step;
     } catch (const CutOff&) {  // NOLINT(bugprone-empty-catch): reading the series reports it.

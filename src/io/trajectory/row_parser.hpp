@@ -7,11 +7,9 @@
 #include <vector>
 
 #include "io/line_reader.hpp"
+#include "io/trajectory/row_sinks.hpp"
 
 namespace amorpha::io {
-
-/// Bounds coordinates and sizes, so that their squares are finite.
-inline constexpr double largest_length = 1e150;
 
 enum class ValueKind : std::uint8_t { like_first_row, real, integer, text };
 
@@ -47,6 +45,13 @@ class RowCollector {
     ++rows_.count;
   }
 
+  /// Adds whole lines that are each a row.
+  void add_piece(std::string text, Index first_line, Index count) {
+    rows_.pieces.push_back({std::move(text), rows_.count, first_line});
+    next_line_ = first_line + count;
+    rows_.count += count;
+  }
+
   [[nodiscard]] Index count() const { return rows_.count; }
   [[nodiscard]] Rows take() { return std::move(rows_); }
 
@@ -55,7 +60,15 @@ class RowCollector {
   Index next_line_ = 0;
 };
 
-/// Parses the rows when called. `cell` serves scaled positions, which come out Cartesian.
+/// By the GPU's parser if `by_kernels`, which gives nothing for the rows that it leaves to the
+/// other.
+[[nodiscard]] std::optional<Snapshot> parse_rows(const Executor& exec, const Rows& rows,
+                                                 const RowLayout& layout,
+                                                 const particles::Cell& cell,
+                                                 const ParseOptions& options, bool by_kernels);
+
+/// Parses the rows when called, on the executor's device unless they are rare. `cell` serves scaled
+/// positions, which come out Cartesian.
 [[nodiscard]] RawFrame::Parser row_parser(Rows rows, RowLayout layout, const particles::Cell& cell);
 
 [[nodiscard]] std::vector<std::string> names_of(const RowLayout& layout);

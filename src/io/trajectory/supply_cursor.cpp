@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "io/at_place.hpp"
+#include "io/frame_arrays.hpp"
 #include "io/text.hpp"
 #include "io/trajectory/cursor.hpp"
 #include "io/trajectory/history.hpp"
@@ -10,24 +11,23 @@
 namespace amorpha::io {
 namespace {
 
+/// `target` is `exec` or its host.
 template <class T, int Rank>
-Array<T, Rank> host_copy(const Executor& exec, View<const T, Rank> values, Index rows,
-                         std::string_view name) {
+Array<T, Rank> copy_to(const Executor& exec, const Executor& target, View<const T, Rank> values,
+                       Index rows, std::string_view name) {
   if (values.empty()) return {};
   require(values.extent(0) == rows, "there are ", values.extent(0), " ", name, ", but ", rows,
           " particles");
-  return to_host(exec, values);
+  return amorpha::detail::copy_packed(exec, target, values);
 }
 
-Column supplied_column(const Executor& exec, const SuppliedFrame& frame, const std::string& name,
-                       bool may_stay_on_gpu) {
+Column supplied_column(const Executor& exec, const SuppliedFrame& frame, const std::string& name) {
   require(frame.read_column && std::ranges::count(frame.header.column_names, name) > 0,
           "the column ", excerpt(name), " is missing");
   Column column = frame.read_column(exec, name);
   const auto settle = [&](auto& values) {
     require(values.size() == frame.header.count, "the column ", excerpt(name), " has ",
             values.size(), " values, but there are ", frame.header.count, " particles");
-    if (!may_stay_on_gpu) values = to_host(exec, std::move(values));
   };
   std::visit(
       [&](auto& values) {
@@ -45,8 +45,8 @@ Array<double, 1> supplied_diameters(const Executor& exec, const SuppliedFrame& f
   for (const auto& [wanted, factor] : {std::pair{"diameter", 1.0}, {"radius", 2.0}}) {
     for (const std::string& name : frame.header.column_names) {
       if (lower_case(name) != wanted) continue;
-      Array<double, 1> sizes = numbers_of<double>(exec, supplied_column(exec, frame, name, false));
-      for (Index row = 0; row < sizes.size(); ++row) sizes(row) *= factor;
+      Array<double, 1> sizes = numbers_of<double>(exec, supplied_column(exec, frame, name));
+      multiply(exec, sizes, factor);
       return sizes;
     }
   }
@@ -59,14 +59,14 @@ Snapshot copy_of(const Executor& exec, const SuppliedFrame& frame, const ParseOp
           " dimensions, but the run has ", options.dimension);
   const Index rows = frame.header.count;
   Snapshot copy;
-  copy.positions =
-      options.may_stay_on_gpu ? to_device(exec, frame.positions) : to_host(exec, frame.positions);
-  copy.ids = host_copy(exec, frame.ids, rows, "ids");
-  copy.types = {host_copy(exec, frame.types, rows, "types"), frame.type_names};
-  if (options.images) copy.images = host_copy(exec, frame.images, rows, "images");
+  const Executor target = options.on_device ? exec : exec.host();
+  copy.positions = amorpha::detail::copy_packed(exec, target, frame.positions);
+  copy.ids = copy_to(exec, target, frame.ids, rows, "ids");
+  copy.types = {copy_to(exec, target, frame.types, rows, "types"), frame.type_names};
+  if (options.images) copy.images = copy_to(exec, target, frame.images, rows, "images");
   if (options.diameters) copy.diameters = supplied_diameters(exec, frame);
   for (const std::string& name : options.all_columns ? frame.header.column_names : options.columns)
-    copy.columns.push_back(supplied_column(exec, frame, name, options.may_stay_on_gpu));
+    copy.columns.push_back(supplied_column(exec, frame, name));
   copy.has_ids = !frame.ids.empty();
   copy.is_unwrapped = options.images && frame.is_unwrapped;
   copy.is_planar = dimension == 2;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "io/line_census.hpp"
+
 namespace amorpha::io {
 namespace {
 
@@ -39,6 +41,8 @@ char separator_under(const TableTop& header, std::string_view row) {
   const bool only_aligns = own == '\t' && split_cells(row, ' ').size() == header.names.size();
   return only_aligns ? ' ' : own;
 }
+
+bool is_numeral(char c) { return (c >= '-' && c <= '9') || c == '+' || c == 'e' || c == 'E'; }
 
 }  // namespace
 
@@ -91,6 +95,35 @@ bool TableRows::next(const Executor& exec) {
   return false;
 }
 
+/// Written so that compilers vectorise it.
+std::string TableRows::take_plain_lines() {
+  const Place place = lines_.place();
+  if (decimal_mark_ != '.' || place.offset < refused_until_) return {};
+  std::string_view text = lines_.preview().substr(0, std::size_t{1} << 16);
+  if (text.size() < 2) return {};
+  text = text.substr(0, text.rfind('\n', text.size() - 2) + 1);
+  refused_until_ = place.offset + text.size();
+  if (text.empty() || !is_numeral(text.front())) return {};
+  std::string plain(text);
+  std::uint8_t is_odd = 0;
+  with_avx2([&, from = text.data(), to = plain.data(), size = text.size(), separator = separator_] {
+    const auto is = [](bool holds) { return static_cast<std::uint8_t>(holds); };
+    std::uint8_t found = 0;
+    for (std::size_t k = 1; k < size; ++k) {
+      const char c = from[k];
+      // Every cell is filled, and a carriage return comes only before a line feed.
+      const std::uint8_t ends_cell = is(c == separator) | is(c == '\r') | is(c == '\n');
+      const std::uint8_t is_fine = is(is_numeral(c)) | (ends_cell & is(is_numeral(from[k - 1])));
+      found |= from[k - 1] == '\r' ? is(c != '\n') : is(is_fine == 0);
+      to[k] = c == separator ? ' ' : c;
+    }
+    is_odd = found;
+  });
+  if (is_odd != 0) return {};
+  lines_.seek({place.offset + text.size(), place.line + survey_lines(plain, {}).line_ends});
+  return plain;
+}
+
 /// The usual row needs no more than spaces for its separators. Written so that compilers vectorise
 /// it.
 bool TableRows::take_plain(std::string_view line) {
@@ -102,8 +135,7 @@ bool TableRows::take_plain(std::string_view line) {
   std::uint8_t is_odd = 0;
   for (std::size_t k = 0; k < line.size(); ++k) {
     const char c = line[k];
-    const bool is_numeral = (c >= '-' && c <= '9') || c == '+' || c == 'e' || c == 'E';
-    is_odd |= static_cast<std::uint8_t>(!is_numeral && c != separator);
+    is_odd |= static_cast<std::uint8_t>(!is_numeral(c) && c != separator);
     out[k] = c == separator ? ' ' : c;
   }
   for (std::size_t k = 1; k < line.size() && separator != ' '; ++k) {  // An empty cell.

@@ -31,6 +31,10 @@ class TableRows {
   /// @throws FormatError for a row of totals, an open quote, or a change of decimal mark.
   [[nodiscard]] bool next(const Executor& exec);
 
+  /// Moves past the next lines, if they hold only plain numbers, and gives them with spaces between
+  /// those. The file's last line is never among them.
+  [[nodiscard]] std::string take_plain_lines();
+
   /// The row with spaces between its numbers; empty if it holds more than plain numbers.
   [[nodiscard]] std::string_view plain() const { return is_plain_ ? std::string_view(plain_) : ""; }
 
@@ -49,6 +53,7 @@ class TableRows {
   bool is_plain_ = false;
   std::string plain_;
   Cells cells_;
+  std::uint64_t refused_until_ = 0;  ///< The lines before this offset are not all plain.
 };
 
 }  // namespace amorpha::io

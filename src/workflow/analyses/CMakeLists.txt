@@ -6,7 +6,7 @@ set(analyses
   correlate
   moduli)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.cu)
 list(TRANSFORM analyses APPEND _analysis)
 list(JOIN analyses ", " makers)
 configure_file(registered.cpp.in registered.cpp @ONLY)

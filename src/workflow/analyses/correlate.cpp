@@ -74,6 +74,7 @@ class CorrelateAnalysis final : public Analysis {
     declared.name = "correlate";
     declared.purpose = "Average the spatial correlation of a column over frames";
     declared.example = "strain.dump --field Fxy --map map.csv -o radial.csv";
+    declared.takes_gpu_frames = true;
     Options& options = declared.options;
     options.group("The correlation");
     options.add("field", &field_, "COLUMN", "Such as d2min or Fxy from amorpha strain").required();
@@ -108,6 +109,10 @@ class CorrelateAnalysis final : public Analysis {
     if (field_ != "rattler" && has("rattler") && has("nonaffine_xy_x"))
       needs.columns.emplace_back("rattler");
     return needs;
+  }
+
+  [[nodiscard]] double core_seconds(const io::FrameHeader& first) const override {
+    return 14e-6 * static_cast<double>(first.count);
   }
 
   void start(const Executor& exec, const Setup& setup) override {
@@ -179,11 +184,12 @@ class CorrelateAnalysis final : public Analysis {
   void refuse_bad_value(const Executor& exec, const Frames& frames) const {
     const Array<double, 1> values = io::numbers_of<double>(exec, *frames.columns.front());
     const Array<bool, 1> valid = valid_particles(exec, frames);
-    for (Index row = 0; row < frames.current.ids.size(); ++row) {
+    const Array<std::int64_t, 1> ids = to_host(exec, frames.current.ids.view());
+    for (Index row = 0; row < ids.size(); ++row) {
       if (std::abs(values(row)) < 1e100 || (!valid.empty() && !valid(row))) continue;
       throw InvalidArgument(
           concat("in this frame, the column ", io::excerpt(field_), " is ", values(row),
-                 " for the particle with id ", frames.current.ids(row),
+                 " for the particle with id ", ids(row),
                  ", but must be a number within 1e100; to leave the particle out, give it 0 in a "
                  "column 'valid'"));
     }

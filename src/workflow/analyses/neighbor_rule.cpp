@@ -3,14 +3,25 @@
 #include <amorpha/core/spelling.hpp>
 #include <amorpha/io/table_writer.hpp>
 
+#include "core/small_factorizations.hpp"
 #include "io/at_place.hpp"
 #include "io/text.hpp"
+#include "particles/lattice.hpp"
 #include "particles/reach.hpp"
 #include "workflow/analyses/types.hpp"
 
 namespace amorpha::workflow {
 
 using particles::DiameterRule;
+
+/// A first shell, for a frame whose density is not known.
+constexpr double usual_neighbors = 15.0;
+
+double neighbors_within(double reach, const io::FrameHeader& frame) {
+  const double volume = std::abs(invert(particles::head<3>(frame.cell.vectors)).determinant);
+  const double count = 4.2 * reach * reach * reach * static_cast<double>(frame.count) / volume;
+  return count < particles::max_neighbors ? count : usual_neighbors;
+}
 
 void NeighborRule::declare(Options& options) {
   options.add(
@@ -75,8 +86,11 @@ void NeighborRule::validate() const {
 
 void NeighborRule::require_cutoff(const Executor& exec, const io::Snapshot& frame) const {
   if (!cutoffs_as_text().empty()) return;
-  const std::optional<double> cutoff =
-      io::at_place(frame.header, [&] { return particles::suggest_cutoff(exec, frame.view()); });
+  const Array<double, 2> positions = to_host(exec, frame.positions.view());
+  const std::optional<double> cutoff = io::at_place(frame.header, [&] {
+    return particles::suggest_cutoff(exec,
+                                     {.positions = positions.view(), .cell = frame.header.cell});
+  });
   const std::string shown = io::format_real(cutoff.value_or(0.0), 3);
   throw UsageError(
       concat(spelled("cutoff"), " is required; ",
@@ -85,13 +99,21 @@ void NeighborRule::require_cutoff(const Executor& exec, const io::Snapshot& fram
                     : "the first minimum of g(r) is the usual choice, but this frame shows none"));
 }
 
+double NeighborRule::expected_neighbors(const io::FrameHeader& frame) const {
+  double reach = options_.cutoff;
+  for (const particles::PairCutoff& pair : options_.pair_cutoffs)
+    reach = std::max(reach, pair.cutoff);
+  return options_.diameter_rule == DiameterRule::scale ? usual_neighbors
+                                                       : neighbors_within(reach, frame);
+}
+
 Needs NeighborRule::needs() const {
   return {.diameters = options_.diameter_rule != DiameterRule::none, .types = types_};
 }
 
 Array<std::int32_t, 1> NeighborRule::codes(const Executor& exec, const io::Snapshot& frame) const {
   if (types_.empty()) return {};
-  const std::vector<io::TypeCount> present = frame.count_types();
+  const std::vector<io::TypeCount> present = frame.count_types(exec);
   return type_values<std::int32_t>(exec, frame, present, [&](const io::TypeCount& type) {
     for (std::size_t k = 0; options_.cutoff == 0.0 && k < present.size(); ++k) {
       if (find_pair(code_of(type.name), code_of(present[k].name)) != nullptr) continue;

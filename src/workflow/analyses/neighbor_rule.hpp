@@ -5,6 +5,9 @@
 
 namespace amorpha::workflow {
 
+/// A rough count for each particle, from the mean density.
+[[nodiscard]] double neighbors_within(double reach, const io::FrameHeader& frame);
+
 /// The options "cutoff" and "diameter-rule", which say who is a neighbour.
 class NeighborRule {
  public:
@@ -15,10 +18,11 @@ class NeighborRule {
   /// @throws UsageError, with a suggestion from this frame, if no cutoff is given.
   void require_cutoff(const Executor& exec, const io::Snapshot& frame) const;
 
+  [[nodiscard]] double expected_neighbors(const io::FrameHeader& frame) const;
   [[nodiscard]] Needs needs() const;
   /// A type's code here is its place among Needs::types, in every frame.
   [[nodiscard]] const particles::NeighborOptions& options() const { return options_; }
-  /// Those codes, on the host; empty if no cutoff names a type.
+  /// Those codes, where the frame lies; empty if no cutoff names a type.
   [[nodiscard]] Array<std::int32_t, 1> codes(const Executor& exec, const io::Snapshot& frame) const;
 
   /// Such as "cutoff 1.5, diameter rule shift".

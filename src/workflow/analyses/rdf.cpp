@@ -1,5 +1,6 @@
 #include <amorpha/particles/rdf.hpp>
 
+#include "workflow/analyses/neighbor_rule.hpp"
 #include "workflow/analyses/types.hpp"
 
 namespace amorpha::workflow {
@@ -11,6 +12,7 @@ class RdfAnalysis final : public Analysis {
     declared.name = "rdf";
     declared.purpose = "Average the radial distribution function g(r) over frames";
     declared.example = "glass.dump --rmax 4 --partial -o rdf.csv";
+    declared.takes_gpu_frames = declared.joins_batches = declared.has_same_bits_on_gpu = true;
     Options& options = declared.options;
     options.group("Shells");
     options.add("rmax", &options_.rmax, "R", "The longest distance").positive().required();
@@ -20,8 +22,13 @@ class RdfAnalysis final : public Analysis {
     declared.output_table("output", "rdf", "The table", {"r", "g", "coordination"});
   }
 
-  void start(const Executor& /*exec*/, const Setup& setup) override {
-    options_.types = partials_.start(setup.first.current);
+  [[nodiscard]] double core_seconds(const io::FrameHeader& first) const override {
+    return (100e-9 + 3e-9 * neighbors_within(options_.rmax, first)) *
+           static_cast<double>(first.count);
+  }
+
+  void start(const Executor& exec, const Setup& setup) override {
+    options_.types = partials_.start(exec, setup.first.current);
     average_.emplace(setup.first.current.dimension(), options_);
   }
 

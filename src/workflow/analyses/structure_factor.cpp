@@ -14,6 +14,7 @@ class StructureFactorAnalysis final : public Analysis {
     declared.name = "structure-factor";
     declared.purpose = "Average the static structure factor over frames";
     declared.example = "glass.dump --qmax 12 --partial -o sq.csv";
+    declared.takes_gpu_frames = true;
     Options& options = declared.options;
     options.group("Wavevectors");
     options.add("qmax", &options_.qmax, "Q", "The longest, in radians per length")
@@ -29,8 +30,12 @@ class StructureFactorAnalysis final : public Analysis {
     declared.output_table("output", "structure_factor", "The table", {"S", "modes"});
   }
 
-  void start(const Executor& /*exec*/, const Setup& setup) override {
-    options_.types = partials_.start(setup.first.current);
+  [[nodiscard]] double core_seconds(const io::FrameHeader& first) const override {
+    return 4e-6 * static_cast<double>(first.count);
+  }
+
+  void start(const Executor& exec, const Setup& setup) override {
+    options_.types = partials_.start(exec, setup.first.current);
     average_.emplace(setup.first.current.header.cell, options_);
   }
 

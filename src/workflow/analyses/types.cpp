@@ -10,9 +10,9 @@ void Partials::declare(Options& options) {
   options.add("partial", &is_wanted_, "", "Add a column for each pair of types");
 }
 
-int Partials::start(const io::Snapshot& first) {
+int Partials::start(const Executor& exec, const io::Snapshot& first) {
   if (!is_wanted_) return 0;
-  types_ = first.count_types();
+  types_ = first.count_types(exec);
   require(!types_.empty(), "the columns of ", spelled("partial"),
           " need the particles' types, but there are none");
   are_numbers_ = first.types.names.empty();
@@ -32,7 +32,8 @@ particles::Frame Partials::coded(const Executor& exec, const Frames& frames, Upl
     return static_cast<std::int32_t>(found - types_.begin());
   };
   const io::Snapshot& current = frames.current;
-  frame.types = upload(type_values<std::int32_t>(exec, current, current.count_types(), place_of));
+  frame.types =
+      upload(type_values<std::int32_t>(exec, current, current.count_types(exec), place_of));
   return frame;
 }
 

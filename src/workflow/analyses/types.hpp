@@ -5,24 +5,18 @@
 #include <algorithm>
 #include <amorpha/workflow/analysis.hpp>
 
-#include "core/cpu_backend.hpp"
+#include "io/frame_arrays.hpp"
 
 namespace amorpha::workflow {
 
-/// Each particle's `value_of(type)`, on the host. `types` are the frame's count_types(), and the
-/// function is called once for each.
+/// Each particle's `value_of(type)`, where the frame lies. `types` are the frame's count_types(),
+/// and the function is called once for each.
 template <class T, class ValueOf>
 [[nodiscard]] Array<T, 1> type_values(const Executor& exec, const io::Snapshot& frame,
                                       const std::vector<io::TypeCount>& types, ValueOf value_of) {
-  std::vector<T> by_place(types.size());
-  std::ranges::transform(types, by_place.begin(), value_of);
-  Array<T, 1> values(exec.host(), frame.types.codes.shape());
-  for_each(Cpu{exec}, values.size(), [&](Index row) {
-    const auto type =
-        std::ranges::lower_bound(types, frame.types.codes(row), {}, &io::TypeCount::code);
-    values(row) = by_place[static_cast<std::size_t>(type - types.begin())];
-  });
-  return values;
+  std::map<std::int32_t, T> by_code;
+  for (const io::TypeCount& type : types) by_code[type.code] = value_of(type);
+  return io::look_up(exec, frame.types.codes.view(), by_code);
 }
 
 /// The option "partial", which adds a column for each pair of the first frame's types.
@@ -30,7 +24,7 @@ class Partials {
  public:
   void declare(Options& options);
   /// Gives the number of types, which is 0 without the option.
-  [[nodiscard]] int start(const io::Snapshot& first);
+  [[nodiscard]] int start(const Executor& exec, const io::Snapshot& first);
   /// The frame's positions and cell, and its types numbered from 0.
   [[nodiscard]] particles::Frame coded(const Executor& exec, const Frames& frames,
                                        Upload& upload) const;

@@ -8,7 +8,7 @@
 
 namespace amorpha::workflow {
 
-void check_first_frame(const Reading& reading, const io::Snapshot& frame,
+void check_first_frame(const Executor& exec, const Reading& reading, const io::Snapshot& frame,
                        const std::vector<std::string>& named_types, const Reporter& reporter) {
   const std::string& place = frame.header.place;
   if (!reading.types.empty() && frame.size() == 0) {
@@ -25,7 +25,7 @@ void check_first_frame(const Reading& reading, const io::Snapshot& frame,
         concat(place, ": the positions are 3D, but ", spelled("box"), " has two lengths"));
   }
   if (named_types.empty()) return;
-  const std::vector<io::TypeCount> present = frame.count_types();
+  const std::vector<io::TypeCount> present = frame.count_types(exec);
   for (const std::string& type : named_types) {
     if (present.empty() || std::ranges::count(present, type, &io::TypeCount::name) > 0) continue;
     reporter.warn(concat(place, ": no particle has the type ", io::excerpt(type)));

@@ -10,7 +10,7 @@
 namespace amorpha::workflow {
 
 /// Holds the options to the first frame. `named_types` are those that any option names.
-void check_first_frame(const Reading& reading, const io::Snapshot& frame,
+void check_first_frame(const Executor& exec, const Reading& reading, const io::Snapshot& frame,
                        const std::vector<std::string>& named_types, const Reporter& reporter);
 
 /// @throws UsageError unless the frame has this column.

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <amorpha/io/trajectory.hpp>
-#include <mutex>
+#include <atomic>
 #include <optional>
 
 namespace amorpha::workflow {
@@ -14,20 +14,15 @@ class LazySnapshot {
   /// Its count is that of all types.
   [[nodiscard]] const io::FrameHeader& header() const { return header_; }
 
-  /// With the particles of these types, or all. Only the first call's arguments count.
+  /// With the particles of these types, or all, and ready for any stream. Only the first call's
+  /// arguments count.
   const io::Snapshot& parsed(const Executor& exec, const std::vector<std::string>& types,
-                             const io::ParseOptions& options) {
-    const std::scoped_lock lock(mutex_);
-    if (!raw_) return snapshot_;
-    snapshot_ = raw_->parse(exec, options);
-    if (!types.empty()) snapshot_.keep(snapshot_.has_type(types).view());
-    raw_.reset();
-    return snapshot_;
-  }
+                             const io::ParseOptions& options);
 
  private:
   io::FrameHeader header_;
-  std::mutex mutex_;
+  /// No mutex, as the one who parses may be another item of the waiter's batch.
+  std::atomic<bool> is_held_ = false;
   std::optional<io::RawFrame> raw_;
   io::Snapshot snapshot_;
 };

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <amorpha/core/spelling.hpp>
+#include <cmath>
 #include <limits>
 #include <utility>
 
+#include "io/byte_stream.hpp"
 #include "io/text.hpp"
 
 namespace amorpha::workflow {
@@ -18,7 +20,8 @@ io::ReadOptions read_options_of(const Reading& reading, const Reporter& reporter
           .periodic = reading.periodic,
           .undo_flips = reading.flips.has_value(),
           .flip_evidence = reading.flips.value_or(io::FlipEvidence::automatic),
-          .warn = reporter.warn};
+          .warn = reporter.warn,
+          .reads_ahead = true};
 }
 
 /// In the ranges that end by `index`.
@@ -126,6 +129,7 @@ io::Trajectory FramePairs::open(const Executor& exec) {
     if (source_.supply) throw UsageError("a reference file needs files as input");
     io::ReadOptions silent = read_options_;
     silent.warn = {};
+    silent.reads_ahead = false;
     const io::FrameHeader first = io::Trajectory::open(source_, silent).header(exec, 0).value();
     io::ReadOptions options = read_options_;
     if (options.box) options.box->shear = reading_.reference_shear;
@@ -203,6 +207,21 @@ Index FramePairs::longest_run(bool writes_particles) const {
   if (!keeps_frames()) return 1;
   const Index rows = writes_particles ? first_.current->header().count : 0;
   return std::clamp<Index>(most_rows / (rows + 1), 1, most_frames);
+}
+
+double FramePairs::expected_frames() const {
+  const auto selected =
+      static_cast<double>(selection_.size().value_or(std::numeric_limits<Index>::max()));
+  if (selection_.step() < 0) return std::max(1.0, selected);
+  const double all =
+      static_cast<double>(ahead_.position()) / std::max(ahead_.fraction_read(), 1e-12);
+  const double left = std::round(all) - static_cast<double>(first_.current->header().index);
+  return std::max(1.0,
+                  std::min(selected, std::ceil(left / static_cast<double>(selection_.step()))));
+}
+
+bool FramePairs::is_compressed() const {
+  return io::ByteStream(ahead_.files().at(0)).is_compressed();
 }
 
 void FramePairs::pass_rest_of_selection(const Executor& exec) {

@@ -53,6 +53,10 @@ class FramePairs {
   /// How many frames of the input before the one with this number are superseded.
   [[nodiscard]] Index superseded_before(Index number) const;
 
+  /// An estimate of the job's frames, at least 1, from those read so far.
+  [[nodiscard]] double expected_frames() const;
+  [[nodiscard]] bool is_compressed() const;
+
   /// How many frames in a row a rank should take. Call it before read().
   [[nodiscard]] Index longest_run(bool writes_particles) const;
 

@@ -14,7 +14,7 @@ TrajectorySurvey survey(const Executor& exec, io::Trajectory& trajectory,
   result.first = result.last = first.header;
   result.fewest_particles = result.most_particles = first.size();
   result.suggested_cutoff = particles::suggest_cutoff(exec, first.view());
-  for (const io::TypeCount& type : first.count_types())
+  for (const io::TypeCount& type : first.count_types(exec))
     result.types.emplace_back(type.name, type.count);
 
   for (result.frames = 1; auto header = trajectory.header(exec, result.frames); ++result.frames) {

@@ -116,14 +116,16 @@ std::string fingerprint_files(const std::vector<std::filesystem::path>& files) {
   return concat(files.size(), " files, ", total, " bytes, checksum ", sum);
 }
 
-std::uint32_t sample_checksum(const std::filesystem::path& path, std::uint64_t size) {
+std::uint32_t sample_checksum(const std::filesystem::path& path, std::uint64_t size,
+                              std::uint64_t skipped) {
   constexpr std::uint64_t gaps = 7;
+  size -= std::min(size, skipped);
   const io::File file = io::File::for_reading(path);
   std::string sample(std::min(size, sample_size), '\0');
   std::uint32_t sum = 0;
   for (std::uint64_t k = 0; k <= gaps; ++k) {
-    sum = io::checksum_of({sample.data(), file.read_at((size - sample.size()) * k / gaps, sample)},
-                          sum);
+    sum = io::checksum_of(
+        {sample.data(), file.read_at(skipped + (size - sample.size()) * k / gaps, sample)}, sum);
   }
   return sum;
 }

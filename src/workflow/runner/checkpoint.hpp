@@ -26,8 +26,10 @@ struct Fingerprint {
 /// Sums up the files' sizes, modification times and samples of their content, but not their paths.
 [[nodiscard]] std::string fingerprint_files(const std::vector<std::filesystem::path>& files);
 
-/// A checksum of samples of a file's first `size` bytes, their start and end among them.
-[[nodiscard]] std::uint32_t sample_checksum(const std::filesystem::path& path, std::uint64_t size);
+/// A checksum of samples of a file's first `size` bytes, their start and end among them. The first
+/// `skipped` do not count.
+[[nodiscard]] std::uint32_t sample_checksum(const std::filesystem::path& path, std::uint64_t size,
+                                            std::uint64_t skipped = 0);
 
 struct SavedOutput {
   io::OutputMark mark;

@@ -41,7 +41,10 @@ void Collector::take(FrameOutput& frame) {
         !outputs_.is_empty(k)) {
       chunks = chunks.subspan(1);
     }
-    outputs_.append(k, chunks);
+    const bool is_withheld = !frame.withheld.empty() && frame.withheld[k] > 0;
+    outputs_.append(k, chunks.first(chunks.size() - (is_withheld ? 1 : 0)));
+    frame.starts.push_back(is_withheld ? outputs_.append_ends(k, chunks.back(), frame.withheld[k])
+                                       : 0);
   }
   for (std::size_t k = 0; k < frame.tables.size(); ++k) {
     if (k < result_.tables.size()) {

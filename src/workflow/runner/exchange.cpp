@@ -1,5 +1,5 @@
 // A frame travels as one message that gives its shape, and then one for each chunk, text and list
-// of sums, so that none is copied and no message is large. An empty shape stands for no frame.
+// of sums, so that none is copied and no message is large.
 
 #include "workflow/runner/exchange.hpp"
 
@@ -13,32 +13,32 @@ constexpr std::array tally_texts{&Results::warning, &Results::left_out, &Results
 
 }  // namespace
 
-void send_frame(const Executor& exec, const Ranks& ranks, const std::optional<FrameOutput>& frame) {
-  std::string shape;
+void send_frame(const Executor& exec, const Ranks& ranks, const FrameOutput& frame) {
   std::vector<std::string_view> messages(1);
-  if (frame) {
-    shape = concat(frame->fraction_done, " ", frame->index, " ", frame->step.has_value(), " ",
-                   frame->step.value_or(0), " ", frame->tallies.size(), " ", frame->files.size());
-    for (const Results& tally : frame->tallies) {
-      messages.emplace_back(reinterpret_cast<const char*>(tally.sums.data()),
-                            tally.sums.size() * sizeof(double));
-      for (const auto text : tally_texts) messages.emplace_back(tally.*text);
-      messages.emplace_back(tally.texts.at("report"));
-    }
-    for (const std::vector<io::Chunk>& chunks : frame->files) {
-      shape += " " + std::to_string(chunks.size());
-      for (const io::Chunk& chunk : chunks) {
-        shape += " " + std::to_string(chunk.text_size) + " " + std::to_string(chunk.text_checksum);
-        messages.emplace_back(chunk.bytes);
-      }
+  std::string shape = concat(frame.fraction_done, " ", frame.index, " ", frame.step.has_value(),
+                             " ", frame.step.value_or(0), " ", frame.tallies.size(), " ",
+                             frame.files.size(), " ", frame.withheld.size());
+  for (const std::uint64_t bytes : frame.withheld) shape += " " + std::to_string(bytes);
+  for (const Results& tally : frame.tallies) {
+    messages.emplace_back(reinterpret_cast<const char*>(tally.sums.data()),
+                          tally.sums.size() * sizeof(double));
+    for (const auto text : tally_texts) messages.emplace_back(tally.*text);
+    messages.emplace_back(tally.texts.at("report"));
+  }
+  for (const std::vector<io::Chunk>& chunks : frame.files) {
+    shape += " " + std::to_string(chunks.size());
+    for (const io::Chunk& chunk : chunks) {
+      shape += " " + std::to_string(chunk.text_size) + " " + std::to_string(chunk.text_checksum);
+      messages.emplace_back(chunk.bytes);
     }
   }
   messages.front() = shape;
   ranks.send(exec, 0, messages);
 }
 
-std::optional<FrameOutput> receive_frame(const Executor& exec, const Ranks& ranks, int from) {
-  std::istringstream shape(ranks.receive(exec, from));
+FrameOutput receive_frame(const Executor& exec, const Ranks& ranks, int from,
+                          const std::string& first_message) {
+  std::istringstream shape(first_message);
   shape.imbue(std::locale::classic());
   const auto next_count = [&] {
     std::size_t count = 0;
@@ -47,12 +47,12 @@ std::optional<FrameOutput> receive_frame(const Executor& exec, const Ranks& rank
   };
   FrameOutput frame;
   bool has_step = false;
-  if (!(shape >> frame.fraction_done >> frame.index >> has_step >> frame.step.emplace())) {
-    return std::nullopt;
-  }
+  shape >> frame.fraction_done >> frame.index >> has_step >> frame.step.emplace();
   if (!has_step) frame.step.reset();
   frame.tallies.resize(next_count());
   frame.files.resize(next_count());
+  frame.withheld.resize(next_count());
+  for (std::uint64_t& bytes : frame.withheld) shape >> bytes;
   for (Results& tally : frame.tallies) {
     const std::string sums = ranks.receive(exec, from);
     tally.sums.resize(sums.size() / sizeof(double));

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "io/frame_arrays.hpp"
+
 namespace amorpha::workflow {
 namespace {
 
@@ -11,7 +13,7 @@ using ColumnValues = decltype(io::TableColumn::values);
 template <class T, int Rank>
 ColumnValues component_of(const Array<T, Rank>& array, int component = 0) {
   return View<const T, 1>(array.empty() ? nullptr : array.data() + component, {array.extent(0)},
-                          {array.view().strides()[0]});
+                          {array.view().strides()[0]}, array.device());
 }
 
 ColumnValues component_of(const io::Labels& labels) {
@@ -19,21 +21,21 @@ ColumnValues component_of(const io::Labels& labels) {
   return io::LabelsView{labels.codes.view(), labels.names};
 }
 
-template <class To, class From>
-Array<To, 1> packed(const Executor& host, View<const From, 1> values) {
-  Array<To, 1> copy(host, values.shape());
-  for (Index row = 0; row < values.size(); ++row) copy(row) = values(row);
-  return copy;
-}
-
-decltype(io::Column::values) copy_of(const Executor& host, const io::LabelsView& labels) {
-  return io::Labels{packed<std::int32_t>(host, labels.codes),
+decltype(io::Column::values) copy_of(const Executor& exec, const io::LabelsView& labels) {
+  return io::Labels{io::packed_on_host(exec, labels.codes),
                     {labels.names.begin(), labels.names.end()}};
 }
 
+decltype(io::Column::values) copy_of(const Executor& exec, View<const std::int32_t, 1> values) {
+  const Array<std::int32_t, 1> narrow = io::packed_on_host(exec, values);
+  Array<std::int64_t, 1> wide(exec.host(), narrow.shape());
+  std::copy_n(narrow.data(), narrow.size(), wide.data());
+  return wide;
+}
+
 template <class T>
-decltype(io::Column::values) copy_of(const Executor& host, View<const T, 1> values) {
-  return packed<std::conditional_t<std::is_same_v<T, std::int32_t>, std::int64_t, T>>(host, values);
+decltype(io::Column::values) copy_of(const Executor& exec, View<const T, 1> values) {
+  return io::packed_on_host(exec, values);
 }
 
 }  // namespace
@@ -53,11 +55,11 @@ FieldTable::FieldTable(const Executor& exec, const io::Snapshot& frame,
   };
   const auto values_of = [&](const FieldColumn& column) -> ColumnValues {
     if (const auto field = fields.find(column.field); field != fields.end()) {
-      const auto on_host = [&](auto& values) {
-        values = to_host(exec, std::move(values));
+      const auto placed = [&](auto& values) {
+        io::move_to(exec, io::executor_for(exec, frame.positions.device()), values);
         return component_of(values, column.component);
       };
-      return std::visit(on_host, field->second);
+      return std::visit(placed, field->second);
     }
     if (column.field.empty()) {
       const auto place = std::ranges::find(inputs, column.name) - inputs.begin();
@@ -94,10 +96,10 @@ io::Snapshot FieldTable::copy(const Executor& exec) const {
                     .is_unwrapped = frame.is_unwrapped};
   for (std::size_t k = 0; k < columns_.size(); ++k) {
     if (is_frame_field(columns_[k].field)) continue;
-    const auto copied = [&](const auto& values) { return copy_of(exec.host(), values); };
+    const auto copied = [&](const auto& values) { return copy_of(exec, values); };
     copy.columns.push_back({columns_[k].name, std::visit(copied, table.columns[k].values)});
   }
-  if (!table.selected.empty()) copy.keep(table.selected);
+  if (!table.selected.empty()) copy.keep(exec, to_host(exec, table.selected).view());
   return copy;
 }
 

@@ -10,7 +10,8 @@ namespace amorpha::workflow {
 /// Borrows the chosen columns of one frame's particles.
 class FieldTable {
  public:
-  /// Brings the fields that `columns` name to the host. `inputs` name the frame's columns.
+  /// Brings the fields that `columns` name to where the frame lies. `inputs` name the frame's
+  /// columns.
   FieldTable(const Executor& exec, const io::Snapshot& frame,
              std::map<std::string, FieldValues>& fields, const std::vector<FieldColumn>& columns,
              const std::vector<std::string>& inputs);
@@ -18,7 +19,8 @@ class FieldTable {
   FieldTable& operator=(const FieldTable&) = delete;
   ~FieldTable() = default;
 
-  /// The frame with its selected rows, and as its columns those of the table that are not its own.
+  /// On the host: the frame with its selected rows, and as its columns those of the table that are
+  /// not its own.
   [[nodiscard]] io::Snapshot copy(const Executor& exec) const;
 
   io::Table table;

@@ -12,6 +12,10 @@ struct FrameOutput {
   std::optional<std::int64_t> step = std::nullopt;
   double fraction_done = 0.0;                      ///< Of the job, with this frame.
   std::vector<std::vector<io::Chunk>> files = {};  ///< For each sink.
+  /// From a rank that writes for itself, for each sink: if not 0, the size of the bytes that its
+  /// second chunk has only the ends of, and where they start in the file. See shared_writing.hpp.
+  std::vector<std::uint64_t> withheld = {};
+  std::vector<std::uint64_t> starts = {};
   /// For each analysis: its sums, its messages and its text "report".
   std::vector<Results> tallies = {};
   /// What the job returns. These two never travel between ranks.

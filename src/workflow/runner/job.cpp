@@ -45,17 +45,26 @@ class Attempt {
   JobResult run() {
     std::map<std::string, std::string> options;
     learn_needs(options);
-    const Sharing sharing = share_frames();
+    choose_device();
+    const Schedule schedule = plan_schedule(exec_, job_.source, plan_, pairs_, ranks_.size());
+    is_single_ = plan_.is_costly() && has_one_frame();
     const Processor processor(exec_, plan_, pairs_, is_single_, reporter_);
     check_has_results();
     options.merge(plan_.recorded_options());
     if (is_single_) options["the layout"] = "that of a single frame";
     const Fingerprint fingerprint{options, recovery_.fingerprint()};
+    const auto read = [&](const Executor& reader, Index number) {
+      std::optional<FramePair> pair = pairs_.read(reader, number);
+      // A program is called on its own thread, and may then reuse its arrays.
+      if (pair && job_.source.supply) processor.parse(reader, *pair);
+      return pair;
+    };
     const auto process = [&](const Executor& worker, const FramePair& pair) {
       return processor.process(worker, pair);
     };
+    const Part part{exec_, ranks_, schedule, read, process};
     if (!ranks_.is_first()) {
-      serve_first_rank(exec_, ranks_, fingerprint, pairs_, process, sharing);
+      serve_first_rank(part, fingerprint, plan_.paths());
       return {};
     }
 
@@ -69,9 +78,11 @@ class Attempt {
         processor.has_statistics()
             ? concat("; ", worded("--summary", "the summary"), " counts their invalid particles")
             : "");
+    // Waiting for a rank's next costly frame would hold up every checkpoint.
+    OrderedFrames frames(part, outputs, plan_.wants("fields") && !plan_.is_costly());
     JobResult result;
     recovery_.keep_work_on_failure(outputs, reporter_, [&] {
-      collect(collector, process, sharing);
+      collect(collector, frames);
       result = finish(collector);
       outputs.commit(exec_);
     });
@@ -93,23 +104,18 @@ class Attempt {
     check_outputs(plan_.paths(), inputs);
   }
 
-  Sharing share_frames() {
-    constexpr Index most_costly_twice_on_gpu = 200'000;
-    const Index particles = pairs_.first().current->header().count;
-    Sharing sharing{workers_for(exec_, particles), pairs_.longest_run(plan_.wants("fields"))};
-    if (job_.source.supply) return {0, sharing.longest_run};
-    if (!plan_.is_costly()) return sharing;
-    if (exec_.is_cuda()) {
-      sharing.workers = std::min(sharing.workers, particles <= most_costly_twice_on_gpu ? 2 : 1);
+  void choose_device() {
+    if (job_.takes_gpu_if_faster && !exec_.is_cuda() && !job_.source.supply &&
+        gpu_finishes_sooner(plan_, pairs_, exec_.threads(), ranks_.size())) {
+      exec_ = ranks_.executor("auto", exec_.threads()).with_stop_check([given = exec_] {
+        return given.stop_requested();
+      });
     }
-    // A worker without a frame would only take threads from the others.
-    FramePairs ahead(exec_, job_.source, plan_.reading, {});
-    Index frames = 0;
-    while (frames < std::max(2, sharing.workers * ranks_.size()) && ahead.read(exec_, frames))
-      ++frames;
-    is_single_ = frames == 1;
-    sharing.workers = std::min(sharing.workers, static_cast<int>((frames - 1) / ranks_.size() + 1));
-    return sharing;
+    reporter_.start(exec_);
+  }
+
+  [[nodiscard]] bool has_one_frame() const {
+    return !job_.source.supply && !FramePairs(exec_, job_.source, plan_.reading, {}).read(exec_, 1);
   }
 
   /// It follows the analyses' start, so that a first look at a trajectory can end in their advice.
@@ -144,18 +150,23 @@ class Attempt {
     return *outputs_;
   }
 
-  void collect(Collector& collector, const Pipeline::Process& process, const Sharing& sharing) {
+  void collect(Collector& collector, OrderedFrames& frames) {
     OutputSet& outputs = *outputs_;
-    const auto take = [&](FrameOutput& frame) {
-      if (is_single_ && outputs.frames() > 0) return;  // The input has grown since it was counted.
+    // The input may have grown since it was counted.
+    const auto is_extra = [&] { return is_single_ && outputs.frames() > 0; };
+    const auto append = [&](FrameOutput& frame) {
+      if (is_extra()) return;
       if (const Index count = pairs_.superseded_before(outputs.frames()); count > 0)
         outputs.count(passed_over) = count;
       collector.take(frame);
+    };
+    const auto end = [&](const FrameOutput& frame) {
+      if (is_extra()) return;
       outputs.end_frame();
       reporter_.progress({.frames = outputs.frames(), .fraction = frame.fraction_done});
     };
     try {
-      take_frames(exec_, ranks_, outputs.frames(), pairs_, process, sharing, take);
+      frames.take_all(append, end);
     } catch (const std::exception& error) {
       if (restarts_ == Restarts::scan || !comes_from_restart(error)) throw;
       outputs.give_up();
@@ -180,7 +191,7 @@ class Attempt {
     }
   }
 
-  const Executor& exec_;
+  Executor exec_;
   const Job& job_;
   Plan& plan_;
   const Reporter& reporter_;
@@ -226,7 +237,9 @@ JobResult run(const Executor& exec, const Job& job, const Reporter& reporter, co
   } catch (const RestartFound&) {
     voice.note("starting again without the superseded frames");
     Plan anew(job, ranks);
-    return Attempt(exec, job, anew, messages.relay(voice, false), ranks, Restarts::scan).run();
+    Reporter again = messages.relay(voice, false);
+    again.start = Reporter{}.start;
+    return Attempt(exec, job, anew, again, ranks, Restarts::scan).run();
   }
 }
 

@@ -2,10 +2,14 @@
 
 #include <algorithm>
 #include <amorpha/core/spelling.hpp>
+#include <amorpha/io/table_writer.hpp>
 #include <set>
 
+#include "io/compression.hpp"
+#include "io/gsd_layout.hpp"
 #include "io/text.hpp"
 #include "io/write_lock.hpp"
+#include "workflow/runner/shared_writing.hpp"
 
 namespace amorpha::workflow {
 namespace {
@@ -25,15 +29,24 @@ bool is_among(const fs::path& path, const std::vector<fs::path>& files) {
   return fs::is_regular_file(path, absent) && std::ranges::any_of(files, is_same);
 }
 
+bool is_gsd(const fs::path& output) { return io::plain_extension(output) == ".gsd"; }
+
+/// A GSD file's header is left out, as it changes when the file is finished.
+std::uint32_t checksum_of_partial(const fs::path& output, const fs::path& partial,
+                                  std::uint64_t size) {
+  return sample_checksum(partial, size, is_gsd(output) ? sizeof(io::GsdHeader) : 0);
+}
+
 /// The partial files start with what the checkpoint describes.
-bool can_continue(const Checkpoint& checkpoint, const std::vector<fs::path>& partials) {
-  const auto is_intact = [](const SavedOutput& saved, const fs::path& partial) {
+bool can_continue(const Checkpoint& checkpoint, const std::vector<fs::path>& outputs) {
+  const auto is_intact = [](const SavedOutput& saved, const fs::path& output) {
     std::error_code absent;
+    const fs::path partial = io::OutputFile::partial_path(output);
     const std::uint64_t size = saved.mark.file_size;
     return fs::file_size(partial, absent) >= size && !absent &&
-           sample_checksum(partial, size) == saved.sample_checksum;
+           checksum_of_partial(output, partial, size) == saved.sample_checksum;
   };
-  return std::ranges::equal(checkpoint.outputs, partials, is_intact);
+  return std::ranges::equal(checkpoint.outputs, outputs, is_intact);
 }
 
 /// The resume file of an unfinished run that has written part of this output, if there is one.
@@ -96,7 +109,8 @@ void check_outputs(const std::vector<fs::path>& outputs, const std::vector<fs::p
 
 OutputSet::OutputSet(const std::vector<fs::path>& paths, Fingerprint fingerprint,
                      const OutputOptions& options, const Reporter& reporter)
-    : whole_{.fingerprint = std::move(fingerprint),
+    : paths_(paths),
+      whole_{.fingerprint = std::move(fingerprint),
              .outputs = std::vector<SavedOutput>(paths.size())},
       save_every_(options.save_every) {
   const bool can_resume =
@@ -106,13 +120,12 @@ OutputSet::OutputSet(const std::vector<fs::path>& paths, Fingerprint fingerprint
   for (const fs::path& path : paths) {
     if (!options.overwrite)
       as_usage([&] { io::require_replaceable(path, options.writes, options.columns); });
-    partials_.push_back(io::OutputFile::partial_path(path));
   }
   // With the locks, no running job can change what is found below.
   for (const fs::path& path : paths) locks_.push_back(io::OutputFile::lock(path));
   std::optional<Checkpoint> checkpoint;
   if (options.resume) checkpoint = checkpoint_to_resume(paths, options, reporter);
-  const bool is_damaged = checkpoint && !can_continue(*checkpoint, partials_);
+  const bool is_damaged = checkpoint && !can_continue(*checkpoint, paths);
   for (const fs::path& path : paths) {
     if (!checkpoint && !is_stream(path)) protect_unfinished_run(path, options);
   }
@@ -124,6 +137,7 @@ OutputSet::OutputSet(const std::vector<fs::path>& paths, Fingerprint fingerprint
     files_.emplace_back(paths[k], checkpoint ? checkpoint->outputs[k].mark : io::OutputMark{},
                         locks_[k]);
     files_.back().keep_partial(checkpoint.has_value());  // In case a later one fails to open.
+    if (is_gsd(paths[k])) io::start_gsd(files_.back());
     if (std::error_code ignored; !checkpoint && !is_stream(paths[k])) {
       fs::remove(checkpoint_path_of(paths[k]), ignored);
     }
@@ -170,14 +184,17 @@ void OutputSet::save() {
   if (checkpoint_path_.empty()) return;
   const Clock::time_point start = Clock::now();
   has_failed_to_save_ = true;
+  if (sync_others) sync_others();
   for (std::size_t k = 0; k < files_.size(); ++k) {
     files_[k].sync();
     SavedOutput& output = whole_.outputs[k];
-    output.sample_checksum = sample_checksum(partials_[k], output.mark.file_size);
+    output.sample_checksum =
+        checksum_of_partial(paths_[k], files_[k].partial(), output.mark.file_size);
   }
   save_checkpoint(checkpoint_path_, whole_, locks_.front());
   has_failed_to_save_ = false;
   saved_frames_ = frames();
+  saved_outputs_ = whole_.outputs;
   // Often, but for no more than a twentieth of the time, even on a slow disk.
   const Clock::time_point now = Clock::now();
   const Seconds cost = now - start;
@@ -188,6 +205,24 @@ void OutputSet::append(std::size_t output, std::span<const io::Chunk> chunks) {
   for (const io::Chunk& chunk : chunks) files_.at(output).append(chunk);
 }
 
+std::uint64_t OutputSet::append_ends(std::size_t output, const io::Chunk& ends,
+                                     std::uint64_t size) {
+  io::OutputFile& file = files_.at(output);
+  const std::uint64_t start = file.mark().file_size;
+  const OwnRange bulk(start, size);
+  file.append({ends.bytes.substr(0, bulk.begin - start), ends.text_size, ends.text_checksum});
+  file.skip(bulk.end - bulk.begin);
+  file.append({ends.bytes.substr(ends.bytes.size() - (start + size - bulk.end))});
+  return start;
+}
+
+std::vector<std::string> OutputSet::stamps() const {
+  std::vector<std::string> all;
+  for (std::size_t k = 0; k < files_.size() && !checkpoint_path_.empty(); ++k)
+    all.push_back(stamp_of(io::File::for_reading(files_[k].partial())));
+  return all;
+}
+
 void OutputSet::end_frame() {
   note_whole_state();
   ++whole_.frames;
@@ -196,9 +231,18 @@ void OutputSet::end_frame() {
 
 Index OutputSet::keep_for_resume() noexcept {
   if (checkpoint_path_.empty() || is_given_up_ || !locks_.front()->is_held()) return 0;
+  const auto rewind_to = [&](const std::vector<SavedOutput>& outputs) {
+    for (std::size_t k = 0; k < files_.size(); ++k) files_[k].rewind(outputs[k].mark);
+  };
   try {
+    try {
+      if (sync_others) sync_others();
+    } catch (const std::exception&) {
+      rewind_to(saved_outputs_);  // The frames since then may have holes.
+      throw;
+    }
     // This also makes room for the checkpoint on a full disk.
-    for (std::size_t k = 0; k < files_.size(); ++k) files_[k].rewind(whole_.outputs[k].mark);
+    rewind_to(whole_.outputs);
     // A second fsync can succeed although the first has lost the data.
     if (!has_failed_to_save_) save();
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the previous one still holds.
@@ -213,7 +257,7 @@ bool OutputSet::keep_without_checkpoint() noexcept {
   bool keeps_any = false;
   for (std::size_t k = 0; k < files_.size(); ++k) {
     files_[k].keep_partial(!is_empty(k));
-    keeps_any |= !is_empty(k) && !partials_[k].empty();
+    keeps_any |= !is_empty(k) && !files_[k].partial().empty();
   }
   return keeps_any;
 }
@@ -228,7 +272,10 @@ void OutputSet::commit(const Executor& exec) {
   const auto has_rows = [](const SavedOutput& output) { return output.mark.text_size > 0; };
   // Finishing a large file takes long enough to be worth a checkpoint.
   if (saved_frames_ < frames() && std::ranges::any_of(whole_.outputs, has_rows)) save();
-  for (io::OutputFile& file : files_) file.finish(exec);
+  for (std::size_t k = 0; k < files_.size(); ++k) {
+    if (is_gsd(paths_[k])) io::finish_gsd(files_[k]);
+    files_[k].finish(exec);
+  }
   for (io::OutputFile& file : files_) file.commit();
 }
 

@@ -49,7 +49,14 @@ class OutputSet {
     return files_.at(output).mark().text_size == 0;
   }
   void append(std::size_t output, std::span<const io::Chunk> chunks);
+  /// Appends the ends of `size` bytes whose bulk another rank writes, and gives their start.
+  std::uint64_t append_ends(std::size_t output, const io::Chunk& ends, std::uint64_t size);
   void end_frame();
+
+  /// For other ranks to know the partial files by; none unless the job keeps a checkpoint.
+  [[nodiscard]] std::vector<std::string> stamps() const;
+  /// Waits until what other ranks write of the frames so far is on the disk.
+  std::function<void()> sync_others;  // NOLINT(*-non-private-member-variables-in-classes)
 
   /// Keeps the partial files with their whole frames, and the checkpoint. Gives the number of
   /// frames in it, which is 0 if nothing is kept, as when an output is a stream.
@@ -76,11 +83,12 @@ class OutputSet {
 
   std::vector<std::shared_ptr<const io::WriteLock>> locks_;
   std::vector<io::OutputFile> files_;
-  std::vector<std::filesystem::path> partials_;
+  std::vector<std::filesystem::path> paths_;
   std::filesystem::path checkpoint_path_;  ///< Empty if the job cannot be resumed.
   Checkpoint whole_;                       ///< The state after the last whole frame.
   std::map<std::string, Index> counts_;
   Index saved_frames_ = 0;
+  std::vector<SavedOutput> saved_outputs_;
   bool has_failed_to_save_ = false;
   bool is_given_up_ = false;
   bool is_kept_ = false;

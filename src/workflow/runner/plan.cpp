@@ -233,6 +233,11 @@ bool Plan::is_costly() const {
       analyses, [](const PlannedAnalysis& planned) { return planned.declared.is_costly; });
 }
 
+bool Plan::all_declare(bool Declaration::* trait) const {
+  return std::ranges::all_of(
+      analyses, [&](const PlannedAnalysis& planned) { return planned.declared.*trait; });
+}
+
 std::vector<std::filesystem::path> Plan::paths() const {
   std::vector<std::filesystem::path> all(sinks.size());
   std::ranges::transform(sinks, all.begin(), &Sink::path);

@@ -54,6 +54,7 @@ class Plan {
   [[nodiscard]] bool wants(const Declaration& analysis) const;
   /// Whether any analysis is; see Declaration::is_costly.
   [[nodiscard]] bool is_costly() const;
+  [[nodiscard]] bool all_declare(bool Declaration::* trait) const;
   [[nodiscard]] std::vector<std::filesystem::path> paths() const;
   /// See Fingerprint::options.
   [[nodiscard]] std::map<std::string, std::string> recorded_options() const;

@@ -27,6 +27,10 @@ void at_frame(const io::FrameHeader& header, Run run) {
   }
 }
 
+bool has_positions(const Sink& sink) {
+  return sink.format == io::TableFormat::extended_xyz || sink.format == io::TableFormat::gsd;
+}
+
 std::vector<std::string> named_types(const Plan& plan) {
   std::vector<std::string> types;
   for (const PlannedAnalysis& planned : plan.analyses) extend(types, planned.needs.types);
@@ -64,7 +68,7 @@ Processor::Processor(const Executor& exec, Plan& plan, const FramePairs& pairs, 
   if (!reading.reference_file.empty()) leader_options.columns.clear();
   const io::Snapshot& leader = (reading.compares ? pair.reference : pair.current)
                                    ->parsed(exec, reading.types, leader_options);
-  check_first_frame(reading, leader, named_types(plan), reporter);
+  check_first_frame(exec, reading, leader, named_types(plan), reporter);
   if (plan.writing.profile_axis) check_profile_axis(leader, *plan.writing.profile_axis);
   parse_options_.dimension = leader.dimension();
   parse_options_.must_be_planar = reading.dimension == 0 && leader.dimension() == 2;
@@ -105,9 +109,8 @@ void Processor::choose_fields(int dimension) {
   fields_ = fields_in(dimension);
   if (!plan_.wants("fields")) return;
   std::vector<std::string> names = plan_.writing.columns;
-  // XYZ always has positions, which must be those that the results belong to.
-  if (!names.empty() && moves_particles() &&
-      std::ranges::count(plan_.sinks, io::TableFormat::extended_xyz, &Sink::format) > 0) {
+  // XYZ and GSD always have positions, which must be those that the results belong to.
+  if (!names.empty() && moves_particles() && std::ranges::any_of(plan_.sinks, has_positions)) {
     names.emplace_back("position");
   }
   columns_ = choose_columns(names, dimension, fields_, fields_in(3), first_.column_names);
@@ -130,10 +133,10 @@ void Processor::choose_parse_options() {
   for (const FieldColumn& column : columns_) {
     if (column.field.empty()) read(column.name);
   }
-  // An average over all particles needs neither their ids nor their positions on the host.
+  // An average over all particles needs no ids.
   uploads_ids_ = plan_.reading.compares || !fields_.empty();
   options.number_rows = uploads_ids_ || !first_.is_supplied;
-  options.may_stay_on_gpu = !uploads_ids_ && plan_.reading.types.empty();
+  options.on_device = plan_.all_declare(&Declaration::takes_gpu_frames);
 }
 
 std::set<std::string> Processor::wanted() const {
@@ -157,8 +160,7 @@ Frames Processor::frames_for(const PlannedAnalysis& planned, Frames frames) cons
   return frames;
 }
 
-FrameOutput Processor::process(const Executor& exec, const FramePair& pair) const {
-  const Writing& writing = plan_.writing;
+Frames Processor::parse(const Executor& exec, const FramePair& pair) const {
   // The current frame first: with a lag, another thread may be parsing the reference meanwhile.
   const io::Snapshot& current = pair.current->parsed(exec, plan_.reading.types, parse_options_);
   Frames frames{current};
@@ -166,10 +168,17 @@ FrameOutput Processor::process(const Executor& exec, const FramePair& pair) cons
     frames.reference = &pair.reference->parsed(exec, plan_.reading.types, parse_options_);
     check_pair(pair, *frames.reference, current);
   }
+  return frames;
+}
+
+FrameOutput Processor::process(const Executor& exec, const FramePair& pair) const {
+  const Writing& writing = plan_.writing;
+  Frames frames = parse(exec, pair);
+  const io::Snapshot& current = frames.current;
   Upload upload(exec);
   frames.on_device = upload(current, uploads_ids_);
   Array<bool, 1> reported;
-  if (!writing.report_types.empty()) reported = current.has_type(writing.report_types);
+  if (!writing.report_types.empty()) reported = current.has_type(exec, writing.report_types);
   frames.reported = reported.view();
 
   FrameOutput output{current.header.index, current.header.step, pair.fraction_done};

@@ -18,6 +18,9 @@ class Processor {
   Processor(const Executor& exec, Plan& plan, const FramePairs& pairs, bool is_single,
             const Reporter& reporter);
 
+  /// Does the first step of process() ahead of it.
+  Frames parse(const Executor& exec, const FramePair& pair) const;
+
   /// Several threads may call it at once.
   [[nodiscard]] FrameOutput process(const Executor& exec, const FramePair& pair) const;
 

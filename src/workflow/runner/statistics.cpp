@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <amorpha/core/spelling.hpp>
 
+#include "io/frame_arrays.hpp"
 #include "workflow/runner/tables.hpp"
 
 namespace amorpha::workflow {
@@ -45,9 +46,8 @@ Table FieldStatistics::summary() const {
     scalars.push_back({"participation_ratio" + suffix, found.participation_ratio});
   });
   if (valid) {
-    const bool* flags = frames.reported.data();
     const Index reported =
-        frames.current.size() - std::count(flags, flags + frames.reported.size(), false);
+        frames.reported.empty() ? frames.current.size() : io::count_flags(exec, frames.reported);
     scalars.insert(scalars.end(), {{"particles", reported}, {"invalid", reported - *valid}});
   }
   Table table = with_coordinates("summary", Shape::series, *this, 1);

@@ -5,8 +5,9 @@ import re
 import shutil
 import sys
 
+import numpy as np
 import pytest
-from support import DATA, ROOT, call, run
+from support import DATA, ROOT, call, dump_frame, run
 
 import amorpha
 
@@ -39,9 +40,24 @@ def test_the_default_build_has_ptx(capabilities, expected, tmp_path, monkeypatch
 def test_ptx_gives_the_bits_of_the_machine_code():
     if all(name.endswith("-real") for name in amorpha.build_info()["cuda"].split()[2:]):
         pytest.skip("this build was told to leave out PTX")
-    forced = run(*STRAIN, env=os.environ | {"CUDA_FORCE_PTX_JIT": "1"})
-    assert "running on cuda:0" in forced.stderr
+    forced = run(*STRAIN, "--device", "cuda", env=os.environ | {"CUDA_FORCE_PTX_JIT": "1"})
     assert forced.stdout == run(*STRAIN, "--device", "cuda").stdout
+
+
+@pytest.fixture(scope="module")
+def long_job(tmp_path_factory):
+    """It would keep one core busy for some seconds."""
+    positions = np.random.default_rng(0).uniform(0, 30, (30_000, 3)).round(3)
+    path = tmp_path_factory.mktemp("input") / "run.dump"
+    path.write_text(dump_frame(positions, 30 * np.eye(3)) * 40)
+    return "strain", path, "--cutoff", 4, "--threads", 1, "--summary", "-"
+
+
+@pytest.mark.gpu
+def test_auto_takes_the_gpu_only_for_a_long_job(long_job):
+    assert "running on cuda:0" in run(*long_job).stderr
+    assert "running on cpu" in run(*long_job, "--frames", 1).stderr
+    assert "running on cpu" in run(*STRAIN).stderr
 
 
 AUTO = """
@@ -55,13 +71,13 @@ print(*(warning.message for warning in caught))
 
 
 @pytest.mark.gpu
-def test_a_gpu_without_code_is_passed_over_or_refused():
+def test_a_gpu_without_code_is_passed_over_or_refused(long_job):
     """The driver may then take neither machine code nor PTX."""
     no_code = {"CUDA_FORCE_PTX_JIT": "1", "CUDA_DISABLE_PTX_JIT": "1", "CUDA_CACHE_DISABLE": "1"}
     env = os.environ | no_code
-    passed_over = run(*STRAIN, env=env)
+    passed_over = run(*long_job, env=env)
     assert re.search(r"running on cpu .*, as cuda:0 .* cannot be used", passed_over.stderr)
-    assert passed_over.stdout == run(*STRAIN, "--device", "cpu").stdout
+    assert passed_over.stdout == run(*long_job, "--device", "cpu").stdout
     assert "cannot be used" in run(*STRAIN, "--device", "cuda", env=env, status=1).stderr
     assert "running on the CPU, as cuda:0" in call(sys.executable, "-c", AUTO, env=env)
 

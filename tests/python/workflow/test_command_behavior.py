@@ -97,8 +97,7 @@ def test_an_output_of_a_known_kind_is_needed(folder):
 def test_devices(folder):
     assert "cuda:N" in strain("run.dump", "-o", "-", device="tpu", status=2).stderr
     assert "GPU" in strain("run.dump", "-o", "-", device="cuda:99", status=1).stderr
-    chosen = "cuda:0" if amorpha.build_info()["gpus"] else "cpu"
-    assert f"running on {chosen}" in strain("run.dump", "-o", "-", device="auto").stderr
+    assert "running on cpu" in strain("run.dump", "-o", "-", device="auto").stderr
 
 
 @pytest.mark.parametrize(

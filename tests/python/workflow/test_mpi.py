@@ -35,7 +35,8 @@ def _stay_on_this_machine(monkeypatch):
 
 @pytest.fixture(scope="module")
 def trajectory(tmp_path_factory):
-    run = ShearRun(np.linspace(0, 2, 41), side=11)
+    """A frame's rows are large enough for its own rank to write them."""
+    run = ShearRun(np.linspace(0, 2, 41), side=13)
     return run.write(tmp_path_factory.mktemp("input") / "run.dump")
 
 
@@ -68,6 +69,7 @@ def alone(trajectory, flags, folder):
     ("ranks", "flags"),
     [
         (2, "-o out.dump --threads 1"),
+        (3, "-o out.gsd --lag 1 --digits 17"),
         (3, "-o out.csv.gz --lag 1 --threads 2"),
         (2, "-o out.dump --lag 2 --threads 1 --frames :31"),
         (2, "-o out.xyz.zst --lag 5 --frames 3:-4"),

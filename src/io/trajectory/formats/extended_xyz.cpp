@@ -202,16 +202,16 @@ std::optional<SourceFrame> read_extended_xyz(const Executor& exec, LineReader& l
       has_plain_rows && header.count > 0 && first.size() > 2 && is_coordinate(first[0])) {
     refuse_rows_without_species(header.place, first[0]);
   }
-  RawFrame::Parser parse_rows =
+  RawFrame::Parser parse_words =
       row_parser(lines.take_rows(exec, shape, keep_rows), std::move(layout), header.cell);
-  frame.parser = [=, parse_rows = std::move(parse_rows), place = header.place](
-                     const Executor& host, const ParseOptions& wanted) {
+  frame.parser = [=, parse_words = std::move(parse_words), place = header.place](
+                     const Executor& worker, const ParseOptions& wanted) {
     if (loses_cell) {
       throw FormatError(
           concat(place, ": the comment seems to give a cell, but only Lattice=\"...\" ",
                  "is read; give the cell as the box, or say that no axis is periodic"));
     }
-    Snapshot snapshot = parse_rows(host, wanted);
+    Snapshot snapshot = parse_words(worker, wanted);
     for (const std::string& species : snapshot.types.names) {
       if (has_plain_rows && is_coordinate(species)) refuse_rows_without_species(place, species);
     }

@@ -7,12 +7,16 @@
 #include "io/trajectory/formats/gsd_file.hpp"
 #include "io/trajectory/formats/registry.hpp"
 #include "io/trajectory/row_parser.hpp"
+#include "particles/identity.hpp"
 
 namespace amorpha::io {
 namespace {
 
 constexpr std::string_view particle_prefix = "particles/";
 constexpr std::string_view log_prefix = "log/particles/";
+/// The schema has neither ids nor open axes, so amorpha's own files log them.
+constexpr const char* logged_ids = "log/particles/id";
+constexpr const char* logged_periodic = "log/periodic";
 
 /// A per-particle chunk of the schema, which writers leave out while it has its default.
 struct StandardChunk {
@@ -67,7 +71,12 @@ class HoomdFrame {
       const particles::CellMatrix& vectors = header.cell.vectors;
       header.cell.origin[b] = -0.5 * (vectors[0][b] + vectors[1][b] + vectors[2][b]);
     }
+    if (file_->is_own()) {
+      std::ranges::copy(values<std::int64_t, 3>(exec, logged_periodic, {1, 1, 1}),
+                        header.cell.periodic.begin());
+    }
     header.column_names = {"type", "x", "y", "z"};
+    if (has_ids()) header.column_names.insert(header.column_names.begin(), "id");
     for (const Field& field : fields()) header.column_names.push_back(field.name);
     return frame;
   }
@@ -85,6 +94,7 @@ class HoomdFrame {
     }
     frame.types = read_types(exec);
     frame.has_fixed_rows = true;
+    if (has_ids()) read_ids(exec, frame);
     if (options.images && has_images_) {
       frame.images = Array<std::int32_t, 2>(exec, {count_, 3});
       constexpr std::int32_t most = 1'000'000'000;
@@ -156,7 +166,7 @@ class HoomdFrame {
     };
     for (const auto& [name, chunk] : chunks_) {
       if (is_per_particle(name) && name != "particles/position" && name != "particles/typeid" &&
-          std::cmp_equal(chunk.rows, count_)) {
+          !(has_ids() && name == logged_ids) && std::cmp_equal(chunk.rows, count_)) {
         add(name, chunk.width, chunk.is_real(), 0);
       }
     }
@@ -256,6 +266,18 @@ class HoomdFrame {
       file_->read_columns<T>(exec, chunks_.at(name), components);
   }
 
+  [[nodiscard]] bool has_ids() const { return file_->is_own() && chunks_.contains(logged_ids); }
+
+  void read_ids(const Executor& exec, Snapshot& frame) const {
+    check_shape(logged_ids, 1);
+    frame.ids = Array<std::int64_t, 1>(exec, {count_});
+    file_->read(exec, chunks_.at(logged_ids), frame.ids.data());
+    frame.has_ids = true;
+    if (const auto twins = particles::find_twin_ids(exec, frame.ids.view())) {
+      fail("particles ", twins->first, " and ", twins->second, " have the same id, ", twins->id);
+    }
+  }
+
   [[nodiscard]] Labels read_types(const Executor& exec) const {
     Labels types{.codes = Array<std::int32_t, 1>(exec, {count_}), .names = {}};
     const auto found = chunks_.find("particles/types");
@@ -301,7 +323,7 @@ class GsdSource final : public FrameSource {
     SourceFrame frame = chunks.describe(exec);
     frame.parser = [chunks = std::move(chunks)](const Executor& threads,
                                                 const ParseOptions& options) {
-      return chunks.parse(threads, options);
+      return chunks.parse(threads.host(), options);
     };
     ++frame_;
     return frame;

@@ -2,7 +2,6 @@
 
 #include <array>
 #include <atomic>
-#include <bit>
 #include <tuple>
 
 #include "core/cpu_backend.hpp"
@@ -11,25 +10,7 @@
 namespace amorpha::io {
 namespace {
 
-static_assert(std::endian::native == std::endian::little, "GSD is read in place");
-
-constexpr std::uint64_t gsd_magic = 0x65DF65DF65DF65DF;
-constexpr std::size_t name_size = 64;
 constexpr std::uint64_t most_names = 65536;  // A chunk's name is a 16-bit number.
-
-struct GsdHeader {
-  std::uint64_t magic;
-  std::uint64_t index_location;
-  std::uint64_t index_capacity;
-  std::uint64_t names_location;
-  std::uint64_t names_capacity;  ///< In units of 64 bytes.
-  std::uint32_t schema_version;
-  std::uint32_t version;  ///< Major in the high half.
-  std::array<char, name_size> application;
-  std::array<char, name_size> schema;
-  std::array<char, 80> reserved;
-};
-static_assert(sizeof(GsdHeader) == 256 && sizeof(GsdChunk) == 32);
 
 template <class T>
 bool read_struct(const File& file, std::uint64_t offset, T& value) {
@@ -38,12 +19,15 @@ bool read_struct(const File& file, std::uint64_t offset, T& value) {
 
 /// Calls `run` with a zero of the type that has this code; false for an unknown code.
 template <class Run>
-bool with_type(std::uint8_t code, Run run) {
+bool with_type(GsdType code, Run run) {
   using Types = std::tuple<std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t, std::int8_t,
                            std::int16_t, std::int32_t, std::int64_t, float, double, std::uint8_t>;
   int next = 0;
-  return std::apply([&](auto... zeros) { return ((++next == code && (run(zeros), true)) || ...); },
-                    Types{});
+  return std::apply(
+      [&](auto... zeros) {
+        return ((++next == static_cast<int>(code) && (run(zeros), true)) || ...);
+      },
+      Types{});
 }
 
 template <class T, class Stored>
@@ -92,20 +76,21 @@ GsdFile::GsdFile(const std::filesystem::path& path)
   const std::uint32_t major = header.version >> 16U;
   if (major < 1 || major > 2) refuse(concat("its file layer has version ", major, ", not 1 or 2"));
   schema_.assign(header.schema.begin(), std::ranges::find(header.schema, '\0'));
+  is_own_ = header.is_by(gsd_result) || header.is_by(gsd_configuration);
   const auto fits = [&](std::uint64_t location, std::uint64_t count, std::uint64_t each) {
     return location <= size_ && count <= (size_ - location) / each;
   };
   if (!fits(header.index_location, header.index_capacity, sizeof(GsdChunk)) ||
-      !fits(header.names_location, header.names_capacity, name_size)) {
+      !fits(header.names_location, header.names_capacity, gsd_name_size)) {
     refuse<CutOff>("its index lies past the end of the file");
   }
 
   // Version 1 pads each name to 64 bytes, and version 2 ends it with one zero.
-  std::string names(std::min(header.names_capacity, 4 * most_names) * name_size, '\0');
+  std::string names(std::min(header.names_capacity, 4 * most_names) * gsd_name_size, '\0');
   names.resize(file_.read_at(header.names_location, names));
   for (std::size_t at = 0; at < names.size() && names[at] != '\0' && names_.size() < most_names;) {
     names_.emplace_back(std::string_view(names).substr(at, names.find('\0', at) - at));
-    at += major == 1 ? std::max(name_size, names_.back().size()) : names_.back().size() + 1;
+    at += major == 1 ? std::max(gsd_name_size, names_.back().size()) : names_.back().size() + 1;
   }
 
   // The index stays on disk, as it grows with the run. Unused entries have location 0.

@@ -9,23 +9,9 @@
 #include <vector>
 
 #include "io/file.hpp"
+#include "io/gsd_layout.hpp"
 
 namespace amorpha::io {
-
-/// An index entry as stored, in little-endian order.
-struct GsdChunk {
-  std::uint64_t frame;
-  std::uint64_t rows;
-  std::uint64_t location;
-  std::uint32_t width;
-  std::uint16_t name;
-  std::uint8_t type;
-  std::uint8_t flags;
-
-  [[nodiscard]] bool is_int32() const { return type == 7; }
-  [[nodiscard]] bool is_float32() const { return type == 9; }
-  [[nodiscard]] bool is_real() const { return is_float32() || type == 10; }
-};
 
 class GsdFile {
  public:
@@ -34,6 +20,8 @@ class GsdFile {
 
   [[nodiscard]] static bool has_magic(std::string_view start);
   [[nodiscard]] const std::string& schema() const { return schema_; }
+  /// Whether amorpha wrote it.
+  [[nodiscard]] bool is_own() const { return is_own_; }
   [[nodiscard]] std::uint64_t size() const { return size_; }
   [[nodiscard]] std::uint64_t frames() const { return frames_; }
   /// Whether any frame has a chunk of this name.
@@ -71,6 +59,7 @@ class GsdFile {
   File file_;
   std::uint64_t size_;
   std::string schema_;
+  bool is_own_ = false;
   std::vector<std::string> names_;
   std::uint64_t index_location_ = 0;
   std::uint64_t entries_ = 0;

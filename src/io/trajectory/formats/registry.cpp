@@ -16,14 +16,15 @@ constexpr std::array registry{
 
 }  // namespace
 
-FileStart::FileStart(std::filesystem::path path) : path_(std::move(path)), bytes_(256, '\0') {
-  bytes_.resize(File::for_reading(path_).read_at(0, bytes_));
+FileStart::FileStart(ByteStream stream)
+    : path_(stream.file()->name()), bytes_(256, '\0'), stream_(std::move(stream)) {
+  bytes_.resize(stream_.file()->read_at(0, bytes_));
 }
 
 std::string_view FileStart::text() {
   if (lines_) return text_;
   constexpr std::size_t examined = 16384;
-  text_ = lower_case(lines_.emplace(path_).preview().substr(0, examined));
+  text_ = lower_case(lines_.emplace(std::move(stream_)).preview().substr(0, examined));
   if (text_.find('\0') != std::string::npos) {
     throw FormatError(concat(path_.string(), ":1: the file is binary or UTF-16; ",
                              what_amorpha_reads(), ", with text in UTF-8"));
@@ -64,13 +65,12 @@ std::string what_amorpha_reads() {
 }
 
 std::string_view format_name(const std::filesystem::path& path) {
-  FileStart file(path);
+  FileStart file{ByteStream(path)};
   return detect_format(file).name;
 }
 
-std::unique_ptr<FrameSource> open_source(const std::filesystem::path& path,
-                                         const ReadOptions& options) {
-  FileStart file(path);
+std::unique_ptr<FrameSource> open_source(ByteStream stream, const ReadOptions& options) {
+  FileStart file(std::move(stream));
   return detect_format(file).open(file, options);
 }
 

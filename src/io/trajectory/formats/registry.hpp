@@ -15,7 +15,7 @@ namespace amorpha::io {
 /// The start of a file, by which its format is recognised. It is read once for all formats.
 class FileStart {
  public:
-  explicit FileStart(std::filesystem::path path);
+  explicit FileStart(ByteStream stream);
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
@@ -35,6 +35,7 @@ class FileStart {
  private:
   std::filesystem::path path_;
   std::string bytes_;
+  ByteStream stream_;  ///< Until there are lines.
   std::optional<LineReader> lines_;
   std::string text_;
 };

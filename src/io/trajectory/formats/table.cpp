@@ -109,21 +109,24 @@ void check_top_without_header(LineReader& lines, const TableTop& top) {
   }
 }
 
+/// Empty unless all of the column's values are integers.
+std::vector<double> integers_in(const Array<double, 2>& positions, Index column) {
+  std::vector<double> values;
+  for (Index row = 0; row < positions.extent(0); ++row) {
+    if (positions(row, column) != std::trunc(positions(row, column))) return {};
+    values.push_back(positions(row, column));
+  }
+  return values;
+}
+
 /// Whether a column may be ids or types. In a table `said_3d`, repeated integers are layers.
 bool may_hold_labels(const Array<double, 2>& positions, Index column, bool said_3d) {
-  const auto integers = [&](Index k) {
-    std::vector<double> values;
-    for (Index row = 0; row < positions.extent(0); ++row) {
-      if (positions(row, k) != std::trunc(positions(row, k))) return std::vector<double>();
-      values.push_back(positions(row, k));
-    }
-    return values;
-  };
-  std::vector<double> values = integers(column);
+  std::vector<double> values = integers_in(positions, column);
   std::ranges::sort(values);
   if (values.size() < 3 || values.front() < 0.0 || values.front() == values.back()) return false;
   const bool are_distinct = std::ranges::adjacent_find(values) == values.end();
-  if (integers(1).empty() && integers(2 - column).empty()) return are_distinct || !said_3d;
+  if (integers_in(positions, 1).empty() && integers_in(positions, 2 - column).empty())
+    return are_distinct || !said_3d;
   // Among the integers of a lattice or of pixels, only a count from 0 or 1 stands out.
   return are_distinct && values.back() <= static_cast<double>(values.size());
 }
@@ -162,7 +165,7 @@ Rows collect_rows(const Executor& exec, LineReader& lines, const TableTop& top, 
 
   RowCollector rows(lines.path());
   for (TableRows table(lines, top.separator); table.next(exec);) {
-    if (rows.count() == particles::max_particles) {
+    if (rows.count() >= particles::max_particles) {
       lines.fail("the table has more rows than the limit of ", particles::max_particles);
     }
     if (const Words cells = counter == top.names.end() ? Words() : table.cells();
@@ -181,6 +184,10 @@ Rows collect_rows(const Executor& exec, LineReader& lines, const TableTop& top, 
       rows.add(table.plain(), lines.place().line);
     }
     if (lines.is_unterminated()) check_last_row(lines, rows.count(), top.separator);
+    if (counter != top.names.end()) continue;
+    const Index line = lines.place().line;
+    if (std::string plain = table.take_plain_lines(); !plain.empty())
+      rows.add_piece(std::move(plain), line + 1, lines.place().line - line);
   }
   return rows.take();
 }
@@ -219,11 +226,17 @@ std::optional<SourceFrame> read_particle_table(const Executor& exec, LineReader&
   if (!top.names.empty()) return frame;
   const bool said_3d = options.box && options.box->lengths.size() == 3;
   frame.parser = [said_3d, parse = std::move(frame.parser), place = top.place](
-                     const Executor& host, const ParseOptions& wanted) {
-    Snapshot snapshot = parse(host, wanted);
+                     const Executor& worker, const ParseOptions& wanted) {
+    Snapshot snapshot = parse(worker, wanted);
     for (const Index column : {0, 2}) {
       if (snapshot.is_planar || (column == 2 && wanted.dimension == 2)) break;
-      if (!may_hold_labels(snapshot.positions, column, said_3d)) continue;
+      // The first rows show that a column of coordinates is not whole numbers.
+      const View<const double, 2> all = snapshot.positions.view();
+      const View<const double, 2> first(all.data(), {std::min<Index>(all.extent(0), 64), 3},
+                                        all.strides(), all.device());
+      if (integers_in(to_host(worker, first), column).empty() ||
+          !may_hold_labels(to_host(worker, all), column, said_3d))
+        continue;
       throw FormatError(
           concat(place, ": the table has no header, and its ", column == 0 ? "first" : "last",
                  " column holds integers, which may be ids or types; add a header such as ",

@@ -26,10 +26,11 @@ class TextSource final : public FrameSource {
     return frame;
   }
 
+  void foresee(const Forecast& forecast) override { lines_.foresee(forecast); }
   [[nodiscard]] Place place() const override { return lines_.place(); }
   void seek(Place place) override { lines_.seek(place); }
   [[nodiscard]] std::uint64_t file_offset() const override {
-    return lines_.stream().is_compressed() ? lines_.stream().file_offset() : place().offset;
+    return lines_.stream().file_offset_of(place().offset);
   }
 
  private:

@@ -41,7 +41,7 @@ std::map<std::string, std::int32_t> codes_by_name(const io::PotentialFile& poten
 template <class T>
 Array<T, 1> values_by_type(const Executor& exec, const io::Snapshot& frame,
                            const std::map<std::string, T>& values, std::string_view lack) {
-  return type_values<T>(exec, frame, frame.count_types(), [&](const io::TypeCount& type) {
+  return type_values<T>(exec, frame, frame.count_types(exec), [&](const io::TypeCount& type) {
     if (!values.contains(type.name)) {
       std::vector<std::string> known;
       known.reserve(values.size());
@@ -68,7 +68,7 @@ Array<std::int32_t, 1> potential_types(const Executor& exec, const io::Potential
           "the potential has several pairs of types, but the frame has no column of types");
   const std::map<std::string, std::int32_t> codes = codes_by_name(potential, pairs);
   Array<std::int32_t, 1> types = values_by_type(exec, frame, codes, "the potential lacks");
-  const std::vector<io::TypeCount> present = frame.count_types();
+  const std::vector<io::TypeCount> present = frame.count_types(exec);
   for (const io::TypeCount& a : present) {
     for (const io::TypeCount& b : present) {
       require(pairs.contains(std::minmax(codes.at(a.name), codes.at(b.name))),

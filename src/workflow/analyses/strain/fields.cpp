@@ -2,14 +2,16 @@
 
 #include <amorpha/particles/measures.hpp>
 #include <cmath>
-#include <limits>
 #include <numeric>
 
 #include "core/cpu_backend.hpp"
 #include "io/text.hpp"
 #include "particles/identity.hpp"
+#include "workflow/analyses/strain/fields_impl.hpp"
 
 namespace amorpha::workflow {
+
+extern template struct StrainFieldKernels<Cuda>;
 
 std::vector<Field> strain_fields(bool has_clusters) {
   return {{.name = "position0", .rank = 1, .is_default = false, .prefix = "", .suffix = "0"},
@@ -32,21 +34,18 @@ void add_strain_fields(const Executor& exec, const std::set<std::string>& wanted
   std::map<std::string, FieldValues>& fields = results.fields;
   const View<const double, 3> f = strain.gradient.view();
   if (wanted.contains("shear_strain")) fields["shear_strain"] = particles::shear_strain(exec, f);
-  // The rest are only written, so each leaves the device before the next is made.
   if (wanted.contains("volumetric_strain"))
-    fields["volumetric_strain"] = to_host(exec, particles::volumetric_strain(exec, f));
-  if (wanted.contains("E")) fields["E"] = to_host(exec, particles::green_strain(exec, f));
+    fields["volumetric_strain"] = particles::volumetric_strain(exec, f);
+  if (wanted.contains("E")) fields["E"] = particles::green_strain(exec, f);
   if (wanted.contains("R") || wanted.contains("U")) {
     particles::PolarDecomposition polar = particles::polar_decomposition(exec, f);
-    fields["R"] = to_host(exec, std::move(polar.rotation));
-    fields["U"] = to_host(exec, std::move(polar.stretch));
+    fields["R"] = std::move(polar.rotation);
+    fields["U"] = std::move(polar.stretch);
   }
   if (wanted.contains("F-I")) {
-    Array<double, 3> h = to_host(exec, f);
-    for_each(Cpu{exec}, h.extent(0), [&](Index row) {
-      for (Index a = 0; a < h.extent(1); ++a) h(row, a, a) -= 1.0;
+    fields["F-I"] = dispatch(exec, [&]<class Backend>(Backend backend) {
+      return StrainFieldKernels<Backend>::less_identity(backend, f);
     });
-    fields["F-I"] = std::move(h);
   }
   if (wanted.contains("F")) fields["F"] = std::move(strain.gradient);
   if (wanted.contains("nonaffine")) fields["nonaffine"] = std::move(strain.nonaffine_displacement);
@@ -56,23 +55,17 @@ void add_strain_fields(const Executor& exec, const std::set<std::string>& wanted
 }
 
 Array<double, 2> reference_positions(const Executor& exec, const Frames& frames, bool by_row) {
-  const Executor host = exec.host();
   const io::Snapshot& reference = *frames.reference;
-  const io::Snapshot& current = frames.current;
-  if (by_row && reference.size() == current.size())
-    return to_host(host, reference.positions.view());
+  if (by_row && reference.size() == frames.current.size())
+    return to_device(exec, reference.positions.view());
+  Upload upload(exec);
   const particles::Matches matches = particles::match_ids(
-      host, current.ids.view(),
-      particles::index_ids(host, reference.ids.view(), reference.header.place));
-  Array<double, 2> positions(host, current.positions.shape());
-  for_each(Cpu{host}, current.size(), [&](Index row) {
-    const Index partner = matches.rows(row);
-    for (int a = 0; a < current.dimension(); ++a) {
-      positions(row, a) =
-          partner >= 0 ? reference.positions(partner, a) : std::numeric_limits<double>::quiet_NaN();
-    }
+      exec, frames.on_device.ids,
+      particles::index_ids(exec, upload(reference.ids.view()), reference.header.place));
+  return dispatch(exec, [&]<class Backend>(Backend backend) {
+    return StrainFieldKernels<Backend>::gather_positions(
+        backend, upload(reference.positions.view()), matches.rows.view());
   });
-  return positions;
 }
 
 void add_clusters(const Executor& exec, particles::Clusters&& clusters, Results& results) {

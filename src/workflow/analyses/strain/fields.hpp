@@ -14,7 +14,7 @@ namespace amorpha::workflow {
 void add_strain_fields(const Executor& exec, const std::set<std::string>& wanted,
                        particles::LocalStrain&& strain, Results& results);
 
-/// On the host, in the current frame's rows; NaN for a particle that the reference lacks.
+/// In the current frame's rows; NaN for a particle that the reference lacks.
 [[nodiscard]] Array<double, 2> reference_positions(const Executor& exec, const Frames& frames,
                                                    bool by_row);
 

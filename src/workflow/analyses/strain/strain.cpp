@@ -1,8 +1,10 @@
 #include <algorithm>
 #include <amorpha/core/spelling.hpp>
 
+#include "core/backend.hpp"
 #include "core/small_factorizations.hpp"
 #include "io/at_place.hpp"
+#include "io/frame_arrays.hpp"
 #include "io/text.hpp"
 #include "particles/lattice.hpp"
 #include "workflow/analyses/neighbor_rule.hpp"
@@ -17,13 +19,13 @@ using particles::NeighborsFrom;
 using particles::Normalize;
 
 /// Rows without ids are numbered from 1, which is a guess if the other file has its own order.
-void check_ids(const io::Snapshot& reference, const io::Snapshot& current,
+void check_ids(const Executor& exec, const io::Snapshot& reference, const io::Snapshot& current,
                const Reporter& reporter) {
   if (reference.has_ids == current.has_ids) return;
   const io::Snapshot& with = reference.has_ids ? reference : current;
   const io::Snapshot& without = reference.has_ids ? current : reference;
-  if (std::equal(with.ids.data(), with.ids.data() + with.size(), without.ids.data(),
-                 without.ids.data() + without.size()))
+  if (std::ranges::equal(downloaded(exec, with.ids.data(), with.size()),
+                         downloaded(exec, without.ids.data(), without.size())))
     return;
   reporter.warn(concat(without.header.place,
                        ": the file has no ids, so its rows are taken as the ids 1, 2, 3, ... of ",
@@ -46,6 +48,7 @@ class StrainAnalysis final : public Analysis {
     declared.purpose = "Compute D2min and local strain along a trajectory";
     declared.example = "shear.dump --cutoff 1.5 --lag 1 --summary summary.csv -o strain.dump";
     declared.compares = true;
+    declared.takes_gpu_frames = declared.joins_batches = declared.has_same_bits_on_gpu = true;
     Options& options = declared.options;
     options.group("The fit");
     rule_.declare(options);
@@ -95,6 +98,10 @@ class StrainAnalysis final : public Analysis {
                        options_.neighbors_from == NeighborsFrom::current ? "current" : "reference",
                        " frame, ", rule_.describe(),
                        options_.remove_cell_strain ? ", cell strain removed from F" : "")};
+  }
+
+  [[nodiscard]] double core_seconds(const io::FrameHeader& first) const override {
+    return (170e-9 + 3e-9 * rule_.expected_neighbors(first)) * static_cast<double>(first.count);
   }
 
   void start(const Executor& exec, const Setup& setup) override {
@@ -181,7 +188,8 @@ class StrainAnalysis final : public Analysis {
     const io::Snapshot& reference = *setup.first.reference;
     const io::Snapshot& current = setup.first.current;
     const io::FrameHeader& later = current.header;
-    if (options_.match != Match::row) check_ids(reference, current, setup.reporter);
+    if (options_.match != Match::row)
+      check_ids(io::executor_for(exec, reference.ids.device()), reference, current, setup.reporter);
     io::FrameHeader& header = file_reference_.emplace(reference.header);
     header.history = later.history;
     fixed_reference_ = prepared(exec, reference);

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "io/file.hpp"
+
+namespace amorpha::io {
+
+/// The bytes in a gzip or zstd file, from its start.
+class Decompressor {
+ public:
+  /// Null if the file is in neither format.
+  [[nodiscard]] static std::unique_ptr<Decompressor> open(std::shared_ptr<const File> file);
+
+  Decompressor(const Decompressor&) = delete;
+  Decompressor& operator=(const Decompressor&) = delete;
+  virtual ~Decompressor() = default;
+
+  /// Fills `buffer` unless the data end first, and returns the count.
+  /// @throws FormatError for damaged data.
+  [[nodiscard]] std::size_t read(std::span<char> buffer);
+
+  /// The data ended inside a compressed stream, as when its writer was killed.
+  [[nodiscard]] bool was_cut_off() const { return cut_off_; }
+  /// Of the first byte that is not yet decoded.
+  [[nodiscard]] std::uint64_t file_offset() const { return taken_ - pending.size(); }
+
+ protected:
+  Decompressor() = default;
+
+  /// Moves data from `pending` to `output`, shortening both. Returns the fault, or null.
+  virtual const char* decode(std::span<char>& output) = 0;
+
+  // NOLINTBEGIN(*-non-private-member-variables-in-classes)
+  std::span<char> pending;
+  bool inside_stream = false;
+  // NOLINTEND(*-non-private-member-variables-in-classes)
+
+ private:
+  std::shared_ptr<const File> file_;
+  std::vector<char> input_ = std::vector<char>(std::size_t{1} << 17);
+  std::uint64_t taken_ = 0;
+  bool cut_off_ = false;
+};
+
+}  // namespace amorpha::io

@@ -1,0 +1,224 @@
+#include "io/tables/gsd_frame.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "core/cpu_backend.hpp"
+#include "io/frame_arrays.hpp"
+#include "io/tables/device_text.hpp"
+#include "io/tables/gsd_frame_impl.hpp"
+#include "io/tables/headers.hpp"
+#include "io/text.hpp"
+#include "particles/lattice.hpp"
+
+namespace amorpha::io {
+
+extern template struct GsdKernels<Cuda>;
+
+namespace {
+
+/// Float32 holds seven or eight.
+constexpr int most_single_digits = 8;
+
+Index size_of(GsdType type) {
+  if (type == GsdType::uint8 || type == GsdType::int8) return 1;
+  return type == GsdType::int64 || type == GsdType::uint64 || type == GsdType::float64 ? 8 : 4;
+}
+
+/// A frame's list of chunks. Its values come after that, and then the particles' arrays.
+class FrameLayout {
+ public:
+  template <class T>
+  void add_values(const std::string& name, GsdType type, const std::vector<T>& values,
+                  Index width = 1) {
+    if (values.empty()) return;
+    entries_.push_back({name, type, std::ssize(values) / width, width, std::ssize(values_)});
+    for (const T& value : values) values_ += stored_bytes(value);
+  }
+
+  /// Wider types come first, which keeps every array aligned.
+  void add_array(const std::string& name, GsdType type, Index rows, Index width, GsdArray& array) {
+    if (rows > 0) entries_.push_back({name, type, rows, width, 0, &array});
+  }
+
+  /// Places the arrays, and gives their total size.
+  Index place_arrays() {
+    std::ranges::stable_sort(entries_, std::greater(),
+                             [](const Entry& entry) { return size_of(entry.type); });
+    for (Entry& entry : entries_) {
+      if (entry.array == nullptr) continue;
+      entry.start = std::exchange(array_bytes_,
+                                  array_bytes_ + entry.rows * entry.width * size_of(entry.type));
+      *entry.array = {entry.start, static_cast<std::int64_t>(entry.type)};
+    }
+    return array_bytes_;
+  }
+
+  /// All that comes before the arrays.
+  [[nodiscard]] std::string head() const {
+    std::uint64_t list_bytes = 0;
+    for (const Entry& entry : entries_) list_bytes += sizeof(GsdChunk) + entry.name.size();
+    const std::uint64_t values_start = sizeof(GsdFrameHead) + list_bytes;
+    const std::uint64_t arrays_start = values_start + values_.size();
+    std::string bytes(stored_bytes(GsdFrameHead{arrays_start + array_bytes_, list_bytes}));
+    for (const Entry& entry : entries_) {
+      require(std::in_range<std::uint16_t>(entry.name.size()), "the name of the column ",
+              excerpt(entry.name), " is too long");
+      bytes += stored_bytes(
+          GsdChunk{.frame = 0,
+                   .rows = static_cast<std::uint64_t>(entry.rows),
+                   .location = (entry.array != nullptr ? arrays_start : values_start) + entry.start,
+                   .width = static_cast<std::uint32_t>(entry.width),
+                   .name = static_cast<std::uint16_t>(entry.name.size()),
+                   .type = entry.type,
+                   .flags = 0});
+      bytes += entry.name;
+    }
+    return bytes + values_;
+  }
+
+ private:
+  struct Entry {
+    std::string name;
+    GsdType type;
+    Index rows;
+    Index width;
+    Index start;
+    GsdArray* array = nullptr;
+  };
+
+  std::vector<Entry> entries_;
+  std::string values_;
+  Index array_bytes_ = 0;
+};
+
+/// HOOMD-blue's box is centred on the origin, and has a along x and b in the xy plane.
+GsdPositions place_box(const FrameHeader& header) {
+  const particles::Cell& cell = header.cell;
+  GsdPositions box{};
+  for (int a = 0; a < cell.dimension; ++a) {
+    box.periodic[a] = cell.periodic[a];
+    std::copy_n(cell.vectors[a].begin(), cell.dimension, box.vectors[a].begin());
+    box.center[a] += cell.origin[a];
+    box.center = box.center + 0.5 * box.vectors[a];
+  }
+  const Matrix<3>& h = box.vectors;
+  bool fits = h[0][1] == 0.0 && h[0][2] == 0.0 && h[1][2] == 0.0;
+  for (std::size_t a = 0; a < 3; ++a) fits &= h[a][a] > 0.0 || h[a] == Vector<3>{};
+  if (fits) return box;
+  throw FormatError(concat(header.place,
+                           ": GSD holds only cells with the first vector along x and "
+                           "the second in the xy plane; write .dump or .xyz instead"));
+}
+
+void add_configuration(const Table& table, const GsdPositions& box, bool is_double,
+                       FrameLayout& layout) {
+  const FrameHeader& header = table.frame->header;
+  const int dimension = table.frame->dimension();
+  const Matrix<3>& h = box.vectors;
+  // An open axis may have no length, but a box must.
+  const auto length = [&](int a) { return a < dimension && h[a][a] == 0.0 ? 1.0 : h[a][a]; };
+  const auto tilt = [&](int a, int b) { return h[a][b] == 0.0 ? 0.0 : h[a][b] / h[a][a]; };
+  const std::vector sides{length(0), length(1), length(2), tilt(1, 0), tilt(2, 0), tilt(2, 1)};
+  const auto step = static_cast<std::uint64_t>(header.step.value_or(header.index));
+  layout.add_values("configuration/step", GsdType::uint64, std::vector{step});
+  layout.add_values("configuration/dimensions", GsdType::uint8,
+                    std::vector{static_cast<std::uint8_t>(dimension)});
+  if (is_double) {
+    layout.add_values("configuration/box", GsdType::float64, sides);
+  } else {
+    layout.add_values("configuration/box", GsdType::float32,
+                      std::vector<float>(sides.begin(), sides.end()));
+  }
+  layout.add_values("log/frame", GsdType::int64, std::vector{header.index});
+  if (header.time) layout.add_values("log/time", GsdType::float64, std::vector{*header.time});
+  layout.add_values("log/center", GsdType::float64,
+                    std::vector(box.center.begin(), box.center.end()));
+  layout.add_values("log/periodic", GsdType::uint8,
+                    std::vector<std::uint8_t>(box.periodic.begin(), box.periodic.end()));
+}
+
+/// Names the types that occur, and gives each particle's place among them.
+Array<std::int32_t, 1> add_types(const Executor& exec, const Snapshot& frame, FrameLayout& layout) {
+  std::vector<TypeCount> types = frame.count_types(exec);
+  // Labels are coded as they turn up, which depends on the order of the rows.
+  if (!frame.types.names.empty()) std::ranges::sort(types, {}, &TypeCount::name);
+  if (types.empty()) types.push_back({.name = "1"});
+  std::size_t width = 0;
+  for (const TypeCount& type : types) width = std::max(width, type.name.size() + 1);
+  std::vector<char> letters(types.size() * width);
+  std::map<std::int32_t, std::int32_t> places;
+  for (std::size_t k = 0; k < types.size(); ++k) {
+    std::ranges::copy(types[k].name, &letters[k * width]);
+    places[types[k].code] = static_cast<std::int32_t>(k);
+  }
+  layout.add_values("particles/types", GsdType::int8, letters, static_cast<Index>(width));
+  return look_up(exec, frame.types.codes.view(), places);
+}
+
+GsdType stored_type(const TableColumn& column, CellSource::Kind kind, const WriteOptions& options) {
+  using Kind = CellSource::Kind;
+  require(kind != Kind::label, "the column ", excerpt(column.name),
+          " holds text, which GSD cannot; leave it out, or write .dump or .xyz");
+  if (kind == Kind::real)
+    return column.exact || options.digits > most_single_digits ? GsdType::float64
+                                                               : GsdType::float32;
+  if (kind == Kind::flag) return GsdType::uint8;
+  return kind == Kind::int64 ? GsdType::int64 : GsdType::int32;
+}
+
+}  // namespace
+
+std::vector<Chunk> format_gsd_frame(const Executor& exec, const Table& table,
+                                    const WriteOptions& options) {
+  const Snapshot& frame = *table.frame;
+  require(frame.ids.size() == table.rows, "format_table: a GSD file needs the frame's ids");
+  Range<std::int64_t> ids{0, 0};
+  const Array<std::int32_t, 1> rows = dispatch(exec, [&]<class Backend>(Backend backend) {
+    return GsdKernels<Backend>::order_rows(backend, frame.ids.view(), table.selected, ids);
+  });
+  const Index count = rows.size();
+
+  GsdPositions positions = place_box(frame.header);
+  const std::vector<TableColumn> axes = position_columns(table);
+  for (std::size_t a = 0; a < 3; ++a) positions.axes[a] = source_of(exec, axes[a], table.rows);
+  const GsdType real = stored_type(axes[0], CellSource::Kind::real, options);
+  FrameLayout layout;
+  add_configuration(table, positions, real == GsdType::float64, layout);
+  layout.add_values("particles/N", GsdType::uint32, std::vector{static_cast<std::uint32_t>(count)});
+  layout.add_array("particles/position", real, count, 3, positions.array);
+  if (frame.is_unwrapped)
+    layout.add_array("particles/image", GsdType::int32, count, 3, positions.images);
+
+  std::vector<GsdColumn> columns;
+  columns.reserve(table.columns.size() + 2);  // The layout points into it.
+  const auto add = [&](const std::string& name, const CellSource& source, GsdType type) {
+    layout.add_array(name, type, count, 1, columns.emplace_back(GsdColumn{source, {}}).array);
+  };
+  const Array<std::int32_t, 1> types = add_types(exec, frame, layout);
+  add("particles/typeid",
+      types.empty() ? CellSource{CellSource::Kind::int32}
+                    : source_of(exec, {"type", types.view()}, table.rows),
+      GsdType::uint32);
+  const bool are_small =
+      std::in_range<std::int32_t>(ids.low) && std::in_range<std::int32_t>(ids.high);
+  add("log/particles/id", source_of(exec, {"id", frame.ids.view()}, table.rows),
+      are_small ? GsdType::int32 : GsdType::int64);
+  for (const TableColumn& column : table.columns) {
+    constexpr std::array held{"frame", "step", "id", "type", "x", "y", "z"};
+    if (std::ranges::count(held, column.name) > 0) continue;
+    const CellSource source = source_of(exec, column, table.rows);
+    add("log/particles/" + column.name, source, stored_type(column, source.kind, options));
+  }
+
+  Array<char, 1> bytes(exec, {layout.place_arrays()});
+  dispatch(exec, [&]<class Backend>(Backend backend) {
+    GsdKernels<Backend>::pack(backend, rows.view(), positions, uploaded(exec, columns).view(),
+                              bytes.view());
+  });
+  std::vector<Chunk> chunks = download_chunks(exec, bytes.view());
+  chunks.insert(chunks.begin(), make_chunk(layout.head(), Compression::none));
+  return chunks;
+}
+
+}  // namespace amorpha::io
