@@ -3,6 +3,7 @@
 #include <amorpha/workflow/job.hpp>
 
 #include "console.hpp"
+#include "heap.hpp"
 #include "trajectory_flags.hpp"
 
 namespace amorpha::app {
@@ -18,6 +19,10 @@ void run_analysis(const workflow::MakeAnalysis& make, JobFlags& flags, Ranks& ra
   Console console(flags.compute.quiet);
   const bool is_automatic = flags.compute.device == "auto";
   if (is_automatic) flags.compute.device = "cpu";  // The job knows the size, and decides.
+  // With more threads than this, small frames would spend their time queueing for one heap.
+  constexpr int most_on_one_heap = 4;
+  if (Executor::cpu(flags.compute.threads).threads() > most_on_one_heap)
+    give_threads_their_own_heaps();
   const Executor exec = flags.compute.start(ranks);
   workflow::Reporter reporter = ranks.is_first() ? console.reporter() : workflow::Reporter{};
   reporter.start = [&](const Executor& chosen) { console.note_start(chosen, ranks); };

@@ -25,6 +25,7 @@ inline void keep_freed_memory() {
 inline void give_threads_their_own_heaps() {
 #ifdef __GLIBC__
   mallopt(M_ARENA_MAX, max_threads);
+  mallopt(M_TOP_PAD, 64 << 20);  // Else a thread's heap is unmapped whenever it is empty.
 #endif
 }
 

@@ -22,8 +22,11 @@ struct Sample {
   Array<double, 1> diameters;  ///< All are 1, but for one of 10.
 };
 
-/// Uniformly random particles, so in shuffled rows, sheared by 2% with noise of 0.05.
-Sample make_sample(const Executor& exec, Index n) {
+/// LAMMPS keeps its atoms sorted into bins of half the neighbour cutoff, here 2.8.
+enum class Rows : std::uint8_t { shuffled, as_in_lammps };
+
+/// Uniformly random particles, sheared by 2% with noise of 0.05.
+Sample make_sample(const Executor& exec, Index n, Rows order) {
   constexpr double shear = 0.02;
   const double length = std::cbrt(static_cast<double>(n) / density);
   std::mt19937_64 random(1);
@@ -31,9 +34,16 @@ Sample make_sample(const Executor& exec, Index n) {
   std::normal_distribution<double> noise(0.0, 0.05);
   Array<double, 2> reference(exec.host(), {n, 3});
   Array<double, 2> current(exec.host(), {n, 3});
+  std::vector<std::array<double, 3>> points(n);
+  for (auto& x : points) std::ranges::generate(x, [&] { return inside(random); });
+  if (order == Rows::as_in_lammps) {
+    std::ranges::stable_sort(points, {}, [](const auto& x) {
+      return (std::int64_t(x[2] / 1.4) << 40) + (std::int64_t(x[1] / 1.4) << 20) + int(x[0] / 1.4);
+    });
+  }
   for (Index row = 0; row < n; ++row) {
     for (int a = 0; a < 3; ++a) {
-      reference(row, a) = inside(random);
+      reference(row, a) = points[row][a];
       current(row, a) = reference(row, a) + noise(random);
     }
     current(row, 0) += shear * reference(row, 1);
@@ -50,7 +60,7 @@ Sample make_sample(const Executor& exec, Index n) {
 /// Times `run(exec, reference, current, cutoff)`. The arguments are the particles in thousands
 /// and ten times the cutoff.
 template <class Run>
-void measure(benchmark::State& state, const char* device, Run run) {
+void measure(benchmark::State& state, const char* device, Run run, Rows order = Rows::shuffled) {
   if (std::string_view(device) == "cuda" && survey_gpus().gpus.empty()) {
     state.SkipWithError("no GPU");
     return;
@@ -58,9 +68,9 @@ void measure(benchmark::State& state, const char* device, Run run) {
   const Executor exec = Executor::from_name(device);
   const Index n = 1000 * state.range(0);
   const double cutoff = static_cast<double>(state.range(1)) / 10.0;
-  static auto& samples = *new std::map<std::pair<std::string, Index>, Sample>;
-  auto [entry, is_new] = samples.try_emplace({device, n});
-  if (is_new) entry->second = make_sample(exec, n);
+  static auto& samples = *new std::map<std::tuple<std::string, Index, Rows>, Sample>;
+  auto [entry, is_new] = samples.try_emplace({device, n, order});
+  if (is_new) entry->second = make_sample(exec, n, order);
   const Sample& sample = entry->second;
   const Frame reference{.positions = sample.reference.view(),
                         .cell = sample.cell,
@@ -83,13 +93,16 @@ void measure(benchmark::State& state, const char* device, Run run) {
   state.SetLabel(exec.describe());
 }
 
-void strain(benchmark::State& state, const char* device) {
-  measure(state, device,
-          [](const Executor& exec, const Frame& reference, const Frame& current, double cutoff) {
-            return [=] {
-              benchmark::DoNotOptimize(local_strain(exec, reference, current, {.cutoff = cutoff}));
-            };
-          });
+auto strain_once(const Executor& exec, const Frame& reference, const Frame& current,
+                 double cutoff) {
+  return
+      [=] { benchmark::DoNotOptimize(local_strain(exec, reference, current, {.cutoff = cutoff})); };
+}
+
+void strain(benchmark::State& state, const char* device) { measure(state, device, strain_once); }
+
+void ordered_strain(benchmark::State& state, const char* device) {
+  measure(state, device, strain_once, Rows::as_in_lammps);
 }
 
 void strain_with_giant(benchmark::State& state, const char* device) {
@@ -133,6 +146,8 @@ void radial_distribution(benchmark::State& state, const char* device) {
 
 AMORPHA_BENCHMARK(strain, cpu, {{1000, 10000}, {15, 25}});
 AMORPHA_BENCHMARK(strain, cuda, {{1000, 10000}, {15, 25}});
+AMORPHA_BENCHMARK(ordered_strain, cpu, {{1000}, {15, 25}});
+AMORPHA_BENCHMARK(ordered_strain, cuda, {{10000}, {15, 25}});
 AMORPHA_BENCHMARK(strain_with_giant, cpu, {{1000}, {15}});
 AMORPHA_BENCHMARK(strain_with_giant, cuda, {{1000}, {15}});
 AMORPHA_BENCHMARK(prepared_strain, cpu, {{1000}, {15, 25}});

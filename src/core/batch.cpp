@@ -1,6 +1,7 @@
 #include "core/batch.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "core/cpu_backend.hpp"
 #include "core/cuda_runtime.hpp"
@@ -30,11 +31,17 @@ bool pass_turn() { return false; }
 Batcher::Batcher(const Executor& exec)
     : exec_(exec), state_(exec.is_cuda() ? std::make_unique<State>(exec) : nullptr) {}
 
-Batcher::~Batcher() = default;
+Batcher::~Batcher() { host_blocks_.clear(std::free); }
 
 void Batcher::run(Index count, const Work& work) {
   if (state_) return state_->run(count, work);
-  if (count == 1) return work(exec_, 0);
+  if (count == 1) {
+    const auto restore = [outer = kept_host_blocks](KeptBlocks*) { kept_host_blocks = outer; };
+    const std::unique_ptr<KeptBlocks, decltype(restore)> keeping(&host_blocks_, restore);
+    kept_host_blocks = &host_blocks_;
+    work(exec_, 0);
+    return host_blocks_.trim(std::free);
+  }
   const Executor alone = exec_.with_threads(1).with_stop_check({});
   for_each_chunk(Cpu{exec_}, count, 1, [&](Index k, Index) { work(alone, k); });
 }

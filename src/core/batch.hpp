@@ -12,13 +12,15 @@
 #include <functional>
 #include <memory>
 
+#include "core/kept_blocks.hpp"
+
 namespace amorpha {
 
 /// With a smaller share of a frame, CPU threads mostly wait for each other and for its serial
 /// steps.
 inline constexpr Index least_rows_per_thread = 16384;
 
-/// Runs batches on the thread that made it, and keeps their GPU memory for the next. Those of one
+/// Runs batches on the thread that made it, and keeps their memory for the next. Those of one
 /// thread must end in the reverse order of their making, and none is made inside an item.
 class Batcher {
  public:
@@ -39,6 +41,7 @@ class Batcher {
  private:
   Executor exec_;
   std::unique_ptr<State> state_;
+  KeptBlocks host_blocks_;
 };
 
 /// How many frames of this size fill a batch.

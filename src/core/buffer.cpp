@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "core/cuda_runtime.hpp"
+#include "core/kept_blocks.hpp"
 
 namespace amorpha {
 namespace {
@@ -21,8 +22,17 @@ void count_allocation(std::size_t bytes) {
   }
 }
 
+/// glibc gives every such block back to the kernel, which then clears its pages for the next frame.
+bool is_kept(std::size_t bytes) { return kept_host_blocks != nullptr && bytes >= 32U << 20U; }
+
 void* allocate_on_host(std::size_t bytes) {
-  void* data = std::malloc(bytes);
+  void* data = is_kept(bytes) ? kept_host_blocks->reuse(bytes) : nullptr;
+  if (data != nullptr) return data;
+  data = std::malloc(bytes);
+  if (data == nullptr && kept_host_blocks != nullptr) {
+    kept_host_blocks->clear(std::free);
+    data = std::malloc(bytes);
+  }
   if (data == nullptr)
     throw OutOfMemory(concat("out of memory: ", bytes, " more bytes were needed"));
 #ifdef MADV_HUGEPAGE
@@ -50,6 +60,8 @@ Buffer::~Buffer() {
   current_bytes -= bytes_;
   if (device_.is_cuda()) {
     cuda::release(data_, bytes_, device_, stream_, detached_);
+  } else if (is_kept(bytes_)) {
+    kept_host_blocks->keep(data_, bytes_);
   } else {
     std::free(data_);
   }

@@ -215,40 +215,26 @@ void Batch::launch_merged(const std::vector<Item*>& items) {
   }
 }
 
-void* Batch::reuse(std::size_t bytes) {
-  Kept& kept = kept_[bytes];
-  kept.was_wanted = true;
-  if (kept.blocks.empty()) return nullptr;
-  void* data = kept.blocks.back();
-  kept.blocks.pop_back();
-  return data;
-}
+void* Batch::reuse(std::size_t bytes) { return kept_.reuse(bytes); }
 
 void Batch::keep(void* data, std::size_t bytes) {
   if (current_ != nullptr) {
     released_.emplace_back(data, bytes);
   } else {
-    kept_[bytes].blocks.push_back(data);
+    kept_.keep(data, bytes);
   }
 }
 
 void Batch::free_kept() {
-  for (auto& [bytes, kept] : kept_) kept.was_wanted = false;
   trim_kept();
+  trim_kept();  // Nothing has been asked for since the first.
 }
 
 void Batch::trim_kept() {
   if (current_ == nullptr && std::ranges::all_of(items_, &Fiber::has_ended, &Item::fiber)) {
     for (const auto& [data, bytes] : std::exchange(released_, {})) keep(data, bytes);
   }
-  for (auto entry = kept_.begin(); entry != kept_.end();) {
-    if (std::exchange(entry->second.was_wanted, false)) {
-      ++entry;
-      continue;
-    }
-    for (void* data : entry->second.blocks) return_to_pool(data, exec_.device(), exec_.stream());
-    entry = kept_.erase(entry);
-  }
+  kept_.trim([&](void* data) { return_to_pool(data, exec_.device(), exec_.stream()); });
 }
 
 bool defer_launch(const void* kernel, unsigned blocks, int block, const void* arguments,

@@ -6,10 +6,10 @@
 #include <amorpha/core/executor.hpp>
 #include <deque>
 #include <functional>
-#include <unordered_map>
 #include <vector>
 
 #include "core/fiber.hpp"
+#include "core/kept_blocks.hpp"
 
 namespace amorpha::cuda {
 
@@ -68,18 +68,13 @@ class Batch {
     Download download;
   };
 
-  struct Kept {
-    std::vector<void*> blocks;
-    bool was_wanted = true;  ///< During this batch.
-  };
-
   void run_in_step(Index count, const std::function<void(const Executor&, Index)>& work);
   /// Waits for the others, and throws what has stopped the batch.
   void end_turn();
   /// Does what these items have deferred. False if there was nothing.
   bool flush(const std::vector<Item*>& items);
   void launch_merged(const std::vector<Item*>& items);
-  /// Frees the sizes that the last batch did not ask for, so that memory follows the frames.
+  /// Frees what the last batch did not ask for, so that memory follows the frames.
   void trim_kept();
 
   Executor exec_;
@@ -89,7 +84,7 @@ class Batch {
   std::exception_ptr failure_;
   int exceptions_under_way_ = 0;  ///< This and the next, when the batch began.
   std::exception_ptr handled_;
-  std::unordered_map<std::size_t, Kept> kept_;
+  KeptBlocks kept_;
   /// Released since the last flush, so deferred launches may yet use them.
   std::vector<std::pair<void*, std::size_t>> released_;
 };

@@ -3,6 +3,7 @@ amorpha_sources(
   frame_arrays.cu last_row.cpp line_reader.cpp output_file.cpp row_search.cpp rows.cpp text.cpp
   text_blocks.cpp write_lock.cpp)
 if(AMORPHA_HAS_ISAL)
+  amorpha_sources(parallel_inflate.cpp)
   target_link_libraries(amorpha PRIVATE ISAL::isal)
   set_property(SOURCE decompressor.cpp TARGET_DIRECTORY amorpha
                PROPERTY COMPILE_DEFINITIONS AMORPHA_HAS_ISAL)

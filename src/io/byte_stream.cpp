@@ -14,9 +14,10 @@ class ByteStream::Text {
   Text(std::shared_ptr<const File> file, std::unique_ptr<Decompressor> source)
       : file_(std::move(file)), reader_(std::in_place, std::move(source)) {}
 
-  void read_ahead(std::size_t bytes) {
+  void read_ahead(std::size_t bytes, int threads) {
     ahead_ = bytes;
-    if (reader_ && !has_ended_) reader_->read_ahead(bytes);
+    threads_ = threads;
+    if (reader_ && !has_ended_) reader_->read_ahead(bytes, threads);
   }
 
   /// The block with this number, or the last one if there are fewer.
@@ -67,7 +68,7 @@ class ByteStream::Text {
     decoded_ = 0;
     has_ended_ = false;
     reader_.emplace(std::move(source));
-    if (ahead_ > 0) reader_->read_ahead(ahead_);
+    if (ahead_ > 0) reader_->read_ahead(ahead_, threads_);
   }
 
   std::shared_ptr<const File> file_;
@@ -79,6 +80,7 @@ class ByteStream::Text {
   std::size_t furthest_ = 0;
   std::size_t work_ = 0;
   std::size_t ahead_ = 0;
+  int threads_ = 1;
   bool has_ended_ = false;
 };
 
@@ -91,8 +93,8 @@ ByteStream::ByteStream(ByteStream&&) noexcept = default;
 ByteStream& ByteStream::operator=(ByteStream&&) noexcept = default;
 ByteStream::~ByteStream() = default;
 
-void ByteStream::read_ahead(std::size_t bytes) {
-  if (text_) text_->read_ahead(bytes);
+void ByteStream::read_ahead(std::size_t bytes, int threads) {
+  if (text_) text_->read_ahead(bytes, threads);
 }
 
 std::size_t ByteStream::read(std::span<char> buffer) {

@@ -25,8 +25,8 @@ class ByteStream {
   /// that has cost several passes; then its text is kept in a temporary file.
   void seek(std::uint64_t offset) { offset_ = offset; }
 
-  /// Has a thread of its own decompress up to this many bytes before they are read.
-  void read_ahead(std::size_t bytes);
+  /// Has up to so many threads of its own decompress this many bytes before they are read.
+  void read_ahead(std::size_t bytes, int threads = 1);
 
   [[nodiscard]] const std::shared_ptr<const File>& file() const { return file_; }
   [[nodiscard]] bool is_compressed() const { return text_ != nullptr; }

@@ -6,9 +6,10 @@
 #include <amorpha/core/error.hpp>
 #include <array>
 #include <new>
+#include <utility>
 
 #ifdef AMORPHA_HAS_ISAL
-#include <isa-l/igzip_lib.h>
+#include "io/parallel_inflate.hpp"
 #else
 #include <zlib.h>
 #endif
@@ -23,6 +24,7 @@ class GzipDecoder final : public Decompressor {
   GzipDecoder() { begin_member(); }
 
   const char* decode(std::span<char>& output) override {
+    if (parallel_ && decode_in_parallel(output)) return nullptr;
     state_.next_in = reinterpret_cast<std::uint8_t*>(pending.data());
     state_.avail_in = static_cast<std::uint32_t>(pending.size());
     state_.next_out = reinterpret_cast<std::uint8_t*>(output.data());
@@ -33,6 +35,7 @@ class GzipDecoder final : public Decompressor {
       // isal_inflate can read it too, but forgets its flags if the input ends inside it.
       status = isal_read_gzip_header(&state_, &header_);
       has_header_ = status == ISAL_DECOMP_OK;
+      if (has_header_ && start_threads()) return nullptr;
     }
     if (has_header_) status = isal_inflate(&state_);
     pending = pending.last(state_.avail_in);
@@ -44,6 +47,30 @@ class GzipDecoder final : public Decompressor {
   }
 
  private:
+  /// After a member's header. A short member would waste the threads' work.
+  bool start_threads() {
+    constexpr int most_threads = 16;
+    constexpr std::uint64_t shortest = 4 * ParallelInflate::stretch_bytes;
+    pending = pending.last(state_.avail_in);
+    const std::optional<std::uint64_t> last_start = std::exchange(member_start_, file_offset());
+    if (threads < fewest_sharing || file()->size() < file_offset() + shortest ||
+        (last_start && file_offset() < *last_start + shortest)) {
+      return false;
+    }
+    parallel_.emplace(file(), file_offset(), std::min<int>(threads, most_threads));
+    return true;
+  }
+
+  bool decode_in_parallel(std::span<char>& output) {
+    const bool has_text = parallel_->read(output);
+    const std::uint64_t offset = (parallel_->point().bit + 7) / 8;
+    if (offset != file_offset()) seek(offset);
+    if (has_text) return true;
+    resume_inflate(*file(), parallel_->point(), state_);
+    parallel_.reset();
+    return false;
+  }
+
   void begin_member() {
     isal_inflate_init(&state_);
     state_.crc_flag = ISAL_GZIP_NO_HDR_VER;
@@ -54,6 +81,8 @@ class GzipDecoder final : public Decompressor {
   inflate_state state_{};
   isal_gzip_header header_{};
   bool has_header_ = false;
+  std::optional<std::uint64_t> member_start_;
+  std::optional<ParallelInflate> parallel_;
 };
 #else
 class GzipDecoder final : public Decompressor {
@@ -126,20 +155,22 @@ std::unique_ptr<Decompressor> Decompressor::open(std::shared_ptr<const File> fil
   return opened;
 }
 
+void Decompressor::seek(std::uint64_t offset) {
+  pending = {input_.data(), file_->read_at(offset, input_)};
+  taken_ = offset + pending.size();
+}
+
 std::size_t Decompressor::read(std::span<char> buffer) {
   std::span<char> rest = buffer;
   while (!rest.empty()) {
-    if (pending.empty()) {
-      pending = {input_.data(), file_->read_at(taken_, input_)};
-      taken_ += pending.size();
-    }
-    const std::size_t before = rest.size() + pending.size();
+    if (pending.empty()) seek(taken_);
+    const std::pair before{rest.size(), file_offset()};
     if (const char* fault = decode(rest)) {
       throw FormatError(concat(file_->name().string(),
                                ": the compressed data are damaged near byte ", file_offset(), " (",
                                fault, ")"));
     }
-    if (rest.size() + pending.size() == before) {
+    if (std::pair{rest.size(), file_offset()} == before) {
       cut_off_ = inside_stream;
       break;
     }

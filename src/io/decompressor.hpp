@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <span>
 #include <string_view>
@@ -12,6 +13,10 @@ namespace amorpha::io {
 /// The bytes in a gzip or zstd file, from its start.
 class Decompressor {
  public:
+  /// Threads that share one file do about three times the work, which fewer than these cannot
+  /// spare.
+  static constexpr int fewest_sharing = 8;
+
   /// Null if the file is in neither format.
   [[nodiscard]] static std::unique_ptr<Decompressor> open(std::shared_ptr<const File> file);
 
@@ -22,6 +27,9 @@ class Decompressor {
   /// Fills `buffer` unless the data end first, and returns the count.
   /// @throws FormatError for damaged data.
   [[nodiscard]] std::size_t read(std::span<char> buffer);
+
+  /// Lets it start this many threads, if its format allows. Any thread may call this.
+  void allow_threads(int count) { threads = count; }
 
   /// The data ended inside a compressed stream, as when its writer was killed.
   [[nodiscard]] bool was_cut_off() const { return cut_off_; }
@@ -34,7 +42,12 @@ class Decompressor {
   /// Moves data from `pending` to `output`, shortening both. Returns the fault, or null.
   virtual const char* decode(std::span<char>& output) = 0;
 
+  [[nodiscard]] const std::shared_ptr<const File>& file() const { return file_; }
+  /// Makes the input from this offset on pending.
+  void seek(std::uint64_t offset);
+
   // NOLINTBEGIN(*-non-private-member-variables-in-classes)
+  std::atomic<int> threads = 1;
   std::span<char> pending;
   bool inside_stream = false;
   // NOLINTEND(*-non-private-member-variables-in-classes)

@@ -8,6 +8,12 @@
 #include <cstdint>
 #include <cstring>
 
+#include "core/simd.hpp"
+
+#if AMORPHA_X86
+#include <immintrin.h>
+#endif
+
 namespace amorpha::io {
 
 /// Each scanner may read this many bytes, wherever the number ends.
@@ -78,5 +84,36 @@ inline const char* scan_number(const char* at, double& value) {
   value = std::bit_cast<double>(std::bit_cast<std::uint64_t>(size) | is_negative << 63U);
   return at + decimals.length;
 }
+
+#if AMORPHA_X86
+/// The same in half the instructions, for up to 15 characters after the minus.
+[[AMORPHA_AVX2]] inline const char* scan_number_avx2(const char* at, double& value) {
+  static constexpr std::array<double, 16> powers{1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                                 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
+  const std::uint64_t is_negative = *at == '-' ? 1 : 0;
+  at += is_negative;
+  const __m128i digits = _mm_loadu_si128(reinterpret_cast<const __m128i*>(at)) ^ _mm_set1_epi8('0');
+  const unsigned others = _mm_movemask_epi8(_mm_adds_epu8(digits, _mm_set1_epi8(0x76))) | 0x30000U;
+  const int whole = std::countr_zero(others);
+  const int has_point = at[whole] == '.' ? 1 : 0;
+  const int length = std::countr_zero(others & (others - has_point));
+  if (whole == 0 || length > 15) return nullptr;
+  const int decimals = length - whole - has_point;
+
+  // The digits move to the right end, and those before the point close up. A negative source is 0.
+  __m128i sources = _mm_add_epi8(
+      _mm_setr_epi8(-16, -15, -14, -13, -12, -11, -10, -9, -8, -7, -6, -5, -4, -3, -2, -1),
+      _mm_set1_epi8(static_cast<char>(length)));
+  const __m128i first_unmoved = _mm_set1_epi8(static_cast<char>(-has_point & (whole + 1)));
+  sources = _mm_add_epi8(sources, _mm_cmplt_epi8(sources, first_unmoved));
+  const __m128i twos = _mm_maddubs_epi16(_mm_shuffle_epi8(digits, sources), _mm_set1_epi16(0x010A));
+  const __m128i fours = _mm_madd_epi16(twos, _mm_set1_epi32(1 << 16 | 100));
+  const __m128d eights = _mm_cvtepi32_pd(
+      _mm_madd_epi16(_mm_packus_epi32(fours, fours), _mm_set1_epi32(1 << 16 | 10000)));
+  const double size = (eights[0] * 1e8 + eights[1]) / powers[decimals];
+  value = std::bit_cast<double>(std::bit_cast<std::uint64_t>(size) | is_negative << 63U);
+  return at + length;
+}
+#endif
 
 }  // namespace amorpha::io

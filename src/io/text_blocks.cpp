@@ -18,7 +18,8 @@ BlockReader::~BlockReader() {
   thread_.join();
 }
 
-void BlockReader::read_ahead(std::size_t bytes) {
+void BlockReader::read_ahead(std::size_t bytes, int threads) {
+  source_->allow_threads(threads);
   const std::scoped_lock lock(mutex_);
   most_ready_ = bytes / TextBlock::size + 1;
   if (!thread_.joinable()) thread_ = std::thread([this] { decode_ahead(); });

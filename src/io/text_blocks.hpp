@@ -29,8 +29,9 @@ class BlockReader {
   BlockReader& operator=(const BlockReader&) = delete;
   ~BlockReader();
 
-  /// From now on a thread decompresses up to this many bytes before they are asked for.
-  void read_ahead(std::size_t bytes);
+  /// From now on a thread decompresses up to this many bytes before they are asked for, with
+  /// the help of so many others.
+  void read_ahead(std::size_t bytes, int threads);
 
   /// Not to be called after a short block or an exception.
   [[nodiscard]] TextBlock next();

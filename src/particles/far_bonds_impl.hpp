@@ -55,22 +55,28 @@ double choose_cap(Backend backend, const CellList& list, RadiusOfRow radius_of, 
   return reduce(backend, list.size, top / size_class_ratio, if_below, Greatest{});
 }
 
-/// Each large particle's search is cut into parts, which take its runs in turn.
+/// Each large particle's search is cut into parts. Teams of up to a warp take its runs in turn, and
+/// their members a run's slots.
 template <class Backend, std::size_t D>
 struct FarSearch {
   Searcher<Backend, D> searcher;
   RadiusOfRow radius_of;
   const std::int32_t* large;  ///< Their slots.
-  int parts;
+  int parts;                  ///< A power of two.
 
+  [[nodiscard]] AMORPHA_HD int team_size() const { return parts < 32 ? parts : 32; }
+
+  /// Calls `visit(slot, begin, end, image)` with this item's first slot in each of its team's runs.
   template <class Visit>
   AMORPHA_HD void for_each_run(Index item, Visit visit) const {
     const int slot = large[item / parts];
     const double reach = 2.0 * radius_of(searcher.rows[slot]) + searcher.grid.slack;
-    Index run = item;
+    const int last_team = parts / team_size() - 1;
+    Index run = item / team_size();
+    const auto member = static_cast<int>(item % team_size());
     searcher.for_each_run(searcher.windows_around(searcher.positions[slot], reach),
                           [&](int begin, int end, const Image<D>& image) {
-                            if (run++ % parts == 0) visit(slot, begin, end, image);
+                            if ((run++ & last_team) == 0) visit(slot, begin + member, end, image);
                           });
   }
 
@@ -80,7 +86,7 @@ struct FarSearch {
     for_each_run(item, [&](int slot, int begin, int end, const Image<D>& image) {
       const double own = radius_of(searcher.rows[slot]);
       const Vector<D> shift = searcher.shift_of(image);
-      for (int j = begin; j < end; ++j) {
+      for (int j = begin; j < end; j += team_size()) {
         const Vector<D> bond = (searcher.positions[j] - searcher.positions[slot]) + shift;
         const double square = dot(bond, bond);
         if (!(square < 4.0 * own * own) || square < searcher.reach.squared(slot, j)) continue;
@@ -135,9 +141,10 @@ void index_far_bonds(Backend backend, const std::int32_t* owners, const FarBond*
 template <std::size_t D, class Backend>
 bool list_far_bonds(Backend backend, RadiusOfRow radius_of, CellList& list) {
   constexpr Index most_candidates_per_particle = 1000;
-  constexpr Index most_parts = 256;
+  constexpr Index most_parts = 512;
   const Array<std::int32_t, 1> large = large_slots(backend, list, radius_of);
-  const Index parts = std::clamp<Index>(most_parts * 16 / (large.size() + 1), 1, most_parts);
+  const Index share = std::clamp<Index>(most_parts * 16 / (large.size() + 1), 1, most_parts);
+  const auto parts = static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(share)));
   const Index items = large.size() * parts;
   const FarSearch<Backend, D> search{Searcher<Backend, D>(list), radius_of, large.data(),
                                      static_cast<int>(parts)};
@@ -145,7 +152,7 @@ bool list_far_bonds(Backend backend, RadiusOfRow radius_of, CellList& list) {
     Index count = 0;
     search.for_each_run(item,
                         [&](int, int begin, int end, const Image<D>&) { count += end - begin; });
-    return count;
+    return item % search.team_size() == 0 ? count : 0;
   };
   if (reduce(backend, items, Index{0}, candidates_of, Sum{}) >
       most_candidates_per_particle * list.size) {

@@ -44,13 +44,6 @@ struct Records {
   double* vectors;
   double* distances;
 
-  AMORPHA_HD void store_scalars(Index k, std::int32_t i, std::int32_t j,
-                                const Vector<D>& bond) const {
-    if (firsts != nullptr) firsts[k] = i;
-    if (seconds != nullptr) seconds[k] = j;
-    if (distances != nullptr) distances[k] = norm(bond);
-  }
-
   /// The whole cell vectors in a difference of positions.
   [[nodiscard]] AMORPHA_HD std::int32_t cells_in(const Vector<D>& shift, std::size_t axis) const {
     return static_cast<std::int32_t>(std::rint(dot(shift, normals[axis])));
@@ -65,7 +58,9 @@ void record_directly(Backend backend, ListedBonds<Backend, D> listed, Records<D>
     Index k = records.offsets[i];
     listed.for_each(static_cast<int>(slot), [&](int other, const Vector<D>& bond) {
       const std::int32_t j = listed.searcher.rows[other];
-      records.store_scalars(k, i, j, bond);
+      if (records.firsts != nullptr) records.firsts[k] = i;
+      if (records.seconds != nullptr) records.seconds[k] = j;
+      if (records.distances != nullptr) records.distances[k] = norm(bond);
       for (std::size_t a = 0; a < D && records.vectors != nullptr; ++a)
         records.vectors[k * Index{D} + a] = bond[a];
       if (records.shifts != nullptr) {

@@ -24,12 +24,13 @@ inline constexpr std::array<std::uint64_t, 256> set_bit_places = [] {
   return table;
 }();
 
-/// Both screens append those of the 16 slots from `first` that are in `wanted` and pass, and
-/// return the new end of the list. They may write 16 entries past the old one.
+/// In both screens, `test` gives a bit for each of 16 slots that passes. `append` lists those, and
+/// returns the new end of the list; it may write 16 entries past the old one.
 struct Avx2Screen {
-  [[AMORPHA_AVX2]] static int* append(const std::uint32_t* coarse, int first, unsigned wanted,
-                                      std::uint32_t probe, int limit, int* list) {
-    for (int half = first; half < first + screen_width; half += 8, wanted >>= 8U) {
+  [[AMORPHA_AVX2]] static unsigned test(const std::uint32_t* coarse, std::uint32_t probe,
+                                        int limit) {
+    unsigned passed = 0;
+    for (unsigned half = 0; half < screen_width; half += 8) {
       const __m256i words = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(coarse + half));
       const __m256i biased =
           _mm256_add_epi32(words, _mm256_set1_epi32(static_cast<int>(digit_bias - probe)));
@@ -39,45 +40,62 @@ struct Avx2Screen {
       const __m256i squares =
           _mm256_madd_epi16(_mm256_maddubs_epi16(capped, capped), _mm256_set1_epi16(1));
       const __m256i near = _mm256_cmpgt_epi32(_mm256_set1_epi32(limit), squares);
-      const unsigned passed =
-          static_cast<unsigned>(_mm256_movemask_ps(_mm256_castsi256_ps(near))) & wanted;
-      const __m256i places = _mm256_cvtepu8_epi32(
-          _mm_loadl_epi64(reinterpret_cast<const __m128i*>(&set_bit_places[passed])));
-      _mm256_storeu_si256(reinterpret_cast<__m256i*>(list),
-                          _mm256_add_epi32(places, _mm256_set1_epi32(half)));
-      list += __builtin_popcount(passed);
+      passed |= static_cast<unsigned>(_mm256_movemask_ps(_mm256_castsi256_ps(near))) << half;
     }
-    return list;
+    return passed;
   }
-};
 
-struct Avx512Screen {
-  [[AMORPHA_AVX512]] static int* append(const std::uint32_t* coarse, int first, unsigned wanted,
-                                        std::uint32_t probe, int limit, int* list) {
-    const __m512i biased =
-        _mm512_add_epi32(_mm512_loadu_si512(coarse + first),
-                         _mm512_set1_epi32(static_cast<int>(digit_bias - probe)));
-    const __m512i steps = _mm512_abs_epi8(biased ^ _mm512_set1_epi8(-128));
-    const __m512i capped = _mm512_min_epu8(steps, _mm512_set1_epi8(127));
-    const __m512i squares =
-        _mm512_madd_epi16(_mm512_maddubs_epi16(capped, capped), _mm512_set1_epi16(1));
-    const __mmask16 passed = _mm512_mask_cmplt_epi32_mask(static_cast<__mmask16>(wanted), squares,
-                                                          _mm512_set1_epi32(limit));
-    const __m512i places = _mm512_set_epi32(15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0);
-    _mm512_storeu_si512(list, _mm512_maskz_compress_epi32(
-                                  passed, _mm512_add_epi32(places, _mm512_set1_epi32(first))));
+  [[AMORPHA_AVX2]] static int* append(int first, unsigned passed, int* list) {
+    const __m128i low =
+        _mm_cvtsi64_si128(static_cast<std::int64_t>(set_bit_places[passed & 0xFFU]));
+    const __m128i high = _mm_cvtsi64_si128(static_cast<std::int64_t>(set_bit_places[passed >> 8U]));
+    const __m256i firsts = _mm256_set1_epi32(first);
+    _mm256_storeu_si256(reinterpret_cast<__m256i*>(list),
+                        _mm256_add_epi32(_mm256_cvtepu8_epi32(low), firsts));
+    _mm256_storeu_si256(reinterpret_cast<__m256i*>(list + __builtin_popcount(passed & 0xFFU)),
+                        _mm256_add_epi32(_mm256_cvtepu8_epi32(high | _mm_set1_epi8(8)), firsts));
     return list + __builtin_popcount(passed);
   }
 };
 
-/// The same for the slots from `begin` to `end`.
+struct Avx512Screen {
+  [[AMORPHA_AVX512]] static unsigned test(const std::uint32_t* coarse, std::uint32_t probe,
+                                          int limit) {
+    const __m512i biased = _mm512_add_epi32(
+        _mm512_loadu_si512(coarse), _mm512_set1_epi32(static_cast<int>(digit_bias - probe)));
+    const __m512i steps = _mm512_abs_epi8(biased ^ _mm512_set1_epi8(-128));
+    const __m512i capped = _mm512_min_epu8(steps, _mm512_set1_epi8(127));
+    const __m512i squares =
+        _mm512_madd_epi16(_mm512_maddubs_epi16(capped, capped), _mm512_set1_epi16(1));
+    return _mm512_cmplt_epi32_mask(squares, _mm512_set1_epi32(limit));
+  }
+
+  [[AMORPHA_AVX512]] static int* append(int first, unsigned passed, int* list) {
+    const __m512i places = _mm512_set_epi32(15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0);
+    const __m512i slots = _mm512_add_epi32(places, _mm512_set1_epi32(first));
+    _mm512_storeu_si512(list,
+                        _mm512_mask_compress_epi32(slots, static_cast<__mmask16>(passed), slots));
+    return list + __builtin_popcount(passed);
+  }
+};
+
+/// Calls `visit(first, passed)` for each 16 of the slots from `begin` to `end`.
+template <class Screen, class Visit>
+void screen_run(const std::uint32_t* coarse, int begin, int end, std::uint32_t probe, int limit,
+                Visit visit) {
+  for (; end - begin > screen_width; begin += screen_width)
+    visit(begin, Screen::test(coarse + begin, probe, limit));
+  visit(begin, Screen::test(coarse + begin, probe, limit) & ((1U << (end - begin)) - 1U));
+}
+
+/// Lists those that pass.
 template <class Screen>
 int* append_run(const std::uint32_t* coarse, int begin, int end, std::uint32_t probe, int limit,
                 int* list) {
-  for (; end - begin > screen_width; begin += screen_width) {
-    list = Screen::append(coarse, begin, 0xFFFFU, probe, limit, list);
-  }
-  return Screen::append(coarse, begin, (1U << (end - begin)) - 1U, probe, limit, list);
+  screen_run<Screen>(coarse, begin, end, probe, limit, [&](int first, unsigned passed) {
+    list = Screen::append(first, passed, list);
+  });
+  return list;
 }
 
 }  // namespace amorpha::particles

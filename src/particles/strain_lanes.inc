@@ -20,8 +20,10 @@ template <Test test, bool Shifted, std::size_t D>
   Pack squares[D]{};
   Pack count{};
 
+  const int* lengths = &group.lengths[first_lane];
+  const Index steps = *std::max_element(lengths, lengths + Lanes::width);
   const Index first = first_lane * lane_stride;
-  for (Index at = first; at < first + group.steps * step_stride; at += step_stride) {
+  for (Index at = first; at < first + steps * step_stride; at += step_stride) {
     Lanes::Axes bond = Lanes::gather<D>(positions, group.others + at, lane_stride);
     Lanes::Axes moved = Lanes::gather<D>(displacements, group.others + at, lane_stride);
     for (std::size_t a = 0; a < D; ++a) {
@@ -63,7 +65,12 @@ template <Test test, bool Shifted, std::size_t D>
     }
     Lanes::store(squares[a], &sums.squares[a][first_lane]);
   }
-  Lanes::store(count, &sums.count[first_lane]);
+  // A slot is listed once among its own candidates, and then as filling. It added only zeros.
+  for (int lane = 0; lane < Lanes::width; ++lane) {
+    const bool reaches_itself = test == Test::fixed || reach.squared(slots[lane], slots[lane]) > 0.0;
+    const auto own_entries = static_cast<double>(reaches_itself ? 1 + steps - lengths[lane] : 0);
+    sums.count[first_lane + lane] = test == Test::none ? lengths[lane] : count[lane] - own_entries;
+  }
 }
 
 /// What strain_simd.cpp needs of an instruction set.

@@ -156,17 +156,15 @@ template <class Instructions, std::size_t D>
 void sum_group(const StrainKernel<Cpu, D>& kernel, const ShiftTable& shifts, CandidateLists& lists,
                Group& group, GroupSums<D>& sums) {
   if (const BondLists& kept = kernel.kept; kept.starts != nullptr) {
-    const Index* start = kept.starts + group.slots[0] / group_size;
-    group.others = kept.others + start[0];
-    group.images = kept.images + start[0];
+    const Index start = kept.starts[group.slots[0] / group_size];
+    group.others = kept.others + start;
+    group.images = kept.images + start;
     group.lane_stride = 1;
     group.step_stride = group_size;
-    group.steps = (start[1] - start[0]) / group_size;
-    group.wraps = std::ranges::any_of(group.slots, [&](int slot) { return kept.wraps[slot]; });
-    Instructions::template sum<Test::none>(kernel, group, shifts, sums);
-    std::ranges::transform(group.slots, sums.count.begin(),
+    std::ranges::transform(group.slots, group.lengths.begin(),
                            [&](int slot) { return kept.counts[slot]; });
-    return;
+    group.wraps = std::ranges::any_of(group.slots, [&](int slot) { return kept.wraps[slot]; });
+    return Instructions::template sum<Test::none>(kernel, group, shifts, sums);
   }
   const Reach& reach = kernel.searcher.reach;
   Instructions::search(kernel.searcher, lists, group);
@@ -175,11 +173,8 @@ void sum_group(const StrainKernel<Cpu, D>& kernel, const ShiftTable& shifts, Can
   } else {
     Instructions::template sum<Test::by_pair>(kernel, group, shifts, sums);
   }
-  // A particle that was listed as its own neighbour added only zeros.
   for (int lane = 0; lane < group_size; ++lane) {
-    const int slot = group.slots[lane];
-    if (reach.squared(slot, slot) > 0.0) sums.count[lane] -= group.own_entries[lane];
-    if (group.own_entries[lane] < 0) sums.count[lane] = -1.0;
+    if (!group.has_codes[lane]) sums.count[lane] = -1.0;
   }
 }
 

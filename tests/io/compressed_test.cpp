@@ -1,7 +1,10 @@
 // Compressed input that is larger than the buffers, read ahead, backwards and as a series.
 
+#include <zlib.h>
+
 #include <amorpha/io/output_file.hpp>
 #include <amorpha/io/trajectory.hpp>
+#include <cstring>
 #include <random>
 
 #include "io/byte_stream.hpp"
@@ -84,6 +87,72 @@ TEST_P(Compressed, DamageIsReportedWhenItsFrameIsReached) {
   Trajectory trajectory({save(file)}, {.reads_ahead = true});
   EXPECT_EQ(trajectory.read(three, 1)->parse(three).ids(0), 1);
   EXPECT_REFUSED(trajectory.read(three, 7)->parse(three), FormatError, "damaged");
+}
+
+/// By zlib, as one stream.
+std::string gzipped(const std::string& text, int level) {
+  z_stream stream{};
+  deflateInit2(&stream, level, Z_DEFLATED, MAX_WBITS + 16, 8, Z_DEFAULT_STRATEGY);
+  std::string input = text;
+  std::string bytes(deflateBound(&stream, text.size()), '\0');
+  stream.next_in = reinterpret_cast<Bytef*>(input.data());
+  stream.avail_in = static_cast<uInt>(input.size());
+  stream.next_out = reinterpret_cast<Bytef*>(bytes.data());
+  stream.avail_out = static_cast<uInt>(bytes.size());
+  deflate(&stream, Z_FINISH);
+  bytes.resize(stream.total_out);
+  deflateEnd(&stream);
+  return bytes;
+}
+
+class SharedGzip : public testing::InScratchFolder {
+ protected:
+  /// Of all byte values, with many copies from up to a window back.
+  static std::string some_text(std::size_t size) {
+    std::mt19937 random(1);
+    std::string text;
+    while (text.size() < size) {
+      for (int k = 0; k < 20; ++k) text += static_cast<char>(random() % (k < 2 ? 256 : 64));
+      text +=
+          text.substr(text.size() - 1 - random() % std::min<std::size_t>(text.size(), 32'000), 9);
+    }
+    return text;
+  }
+
+  /// The text up to any error, and then that.
+  std::string inflated(const std::string& file, int threads) {
+    ByteStream stream(save(file));
+    stream.read_ahead(1 << 20, threads);
+    std::string text;
+    std::string block(1 << 16, '\0');
+    try {
+      while (const std::size_t count = stream.read(block)) text.append(block, 0, count);
+    } catch (const FormatError& error) {
+      return text + (std::strstr(error.what(), "damaged") != nullptr ? "damaged" : error.what());
+    }
+    return text + (stream.was_cut_off() ? "cut off" : "");
+  }
+};
+
+TEST_F(SharedGzip, GivesTheTextOfOneThread) {
+  const std::string text = some_text(8'000'000);
+  const std::string file = gzipped(text, 1);
+  ASSERT_GT(file.size(), 5'000'000U);
+  EXPECT_TRUE(inflated(file, 8) == text);
+  EXPECT_TRUE(inflated(file + file, 9) == text + text);
+  // Stored blocks, which hold what looks like other blocks.
+  EXPECT_TRUE(inflated(gzipped(file, 0), 8) == file);
+  // More text in a stretch than a thread may hold.
+  const std::string swollen = text.substr(0, 3'000'000) + std::string(20'000'000, 'a') + text;
+  EXPECT_TRUE(inflated(gzipped(swollen, 1), 8) == swollen);
+
+  const std::string cut = file.substr(0, 4'500'000);
+  EXPECT_TRUE(inflated(cut, 8) == inflated(cut, 1));
+  for (const std::size_t place : {500'000UL, 2'345'678UL, file.size() - 6, file.size() - 2}) {
+    std::string damaged = file;
+    damaged[place] ^= 0x10;
+    EXPECT_TRUE(inflated(damaged, 8).ends_with("damaged")) << place;
+  }
 }
 
 }  // namespace

@@ -103,6 +103,13 @@ TEST(ScanNumber, MatchesStrtodOrDeclines) {
       ASSERT_EQ(by_printf(real, 17), by_printf(std::stod(taken), 17)) << taken;
       whole_words += taken == word ? 1 : 0;
     }
+#if AMORPHA_X86
+    if (const char* end =
+            simd_level() >= Simd::avx2 ? scan_number_avx2(text.data(), real) : nullptr) {
+      const std::string taken(std::as_const(text).data(), end);
+      ASSERT_EQ(by_printf(real, 17), by_printf(std::stod(taken), 17)) << taken;
+    }
+#endif
     std::int64_t integer = 0;
     if (const char* end = scan_number(text.data(), integer)) {
       ASSERT_EQ(integer, std::stoll(std::string(std::as_const(text).data(), end))) << word;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <amorpha/core/error.hpp>
 
+#include "io/decompressor.hpp"
+
 namespace amorpha::io {
 namespace {
 
@@ -12,6 +14,8 @@ constexpr std::uint64_t smallest_threaded = std::uint64_t{1} << 15;
 constexpr std::size_t lead = std::size_t{4} << 20;
 /// Later files gain only if they are decompressed whole, and all of them may take this much.
 constexpr std::uint64_t most_ahead = std::uint64_t{1} << 30;
+/// In a larger file, several threads have enough to do.
+constexpr std::uint64_t largest_beside = std::uint64_t{1} << 26;
 /// Columns of digits shrink to about two fifths.
 constexpr std::uint64_t expansion = 4;
 
@@ -27,9 +31,9 @@ ByteStream FilesAhead::open(const std::vector<std::filesystem::path>& files, std
   ByteStream stream = own ? std::move(own.mapped()) : ByteStream(files[file]);
   const std::uint64_t size = stream.file()->size();
   if (threads == 1 || !stream.is_compressed() || size < smallest_threaded) return stream;
-  if (!own) stream.read_ahead(lead);
 
-  const std::uint64_t count = std::min<std::uint64_t>(threads - 1, most_ahead / (expansion * size));
+  std::uint64_t count = std::min<std::uint64_t>(threads - 1, most_ahead / (expansion * size));
+  if (size > largest_beside && threads >= Decompressor::fewest_sharing) count = 0;
   for (std::size_t next = file + step; next < files.size() && started_.size() < count;
        next += step) {
     if (started_.insert(earlier.extract(next)).inserted) continue;
@@ -39,6 +43,7 @@ ByteStream FilesAhead::open(const std::vector<std::filesystem::path>& files, std
       break;  // It fails again in its turn.
     }
   }
+  if (!own) stream.read_ahead(lead, threads - static_cast<int>(started_.size()));
   return stream;
 }
 

@@ -6,7 +6,9 @@
 #include <unordered_map>
 
 #include "core/cpu_backend.hpp"
+#include "core/widest.hpp"
 #include "io/number_scan.hpp"
+#include "io/trajectory/word_starts.hpp"
 
 namespace amorpha::io {
 namespace {
@@ -60,21 +62,14 @@ const char* read_number(const char* at, const char* end, T& value, Lenient lenie
   return parsed ? at + word.size() : nullptr;
 }
 
-/// Stores the short decimal that `at` starts with, which is in range for any column, and returns
-/// its end; null if there is none.
-const char* store_short(const Sink& sink, Index row, const char* at) {
-  if (sink.kind == Sink::Kind::finite || sink.kind == Sink::Kind::real) {
-    return scan_number(at, static_cast<double*>(sink.data)[row * sink.stride]);
+template <Simd level, class T>
+const char* scan(const char* at, T& value) {
+#if AMORPHA_X86
+  if constexpr (level == Simd::avx2 && std::is_same_v<T, double>) {
+    if (const char* past = scan_number_avx2(at, value)) return past;
   }
-  if (sink.kind == Sink::Kind::text || sink.kind == Sink::Kind::skip) return nullptr;
-  std::int64_t value = 0;
-  const char* past = scan_number(at, value);
-  if (sink.kind == Sink::Kind::integer) {
-    static_cast<std::int64_t*>(sink.data)[row] = value;
-  } else {
-    static_cast<std::int32_t*>(sink.data)[row * sink.stride] = static_cast<std::int32_t>(value);
-  }
-  return past;
+#endif
+  return scan_number(at, value);
 }
 
 }  // namespace
@@ -97,23 +92,70 @@ class HostRows::PieceParser {
   void parse(const HostRows& rows, const RowPiece& piece, std::span<const Sink> sinks) {
     if (std::ranges::count(sinks, Sink::Kind::text, &Sink::kind) > 0)
       dictionaries_.resize(sinks.size());
+    bool is_done = false;
+    if (simd_level() >= Simd::avx2) {
+      with_avx2([&] { is_done = parse_by_column<Simd::avx2>(piece, sinks); });
+    } else {
+      is_done = parse_by_column<Simd::portable>(piece, sinks);
+    }
+    if (!is_done) parse_by_row(rows, piece, sinks);
+  }
+
+ private:
+  /// False for any error, blank line or quoted word.
+  template <Simd level>
+  bool parse_by_column(const RowPiece& piece, std::span<const Sink> sinks) {
+    WordStarts words;
+    if (!words.find(piece.text, sinks.back().column + 1)) return false;
+    for (std::size_t k = 0; k < sinks.size(); ++k) {
+      using Kind = Sink::Kind;
+      const Kind kind = sinks[k].kind;
+      if (kind == Kind::skip) continue;
+      const bool is_real = kind == Kind::finite || kind == Kind::real;
+      const bool fits = is_real ? parse_column<level, double>(piece, words, sinks[k], k)
+                        : kind == Kind::integer
+                            ? parse_column<level, std::int64_t>(piece, words, sinks[k], k)
+                            : parse_column<level, std::int32_t>(piece, words, sinks[k], k);
+      if (!fits) return false;
+    }
+    return true;
+  }
+
+  /// The numbers that scan_number takes are in range for any column.
+  template <Simd level, class Stored>
+  bool parse_column(const RowPiece& piece, const WordStarts& words, const Sink sink,
+                    std::size_t number) {
+    const char* text = piece.text.data();
+    const char* end = text + piece.text.size();
+    const char* past_scanning = sink.kind == Sink::Kind::text ? text : end;
+    Stored* to = static_cast<Stored*>(sink.data) + piece.first_row * sink.stride;
+    for (std::size_t row = 0; row < words.rows(); ++row) {
+      const char* at = text + words.at(row, sink.column);
+      std::conditional_t<std::is_integral_v<Stored>, std::int64_t, double> value{};
+      const char* past = past_scanning - at >= scan_room ? scan<level>(at, value) : nullptr;
+      if (past != nullptr && ends_word(*past)) {
+        to[row * sink.stride] = static_cast<Stored>(value);
+      } else if (store(sink, number, piece.first_row + Index(row), at, end) == nullptr) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  void parse_by_row(const HostRows& rows, const RowPiece& piece, std::span<const Sink> sinks) {
     const char* end = piece.text.data() + piece.text.size();
-    for_each_row(piece, [=, this, &rows](Index row, Index line, const char* start) {
+    for_each_row(piece, [&](Index row, Index line, const char* start) {
       const char* at = start;
-      for (const Sink& sink : sinks) {
-        const char* past = end - at >= scan_room ? store_short(sink, row, at) : nullptr;
-        if (past == nullptr || !ends_word(*past)) {
-          past = store(sink, static_cast<std::size_t>(&sink - sinks.data()), row, at, end);
-          if (past == nullptr) rows.refuse_row(line, {start, end}, &sink);
-        }
-        if (sink.is_last_of_column) at = *past == ' ' && past[1] > ' ' ? past + 1 : skip_gaps(past);
+      for (std::size_t k = 0; k < sinks.size(); ++k) {
+        const char* past = store(sinks[k], k, row, at, end);
+        if (past == nullptr) rows.refuse_row(line, {start, end}, &sinks[k]);
+        if (sinks[k].is_last_of_column) at = skip_gaps(past);
       }
       if (*at != '\n') rows.refuse_row(line, {start, end}, nullptr);
       return at;
     });
   }
 
- private:
   /// Stores the word at `at` and returns its end, or null if it does not fit the column.
   [[gnu::noinline]] const char* store(const Sink& sink, std::size_t number, Index row,
                                       const char* at, const char* end) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/batch.hpp"
+#include "io/decompressor.hpp"
 
 namespace amorpha::workflow {
 namespace {
@@ -13,7 +14,7 @@ namespace {
 constexpr double gpu_start = 0.35;
 constexpr double parsing_a_row = 70e-9;
 constexpr double printing_a_row = 150e-9;
-constexpr double inflating_a_row = 45e-9;
+constexpr double inflating_a_row = 80e-9;
 /// A GPU is worth about this many cores, if its threads bring it the text quickly enough.
 constexpr double gpu_cores = 200.0;
 constexpr double bringing_a_row = 8e-9;
@@ -65,7 +66,9 @@ bool gpu_finishes_sooner(const Plan& plan, const FramePairs& pairs, int threads,
     core_seconds += planned.analysis->core_seconds(first);
 
   const double frames = std::ceil(pairs.expected_frames() / ranks);
-  const double streams = std::min<double>(threads, static_cast<double>(pairs.files().size()));
+  const double in_one_file = threads >= io::Decompressor::fewest_sharing ? threads / 3.0 : 1.0;
+  const double streams =
+      std::clamp<double>(static_cast<double>(pairs.files().size()), in_one_file, threads);
   const double least = pairs.is_compressed() ? rows * inflating_a_row / streams : 0.0;
   const double on_cpu = std::max(least, core_seconds / threads);
   const double on_gpu = std::max(
