@@ -1,6 +1,7 @@
 // Makes a subcommand of an analysis, from its declaration alone.
 
 #include <amorpha/workflow/job.hpp>
+#include <cstdlib>
 
 #include "console.hpp"
 #include "heap.hpp"
@@ -23,6 +24,8 @@ void run_analysis(const workflow::MakeAnalysis& make, JobFlags& flags, Ranks& ra
   constexpr int most_on_one_heap = 4;
   if (Executor::cpu(flags.compute.threads).threads() > most_on_one_heap)
     give_threads_their_own_heaps();
+  // Each of the driver's eight queues adds some 20 ms to a process, and more than two gain nothing.
+  setenv("CUDA_DEVICE_MAX_CONNECTIONS", "2", 0);
   const Executor exec = flags.compute.start(ranks);
   workflow::Reporter reporter = ranks.is_first() ? console.reporter() : workflow::Reporter{};
   reporter.start = [&](const Executor& chosen) { console.note_start(chosen, ranks); };

@@ -25,11 +25,12 @@ AMORPHA_HD inline void atomic_store(std::int32_t* place, std::int32_t value) {
 #endif
 }
 
-AMORPHA_HD inline void atomic_add(std::int32_t* place, std::int32_t amount) {
+/// Gives the value before.
+AMORPHA_HD inline std::int32_t atomic_add(std::int32_t* place, std::int32_t amount) {
 #ifdef __CUDA_ARCH__
-  atomicAdd(place, amount);
+  return atomicAdd(place, amount);
 #else
-  __atomic_fetch_add(place, amount, __ATOMIC_RELAXED);
+  return __atomic_fetch_add(place, amount, __ATOMIC_RELAXED);
 #endif
 }
 

@@ -160,6 +160,19 @@ struct Searcher {
     walk<D - 1>(windows, 0, image, visit);
   }
 
+  /// Calls `visit(first, passed)` with each result of screen() for a run, without one slot.
+  template <class Visit>
+  AMORPHA_HD void screen_run(int begin, int end, std::uint32_t probe, int limit, int left_out,
+                             Visit&& visit) const {
+    std::uint32_t wanted = 0xFFFFFFFFU >> (begin & 3);
+    for (int first = begin & ~3; first < end; first += screen_length, wanted = 0xFFFFFFFFU) {
+      const int count = end - first < screen_length ? end - first : screen_length;
+      const auto own = static_cast<std::uint32_t>(left_out - first);
+      if (own < 32) wanted &= ~(0x80000000U >> own);
+      visit(first, screen(coarse + first, count, probe, limit) & wanted);
+    }
+  }
+
   /// Calls `visit(first, passed, image)` with each result of screen() for a slot's candidates.
   template <class Visit>
   AMORPHA_HD void for_each_screened(int slot, Visit&& visit) const {
@@ -171,13 +184,8 @@ struct Searcher {
       const bool is_home = image.is_home();
       const std::uint32_t probe =
           is_home ? home_probe : coarse_position(x - shift_of(image), steps_per_length);
-      std::uint32_t wanted = 0xFFFFFFFFU >> (begin & 3);
-      for (int first = begin & ~3; first < end; first += screen_length, wanted = 0xFFFFFFFFU) {
-        const int count = end - first < screen_length ? end - first : screen_length;
-        const auto own = static_cast<std::uint32_t>(slot - first);
-        if (is_home && own < 32) wanted &= ~(0x80000000U >> own);
-        visit(first, screen(coarse + first, count, probe, limit) & wanted, image);
-      }
+      screen_run(begin, end, probe, limit, is_home ? slot : -1,
+                 [&](int first, std::uint32_t passed) { visit(first, passed, image); });
     });
   }
 

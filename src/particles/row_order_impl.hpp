@@ -111,6 +111,7 @@ struct JumpFinder {
   Vector<D> drift{};
 
   [[nodiscard]] AMORPHA_HD JumpCensus operator()(int slot) const {
+    if (!has_left(slot)) return {1, {}, {}, {}};
     const Vector<D> u = moved(slot);
     int neighbors = 0;
     int left = 0;
@@ -122,7 +123,7 @@ struct JumpFinder {
       ++neighbors;
       left += norm(rounding.nearest(moved(j) - u)) > 0.7 * spacing ? 1 : 0;
     });
-    if (!has_left(slot) || 3 * left < 2 * neighbors) return {1, {}, {}, {}};
+    if (3 * left < 2 * neighbors) return {1, {}, {}, {}};
     const Jumps jump = landing_at(kernel.searcher.positions[slot] + times(u, to_binned), row);
     if (norm(u) <= far_jump) return {1, jump, {}, {}};
     const bool after = row + 1 < other_positions.size() &&

@@ -10,6 +10,7 @@ namespace amorpha::particles {
 namespace {
 
 constexpr int warp_size = 32;
+constexpr unsigned whole_warp = 0xFFFFFFFFU;
 constexpr int block_size = 128;
 /// Holds all of some 80 neighbours. Longer lists would take shared memory from the L1 cache.
 constexpr int most_entries = 20;
@@ -28,13 +29,57 @@ union Scratch {
   double gradients[warp_size * D * D];
 };
 
+/// Searcher::for_each_screened for a whole warp whose windows do not wrap, with the loads of all
+/// runs under way at once. Gives the length of this thread's list, or −1 to all if it cannot be
+/// used.
+template <std::size_t D>
+__device__ int list_interior(const Searcher<Cuda, D>& searcher, int slot, Scratch<D>& scratch) {
+  constexpr int runs = D == 3 ? 9 : 3;
+  const double radius = searcher.radius_of(slot);
+  const std::array<Window, D> windows = searcher.windows_around(searcher.positions[slot], radius);
+  bool is_inside = searcher.bucket_shift == 0;
+  Index corner = 0;
+  for (std::size_t a = D; a-- > 0;) {
+    const auto [bin, image, count] = windows[a];
+    is_inside &= image == 0 && bin + count <= searcher.grid.axes[a].bins && (a == 0 || count <= 3);
+    corner = corner * searcher.grid.axes[a].bins + bin;
+  }
+  if (!__all_sync(whole_warp, is_inside)) return -1;
+
+  std::array<int, runs> begins;
+  std::array<int, runs> ends;
+#pragma unroll
+  for (int run = 0; run < runs; ++run) {
+    const bool exists = run % 3 < windows[1].count && run / 3 < windows[D - 1].count;
+    const Index row = Index{run / 3} * searcher.grid.axes[1].bins + run % 3;
+    const std::int32_t* start = searcher.starts + corner + row * searcher.grid.axes[0].bins;
+    begins[run] = exists ? start[0] : 0;
+    ends[run] = exists ? start[windows[0].count] : 0;
+  }
+#pragma unroll
+  for (const int begin : begins)
+    asm volatile("prefetch.global.L1 [%0];" ::"l"(searcher.coarse + begin + 4));
+
+  const int limit = screen_limit<D>(radius * searcher.steps_per_length);
+  const std::uint32_t probe = searcher.coarse[slot];
+  int listed = 0;
+  const auto list = [&](int first, std::uint32_t passed) {
+    if (listed < most_entries) scratch.entries[listed][threadIdx.x % warp_size] = {first, passed};
+    listed += passed != 0 ? 1 : 0;
+  };
+#pragma unroll
+  for (int run = 0; run < runs; ++run)
+    searcher.screen_run(begins[run], ends[run], probe, limit, slot, list);
+  return __all_sync(whole_warp, listed <= most_entries) ? listed : -1;
+}
+
 /// Gives false if an image is too far away for its code; the particle then needs care.
 template <bool Fixed, std::size_t D>
 __device__ bool sum_moments(const StrainKernel<Cuda, D>& kernel, int slot, Scratch<D>& scratch,
                             Moments<D>& moments) {
   const Searcher<Cuda, D>& searcher = kernel.searcher;
   const unsigned lane = threadIdx.x % warp_size;
-  int listed = 0;
+  int listed = list_interior(searcher, slot, scratch);
 
   const auto add_listed = [&] {
     const Vector<D> x = searcher.positions[slot];
@@ -57,6 +102,11 @@ __device__ bool sum_moments(const StrainKernel<Cuda, D>& kernel, int slot, Scrat
     listed = 0;
   };
 
+  if (listed >= 0) {
+    add_listed();
+    return true;
+  }
+  listed = 0;
   bool all_fit = true;
   searcher.for_each_screened(slot, [&](int first, std::uint32_t passed, const Image<D>& image) {
     if (!image.is_home() && passed != 0) {
@@ -82,15 +132,25 @@ __device__ bool sum_kept(const StrainKernel<Cuda, D>& kernel, int slot, Moments<
   const bool wraps = kept.wraps[slot];
   const Vector<D> x = searcher.positions[slot];
   const Vector<D> own = kernel.displacements[slot];
-#pragma unroll 2
-  for (int k = 0; k < count; ++k) {
-    const int j = __ldcs(kept.others + first + k * warp_size);
-    const std::uint32_t code = wraps ? kept.images[first + k * warp_size] : 0;
-    Vector<D> bond = searcher.positions[j] - x;
-    const Vector<D> w = kernel.displacements[j] - own;
-    if (code != 0) bond = bond + searcher.shift_of(Image<D>::of_code(code));
-    moments.add(bond, w);
+  // The wait for a pair of bonds hides that for the next pair's slots. The slot itself adds zeros.
+  const auto other = [&](int k) {
+    return k < count ? __ldcs(kept.others + first + k * warp_size) : slot;
+  };
+  std::array next{other(0), other(1)};
+  for (int k = 0; k < count; k += 2) {
+    const std::array ends{searcher.positions[next[0]], searcher.positions[next[1]]};
+    const std::array moves{kernel.displacements[next[0]], kernel.displacements[next[1]]};
+    next = {other(k + 2), other(k + 3)};
+#pragma unroll
+    for (int u = 0; u < 2; ++u) {
+      const std::uint32_t code =
+          wraps && k + u < count ? kept.images[first + (k + u) * warp_size] : 0;
+      Vector<D> bond = ends[u] - x;
+      if (code != 0) bond = bond + searcher.shift_of(Image<D>::of_code(code));
+      moments.add(bond, moves[u] - own);
+    }
   }
+  moments.count = count;
   return count >= 0;
 }
 
@@ -106,7 +166,7 @@ __device__ void store_gradients(const Matrix<D>& gradient, int row, double* stag
   __syncwarp();
   for (unsigned turn = 0; turn < size; ++turn) {
     const unsigned k = turn * warp_size + lane;
-    const Index owners_row = __shfl_sync(0xFFFFFFFFU, row, static_cast<int>(k / size));
+    const Index owners_row = __shfl_sync(whole_warp, row, static_cast<int>(k / size));
     if (owners_row >= 0) result[owners_row * size + k % size] = staged[k];
   }
 }
@@ -137,8 +197,8 @@ struct FitPlain {
       __shared__ Scratch<D> scratches[block / warp_size];
       Scratch<D>& scratch = scratches[threadIdx.x / warp_size];
       staged = scratch.gradients;
-      has_all_bonds =
-          sum_moments < bonds == Bonds::within_cutoff > (kernel, slot, scratch, moments);
+      constexpr bool is_fixed = bonds == Bonds::within_cutoff;
+      has_all_bonds = sum_moments<is_fixed>(kernel, slot, scratch, moments);
     }
     const AffineFit<D> fit = kernel.fit_plain(moments);
     const bool is_done = has_all_bonds && fit.valid && !is_spare && kernel.may_be_plain(slot);

@@ -27,12 +27,10 @@ double gpu_frame_seconds(const Plan& plan) {
 
 /// How many frames of this size to process side by side, each with a share of the threads.
 int cpu_workers(int threads, Index particles) {
-  // A second frame fills the first one's serial steps, as long as its memory is no burden.
-  constexpr Index most_in_two = 20'000'000;
+  // Other frames fill one's serial steps, as long as their memory is no burden.
+  constexpr Index most_rows = 40'000'000;
   Index workers = (least_rows_per_thread * threads - 1) / std::max<Index>(particles, 1) + 1;
-  if (particles <= most_in_two)
-    workers = std::max<Index>(workers, threads / 8 + (threads > 8 ? 1 : 0));
-  if (const char* w = std::getenv("XCPU")) workers = std::atoi(w);
+  workers = std::max(workers, std::min<Index>(threads / 4, most_rows / (particles + 1)));
   // OMP_PROC_BIND would put the teams of all workers on the same cores.
   if (omp_get_proc_bind() != omp_proc_bind_false && workers < threads) return 1;
   return static_cast<int>(std::min<Index>(workers, threads));
@@ -45,8 +43,7 @@ int gpu_workers(const Executor& exec, Index rows) {
   // The pool keeps an eighth of the memory; beyond that a second worker is still worth a half.
   const auto memory = static_cast<Index>(survey_gpus().gpus.at(exec.device().gpu).memory);
   const Index fitting = memory / (row_bytes * std::max<Index>(rows, 1));
-  Index workers = std::clamp<Index>(fitting / 8, fitting >= 4 ? 2 : 1, most_workers);
-  if (const char* w = std::getenv("XGPU")) workers = std::atoi(w);
+  const Index workers = std::clamp<Index>(fitting / 8, fitting >= 4 ? 2 : 1, most_workers);
   if (omp_get_proc_bind() != omp_proc_bind_false && workers < exec.threads()) return 1;
   return static_cast<int>(std::min<Index>(workers, exec.threads()));
 }
@@ -85,7 +82,6 @@ Schedule plan_schedule(const Executor& exec, const io::Source& source, const Pla
   const bool takes_batches = source.supply ? source.size.has_value() : exec.is_cuda();
   if (takes_batches && plan.all_declare(&Declaration::joins_batches))
     schedule.batch = frames_in_batch(exec, particles);
-  if (const char* w = std::getenv("XBATCH")) schedule.batch = std::atoi(w);
   if (source.supply) return schedule;
 
   schedule.workers = exec.is_cuda() ? gpu_workers(exec, particles * schedule.batch)
