@@ -25,12 +25,11 @@ AMORPHA_HD inline void atomic_store(std::int32_t* place, std::int32_t value) {
 #endif
 }
 
-/// Gives the value before.
-AMORPHA_HD inline std::int32_t atomic_add(std::int32_t* place, std::int32_t amount) {
+AMORPHA_HD inline void atomic_add(std::int32_t* place, std::int32_t amount) {
 #ifdef __CUDA_ARCH__
-  return atomicAdd(place, amount);
+  atomicAdd(place, amount);
 #else
-  return __atomic_fetch_add(place, amount, __ATOMIC_RELAXED);
+  __atomic_fetch_add(place, amount, __ATOMIC_RELAXED);
 #endif
 }
 

@@ -165,45 +165,6 @@ void gather_kinds(Backend backend, View<const std::int32_t, 1> types, KindOfType
   });
 }
 
-/// Sorts and indexes by counting, with the result of the next two functions. False if the bins are
-/// too many, or one is too full to put in order cheaply.
-template <std::size_t D, class Backend>
-bool count_into_bins(Backend backend, Positions positions, CellList& list) {
-  constexpr int fullest_bin = 48;
-  const Index n = list.size;
-  const Grid grid = list.grid;
-  if (grid.bins > static_cast<std::uint64_t>(std::min(4 * n, max_particles))) return false;
-  const auto bins = static_cast<Index>(grid.bins);
-  list.starts = Array<std::int32_t, 1>(backend.exec, {bins + 2});
-  fill(backend, list.starts, 0);
-  Array<std::int32_t, 2> arrivals(backend.exec, {2, n});
-  std::int32_t* starts = list.starts.data();
-  std::int32_t* keys = arrivals.data();
-  std::int32_t* ranks = keys + n;
-  const auto arrive = [=] AMORPHA_HD(Index row) -> int {
-    keys[row] = static_cast<std::int32_t>(grid.place(position_of<D>(positions, row)).key);
-    return ranks[row] = atomic_add(starts + keys[row], 1);
-  };
-  if (reduce(backend, n, 0, arrive, Greatest{}) >= fullest_bin) return false;
-  exclusive_scan(backend, list.starts.view());
-  list.rows = Array<std::int32_t, 1>(backend.exec, {n});
-  std::int32_t* rows = list.rows.data();
-  for_each(backend, n, [=] AMORPHA_HD(Index row) {
-    rows[starts[keys[row]] + ranks[row]] = static_cast<std::int32_t>(row);
-  });
-  for_each(backend, bins, [=] AMORPHA_HD(Index bin) {
-    const int first = starts[bin];
-    const int end = starts[bin + 1];
-    for (int next = first + 1; next < end; ++next) {
-      const std::int32_t row = rows[next];
-      int slot = next;
-      for (; slot > first && rows[slot - 1] > row; --slot) rows[slot] = rows[slot - 1];
-      rows[slot] = row;
-    }
-  });
-  return true;
-}
-
 template <std::size_t D, class Backend>
 void sort_by_bin(Backend backend, Positions positions, CellList& list) {
   const Grid grid = list.grid;
@@ -324,10 +285,8 @@ CellList CellListKernels<Backend>::build(Backend backend, const Frame& frame,
     const auto spans = binning::measure<D>(backend, frame, vectors, name);
     list.grid = plan_grid(list.cell, vectors, spans, list.size, list.reach.longest, longest);
     list.steps_per_length = steps_per_reach / (list.reach.longest + list.grid.slack);
-    if (!binning::count_into_bins<D>(backend, frame.positions, list)) {
-      binning::sort_by_bin<D>(backend, frame.positions, list);
-      binning::index_buckets(backend, list);
-    }
+    binning::sort_by_bin<D>(backend, frame.positions, list);
+    binning::index_buckets(backend, list);
     binning::gather_positions<D>(backend, frame.positions, list);
     if (by_diameter) binning::gather_radii(backend, radius_of, list);
     if (by_type) binning::gather_kinds(backend, frame.types, binning::KindOfType(options), list);

@@ -14,6 +14,7 @@ struct alignas(16) Origin {
   std::array<std::int32_t, D> wrapped;  ///< The cell vectors that binning added.
 };
 
+/// Results pass through the cache without displacing the particles.
 template <std::size_t D>
 struct DeriveRecords {
   static constexpr int block = 128;
@@ -22,39 +23,35 @@ struct DeriveRecords {
 
   Searcher<Cuda, D> searcher;
   Records<D> records;
+  const std::int32_t* slots;   ///< By row.
   const std::int32_t* others;  ///< By bond: slots. It may be `records.seconds`.
   const Origin<D>* origins;    ///< By slot.
   Index n;
 
-  /// A warp takes the bonds of 32 slots as one list, so it finds their other ends in its cache.
+  /// A warp takes the bonds of 32 rows, which are one stretch of each array.
   __device__ void operator()() const {
-    constexpr unsigned all = 0xFFFFFFFFU;
+    __shared__ Index all_ends[block];
     __shared__ double staging[block * D];
     const auto lane = static_cast<int>(threadIdx.x % warp);
+    Index* ends = all_ends + (threadIdx.x - lane);
     double* staged = staging + (threadIdx.x - lane) * D;
-    const Index first_slot = thread_index() - lane;
-    if (first_slot >= n) return;
-    const std::int32_t own_row = searcher.rows[min(thread_index(), n - 1)];
-    const Index own_past = records.offsets[own_row + 1];
-    // Where this slot's bonds end in the warp's list.
-    Index end = thread_index() < n ? own_past - records.offsets[own_row] : 0;
-    for (int step = 1; step < warp; step *= 2) {
-      const Index before = __shfl_up_sync(all, end, step);
-      end += lane >= step ? before : 0;
-    }
-    const Index total = __shfl_sync(all, end, warp - 1);
-    for (Index first = 0; first < total; first += warp) {
-      const auto count = static_cast<int>(min(Index{warp}, total - first));
-      const int place = min(lane, count - 1);
-      const auto end_here = static_cast<int>(max(min(end - first, Index{warp}), Index{0}));
+    const Index first_row = thread_index() - lane;
+    if (first_row >= n) return;
+    ends[lane] = records.offsets[min(thread_index() + 1, n)];
+    __syncwarp();
+    const int own_slot = slots[min(thread_index(), n - 1)];
+    const Index last = ends[warp - 1];
+    Index first = records.offsets[first_row];
+    int next_other = first + lane < last ? __ldcs(others + first + lane) : 0;
+    for (; first < last; first += warp) {
+      const auto count = static_cast<int>(min(Index{warp}, last - first));
+      const Index k = first + min(lane, count - 1);
+      const int other = next_other;
+      next_other = first + warp + lane < last ? __ldcs(others + first + warp + lane) : 0;
       int owner = 0;
       for (int step = warp / 2; step > 0; step /= 2)
-        owner += __shfl_sync(all, end_here, owner + step - 1) <= place ? step : 0;
-      const Index k = __shfl_sync(all, own_past - end, owner) + first + place;
-      const std::int32_t row = __shfl_sync(all, own_row, owner);
-      const Index slot = first_slot + owner;
-      const int other = others[k];
-      __syncwarp();
+        owner += ends[owner + step - 1] <= k ? step : 0;
+      const int slot = __shfl_sync(0xFFFFFFFFU, own_slot, owner);
       const Origin<D> origin = origins[other];
 
       Vector<D> bond{};
@@ -62,20 +59,23 @@ struct DeriveRecords {
       if (records.vectors != nullptr || records.distances != nullptr || records.shifts != nullptr) {
         bond = searcher.positions[other] - searcher.positions[slot];
         Vector<D> shift{};
-        if (dot(bond, bond) > searcher.reach.longest * searcher.reach.longest) {
+        if (lane < count && dot(bond, bond) > searcher.reach.longest * searcher.reach.longest) {
           shift = searcher.shift_of(nearest_image(bond));
           for (std::size_t a = 0; a < D; ++a) cells[a] = records.cells_in(shift, a);
         }
         bond = bond + shift;
       }
-      if (lane < count && records.firsts != nullptr) records.firsts[k] = row;
-      if (lane < count && records.seconds != nullptr) records.seconds[k] = origin.row;
-      if (lane < count && records.distances != nullptr) records.distances[k] = norm(bond);
-      if (records.vectors != nullptr) store(bond, staged, count, k, records.vectors);
+      if (lane < count && records.firsts != nullptr)
+        __stcs(records.firsts + k, static_cast<std::int32_t>(first_row + owner));
+      if (lane < count && records.seconds != nullptr) __stcs(records.seconds + k, origin.row);
+      if (lane < count && records.distances != nullptr) __stcs(records.distances + k, norm(bond));
+      if (records.vectors != nullptr)
+        store(bond, staged, count, records.vectors + first * Index{D});
       if (records.shifts == nullptr) continue;
       const Origin<D> own = origins[slot];
       for (std::size_t a = 0; a < D; ++a) cells[a] += origin.wrapped[a] - own.wrapped[a];
-      store(cells, reinterpret_cast<std::int32_t*>(staged), count, k, records.shifts);
+      store(cells, reinterpret_cast<std::int32_t*>(staged), count,
+            records.shifts + first * Index{D});
     }
   }
 
@@ -89,17 +89,14 @@ struct DeriveRecords {
     return image;
   }
 
-  /// Writes the first `count` lanes' values to their bonds `k`, in whole sectors.
+  /// Writes the first `count` lanes' values in whole sectors.
   template <class T>
-  __device__ static void store(const std::array<T, D>& values, T* staged, int count, Index k,
-                               T* to) {
+  __device__ static void store(const std::array<T, D>& values, T* staged, int count, T* to) {
     const unsigned lane = threadIdx.x % warp;
     for (std::size_t a = 0; a < D; ++a) staged[lane * D + a] = values[a];
     __syncwarp();
-    for (unsigned turn = 0; turn < D; ++turn) {
-      const unsigned entry = turn * warp + lane;
-      const Index bond = __shfl_sync(0xFFFFFFFFU, k, static_cast<int>(entry / D));
-      if (entry < count * D) to[bond * D + entry % D] = staged[entry];
+    for (unsigned k = lane; k < lane + warp * D; k += warp) {
+      if (k < count * D) __stcs(to + k, staged[k]);
     }
     __syncwarp();
   }
@@ -119,11 +116,14 @@ void record(Cuda backend, const CellList& list, const ListedBonds<Cuda, D>& list
   const Index n = list.size;
   if (!is_thick(list)) return record_directly(backend, listed, records, n);
   Array<std::int32_t, 1> spare(backend.exec, {records.seconds == nullptr ? total : 0});
+  Array<std::int32_t, 1> slot_of_row(backend.exec, {n});
   Array<Origin<D>, 1> origin_of_slot(backend.exec, {n});
   std::int32_t* others = spare.empty() ? records.seconds : spare.data();
+  std::int32_t* slots = slot_of_row.data();
   Origin<D>* origins = origin_of_slot.data();
   for_each(backend, n, [=] AMORPHA_HD(Index slot) {
     const std::int32_t row = listed.searcher.rows[slot];
+    slots[row] = static_cast<std::int32_t>(slot);
     Origin<D> origin{row, {}};
     for (std::size_t a = 0; a < D && records.shifts != nullptr; ++a) {
       origin.wrapped[a] = records.cells_in(
@@ -145,7 +145,7 @@ void record(Cuda backend, const CellList& list, const ListedBonds<Cuda, D>& list
       ++k;
     });
   });
-  launch(backend, n, DeriveRecords<D>{listed.searcher, records, others, origins, n});
+  launch(backend, n, DeriveRecords<D>{listed.searcher, records, slots, others, origins, n});
 }
 
 }  // namespace bonds

@@ -145,7 +145,7 @@ TEST_F(Reading, KeepsEveryColumnInStepWhenSelectingTypes) {
   Snapshot frame = Trajectory({samples() / "lammps_dump/tilted.dump"})
                        .read(exec, 0)
                        ->parse(exec, {.diameters = true, .columns = {"ix"}});
-  frame.keep(exec, frame.has_type(exec, {"1"}).view());
+  frame.keep(frame.has_type({"1"}).view());
   EXPECT_THAT(download(exec, frame.ids), ElementsAre(7, 40));
   EXPECT_THAT(download(exec, frame.positions),
               ElementsAre(0.512345, 0.25, -1.5, 2.5, 3.5, 1.062512345678));

@@ -86,16 +86,17 @@ struct Snapshot {
   /// The code of a type given by number or name, if the frame can hold that type.
   [[nodiscard]] std::optional<std::int32_t> type_code(std::string_view type) const;
 
-  /// The types that occur, by rising code.
-  [[nodiscard]] std::vector<TypeCount> count_types(const Executor& exec) const;
+  /// The types that occur, by rising code. This and the next two need the executor for a frame that
+  /// lies on a GPU.
+  [[nodiscard]] std::vector<TypeCount> count_types(const Executor& exec = Executor::cpu()) const;
 
   /// Whether each particle has one of these types, on the frame's device.
   /// @throws FormatError if the frame has no types.
-  [[nodiscard]] Array<bool, 1> has_type(const Executor& exec,
-                                        const std::vector<std::string>& wanted) const;
+  [[nodiscard]] Array<bool, 1> has_type(const std::vector<std::string>& wanted,
+                                        const Executor& exec = Executor::cpu()) const;
 
   /// Drops the particles that are not kept. The flags are on the frame's device.
-  void keep(const Executor& exec, View<const bool, 1> kept);
+  void keep(View<const bool, 1> kept, const Executor& exec = Executor::cpu());
 
   /// Brings all arrays to the device of `target`, which is `exec` or its host.
   void move_to(const Executor& exec, const Executor& target);

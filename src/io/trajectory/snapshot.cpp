@@ -134,8 +134,8 @@ std::vector<TypeCount> Snapshot::count_types(const Executor& exec) const {
   return result;
 }
 
-Array<bool, 1> Snapshot::has_type(const Executor& exec,
-                                  const std::vector<std::string>& wanted) const {
+Array<bool, 1> Snapshot::has_type(const std::vector<std::string>& wanted,
+                                  const Executor& exec) const {
   if (types.codes.size() != size()) {
     throw FormatError(concat(header.place, ": the frame has no types to select by"));
   }
@@ -150,7 +150,7 @@ void Snapshot::move_to(const Executor& exec, const Executor& target) {
   for_each_array(*this, [&](auto& array) { io::move_to(exec, target, array); });
 }
 
-void Snapshot::keep(const Executor& exec, View<const bool, 1> kept) {
+void Snapshot::keep(View<const bool, 1> kept, const Executor& exec) {
   require(kept.size() == size(), "Snapshot::keep: there are ", size(), " particles, but ",
           kept.size(), " flags");
   const Array<std::int32_t, 1> rows = flagged_rows(exec, kept);

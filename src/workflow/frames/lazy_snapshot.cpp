@@ -17,7 +17,7 @@ const io::Snapshot& LazySnapshot::parsed(const Executor& exec,
   const std::unique_ptr<std::atomic<bool>, decltype(let_go)> hold(&is_held_);
   if (!raw_) return snapshot_;
   io::Snapshot frame = raw_->parse(exec, options);
-  if (!types.empty()) frame.keep(exec, frame.has_type(exec, types).view());
+  if (!types.empty()) frame.keep(frame.has_type(types, exec).view(), exec);
   exec.synchronize();
   snapshot_ = std::move(frame);
   raw_.reset();

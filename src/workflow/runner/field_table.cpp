@@ -99,7 +99,7 @@ io::Snapshot FieldTable::copy(const Executor& exec) const {
     const auto copied = [&](const auto& values) { return copy_of(exec, values); };
     copy.columns.push_back({columns_[k].name, std::visit(copied, table.columns[k].values)});
   }
-  if (!table.selected.empty()) copy.keep(exec, to_host(exec, table.selected).view());
+  if (!table.selected.empty()) copy.keep(to_host(exec, table.selected).view(), exec);
   return copy;
 }
 

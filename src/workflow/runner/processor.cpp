@@ -178,7 +178,7 @@ FrameOutput Processor::process(const Executor& exec, const FramePair& pair) cons
   Upload upload(exec);
   frames.on_device = upload(current, uploads_ids_);
   Array<bool, 1> reported;
-  if (!writing.report_types.empty()) reported = current.has_type(exec, writing.report_types);
+  if (!writing.report_types.empty()) reported = current.has_type(writing.report_types, exec);
   frames.reported = reported.view();
 
   FrameOutput output{current.header.index, current.header.step, pair.fraction_done};

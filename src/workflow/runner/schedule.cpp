@@ -11,17 +11,20 @@ namespace amorpha::workflow {
 namespace {
 
 // Seconds, from the benchmarks of whole runs.
-constexpr double gpu_start = 0.35;
+constexpr double gpu_start = 0.3;
 constexpr double parsing_a_row = 70e-9;
 constexpr double printing_a_row = 150e-9;
 constexpr double inflating_a_row = 80e-9;
+/// The first frames on the CPU also clear new memory, and search for bonds that later ones keep.
+constexpr double cold_frames = 12.0;
+constexpr double cold_surcharge = 1.5;
 /// A GPU is worth about this many cores, if its threads bring it the text quickly enough.
 constexpr double gpu_cores = 200.0;
 constexpr double bringing_a_row = 8e-9;
 
 /// The launches and waits that a frame costs on a GPU, however small it is.
 double gpu_frame_seconds(const Plan& plan) {
-  if (plan.all_declare(&Declaration::joins_batches)) return 20e-6;
+  if (plan.all_declare(&Declaration::joins_batches)) return 40e-6;
   return plan.is_costly() ? 30e-3 : 1e-3;
 }
 
@@ -67,10 +70,11 @@ bool gpu_finishes_sooner(const Plan& plan, const FramePairs& pairs, int threads,
   const double streams =
       std::clamp<double>(static_cast<double>(pairs.files().size()), in_one_file, threads);
   const double least = pairs.is_compressed() ? rows * inflating_a_row / streams : 0.0;
-  const double on_cpu = std::max(least, core_seconds / threads);
+  const double on_cpu = std::max(least, core_seconds / threads + (streams > 1.0 ? least : 0.0));
   const double on_gpu = std::max(
       {least, core_seconds / gpu_cores + gpu_frame_seconds(plan), rows * bringing_a_row / threads});
-  return gpu_start + frames * on_gpu < frames * on_cpu;
+  return gpu_start + frames * on_gpu <
+         (frames + cold_surcharge * std::min(frames, cold_frames)) * on_cpu;
 }
 
 Schedule plan_schedule(const Executor& exec, const io::Source& source, const Plan& plan,
