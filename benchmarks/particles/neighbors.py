@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import os
 from collections.abc import Callable
 from typing import Any
 
@@ -47,7 +46,6 @@ def main() -> None:
     parser.add_argument("--particles", type=int, default=1_000_000)
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     options = parser.parse_args()
-    os.environ.setdefault("VESIN_CUDA_MAX_PAIRS_PER_POINT", "100")
     ((shuffled, cell),) = sheared_frames(options.particles, 1)
     for name, rows in {
         "LAMMPS's order": shuffled[lammps_order(shuffled)],

@@ -13,11 +13,12 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._arrays import HOST, Home, Placement
+from ._arrays import HOST, Home, Placement, as_array
 from ._describe import counted
 from ._inputs import has_own_cell
 from ._results import Table
 from ._runner import run, settings_of
+from ._strain_stack import by_frame
 from ._supply import Sample, Supply, sample_of
 from ._trajectory import Frame, Trajectory, frame_of, periodic_flags
 
@@ -111,7 +112,7 @@ def analyze(
             or a dict with "positions" and any of "cell", "origin", "periodic", "ids", "types",
             "images", "unwrapped", "step", "time" and "columns".
         analyses: "strain", "rdf", "structure-factor", "correlate" or "moduli", or an `Analysis`.
-        cell: For frames in memory that have none.
+        cell: For frames in memory that have none. A (frames, n, dim) array may have one for each.
         returns: The names of the results to return. By default those of each analysis that writes
             no file. "fields" takes memory for every frame.
         progress: True shows a line on standard error. A function is called after each frame, with
@@ -144,6 +145,9 @@ def analyze(
             source = source.without_superseded()
         elif isinstance(source, Frame | Mapping) or getattr(source, "ndim", 0) == 2:
             source = [source]
+        elif hasattr(source, "shape") and cell is not None and as_array(cell, "cell").ndim == 3:
+            cells, cell = by_frame(cell, "cell", 2, len(source)), None
+            source = [{"positions": x, "cell": c} for x, c in zip(source, cells, strict=True)]
         is_open = cell is None and options.get("periodic") is not None
         describe = partial(_sample, cell=cell, is_open=is_open)
         frames = Supply(source, describe, device, threads, looks_back=compares)

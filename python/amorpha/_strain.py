@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -24,7 +25,7 @@ from ._inputs import (
 )
 from ._local_strain import LocalStrain
 from ._scalars import choice, integer
-from ._strain_stack import StrainStack
+from ._strain_stack import StrainStack, by_frame
 from ._trajectory import Frame, geometry_of
 
 
@@ -179,6 +180,11 @@ class StrainReference:
         For small frames this is several times quicker than a loop. `cell` and `origin` are those
         of all frames, or (frames, dim, dim) and (frames, dim). All frames have the same `ids`.
         """
+        if isinstance(stack, Sequence) and stack and isinstance(stack[0], Frame):
+            raise ValueError(
+                "the stack must be an array of positions; pass frames to local_strain one by one, "
+                "or all of them to amorpha.analyze"
+            )
         stack = as_array(stack, "stack")
         if stack.ndim != 3 or len(stack) == 0:
             raise ValueError(
@@ -186,7 +192,7 @@ class StrainReference:
                 "least one frame"
             )
         count, _, size = stack.shape
-        cells, origins = _by_frame(cell, "cell", 2, count), _by_frame(origin, "origin", 1, count)
+        cells, origins = by_frame(cell, "cell", 2, count), by_frame(origin, "origin", 1, count)
         given = self._described(stack[0], cells[0], origins[0], ids)
         placement = Placement(stack, self._device, self._threads)
         stack = placement.take(
@@ -216,15 +222,6 @@ class StrainReference:
         common = LocalStrain(None, None, None, None, None, gone, new, None, ids, self._threads)
         affine_gradient = np.array(affine)[:, :size, :size]
         return StrainStack(d2min, gradient, neighbors, valid, moves, affine_gradient, common)
-
-
-def _by_frame(value: Any, name: str, rank: int, count: int) -> list[Any]:
-    """A value with more than `rank` axes has one entry for each frame."""
-    if value is None or as_array(value, name).ndim <= rank:
-        return [value] * count
-    if len(value) != count:
-        raise ValueError(f"{name} has {len(value)} entries, but the stack has {count} frames")
-    return list(value.tolist() if hasattr(value, "tolist") else value)
 
 
 def local_strain(

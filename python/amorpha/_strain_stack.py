@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
-from ._arrays import Array
+from ._arrays import Array, as_array
 from ._describe import summarized
 from ._local_strain import LocalStrain
 from ._scalars import integer
@@ -52,3 +53,12 @@ class StrainStack:
     def volumetric_strain(self) -> Array:
         """(frames, n): tr E / dim."""
         return self._measure("volumetric_strain")
+
+
+def by_frame(value: Any, name: str, rank: int, count: int) -> list[Any]:
+    """A value with more than `rank` axes has one entry for each frame."""
+    if value is None or as_array(value, name).ndim <= rank:
+        return [value] * count
+    if len(value) != count:
+        raise ValueError(f"{name} has {len(value)} entries, but the stack has {count} frames")
+    return list(value.tolist() if hasattr(value, "tolist") else value)

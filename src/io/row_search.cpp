@@ -43,8 +43,9 @@ void RowPace::note(Place begin, Place end, Index count) {
   if (count == 0) return;
   const auto rows = static_cast<double>(count);
   const auto bytes = static_cast<double>(end.offset - begin.offset);
-  is_steady_ =
+  const bool is_steady =
       end.line - begin.line == count && std::abs(bytes - rows * row_bytes_) < leeway_of(bytes);
+  were_steady_ = were_steady_ << 1U | (is_steady ? 1U : 0U);
   row_bytes_ = bytes / rows;
 }
 

@@ -13,12 +13,15 @@ class RowPace {
 
   /// Nothing unless the last two frames agree.
   [[nodiscard]] std::optional<double> row_bytes() const {
-    return is_steady_ ? std::optional(row_bytes_) : std::nullopt;
+    return (were_steady_ & 1U) != 0 ? std::optional(row_bytes_) : std::nullopt;
   }
+
+  /// Whether it may have been used for one of the last two frames.
+  [[nodiscard]] bool has_leapt() const { return (were_steady_ & 6U) != 0; }
 
  private:
   double row_bytes_ = 0.0;
-  bool is_steady_ = false;
+  unsigned were_steady_ = 0;  ///< A bit for each frame, the lowest for the last.
 };
 
 /// What a reader is told of the frame that it is about to find.

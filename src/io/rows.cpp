@@ -50,9 +50,7 @@ std::vector<RowPiece> read_in_order(const Executor& exec, const StoredRows& rows
   lines.seek({rows.begin.offset, rows.count_lines_before(exec)});
   std::vector<RowPiece> pieces = lines.copy_rows(exec, rows.shape, true);
   if (lines.place().offset == rows.end) return pieces;
-  lines.fail(
-      "the frame ends here, much sooner than those before it, or the file has changed; if "
-      "it has not, compress it, which has every line of it read in order");
+  lines.fail(ends_too_soon);
 }
 
 }  // namespace

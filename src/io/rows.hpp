@@ -61,6 +61,11 @@ struct Rows {
   std::optional<StoredRows> stored = std::nullopt;  ///< Instead of pieces.
 };
 
+inline constexpr std::string_view ends_too_soon =
+    "the frame ends here, much sooner than those before it, or the file has changed; if it has "
+    "not, "
+    "compress it, which has every line of it read in order";
+
 /// Reads stored rows on all threads.
 /// @throws FormatError if there are fewer or more than the header says.
 [[nodiscard]] std::vector<RowPiece> load_pieces(const Executor& exec, const StoredRows& rows);

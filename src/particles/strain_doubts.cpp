@@ -32,7 +32,8 @@ void refuse_assumed_cell(const CellMatrix& found, const CellMatrix& assumed, int
       "xyzw"[row], "xyzw"[column], " = ", shown(found), " and the cell ", shown(assumed),
       ", which tears the bonds across its faces. Give each frame its own cell: in the file, or "
       "with ",
-      worded("--shear and --reference-shear", "current_cell or a frame's own \"cell\""),
+      worded("--shear and --reference-shear",
+             "current_cell, or cell with a prepared reference or in a frame's dict"),
       ". To take the cell as it is, pass ", spelled("flips", "none", "False")));
 }
 

@@ -122,6 +122,14 @@ TEST_P(Finding, RefusesAFrameWithARowTooFewOrTooMany) {
   }
 }
 
+TEST_P(Finding, DoesNotTakeTwoHalfFramesForOne) {
+  std::vector<std::string> texts = frames(16);
+  const std::size_t whole = texts[8].size();
+  texts[8].resize(texts[8].find('\n', whole / 2) + 1);
+  texts[9].resize(texts[9].find('\n', whole - texts[8].size()) + 1);
+  EXPECT_EQ(expect_as_in_order(texts, 7).size(), 3);
+}
+
 TEST_P(Finding, LeavesOutALastFrameThatIsCutOff) {
   for (const std::size_t lost : {3, 40, 900, 60'000}) {
     std::vector<std::string> texts = frames(12);

@@ -27,7 +27,7 @@ def _norm(
     """By percentiles, since a peak would flatten the rest."""
     values = values[np.isfinite(values)]
     if not is_signed:
-        low, high = np.percentile(values[values > 0] if is_log else values, [1, 99.5])
+        low, high = map(float, np.percentile(values[values > 0] if is_log else values, [1, 99.5]))
         natural = min(low, high / 10 if is_log else 0.0), high
         return (LogNorm if is_log else Normalize)(*limits(place, natural, *ends))
     reach = float(np.percentile(np.abs(values), 100 if is_log else 97)) or 1.0

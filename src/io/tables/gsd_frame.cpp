@@ -134,6 +134,11 @@ void add_configuration(const Table& table, const GsdPositions& box, bool is_doub
   if (header.time) layout.add_values("log/time", GsdType::float64, std::vector{*header.time});
   layout.add_values("log/center", GsdType::float64,
                     std::vector(box.center.begin(), box.center.end()));
+  // Displacements count from the unflipped cell's origin, which a centred box leaves at a flip.
+  const particles::CellVector& origin = header.unflipped.origin;
+  if (header.has_origin)
+    layout.add_values("log/origin", GsdType::float64,
+                      std::vector(origin.begin(), origin.begin() + 3));
   layout.add_values("log/periodic", GsdType::uint8,
                     std::vector<std::uint8_t>(box.periodic.begin(), box.periodic.end()));
 }
@@ -187,7 +192,8 @@ std::vector<Chunk> format_gsd_frame(const Executor& exec, const Table& table,
   add_configuration(table, positions, real == GsdType::float64, layout);
   layout.add_values("particles/N", GsdType::uint32, std::vector{static_cast<std::uint32_t>(count)});
   layout.add_array("particles/position", real, count, 3, positions.array);
-  if (frame.is_unwrapped)
+  positions.recorded = frame.images.view();
+  if (frame.is_unwrapped || !frame.images.empty())
     layout.add_array("particles/image", GsdType::int32, count, 3, positions.images);
 
   std::vector<GsdColumn> columns;
@@ -208,7 +214,8 @@ std::vector<Chunk> format_gsd_frame(const Executor& exec, const Table& table,
     constexpr std::array held{"frame", "step", "id", "type", "x", "y", "z"};
     if (std::ranges::count(held, column.name) > 0) continue;
     const CellSource source = source_of(exec, column, table.rows);
-    add("log/particles/" + column.name, source, stored_type(column, source.kind, options));
+    add((column.name == "diameter" ? "particles/" : "log/particles/") + column.name, source,
+        stored_type(column, source.kind, options));
   }
 
   Array<char, 1> bytes(exec, {layout.place_arrays()});

@@ -44,6 +44,7 @@ struct GsdPositions {
   Matrix<3> vectors;  ///< Lower triangular.
   Vector<3> center;
   std::array<bool, 3> periodic;
+  View<const std::int32_t, 2> recorded;  ///< The frame's own images, if any.
   GsdArray array;
   GsdArray images;  ///< None if its type is 0.
 
@@ -56,8 +57,9 @@ struct GsdPositions {
       const double image = periodic[a] ? std::floor(fraction + 0.5) : 0.0;
       rest = rest - fraction * vectors[a];
       x = x - image * vectors[a];
-      if (images.type != 0)
-        images.store(bytes, 3 * place + Index(a), std::fmax(-2e9, std::fmin(image, 2e9)));
+      if (images.type == 0) continue;
+      const double all = image + (Index(a) < recorded.extent(1) ? recorded(row, a) : 0);
+      images.store(bytes, 3 * place + Index(a), std::fmax(-2e9, std::fmin(all, 2e9)));
     }
     for (std::size_t a = 0; a < 3; ++a) array.store(bytes, 3 * place + Index(a), x[a]);
   }

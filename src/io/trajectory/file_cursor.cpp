@@ -175,6 +175,7 @@ class FileCursor final : public Trajectory::Cursor {
     describe(header, position);
     check_cell(header);
     if (is_at_new_frame()) {
+      check_for_hidden_frame(exec, header);
       if (!frame->warning.empty()) warn(frame->warning, source_warnings_);
       add_to_history(exec, header);
     }
@@ -186,6 +187,24 @@ class FileCursor final : public Trajectory::Cursor {
     at_.place = source_->place();
     if (++position == history_.size()) past_known_ = at_;
     return frame;
+  }
+
+  /// Two frames that have lost just one frame's length between them look like one to a leap. That
+  /// shows as a break in evenly spaced steps, so the lines before such a break are counted.
+  void check_for_hidden_frame(const Executor& exec, const FrameHeader& header) {
+    const auto step = static_cast<double>(header.step.value_or(0));
+    const auto [third_last, second_last, last] = recent_steps_;
+    const bool is_break =
+        last - second_last == second_last - third_last && step - last != last - second_last;
+    if (position >= 3 && is_break && pace_.has_leapt()) {
+      const Bookmark& start = known_[position - 1].start;
+      const auto source = open_source(ByteStream(files[start.file]), options_);
+      source->seek(start.place);
+      if (source->next(exec, false) && source->place().offset != known_[position - 1].end.offset)
+        throw FormatError(
+            concat(files[start.file].string(), ":", source->place().line, ": ", ends_too_soon));
+    }
+    recent_steps_ = {second_last, last, step};
   }
 
   void describe(FrameHeader& header, Index index) const {
@@ -231,6 +250,7 @@ class FileCursor final : public Trajectory::Cursor {
   std::uint64_t history_number_;
   std::deque<KnownFrame> known_;  ///< Each frame of the history.
   RowPace pace_;
+  std::array<double, 3> recent_steps_{};
   FilesAhead ahead_;
   Bookmark past_known_;
   std::unique_ptr<FrameSource> rereader_;

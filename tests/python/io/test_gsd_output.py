@@ -71,18 +71,43 @@ def test_ovito_shows_the_results_as_properties(tmp_path):
         assert_allclose(seen[name], expected[name], rtol=1e-6, atol=1e-30)
 
 
-@pytest.mark.parametrize("source", ["ka3d.main.dump", "glass2d.unitstime.dump", "ka3d.extxyz"])
-def test_our_own_file_gives_the_same_strain_again(source, tmp_path):
-    strain(DATA / source, "--digits", 17, "-o", tmp_path / "out.gsd", cutoff=1.5)
+@pytest.mark.parametrize(
+    "source",
+    [
+        "ka3d.main.dump",
+        "ka3d.unwrapped.dump",
+        "ka3d.images.dump.gz",
+        "ka3d.extxyz",
+        "ka3d.gsd",
+        "glass2d.unitstime.dump",
+        "glass2d.images.dump.gz",
+    ],
+)
+def test_our_own_file_gives_the_same_results_again(source, device, tmp_path):
+    """Each run has a box flip before its last frame."""
+    strain(DATA / source, "--digits", 17, "-o", tmp_path / "out.gsd", cutoff=1.5, device=device)
+    flags = ("--columns", "frame,id,d2min,nonaffine", "--frames=-1")
     original, again = (
-        strain_rows(path, "--columns", "frame,id,d2min", cutoff=1.5)[0]
+        np.sort(strain_rows(path, *flags, cutoff=1.5)[0], order="id")
         for path in (DATA / source, tmp_path / "out.gsd")
     )
-    assert_allclose(by_id(again, 1)["d2min"], by_id(original, 1)["d2min"], atol=1e-12)
-    frame, expected = amorpha.read(tmp_path / "out.gsd")[1], amorpha.read(DATA / source)[1]
-    assert (frame.periodic, frame.dimension) == (expected.periodic, expected.dimension)
-    assert_array_equal(frame.ids, np.sort(expected.ids))
-    assert_allclose(frame.columns["d2min"], by_id(original, 1)["d2min"], rtol=1e-15)
+    for name in original.dtype.names:
+        assert_allclose(again[name], original[name], atol=1e-11)
+    frame, expected = amorpha.read(tmp_path / "out.gsd")[-1], amorpha.read(DATA / source)[-1]
+    assert (frame.periodic, frame.time) == (expected.periodic, expected.time)
+    assert_allclose(frame.origin[1:], expected.origin[1:], atol=1e-12)
+    assert_allclose(frame.columns["d2min"], original["d2min"], rtol=1e-15)
+
+
+def test_long_displacements_and_diameters_are_kept(tmp_path):
+    positions = np.random.default_rng(0).uniform(0, 4, (50, 3))
+    columns = {"iy": [0] * 50, "iz": [-1] * 50, "diameter": np.linspace(1, 2, 50).tolist()}
+    text = dump_frame(positions, 4 * np.eye(3), ix=range(50), **columns)
+    (tmp_path / "run.dump").write_text(text)
+    strain(tmp_path / "run.dump", "--columns", "d2min,diameter", "-o", tmp_path / "out.gsd")
+    with hoomd.open(tmp_path / "out.gsd") as frames:
+        assert_array_equal(frames[0].particles.image, [[k, 0, -1] for k in range(50)])
+        assert_allclose(frames[0].particles.diameter, columns["diameter"], rtol=1e-7)
 
 
 def test_only_the_reported_types_are_written(tmp_path, device):

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sheared import CUTOFF, ShearRun
+from support import DATA
 
 import amorpha
 
@@ -43,6 +44,13 @@ def test_a_stack_matches_brute_force_with_ids_and_one_cell():
     assert_allclose(stack.d2min, [glass.strain(0, k)[1] for k in (1, 2)], atol=1e-12)
 
 
+def test_analyze_takes_a_cell_for_each_frame(glass, device):
+    options = {"cell": glass.cells, "cutoff": CUTOFF, "returns": "fields", "device": device}
+    fields = amorpha.analyze(glass.positions, "strain", **options)["fields"]
+    glass.rows[69] = np.arange(len(glass.ids))
+    assert_allclose(fields[69].columns["d2min"], glass.strain(0, 69)[1], atol=1e-12)
+
+
 def test_a_stack_comes_back_as_its_kind(glass, convert):
     positions = convert(glass.positions.astype(np.float32))
     reference = amorpha.StrainReference(positions[0], cutoff=CUTOFF, cell=glass.cells[0])
@@ -61,6 +69,8 @@ def test_a_bad_stack_is_refused_with_its_frame(glass, device):
         reference.local_strains(glass.positions, cell=glass.cells[1:])
     with pytest.raises(ValueError, match=r"must be \(frames, n, dim\)"):
         reference.local_strains(glass.positions[0])
+    with pytest.raises(ValueError, match="one by one"):
+        reference.local_strains(amorpha.read(DATA / "ka3d.gsd"))
 
 
 def test_a_half_list_of_chosen_outputs(glass, device):

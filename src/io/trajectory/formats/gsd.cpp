@@ -14,9 +14,10 @@ namespace {
 
 constexpr std::string_view particle_prefix = "particles/";
 constexpr std::string_view log_prefix = "log/particles/";
-/// The schema has neither ids nor open axes, so amorpha's own files log them.
+/// The schema has no ids, open axes or origin, so amorpha's own files log them.
 constexpr const char* logged_ids = "log/particles/id";
 constexpr const char* logged_periodic = "log/periodic";
+constexpr const char* logged_center = "log/center";
 
 /// A per-particle chunk of the schema, which writers leave out while it has its default.
 struct StandardChunk {
@@ -59,7 +60,7 @@ class HoomdFrame {
   }
 
   [[nodiscard]] SourceFrame describe(const Executor& exec) const {
-    SourceFrame frame{.is_centered = true};
+    SourceFrame frame{.is_centered = !file_->is_own()};
     FrameHeader& header = frame.header;
     header.count = count_;
     header.place = place_;
@@ -71,10 +72,7 @@ class HoomdFrame {
       const particles::CellMatrix& vectors = header.cell.vectors;
       header.cell.origin[b] = -0.5 * (vectors[0][b] + vectors[1][b] + vectors[2][b]);
     }
-    if (file_->is_own()) {
-      std::ranges::copy(values<std::int64_t, 3>(exec, logged_periodic, {1, 1, 1}),
-                        header.cell.periodic.begin());
-    }
+    if (file_->is_own()) read_logged(exec, header);
     header.column_names = {"type", "x", "y", "z"};
     if (has_ids()) header.column_names.insert(header.column_names.begin(), "id");
     for (const Field& field : fields()) header.column_names.push_back(field.name);
@@ -91,6 +89,12 @@ class HoomdFrame {
     if (const auto bad = read_rows(exec, "particles/position", 3, 0.0, frame.positions.data(),
                                    -largest_length, largest_length)) {
       fail("the position of particle ", *bad, " is not finite");
+    }
+    if (file_->is_own()) {
+      const auto center = values<double, 3>(exec, logged_center, {});
+      if (!std::ranges::all_of(center, [](double x) { return std::abs(x) < largest_length; }))
+        fail(logged_center, " is not finite");
+      for (Index k = 0; k < 3 * count_; ++k) frame.positions.data()[k] += center[k % 3];
     }
     frame.types = read_types(exec);
     frame.has_fixed_rows = true;
@@ -264,6 +268,17 @@ class HoomdFrame {
     }
     for (const auto& [name, components] : by_chunk)
       file_->read_columns<T>(exec, chunks_.at(name), components);
+  }
+
+  void read_logged(const Executor& exec, FrameHeader& header) const {
+    std::ranges::copy(values<std::int64_t, 3>(exec, logged_periodic, {1, 1, 1}),
+                      header.cell.periodic.begin());
+    const auto center = values<double, 3>(exec, logged_center, {});
+    std::array<double, 3> corner{};
+    for (std::size_t a = 0; a < 3; ++a) corner[a] = header.cell.origin[a] + center[a];
+    std::ranges::copy(values(exec, "log/origin", corner), header.cell.origin.begin());
+    header.has_origin = chunks_.contains("log/origin");
+    if (chunks_.contains("log/time")) header.time = values<double, 1>(exec, "log/time", {})[0];
   }
 
   [[nodiscard]] bool has_ids() const { return file_->is_own() && chunks_.contains(logged_ids); }
