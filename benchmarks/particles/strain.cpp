@@ -37,7 +37,7 @@ Sample make_sample(const Executor& exec, Index n, Rows order) {
   std::vector<std::array<double, 3>> points(n);
   for (auto& x : points) std::ranges::generate(x, [&] { return inside(random); });
   if (order == Rows::as_in_lammps) {
-    std::ranges::stable_sort(points, {}, [](const auto& x) {
+    std::ranges::sort(points, {}, [](const auto& x) {
       return (std::int64_t(x[2] / 1.4) << 40) + (std::int64_t(x[1] / 1.4) << 20) + int(x[0] / 1.4);
     });
   }

@@ -34,7 +34,7 @@ std::size_t aligned(std::size_t bytes) {
 
 }  // namespace
 
-Batch::Batch(const Executor& exec) : exec_(exec), outer_(std::exchange(running_batch, this)) {}
+Batch::Batch(Executor exec) : exec_(std::move(exec)), outer_(std::exchange(running_batch, this)) {}
 
 Batch::~Batch() {
   running_batch = outer_;

@@ -15,7 +15,7 @@ namespace amorpha::cuda {
 
 class Batch {
  public:
-  explicit Batch(const Executor& exec);
+  explicit Batch(Executor exec);
   Batch(const Batch&) = delete;
   Batch& operator=(const Batch&) = delete;
   ~Batch();

@@ -48,7 +48,7 @@ inline LineCensus survey_lines(std::string_view text, std::string_view sentinel)
   };
   with_avx2([&] {
     for (; text.size() >= census_block; text.remove_prefix(census_block))
-      add({text.data(), census_block});
+      add(text.substr(0, census_block));
   });
   add(text);
   return total;

@@ -15,9 +15,11 @@ template <Test test, bool Shifted, std::size_t D>
   const Lanes::Axes own_position = Lanes::gather<D>(positions, slots, 1);
   const Lanes::Axes own_displacement = Lanes::gather<D>(displacements, slots, 1);
   Pack limit = Pack{} + reach.longest * reach.longest;
+  // NOLINTBEGIN(*-avoid-c-arrays): std::array drops their alignment.
   Pack y[D][D]{};
   Pack w[D][D]{};
   Pack squares[D]{};
+  // NOLINTEND(*-avoid-c-arrays)
   Pack count{};
 
   const int* lengths = &group.lengths[first_lane];

@@ -143,7 +143,8 @@ TEST_F(SharedGzip, GivesTheTextOfOneThread) {
   // Stored blocks, which hold what looks like other blocks.
   EXPECT_TRUE(inflated(gzipped(file, 0), 8) == file);
   // More text in a stretch than a thread may hold.
-  const std::string swollen = text.substr(0, 3'000'000) + std::string(20'000'000, 'a') + text;
+  std::string swollen = text;
+  swollen.insert(3'000'000, 20'000'000, 'a');
   EXPECT_TRUE(inflated(gzipped(swollen, 1), 8) == swollen);
 
   const std::string cut = file.substr(0, 4'500'000);

@@ -153,6 +153,20 @@ TEST_F(Reading, KeepsEveryColumnInStepWhenSelectingTypes) {
   EXPECT_THAT(download(exec, std::get<1>(frame.columns.at(0).values)), ElementsAre(0, 1));
 }
 
+/// It is `amorpha strain` of tilted.dump, whose numbers these are.
+TEST_F(Reading, RestoresAStoredGsdResult) {
+  const ParseOptions options{.columns = {"d2min"}};
+  const Snapshot frame =
+      Trajectory({samples() / "gsd/result.gsd"}).read(exec, 0)->parse(exec, options);
+  const Snapshot source =
+      Trajectory({samples() / "lammps_dump/tilted.dump"}).read(exec, 0)->parse(exec);
+  EXPECT_THAT(download(exec, frame.ids),
+              ::testing::UnorderedElementsAreArray(download(exec, source.ids)));
+  EXPECT_EQ(frame.header.cell.origin, source.header.cell.origin);
+  EXPECT_EQ(frame.header.cell.periodic, source.header.cell.periodic);
+  EXPECT_EQ(frame.header.time, source.header.time);
+}
+
 TEST_F(Reading, GivesChosenGsdColumnsInTheOrderAsked) {
   const Snapshot frame =
       Trajectory({samples() / "gsd/two_frames.gsd"})

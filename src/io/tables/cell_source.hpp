@@ -8,13 +8,8 @@
 namespace amorpha::io {
 
 struct CellSource {
-  enum class Kind : std::int64_t {
-    real,
-    int64,
-    int32,
-    flag,
-    label
-  };  // NOLINT(*-enum-size): no padding
+  // NOLINTNEXTLINE(*-enum-size): padding would be copied to the GPU unwritten.
+  enum class Kind : std::int64_t { real, int64, int32, flag, label };
 
   Kind kind = Kind::real;
   const char* data = nullptr;  ///< Null if all rows have the value in `constant`.

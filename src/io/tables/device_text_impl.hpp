@@ -25,7 +25,7 @@ struct RowPrinter {
 
   /// Calls `put(text, length)` for each part of the row. False if it has a rare number.
   template <class Put>
-  AMORPHA_HD bool print(Index row, Put put) const {
+  [[nodiscard]] AMORPHA_HD bool print(Index row, Put put) const {
     if (!selected.empty() && !selected(row)) return true;
     for (Index k = 0; k < columns.size(); ++k) {
       const auto& [source, digits, first_label] = columns(k);
@@ -84,9 +84,10 @@ std::optional<PrintedRows> TextKernels<Backend>::print(Backend backend, RowPrint
   char* text = printed.text.data();
   for_each(backend, rows, [=] AMORPHA_HD(Index row) {
     char* out = text + starts[row];
-    printer.print(row, [&](const char* part, Index count) {
+    const auto put = [&](const char* part, Index count) {
       for (Index k = 0; k < count; ++k) *out++ = part[k];
-    });
+    };
+    static_cast<void>(printer.print(row, put));
   });
   return printed;
 }

@@ -43,8 +43,9 @@ class FrameLayout {
 
   /// Places the arrays, and gives their total size.
   Index place_arrays() {
-    std::ranges::stable_sort(entries_, std::greater(),
-                             [](const Entry& entry) { return size_of(entry.type); });
+    std::ranges::sort(entries_, {}, [](const Entry& entry) {
+      return std::pair{-size_of(entry.type), std::string_view(entry.name)};
+    });
     for (Entry& entry : entries_) {
       if (entry.array == nullptr) continue;
       entry.start = std::exchange(array_bytes_,

@@ -77,7 +77,7 @@ const char* scan(const char* at, T& value) {
 Words words_of_row(std::string_view text) {
   Words words;
   const char* end = text.data() + text.size();
-  for (const char* at = skip_gaps(text.data()); *at != '\n';
+  for (const char* at = skip_gaps(&text.front()); *at != '\n';
        at = skip_gaps(at + words.back().size())) {
     words.push_back(word_at(at, end));
   }

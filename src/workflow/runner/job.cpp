@@ -56,7 +56,7 @@ class Attempt {
     const auto read = [&](const Executor& reader, Index number) {
       std::optional<FramePair> pair = pairs_.read(reader, number);
       // A program is called on its own thread, and may then reuse its arrays.
-      if (pair && job_.source.supply) processor.parse(reader, *pair);
+      if (pair && job_.source.supply) static_cast<void>(processor.parse(reader, *pair));
       return pair;
     };
     const auto process = [&](const Executor& worker, const FramePair& pair) {

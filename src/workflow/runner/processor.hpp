@@ -19,7 +19,7 @@ class Processor {
             const Reporter& reporter);
 
   /// Does the first step of process() ahead of it.
-  Frames parse(const Executor& exec, const FramePair& pair) const;
+  [[nodiscard]] Frames parse(const Executor& exec, const FramePair& pair) const;
 
   /// Several threads may call it at once.
   [[nodiscard]] FrameOutput process(const Executor& exec, const FramePair& pair) const;

@@ -45,8 +45,7 @@ RangeWriter::RangeWriter(const std::vector<std::filesystem::path>& outputs,
       io::File file(io::OutputFile::partial_path(outputs.at(k)), O_WRONLY | O_NOFOLLOW | O_NONBLOCK,
                     outputs[k]);
       if (stamp_of(file) == stamps[k]) files_[k] = std::move(file);
-    } catch (
-        const FileError&) {  // NOLINT(bugprone-empty-catch): the first rank then writes it all.
+    } catch (const FileError&) {  // NOLINT(bugprone-empty-catch): the first rank writes it all.
     }
   }
 }
