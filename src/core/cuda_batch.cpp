@@ -149,6 +149,11 @@ bool Batch::flush(const std::vector<Item*>& items) {
   try {
     if (failure_) std::rethrow_exception(failure_);
     gathered = Buffer(exec_, total);
+    if (total > 0) {
+      const DeviceScope scope(exec_.device());
+      // The gaps between the items' values are copied too.
+      check(cudaMemsetAsync(gathered.data(), 0, total, stream_of(exec_)), "clear memory");
+    }
     char* to = static_cast<char*>(gathered.data());
     for (std::size_t k = 0; k < items.size(); to += aligned(downloads[k++].bytes)) {
       const Scoped turn(current_, items[k]);

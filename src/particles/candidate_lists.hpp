@@ -24,6 +24,13 @@ struct Group {
   std::array<int, group_size> lengths;  ///< Up to the filling.
   bool wraps;
   std::array<bool, group_size> has_codes;  ///< For all of the lane's images.
+
+  /// After CandidateLists::search.
+  [[nodiscard]] Candidates candidates(int lane) const {
+    if (!has_codes[lane]) return {};
+    const Index first = lane * lane_stride;
+    return {others + first, wraps ? images + first : nullptr, lengths[lane]};
+  }
 };
 
 class CandidateLists {

@@ -96,6 +96,13 @@ enum class FarBonds : std::uint8_t { allowed, none };
 /// Refuses a position that is not finite, or is too many cells away.
 void check_positions(const Executor& exec, const Frame& frame, std::string_view name);
 
+/// A slot's screened candidates, in the order of a search, if the backend has listed them already.
+struct Candidates {
+  const std::int32_t* others = nullptr;  ///< Null if not. The slot itself is among them.
+  const std::uint8_t* images = nullptr;  ///< Image::code; null if all are at home.
+  int count = 0;
+};
+
 /// Searches a cell list from inside a kernel.
 template <class Backend, std::size_t D>
 struct Searcher {
@@ -191,8 +198,17 @@ struct Searcher {
 
   /// Calls `visit(j, bond, image)` for each neighbour that the grid finds.
   template <class Visit>
-  AMORPHA_HD void for_each_near(int slot, Visit&& visit) const {
+  AMORPHA_HD void for_each_near(int slot, Visit&& visit, const Candidates& listed = {}) const {
     const Vector<D> x = positions[slot];
+    for (int k = 0; k < listed.count; ++k) {
+      const int j = listed.others[k];
+      const std::uint32_t code = listed.images == nullptr ? 0 : listed.images[k];
+      const Image<D> image = code == 0 ? Image<D>{} : Image<D>::of_code(code);
+      const Vector<D> bond = (positions[j] - x) + (code == 0 ? Vector<D>{} : shift_of(image));
+      if (dot(bond, bond) < reach.squared(slot, j) && (j != slot || code != 0))
+        visit(j, bond, image);
+    }
+    if (listed.others != nullptr) return;
     for_each_screened(slot, [&](int first, std::uint32_t passed, const Image<D>& image) {
       const Vector<D> shift = image.is_home() ? Vector<D>{} : shift_of(image);
       while (passed != 0) {
@@ -221,8 +237,8 @@ struct Searcher {
 
   /// The same for all. The bond from j is exactly the negative.
   template <class Visit>
-  AMORPHA_HD void for_each_bond(int slot, Visit&& visit) const {
-    for_each_near(slot, visit);
+  AMORPHA_HD void for_each_bond(int slot, Visit&& visit, const Candidates& listed = {}) const {
+    for_each_near(slot, visit, listed);
     for_each_far(slot, visit);
   }
 

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "particles/cell_list.hpp"
+#include "particles/for_each_slot.hpp"
 #include "particles/kept_bonds.hpp"
 
 namespace amorpha::particles {
@@ -30,19 +30,20 @@ std::optional<KeptBonds> list_bonds(Backend backend, const CellList& list, Index
   Index* starts = bonds.starts.data();
   std::int32_t* counts = bonds.counts.data();
   bool* wraps = bonds.wraps.data();
-  const auto count = [=] AMORPHA_HD(Index slot) {
+  const auto count = [=] AMORPHA_HD(int slot, const Candidates& candidates) {
     int found = 0;
     bool has_codes = true;
     bool is_home = true;
-    searcher.for_each_near(static_cast<int>(slot), [&](int, const Vector<D>&, const Image<D>& in) {
+    const auto note = [&](int, const Vector<D>&, const Image<D>& image) {
       ++found;
-      has_codes &= in.has_code();
-      is_home &= in.is_home();
-    });
+      has_codes &= image.has_code();
+      is_home &= image.is_home();
+    };
+    searcher.for_each_near(slot, note, candidates);
     counts[slot] = has_codes ? found : -1;
     wraps[slot] = !is_home;
   };
-  for_each(backend, n, count, search_chunk);
+  for_each_slot(backend, searcher, count);
   for_each(backend, groups + 1, [=] AMORPHA_HD(Index group) {
     int longest = 0;
     for (Index slot = group * width; slot < n && slot < (group + 1) * width; ++slot) {
@@ -58,18 +59,20 @@ std::optional<KeptBonds> list_bonds(Backend backend, const CellList& list, Index
   bonds.images = Array<std::uint8_t, 1>(exec, {entries});
   std::int32_t* others = bonds.others.data();
   std::uint8_t* images = bonds.images.data();
-  const auto record = [=] AMORPHA_HD(Index place) {
-    const auto slot = static_cast<int>(place < n ? place : n - 1);
-    Index entry = starts[place / width] + place % width;
-    const auto add = [&](int other, const Vector<D>&, const Image<D>& image) {
-      others[entry] = other;
-      images[entry] = image.code();
-      entry += width;
-    };
-    if (counts[slot] > 0) searcher.for_each_near(slot, add);
-    while (entry < starts[place / width + 1]) add(slot, {}, {});
+  const auto record = [=] AMORPHA_HD(int slot, const Candidates& candidates) {
+    // The last slot also fills the places after its own.
+    for (int place = slot % width; place < (slot + 1 < n ? slot % width + 1 : width); ++place) {
+      Index entry = starts[slot / width] + place;
+      const auto add = [&](int other, const Vector<D>&, const Image<D>& image) {
+        others[entry] = other;
+        images[entry] = image.code();
+        entry += width;
+      };
+      if (counts[slot] > 0) searcher.for_each_near(slot, add, candidates);
+      while (entry < starts[slot / width + 1]) add(slot, {}, {});
+    }
   };
-  for_each(backend, groups * width, record, search_chunk);
+  for_each_slot(backend, searcher, record);
   return bonds;
 }
 

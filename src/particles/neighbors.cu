@@ -114,7 +114,7 @@ template <std::size_t D>
 void record(Cuda backend, const CellList& list, const ListedBonds<Cuda, D>& listed,
             const Records<D>& records, Index total) {
   const Index n = list.size;
-  if (!is_thick(list)) return record_directly(backend, listed, records, n);
+  if (!is_thick(list)) return record_directly(backend, listed, records);
   Array<std::int32_t, 1> spare(backend.exec, {records.seconds == nullptr ? total : 0});
   Array<std::int32_t, 1> slot_of_row(backend.exec, {n});
   Array<Origin<D>, 1> origin_of_slot(backend.exec, {n});
@@ -135,7 +135,7 @@ void record(Cuda backend, const CellList& list, const ListedBonds<Cuda, D>& list
     const Index first_whole = (k + 3) & ~Index{3};
     const Index past_whole = records.offsets[row + 1] & ~Index{3};
     int4 held{};
-    listed.for_each(static_cast<int>(slot), [&](int other, const Vector<D>&) {
+    listed.for_each(static_cast<int>(slot), {}, [&](int other, const Vector<D>&) {
       held = {held.y, held.z, held.w, other};
       if (k < first_whole || k >= past_whole) {
         others[k] = other;

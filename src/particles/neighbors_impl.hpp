@@ -3,7 +3,7 @@
 // One search counts the bonds, and a second records them. neighbors.cu has a tuned form of the
 // second.
 
-#include "particles/cell_list.hpp"
+#include "particles/for_each_slot.hpp"
 
 namespace amorpha::particles {
 
@@ -23,12 +23,13 @@ struct ListedBonds {
 
   /// Calls `visit(other_slot, bond)`.
   template <class Visit>
-  AMORPHA_HD void for_each(int slot, Visit visit) const {
+  AMORPHA_HD void for_each(int slot, const Candidates& candidates, Visit visit) const {
     const std::int32_t row = searcher.rows[slot];
-    searcher.for_each_bond(slot, [&](int other, const Vector<D>& bond, const Image<D>& image) {
+    const auto if_listed = [&](int other, const Vector<D>& bond, const Image<D>& image) {
       if (!half || (other != slot ? searcher.rows[other] > row : image.is_forward()))
         visit(other, bond);
-    });
+    };
+    searcher.for_each_bond(slot, if_listed, candidates);
   }
 };
 
@@ -51,12 +52,12 @@ struct Records {
 };
 
 template <class Backend, std::size_t D>
-void record_directly(Backend backend, ListedBonds<Backend, D> listed, Records<D> records, Index n) {
-  const auto record = [=] AMORPHA_HD(Index slot) {
+void record_directly(Backend backend, ListedBonds<Backend, D> listed, Records<D> records) {
+  const auto record = [=] AMORPHA_HD(int slot, const Candidates& candidates) {
     const std::int32_t i = listed.searcher.rows[slot];
     const Vector<D> x = position_of<D>(records.positions, i);
     Index k = records.offsets[i];
-    listed.for_each(static_cast<int>(slot), [&](int other, const Vector<D>& bond) {
+    listed.for_each(slot, candidates, [&](int other, const Vector<D>& bond) {
       const std::int32_t j = listed.searcher.rows[other];
       if (records.firsts != nullptr) records.firsts[k] = i;
       if (records.seconds != nullptr) records.seconds[k] = j;
@@ -71,13 +72,13 @@ void record_directly(Backend backend, ListedBonds<Backend, D> listed, Records<D>
       ++k;
     });
   };
-  for_each(backend, n, record, search_chunk);
+  for_each_slot(backend, listed.searcher, record);
 }
 
 template <class Backend, std::size_t D>
-void record(Backend backend, const CellList& list, const ListedBonds<Backend, D>& listed,
+void record(Backend backend, const CellList& /*list*/, const ListedBonds<Backend, D>& listed,
             const Records<D>& records, Index /*total*/) {
-  record_directly(backend, listed, records, list.size);
+  record_directly(backend, listed, records);
 }
 
 template <std::size_t D, class Backend>
@@ -89,12 +90,13 @@ NeighborList collect(Backend backend, const CellList& list, const Positions& pos
   NeighborList result;
   result.offsets = Array<Index, 1>(exec, {n + 1});
   Index* offsets = result.offsets.data();
-  const auto count = [=] AMORPHA_HD(Index slot) {
+  const auto count = [=] AMORPHA_HD(int slot, const Candidates& candidates) {
     Index found = 0;
-    if (slot < n) listed.for_each(static_cast<int>(slot), [&](int, const Vector<D>&) { ++found; });
-    offsets[slot < n ? listed.searcher.rows[slot] : n] = found;
+    listed.for_each(slot, candidates, [&](int, const Vector<D>&) { ++found; });
+    offsets[listed.searcher.rows[slot]] = found;
   };
-  for_each(backend, n + 1, count, search_chunk);
+  for_each_slot(backend, listed.searcher, count);
+  for_each(backend, 1, [=] AMORPHA_HD(Index) { offsets[n] = 0; });
   exclusive_scan(backend, result.offsets.view());
 
   const Index total = fetch(exec, offsets + n);

@@ -132,7 +132,11 @@ class HostRows::PieceParser {
     for (std::size_t row = 0; row < words.rows(); ++row) {
       const char* at = text + words.at(row, sink.column);
       std::conditional_t<std::is_integral_v<Stored>, std::int64_t, double> value{};
-      const char* past = past_scanning - at >= scan_room ? scan<level>(at, value) : nullptr;
+      // No scanner takes a word of over 17 characters.
+      const bool is_long =
+          words.at(row, sink.column + 1) - words.at(row, sink.column) > 18 && at[17] > ' ';
+      const bool may_be_short = past_scanning - at >= scan_room && !is_long;
+      const char* past = may_be_short ? scan<level>(at, value) : nullptr;
       if (past != nullptr && ends_word(*past)) {
         to[row * sink.stride] = static_cast<Stored>(value);
       } else if (store(sink, number, piece.first_row + Index(row), at, end) == nullptr) {
