@@ -41,8 +41,8 @@ SUITES = {
         "neighbors": ["C++ neighbors/cuda", "particles.neighbors --device cuda"],
         "rdf": ["C++ radial_distribution/cuda"],
         "runs": [
-            "workflow.scaling large small gzip output --device cuda",
-            "workflow.scaling large small gzip ranks",
+            "workflow.scaling large small gzip output memory --device cuda",
+            "workflow.scaling large small gzip memory",
         ],
         "sparse": ["sparse.peers --device cuda", "C++ assemble/cuda"],
         "multigrid": ["C++ multigrid/cuda"],
