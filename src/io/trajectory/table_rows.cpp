@@ -42,7 +42,32 @@ char separator_under(const TableTop& header, std::string_view row) {
   return only_aligns ? ' ' : own;
 }
 
-bool is_numeral(char c) { return (c >= '-' && c <= '9') || c == '+' || c == 'e' || c == 'E'; }
+using Flag = std::uint8_t;
+
+/// 1 or 0, without a branch.
+Flag is_numeral(char c) {
+  return Flag(static_cast<std::uint8_t>(c - '-') <= '9' - '-') | Flag(c == '+') |
+         Flag((c | 0x20) == 'e');
+}
+
+/// Whether all cells are numerals, and a carriage return comes only before a line feed. This and
+/// the next are written so that compilers vectorise them.
+bool has_only_filled_cells(std::string_view text, char separator) {
+  Flag is_fine = 1;
+  for (std::size_t k = 1; k < text.size(); ++k) {
+    const char before = text[k - 1];
+    const char c = text[k];
+    const Flag ends_cell = Flag(c == separator) | Flag(c == '\r') | Flag(c == '\n');
+    const Flag follows_return = Flag(before == '\r');
+    is_fine &= (is_numeral(c) & (follows_return ^ 1U)) | (ends_cell & is_numeral(before)) |
+               (follows_return & Flag(c == '\n'));
+  }
+  return is_fine != 0;
+}
+
+void replace_with_spaces(std::span<char> text, char separator) {
+  for (char& c : text) c = c == separator ? ' ' : c;
+}
 
 }  // namespace
 
@@ -95,7 +120,6 @@ bool TableRows::next(const Executor& exec) {
   return false;
 }
 
-/// Written so that compilers vectorise it.
 std::string TableRows::take_plain_lines() {
   const Place place = lines_.place();
   if (decimal_mark_ != '.' || place.offset < refused_until_) return {};
@@ -103,23 +127,12 @@ std::string TableRows::take_plain_lines() {
   if (text.size() < 2) return {};
   text = text.substr(0, text.rfind('\n', text.size() - 2) + 1);
   refused_until_ = place.offset + text.size();
-  if (text.empty() || !is_numeral(text.front())) return {};
+  if (text.empty() || is_numeral(text.front()) == 0) return {};
+  bool is_plain = false;
+  with_avx2([&] { is_plain = has_only_filled_cells(text, separator_); });
+  if (!is_plain) return {};
   std::string plain(text);
-  std::uint8_t is_odd = 0;
-  with_avx2([&, from = text.data(), to = plain.data(), size = text.size(), separator = separator_] {
-    const auto is = [](bool holds) { return static_cast<std::uint8_t>(holds); };
-    std::uint8_t found = 0;
-    for (std::size_t k = 1; k < size; ++k) {
-      const char c = from[k];
-      // Every cell is filled, and a carriage return comes only before a line feed.
-      const std::uint8_t ends_cell = is(c == separator) | is(c == '\r') | is(c == '\n');
-      const std::uint8_t is_fine = is(is_numeral(c)) | (ends_cell & is(is_numeral(from[k - 1])));
-      found |= from[k - 1] == '\r' ? is(c != '\n') : is(is_fine == 0);
-      to[k] = c == separator ? ' ' : c;
-    }
-    is_odd = found;
-  });
-  if (is_odd != 0) return {};
+  with_avx2([&, separator = separator_] { replace_with_spaces(plain, separator); });
   lines_.seek({place.offset + text.size(), place.line + survey_lines(plain, {}).line_ends});
   return plain;
 }
@@ -135,7 +148,7 @@ bool TableRows::take_plain(std::string_view line) {
   std::uint8_t is_odd = 0;
   for (std::size_t k = 0; k < line.size(); ++k) {
     const char c = line[k];
-    is_odd |= static_cast<std::uint8_t>(!is_numeral(c) && c != separator);
+    is_odd |= static_cast<std::uint8_t>(is_numeral(c) == 0 && c != separator);
     out[k] = c == separator ? ' ' : c;
   }
   for (std::size_t k = 1; k < line.size() && separator != ' '; ++k) {  // An empty cell.

@@ -160,3 +160,22 @@ def test_text_in_csv_is_quoted_and_never_a_formula(tmp_path):
     for delimiter in ",;\t":
         for row in csv.reader(io.StringIO(text), delimiter=delimiter):
             assert not any(re.match(r'[ "]*[=+@-]', cell) for cell in row)
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+@pytest.mark.parametrize("separator", [",", ";", "\t", " "])
+def test_odd_rows_deep_in_a_long_table(separator, end, tmp_path):
+    """Runs of plain rows are taken in bulk."""
+    positions = np.random.default_rng(0).normal(0, 1e-3, (9000, 3))
+    rows = [separator.join(map(repr, row)) for row in positions.tolist()]
+    rows[4000] = f"# a note{end}{end}{rows[4000]}"
+    path = tmp_path / "long.txt"
+
+    def read():
+        path.write_bytes(end.join([separator.join("xyz"), *rows, ""]).encode())
+        return amorpha.read(path)[0].positions
+
+    np.testing.assert_array_equal(read(), positions)
+    rows[7000] = f"1{separator}{separator}2"
+    with pytest.raises(amorpha.FormatError, match=r"long\.txt:7004: "):
+        read()
