@@ -85,7 +85,9 @@ TEST_P(Batches, ReportTheEarliestFailureAndFinishTheItemsBeforeIt) {
 
 TEST_P(Batches, StopWhenAskedAndLeaveNoMemoryBehind) {
   const std::size_t before = take_memory_use().current;
-  EXPECT_THROW(Batcher(exec.with_stop_check([] { return true; })).run(5, work_on), Interrupted);
+  // Only the calling thread asks, and others could finish before it does.
+  const Executor stopped = exec.with_threads(1).with_stop_check([] { return true; });
+  EXPECT_THROW(Batcher(stopped).run(5, work_on), Interrupted);
   EXPECT_EQ(take_memory_use().current, before);
 }
 
