@@ -6,6 +6,7 @@
 
 #ifdef __GLIBC__
 #include <malloc.h>
+#include <sys/resource.h>
 #endif
 
 namespace amorpha::app {
@@ -24,6 +25,9 @@ inline void keep_freed_memory() {
 /// any thread starts.
 inline void give_threads_their_own_heaps() {
 #ifdef __GLIBC__
+  // Each heap reserves 64 MiB of addresses, which `ulimit -v` counts.
+  rlimit addresses{};
+  if (getrlimit(RLIMIT_AS, &addresses) != 0 || addresses.rlim_cur != RLIM_INFINITY) return;
   mallopt(M_ARENA_MAX, max_threads);
   mallopt(M_TOP_PAD, 64 << 20);  // Else a thread's heap is unmapped whenever it is empty.
 #endif

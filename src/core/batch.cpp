@@ -28,17 +28,19 @@ class Batcher::State {
 bool pass_turn() { return false; }
 #endif
 
-Batcher::Batcher(const Executor& exec)
-    : exec_(exec), state_(exec.is_cuda() ? std::make_unique<State>(exec) : nullptr) {}
+Batcher::Batcher(const Executor& exec, bool keeps_host_blocks)
+    : exec_(exec),
+      state_(exec.is_cuda() ? std::make_unique<State>(exec) : nullptr),
+      keeps_host_blocks_(keeps_host_blocks) {}
 
-Batcher::~Batcher() { host_blocks_.clear(std::free); }
+Batcher::~Batcher() { host_blocks_.free_unused(std::free); }
 
 void Batcher::run(Index count, const Work& work) {
   if (state_) return state_->run(count, work);
   if (count == 1) {
     const auto restore = [outer = kept_host_blocks](KeptBlocks*) { kept_host_blocks = outer; };
     const std::unique_ptr<KeptBlocks, decltype(restore)> keeping(&host_blocks_, restore);
-    kept_host_blocks = &host_blocks_;
+    kept_host_blocks = keeps_host_blocks_ ? &host_blocks_ : nullptr;
     work(exec_, 0);
     return host_blocks_.trim(std::free);
   }

@@ -20,13 +20,14 @@ namespace amorpha {
 /// steps.
 inline constexpr Index least_rows_per_thread = 16384;
 
-/// Runs batches on the thread that made it, and keeps their memory for the next. Those of one
+/// Runs batches on the thread that made it, and keeps their GPU memory for the next. Those of one
 /// thread must end in the reverse order of their making, and none is made inside an item.
 class Batcher {
  public:
   using Work = std::function<void(const Executor&, Index)>;
 
-  explicit Batcher(const Executor& exec);
+  /// Large blocks of the host are kept only if asked for, as other threads then cannot have them.
+  explicit Batcher(const Executor& exec, bool keeps_host_blocks = false);
   Batcher(const Batcher&) = delete;
   Batcher& operator=(const Batcher&) = delete;
   ~Batcher();
@@ -41,6 +42,7 @@ class Batcher {
  private:
   Executor exec_;
   std::unique_ptr<State> state_;
+  bool keeps_host_blocks_;
   KeptBlocks host_blocks_;
 };
 

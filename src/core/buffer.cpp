@@ -28,9 +28,10 @@ bool is_kept(std::size_t bytes) { return kept_host_blocks != nullptr && bytes >=
 void* allocate_on_host(std::size_t bytes) {
   void* data = is_kept(bytes) ? kept_host_blocks->reuse(bytes) : nullptr;
   if (data != nullptr) return data;
+  if (is_kept(bytes)) kept_host_blocks->free_unused(std::free);  // They would add to the peak.
   data = std::malloc(bytes);
   if (data == nullptr && kept_host_blocks != nullptr) {
-    kept_host_blocks->clear(std::free);
+    kept_host_blocks->free_unused(std::free);
     data = std::malloc(bytes);
   }
   if (data == nullptr)

@@ -33,9 +33,10 @@ class KeptBlocks {
   }
 
   template <class Free>
-  void clear(Free free) {
-    trim(free);
-    trim(free);
+  void free_unused(Free free) {
+    for (auto& [bytes, size] : sizes_) {
+      for (void* data : std::exchange(size.blocks, {})) free(data);
+    }
   }
 
  private:

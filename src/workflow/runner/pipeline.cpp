@@ -8,11 +8,16 @@
 
 namespace amorpha::workflow {
 
-Pipeline::Pipeline(const Executor& exec, int workers, Read read, Process process, Index batch)
-    : exec_(exec), read_(std::move(read)), process_(std::move(process)), batch_(batch) {
+Pipeline::Pipeline(const Executor& exec, int workers, Read read, Process process, Index batch,
+                   bool keeps_host_blocks)
+    : exec_(exec),
+      read_(std::move(read)),
+      process_(std::move(process)),
+      batch_(batch),
+      keeps_host_blocks_(keeps_host_blocks) {
   try {
     if (exec.threads() > 1 && workers > 0) start(workers);
-    if (threads_.empty()) own_batcher_.emplace(exec);
+    if (threads_.empty()) own_batcher_.emplace(exec, keeps_host_blocks);
   } catch (...) {
     stop();
     throw;
@@ -115,7 +120,7 @@ void Pipeline::run_reader(const Executor& exec, int most_ahead) {
 }
 
 void Pipeline::run_worker(const Executor& exec) {
-  Batcher batcher(exec);
+  Batcher batcher(exec, keeps_host_blocks_);
   for (;;) {
     std::unique_lock lock(mutex_);
     has_task_.wait(lock, [&] { return stopping_ || !tasks_.empty(); });

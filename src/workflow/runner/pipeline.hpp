@@ -25,8 +25,10 @@ class Pipeline {
   using Read = std::function<std::optional<FramePair>(const Executor&)>;
   using Process = std::function<FrameOutput(const Executor&, const FramePair&)>;
 
-  /// `workers` is from 0 to the executor's threads, and `batch` the frames in one; see batch.hpp.
-  Pipeline(const Executor& exec, int workers, Read read, Process process, Index batch = 1);
+  /// `workers` is from 0 to the executor's threads, and `batch` the frames in one. For that and
+  /// the last, see batch.hpp.
+  Pipeline(const Executor& exec, int workers, Read read, Process process, Index batch = 1,
+           bool keeps_host_blocks = false);
   Pipeline(const Pipeline&) = delete;
   Pipeline& operator=(const Pipeline&) = delete;
   ~Pipeline();
@@ -63,6 +65,7 @@ class Pipeline {
   Read read_;
   Process process_;
   Index batch_;
+  bool keeps_host_blocks_;
   std::optional<Batcher> own_batcher_;  ///< If there is no worker.
   Batch<FrameOutput> current_;
   std::atomic<bool> stopping_ = false;

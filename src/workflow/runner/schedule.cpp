@@ -82,6 +82,8 @@ Schedule plan_schedule(const Executor& exec, const io::Source& source, const Pla
   constexpr Index most_costly_twice_on_gpu = 200'000;
   const Index particles = pairs.first().current->header().count;
   Schedule schedule{.workers = 0, .longest_run = pairs.longest_run(plan.wants("fields"))};
+  // The other analyses' grids may have to take turns in memory.
+  schedule.keeps_host_blocks = plan.all_declare(&Declaration::joins_batches);
   // A program's frames are taken on its own thread, and ahead of time only from a sequence.
   const bool takes_batches = source.supply ? source.size.has_value() : exec.is_cuda();
   if (takes_batches && plan.all_declare(&Declaration::joins_batches))

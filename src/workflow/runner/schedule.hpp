@@ -9,8 +9,9 @@
 namespace amorpha::workflow {
 
 struct Schedule {
-  int workers = 1;  ///< This and the next are for each rank's Pipeline.
+  int workers = 1;  ///< This and the next two are for each rank's Pipeline.
   Index batch = 1;
+  bool keeps_host_blocks = false;
   Index longest_run = 1;  ///< The most frames in a row that one rank takes.
 };
 

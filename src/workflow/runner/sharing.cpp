@@ -39,7 +39,8 @@ Pipeline start_part(const Part& part, Index done) {
     }
     return part.read(reader, done + part.ranks.rank() * run_length(round, part.schedule) + taken++);
   };
-  return {part.exec, part.schedule.workers, read, part.process, part.schedule.batch};
+  return {part.exec,    part.schedule.workers, read,
+          part.process, part.schedule.batch,   part.schedule.keeps_host_blocks};
 }
 
 /// Follows one instruction of the first rank. False once released.

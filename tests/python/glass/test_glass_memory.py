@@ -156,7 +156,8 @@ def test_the_defaults_need_little_for_a_droplet_in_its_vapour():
     assert refusal("correlate(mist, mist[:, 0], cell={})", 300) == ""
 
 
-def test_frames_that_do_not_fit_together_take_turns(tmp_path):
+@pytest.mark.parametrize("threads", [4, 8])
+def test_frames_that_do_not_fit_together_take_turns(threads, tmp_path):
     """Each takes about 0.3 GB."""
     points = 100 * np.random.default_rng(0).random((100, 3))
     frames = [dump_frame(points, 100 * np.eye(3), step=step) for step in range(4)]
@@ -164,7 +165,7 @@ def test_frames_that_do_not_fit_together_take_turns(tmp_path):
     words = ("structure-factor", tmp_path / "gas.dump", "--qmax", 6, "--device", "cpu")
     run(*words, "--frames", "0:1", "-o", tmp_path / "one.csv")
     run(
-        *(*words, "--threads", 4, "-o", tmp_path / "all.csv"),
+        *(*words, "--threads", threads, "-o", tmp_path / "all.csv"),
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (900_000_000,) * 2),
     )
     one, four = (
