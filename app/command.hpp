@@ -8,6 +8,7 @@
 #include <amorpha/workflow/ranks.hpp>
 #include <amorpha/workflow/reporter.hpp>
 #include <filesystem>
+#include <span>
 #include <string>
 
 namespace amorpha::app {
@@ -18,7 +19,8 @@ using workflow::Ranks;
 
 /// Each adds subcommands whose callbacks do the work.
 void add_info(CLI::App& app);
-void add_analyses(CLI::App& app, Ranks& ranks);
+/// Which flags an analysis takes depends on any --with among the `arguments`.
+void add_analyses(CLI::App& app, Ranks& ranks, std::span<char* const> arguments);
 void add_solve(CLI::App& app, Ranks& ranks);
 void add_evolve(CLI::App& app, Ranks& ranks);
 

@@ -34,13 +34,13 @@ int run(Ranks& ranks, int count, char** arguments) {
   CLI::App app("Fast, repeatable kernels for simulation science.", "amorpha");
   app.set_version_flag("--version", concat("amorpha ", build_info().version));
   app.require_subcommand(0, 1);
-  add_analyses(app, ranks);
-  add_solve(app, ranks);
-  add_evolve(app, ranks);
-  add_info(app);
-  app.add_subcommand("plot", "Draw the results of the other subcommands");
   try {
     if (count > 1 && std::string_view(arguments[1]) == "plot") hand_over_to_plot(arguments + 1);
+    add_analyses(app, ranks, {arguments, static_cast<std::size_t>(count)});
+    add_solve(app, ranks);
+    add_evolve(app, ranks);
+    add_info(app);
+    app.add_subcommand("plot", "Draw the results of the other subcommands");
     app.parse(count, arguments);
     if (app.get_subcommands().empty()) std::cerr << app.help();
     if (!std::cout.flush()) throw Error("cannot write to standard output");

@@ -15,6 +15,8 @@ SUITES = {
         "strain": ["C++ strain.*/cpu", "particles.peers"],
         "neighbors": ["particles.neighbors"],
         "rdf": ["C++ radial_distribution/cpu", "particles.rdf"],
+        "cells": ["particles.structure"],
+        "dynamics": ["particles.dynamics"],
         "runs": [
             "workflow.scaling ranks --frames 200 --repeats 2",
             "workflow.scaling memory --particles 50000",
@@ -45,6 +47,8 @@ SUITES = {
         "strain": ["C++ strain.*/cuda", "particles.peers --device cuda --peers"],
         "neighbors": ["C++ neighbors/cuda", "particles.neighbors --device cuda"],
         "rdf": ["C++ radial_distribution/cuda"],
+        "cells": ["particles.structure --device cuda --particles 10000000"],
+        "dynamics": ["particles.dynamics --device cuda"],
         "runs": [
             "workflow.scaling large small gzip output memory --device cuda",
             "workflow.scaling large small gzip memory",

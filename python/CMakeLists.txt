@@ -6,12 +6,8 @@ if(nanobind_VERSION VERSION_LESS 2.11)  # Earlier ones build, but refuse None fo
   message(FATAL_ERROR "nanobind 2.11 or later is needed; run: pip install --upgrade nanobind")
 endif()
 
-nanobind_add_module(_core NB_STATIC NB_SUPPRESS_WARNINGS
-  bindings/amg.cpp bindings/arrays.cpp bindings/core.cpp bindings/elasticity.cpp bindings/evolve.cpp
-  bindings/runner.cpp
-  bindings/exit.cpp bindings/fft.cpp bindings/glass.cpp bindings/io.cpp bindings/matrix_market.cpp
-  bindings/module.cpp bindings/particles.cpp bindings/random.cpp bindings/sparse.cpp
-  bindings/tables.cpp)
+file(GLOB sources CONFIGURE_DEPENDS bindings/*.cpp)
+nanobind_add_module(_core NB_STATIC NB_SUPPRESS_WARNINGS ${sources})
 amorpha_configure(_core)
 target_link_libraries(_core PRIVATE amorpha::amorpha)
 set_target_properties(_core PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)

@@ -22,13 +22,18 @@
 #include <amorpha/io/table_reader.hpp>
 #include <amorpha/io/table_writer.hpp>
 #include <amorpha/io/trajectory.hpp>
+#include <amorpha/particles/dynamics.hpp>
+#include <amorpha/particles/events.hpp>
 #include <amorpha/particles/flips.hpp>
 #include <amorpha/particles/measures.hpp>
 #include <amorpha/particles/neighbors.hpp>
+#include <amorpha/particles/order.hpp>
 #include <amorpha/particles/rdf.hpp>
 #include <amorpha/particles/statistics.hpp>
 #include <amorpha/particles/strain.hpp>
 #include <amorpha/particles/strain_stack.hpp>
+#include <amorpha/particles/time_average.hpp>
+#include <amorpha/particles/voronoi.hpp>
 #include <amorpha/random/streams.hpp>
 #include <amorpha/sparse/algebra.hpp>
 #include <amorpha/sparse/assembly.hpp>
@@ -36,4 +41,5 @@
 #include <amorpha/workflow/evolution_job.hpp>
 #include <amorpha/workflow/evolution_reports.hpp>
 #include <amorpha/workflow/job.hpp>
+#include <amorpha/workflow/ordered_analysis.hpp>
 #include <amorpha/workflow/survey.hpp>

@@ -7,10 +7,21 @@ and ``threads``.
 
 from . import amg, evolve, fft, glass, plot, random, sparse
 from ._analyze import Analysis, Results, analyze
+from ._average import average_frames
 from ._core import build_info
 from ._core import version as __version__
+from ._dynamics import Dynamics, dynamics
 from ._errors import FormatError, InputWarning
-from ._fields import Clusters, Profile, find_clusters, profile
+from ._events import Events, find_events
+from ._fields import (
+    Clusters,
+    FieldMap,
+    Profile,
+    coarse_grain,
+    find_clusters,
+    profile,
+    rank_correlation,
+)
 from ._frames import as_frame, as_frames
 from ._local_strain import LocalStrain
 from ._neighbors import NeighborList, neighbor_list, suggest_cutoff
@@ -19,17 +30,22 @@ from ._read import read
 from ._results import Table
 from ._strain import StrainReference, local_strain
 from ._strain_stack import StrainStack
+from ._structure import Order, Voronoi, order, voronoi
 from ._trajectory import Frame, Trajectory
 from ._write import write
 
 __all__ = [
     "Analysis",
     "Clusters",
+    "Dynamics",
+    "Events",
+    "FieldMap",
     "FormatError",
     "Frame",
     "InputWarning",
     "LocalStrain",
     "NeighborList",
+    "Order",
     "Profile",
     "Rdf",
     "Results",
@@ -37,24 +53,32 @@ __all__ = [
     "StrainStack",
     "Table",
     "Trajectory",
+    "Voronoi",
     "__version__",
     "amg",
     "analyze",
     "as_frame",
     "as_frames",
+    "average_frames",
     "build_info",
+    "coarse_grain",
+    "dynamics",
     "evolve",
     "fft",
     "find_clusters",
+    "find_events",
     "glass",
     "local_strain",
     "neighbor_list",
+    "order",
     "plot",
     "profile",
     "random",
+    "rank_correlation",
     "rdf",
     "read",
     "sparse",
     "suggest_cutoff",
+    "voronoi",
     "write",
 ]

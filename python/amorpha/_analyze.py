@@ -21,7 +21,7 @@ from ._read import read, refuse_options
 from ._results import DataFrame, Table, data_frame
 from ._runner import run, settings_of
 from ._supply import Supply, sample_from
-from ._trajectory import Frame, Trajectory, frame_of, periodic_flags
+from ._trajectory import Frame, Trajectory, frame_of, periodic_word
 
 _BOX_OPTIONS = ("box", "shear", "centered")
 
@@ -84,7 +84,8 @@ def _opened_table(table: DataFrame, cell: Any, options: dict[str, Any]) -> Traje
     given = {name: options.pop(name, None) for name in ("rename", "scale", *_BOX_OPTIONS)}
     if cell is None and given["box"] is None and options.get("periodic") != "none":
         raise ValueError(
-            "the table has no cell; give one with box=(Lx, Ly[, Lz]), or pass periodic=False"
+            "the table has no cell; pass periodic=False for open space, as in an experiment, or "
+            "give a periodic one with box=(Lx, Ly[, Lz])"
         )
     for name, text in given.items():
         if isinstance(text, str) and name == "rename":
@@ -118,6 +119,29 @@ def _in_memory(source: Any, cell: Any, options: dict[str, Any], follows_flips: b
     return [source] if is_one else source
 
 
+def _reductions_as_text(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Spells the dicts and pairs that stand for the flags of reductions."""
+
+    def several(value: Any) -> Any:
+        return [value] if isinstance(value, str | int | tuple) else value
+
+    def joined(value: Any, between: str) -> str:
+        return between.join(map(str, value)) if isinstance(value, tuple | list) else str(value)
+
+    spelled = dict(options)
+    if isinstance(reduce := options.get("reduce"), Mapping):
+        spelled["reduce"] = [f"{name}:{joined(how, ':')}" for name, how in reduce.items()]
+    if isinstance(by := options.get("by"), Mapping):
+        if len(by) != 1:
+            raise ValueError("by must have one key: a column, or a tuple of them")
+        ((names, classes),) = by.items()
+        spelled["by"] = f"{joined(names, ',')}={','.join(joined(c, '-') for c in several(classes))}"
+    if isinstance(pairs := options.get("rank_correlation"), tuple | list):
+        is_one = len(pairs) == 2 and all(isinstance(p, str) and ":" not in p for p in pairs)
+        spelled["rank_correlation"] = [joined(pair, ":") for pair in ([pairs] if is_one else pairs)]
+    return spelled
+
+
 def _print_progress(frames: int, fraction: float) -> None:
     print(f"\r{fraction:4.0%}  {counted(frames, 'frame')}", end="", file=sys.stderr, flush=True)
 
@@ -140,7 +164,7 @@ def analyze(
             or a dict with "positions" and any of "cell", "origin", "periodic", "ids", "types",
             "images", "unwrapped", "step", "time" and "columns". Or another library's frames, as
             for `as_frames`; a DataFrame takes the options that `read` has for it.
-        analyses: "strain", "rdf", "structure-factor", "correlate", "moduli" or "convert", or an
+        analyses: The name of a subcommand, such as "strain", "voronoi" or "summarize", or an
             `Analysis`.
         cell: For frames in memory that have none. A (frames, n, dim) array may have one for each.
         returns: The names of the results to return. By default those of each analysis that writes
@@ -150,21 +174,22 @@ def analyze(
         device: None is where the first positions are, and the CPU for files. For files, "auto"
             is whichever should finish sooner.
         options: The command's flags as keywords, which ``Analysis(name).help()`` lists. Each goes
-            to all analyses that have it, and the name of an output to the first.
+            to all analyses that have it, and the name of an output to the first. With an
+            analysis's name in front, as in ``order_nearest=12``, it is for that analysis alone.
 
     Raises:
         KeyboardInterrupt: At Ctrl-C. A job from files to files then goes on with ``resume=True``.
             One with ``follow=True`` that has caught up ends and returns instead.
     """
     chosen = [each if isinstance(each, Analysis) else Analysis(str(each)) for each in analyses]
-    compares = any("lag" in analysis._keywords for analysis in chosen)
+    compares = any({"lag", "lags"} & analysis._keywords.keys() for analysis in chosen)
+    compares |= options.get("average") is not None  # A window looks back as a pair does.
     paths = _paths_of(source)
     if isinstance(source, Trajectory) and cell is None and (opened := source._as_opened()):
         paths, reading = opened
         options = {k: v for k, v in reading.items() if compares or k != "flips"} | options
     if options.get("periodic") is not None and not isinstance(options["periodic"], str):
-        axes = zip("xyz", periodic_flags(options["periodic"]), strict=True)
-        options["periodic"] = "".join(axis for axis, flag in axes if flag) or "none"
+        options["periodic"] = periodic_word(options["periodic"])
     if paths is None:
         source, cell = stacked(source, cell)
         # `convert` needs the flips too, as one spoils HOOMD-blue's image flags.
@@ -172,7 +197,7 @@ def analyze(
         source = _in_memory(source, cell, options, compares or copies)
     runner = _core.Runner(
         [(analysis.name, settings_of(analysis.options)) for analysis in chosen],
-        settings_of(options),
+        settings_of(_reductions_as_text(options)),
         None if returns is None else [returns] if isinstance(returns, str) else list(returns),
     )
     frames: Supply | Sequence[Any]

@@ -14,9 +14,9 @@ def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
-def _brief(value: Any) -> str:
+def brief(value: Any) -> str:
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{key!r}: {_brief(item)}" for key, item in value.items()) + "}"
+        return "{" + ", ".join(f"{key!r}: {brief(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list):
         return f"<list of {len(value)}>"
     if not hasattr(value, "__array__") or not value.shape:
@@ -31,7 +31,7 @@ def _summary(result: Any) -> str:
         names = [field.name for field in dataclasses.fields(result) if field.repr]
     else:
         names = result._fields
-    fields = ", ".join(f"{name}={_brief(getattr(result, name))}" for name in names)
+    fields = ", ".join(f"{name}={brief(getattr(result, name))}" for name in names)
     return f"{type(result).__name__}({fields})"
 
 

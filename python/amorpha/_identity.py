@@ -21,7 +21,7 @@ Identified: TypeAlias = Any
 _MAX_SLOTS_PER_ID = 8
 
 
-def _on_device_of(array: Array) -> AbstractContextManager[object]:
+def on_device_of(array: Array) -> AbstractContextManager[object]:
     """CuPy works on the current GPU, wherever its operands are."""
     return array.device if library_of(array) == "cupy" else nullcontext()
 
@@ -43,7 +43,7 @@ def rows_of(ids: Array, among: Array) -> Array:
         ValueError: If `among` holds an id twice.
     """
     library = sys.modules[library_of(among)]
-    with _on_device_of(among):
+    with on_device_of(among):
         if len(among) == 0:
             return library.full_like(ids, -1)
         least, most = int(among.min()), int(among.max())
@@ -105,7 +105,7 @@ class Join:
             ids = source.ids
         self.ids = copy_to(Home.of(source.ids), ids, "int64", "ids")  #: The target's.
         rows = rows_of(self.ids, source.ids)
-        with _on_device_of(rows):
+        with on_device_of(rows):
             self.found = rows >= 0  #: By row of the target: whether the source has the particle.
             self._rows = rows[self.found]
         if has_row_numbers(target) and len(self._rows) < len(ids):
@@ -118,7 +118,7 @@ class Join:
         """Zero where the source lacks the particle. None stays None."""
         if values is None:
             return None
-        with _on_device_of(values):
+        with on_device_of(values):
             if len(self._rows) == len(self.ids):
                 return values[self._rows]
             joined = _zeros(len(self.ids), values)

@@ -17,7 +17,7 @@ from ._arrays import Array, Placement, as_array, coded_labels, dtype_name
 from ._errors import InputWarning
 from ._foreign import contents_of, is_frame
 from ._foreign.contents import Provenance
-from ._scalars import choice
+from ._scalars import choice, integer, real
 from ._tensors import refuse_tracked
 from ._trajectory import Frame, Trajectory, frame_from
 
@@ -25,6 +25,8 @@ from ._trajectory import Frame, Trajectory, frame_from
 Cutoff: TypeAlias = float | Mapping[tuple[Any, Any], float]
 Periodic: TypeAlias = bool | Sequence[bool]
 DiameterRule: TypeAlias = Literal["shift", "scale"]
+#: True, or with the least "min_face" and "min_edge" that count, as in ``{"min_face": 0.1}``.
+VoronoiRule: TypeAlias = bool | Mapping[str, float]
 
 _MAX_DIMENSION = 4
 
@@ -72,10 +74,39 @@ def _radius(cutoff: Any) -> float:
     return float(radius)
 
 
-class NeighborRule:
-    """A cutoff, and the per-particle data that it needs. A diameter rule needs diameters."""
+def _cell_options(voronoi: VoronoiRule, radical: bool) -> _core.VoronoiOptions:
+    least = {"min_face": 0.0, "min_edge": 0.0}
+    if isinstance(voronoi, Mapping):
+        for name, value in voronoi.items():
+            least[choice("a key of voronoi", name, tuple(least))] = real(value, name)
+    elif not isinstance(voronoi, bool | np.bool_):
+        raise ValueError(
+            f"voronoi is {voronoi!r}, but must be True or a dict; diameters make the cells radical"
+        )
+    return _core.VoronoiOptions(radical, *least.values())
 
-    def __init__(self, cutoff: Cutoff, diameters: Array, diameter_rule: str) -> None:
+
+class NeighborRule:
+    """Who is a neighbour, and the per-particle data that it needs.
+
+    Diameters turn on the diameter rule of a cutoff, and make Voronoi cells radical.
+    """
+
+    def __init__(
+        self,
+        cutoff: Cutoff | None,
+        diameters: Array,
+        diameter_rule: str,
+        nearest: int | None = None,
+        voronoi: VoronoiRule = False,
+    ) -> None:
+        is_voronoi = isinstance(voronoi, Mapping) or bool(voronoi)
+        if (cutoff is not None) + (nearest is not None) + is_voronoi != 1:
+            raise ValueError("give one of cutoff, nearest and voronoi, to say who is a neighbour")
+        if nearest is not None and integer(nearest, "nearest", 31) < 1:
+            raise ValueError(f"nearest is {nearest}, but must be at least 1")
+        if nearest is not None and diameters is not None:
+            raise ValueError("the nearest neighbours go by distance alone, and take no diameters")
         choice("diameter_rule", diameter_rule, ("shift", "scale"))
         if diameters is None and diameter_rule != "shift":
             message = f"{diameter_rule=} does nothing unless diameters are passed too"
@@ -90,17 +121,19 @@ class NeighborRule:
             named = {kind for pair in cutoff for kind in pair}
             if not all(isinstance(kind, numbers.Integral) for kind in named):
                 self._labels = sorted(map(str, named))
-        else:
+        elif cutoff is not None:
             radius = _radius(cutoff)
         self.uses_types = bool(self._pairs)
         self.uses_diameters = diameters is not None
         self.options = _core.NeighborOptions(
             radius,
-            _core.DiameterRule[diameter_rule if self.uses_diameters else "none"],
+            _core.DiameterRule[diameter_rule if self.uses_diameters and not is_voronoi else "none"],
             [
                 _core.PairCutoff(self._code(a), self._code(b), _radius(length))
                 for (a, b), length in self._pairs.items()
             ],
+            int(nearest or 0),
+            _cell_options(voronoi, self.uses_diameters) if is_voronoi else None,
         )
 
     def _code(self, kind: Any) -> int:
@@ -171,6 +204,30 @@ class Particles:
                 placement, self.diameters if uses_diameters else None, "float64", "diameters"
             ),
         )
+
+    def placed_to_compare(
+        self,
+        placement: Placement,
+        rule: NeighborRule | None = None,
+        *,
+        codes: Array = None,
+        takes_record: bool,
+        unwrapped: bool,
+    ) -> _core.Frame:
+        """As `placed`, with what it takes to follow the particles into another frame."""
+        known = self.provenance
+        known.check_is_comparable()
+        frame = self.placed(placement, rule, codes=codes)
+        images = self.images if takes_record else None
+        frame.describe(
+            images=None if images is None else placement.take(images, "int32", "images"),
+            is_unwrapped=takes_record and (self.is_unwrapped or unwrapped),
+            ids_are_rows=known.ids_are_rows,
+            has_origin=known.has_origin,
+            cell_is_assumed=known.cell_is_assumed,
+            history=known.history,
+        )
+        return frame
 
 
 def by_frame(value: Any, name: str, rank: int, count: int) -> list[Any]:

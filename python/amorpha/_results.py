@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ._arrays import Array, on_host
 
-Shape: TypeAlias = Literal["series", "profile", "curve", "map"]
+Shape: TypeAlias = Literal["series", "profile", "curve", "map", "rows"]
 Columns: TypeAlias = dict[str, NDArray[Any]]
 DataFrame: TypeAlias = Any  #: That of pandas, which is imported only when one is asked for.
 
@@ -62,7 +62,7 @@ class Table(Mapping[str, NDArray[Any]]):
 
     A row of a "series" is a frame, and one of a "profile" is a slab of a frame. The first column
     of a "curve" is its coordinate. The first two of a "map" are those of a grid, and the second
-    runs fastest.
+    runs fastest. A table of "rows" has any number for each frame, such as its events.
     """
 
     def __init__(self, shape: Shape, columns: Mapping[str, NDArray[Any]]) -> None:

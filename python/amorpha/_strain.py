@@ -21,6 +21,7 @@ from ._inputs import (
     NeighborRule,
     Particles,
     Periodic,
+    VoronoiRule,
     by_frame,
     framed,
     has_own_cell,
@@ -56,7 +57,9 @@ class StrainReference:
         self,
         reference: Array | Frame,
         *,
-        cutoff: Cutoff,
+        cutoff: Cutoff | None = None,
+        nearest: int | None = None,
+        voronoi: VoronoiRule = False,
         cell: Any = None,
         periodic: Periodic | None = None,
         diameters: Array = None,
@@ -83,7 +86,7 @@ class StrainReference:
         matching = "auto" if match is None else choice("match", match, ("id", "row"))
         self._ignores_ids = matching == "row"
         self._checks_cells = bool(flips)
-        self._rule = NeighborRule(cutoff, diameters, diameter_rule)
+        self._rule = NeighborRule(cutoff, diameters, diameter_rule, nearest, voronoi)
         self._from_current = neighbors_from == "current"
         self._displacements = bool(displacements)
         self._threads = threads
@@ -117,19 +120,13 @@ class StrainReference:
         self._reference = replace(given, positions=None, ids=None, images=None)
 
     def _placed(self, given: Particles, placement: Placement, has_bonds: bool) -> _core.Frame:
-        known = given.provenance
-        known.check_is_comparable()
-        frame = given.placed(placement, self._rule if has_bonds else None, codes=known.type_codes)
-        images = given.images if self._takes_record else None
-        frame.describe(
-            images=None if images is None else placement.take(images, "int32", "images"),
-            is_unwrapped=self._takes_record and (given.is_unwrapped or self._unwrapped),
-            ids_are_rows=known.ids_are_rows,
-            has_origin=known.has_origin,
-            cell_is_assumed=known.cell_is_assumed,
-            history=known.history,
+        return given.placed_to_compare(
+            placement,
+            self._rule if has_bonds else None,
+            codes=given.provenance.type_codes,
+            takes_record=self._takes_record,
+            unwrapped=self._unwrapped,
         )
-        return frame
 
     def __repr__(self) -> str:
         return f"<strain reference of {counted(self._size, 'particle')}, on {self._device}>"
@@ -300,7 +297,9 @@ def local_strain(
     reference: Array | Frame,
     current: Array | Frame,
     *,
-    cutoff: Cutoff,
+    cutoff: Cutoff | None = None,
+    nearest: int | None = None,
+    voronoi: VoronoiRule = False,
     cell: Any = None,
     current_cell: Any = None,
     periodic: Periodic | None = None,
@@ -334,6 +333,9 @@ def local_strain(
             and an array are matched by row unless the array is given ids. A frame may be another
             library's; see `as_frame`.
         cutoff: The neighbour radius, or a dict with one for each pair of `types`.
+        nearest: In place of a cutoff, so many neighbours for each particle.
+        voronoi: In place of a cutoff, those that share a Voronoi face; a dict may set "min_face"
+            and "min_edge". `diameters` make the cells radical.
         cell, current_cell: Cell vectors as rows, or box lengths. `current_cell` defaults
             to `cell`, and is then refused if the particles show that the box deforms.
         periodic: One flag, or one for each axis. Arrays default to periodic.

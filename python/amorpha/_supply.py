@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from copy import copy
 from dataclasses import replace
 from typing import Any, NamedTuple, cast
 
@@ -113,6 +114,12 @@ class SuppliedFrame:
             )
         self.types = self._placed(types, "int32", "types")
 
+    def moved_to(self, positions: Array) -> SuppliedFrame:
+        """The same frame with other positions, which is far quicker than making it anew."""
+        frame = copy(self)
+        frame.positions = self._placed(positions, "float64", "positions", positions.shape[-1])
+        return frame
+
     def _own(self, values: Array, name: str) -> Array:
         return copied(as_array(values, name)) if self._copies else values
 
@@ -122,7 +129,8 @@ class SuppliedFrame:
         values = as_array(self._own(values, name), name)
         if (shape := tuple(values.shape)) != (self._count, *width):
             raise ValueError(f"{name} has shape {shape}, but there are {self._count} particles")
-        placement = Placement(values, "cpu", None) if gpu_of(values) == HOST else self._placement
+        stays_on_host = gpu_of(values) == HOST != self._placement.gpu
+        placement = Placement(values, "cpu", None) if stays_on_host else self._placement
         return placement.take(values, dtype, name, packed=True)
 
     def column(self, name: str) -> tuple[Array, list[str]]:
@@ -160,6 +168,8 @@ class Supply:
         self._last: tuple[int, Sample | None] = (-1, None)
         if (first := self._sample(0)) is None:
             raise ValueError("there are no frames or positions")
+        self._is_stack = getattr(items, "ndim", 0) == 3
+        self._like: SuppliedFrame | None = None  # Another frame of the stack.
         self.placement = Placement(first.given.positions, device, threads)
         #: May change the frame that is asked for by its index, which is None past the end.
         self.amend: Callable[[Supply, int, Sample | None], Sample | None] | None = None
@@ -183,8 +193,13 @@ class Supply:
         return self._last[1]
 
     def __call__(self, index: int) -> SuppliedFrame | None:
+        if self._like and index < len(self._items):
+            return self._like.moved_to(self._items[index])
         sample = self._sample(index)
         if sample and self._looks_back:
             sample.given.provenance.check_is_comparable()
         sample = self.amend(self, index, sample) if self.amend else sample
-        return sample and SuppliedFrame(sample, self.placement, self._copies)
+        frame = SuppliedFrame(sample, self.placement, self._copies) if sample else None
+        if self._is_stack and not self.amend:
+            self._like = self._like or frame
+        return frame

@@ -287,3 +287,9 @@ def periodic_flags(periodic: bool | Sequence[bool]) -> list[bool]:
         raise ValueError(f"periodic is {periodic!r}, but must be one to three booleans")
     flags = [bool(flag) for flag in given]
     return flags * 3 if len(flags) == 1 else [*flags, False][:3]
+
+
+def periodic_word(periodic: bool | Sequence[bool]) -> str:
+    """As the runner's option has it, such as "xy" or "none"."""
+    axes = zip("xyz", periodic_flags(periodic), strict=True)
+    return "".join(axis for axis, flag in axes if flag) or "none"

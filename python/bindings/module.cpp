@@ -4,6 +4,8 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   amorpha::python::bind_core(module);
   amorpha::python::bind_arrays(module);
   amorpha::python::bind_particles(module);
+  amorpha::python::bind_events(module);
+  amorpha::python::bind_fields(module);
   nanobind::module_ sparse = module.def_submodule("sparse");
   amorpha::python::bind_sparse(sparse);
   amorpha::python::bind_matrix_market(sparse);

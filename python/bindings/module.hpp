@@ -14,6 +14,8 @@ namespace nb = nanobind;
 void bind_core(nb::module_& module);
 void bind_arrays(nb::module_& module);
 void bind_particles(nb::module_& module);
+void bind_events(nb::module_& module);
+void bind_fields(nb::module_& module);
 void bind_sparse(nb::module_& module);
 void bind_amg(nb::module_& module);
 void bind_fft(nb::module_& module);

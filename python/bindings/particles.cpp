@@ -5,8 +5,10 @@
 #include <nanobind/stl/vector.h>
 
 #include <amorpha/particles/measures.hpp>
+#include <amorpha/particles/order.hpp>
 #include <amorpha/particles/statistics.hpp>
 #include <amorpha/particles/strain_stack.hpp>
+#include <amorpha/particles/voronoi.hpp>
 
 #include "held_frame.hpp"
 
@@ -38,8 +40,10 @@ void bind_inputs(nb::module_& module) {
       .value("shift", DiameterRule::shift)
       .value("scale", DiameterRule::scale);
   nb::class_<PairCutoff>(module, "PairCutoff").def(nb::init<std::int32_t, std::int32_t, double>());
+  nb::class_<VoronoiOptions>(module, "VoronoiOptions").def(nb::init<bool, double, double>());
   nb::class_<NeighborOptions>(module, "NeighborOptions")
-      .def(nb::init<double, DiameterRule, std::vector<PairCutoff>>());
+      .def(nb::init<double, DiameterRule, std::vector<PairCutoff>, int,
+                    std::optional<VoronoiOptions>>());
 }
 
 template <class T>
@@ -72,7 +76,9 @@ void bind_strain(nb::module_& module) {
             .displacements = displacements,
             .min_neighbors = min_neighbors,
             .match = match,
-            .check_cells = check_cells};
+            .check_cells = check_cells,
+            .nearest = neighbors.nearest,
+            .voronoi = neighbors.voronoi};
         return run_released(exec, [&] { return StrainReference(exec, reference.frame, options); });
       },
       "exec"_a, "reference"_a, "neighbors"_a, nb::kw_only(), "sums"_a, "from_current"_a,
@@ -138,11 +144,13 @@ void bind_strain(nb::module_& module) {
 void bind_neighborhoods(nb::module_& module) {
   module.def(
       "neighbor_list", [](const Executor& exec, const HeldFrame& held,
-                          const NeighborOptions& options, std::array<bool, 5> wanted, bool half) {
-        const ListOptions outputs{wanted[0], wanted[1], wanted[2], wanted[3], wanted[4], half};
+                          const NeighborOptions& options, std::array<bool, 6> wanted, bool half) {
+        const ListOptions outputs{wanted[0], wanted[1], wanted[2], wanted[3],
+                                  wanted[4], half,      wanted[5]};
         NeighborList list =
             run_released(exec, [&] { return neighbor_list(exec, held.frame, options, outputs); });
-        return results_of(list.i, list.j, list.shifts, list.vectors, list.distances, list.offsets);
+        return results_of(list.i, list.j, list.shifts, list.vectors, list.distances, list.areas,
+                          list.offsets);
       });
   module.def("suggest_cutoff", [](const Executor& exec, const HeldFrame& held) {
     return run_released(exec, [&] { return suggest_cutoff(exec, held.frame); });
@@ -158,17 +166,31 @@ void bind_neighborhoods(nb::module_& module) {
         return results_of(clusters.labels, clusters.sizes);
       },
       nb::arg(), nb::arg(), nb::arg().noconvert(), nb::arg().noconvert(), nb::arg(), nb::arg());
-  module.def(
-      "profile",
-      [](const Executor& exec, const HeldFrame& held, const Input& values, const Input& selected,
-         int axis, int bins) {
-        Profile slabs = run_released(exec, [&] {
-          return profile(exec, held.frame, view_of<double, 1>(values), view_of<bool, 1>(selected),
-                         {axis, bins});
-        });
-        return results_of(slabs.positions, slabs.counts, slabs.means);
-      },
-      nb::arg(), nb::arg(), nb::arg().noconvert(), nb::arg().noconvert(), nb::arg(), nb::arg());
+}
+
+void bind_structure(nb::module_& module) {
+  module.def("voronoi",
+             [](const Executor& exec, const HeldFrame& held, const NeighborOptions& rule) {
+               VoronoiCells cells = run_released(
+                   exec, [&] { return voronoi_cells(exec, held.frame, rule.voronoi.value()); });
+               std::vector<std::string> doubts = describe_doubts(cells);
+               return std::tuple(results_of(cells.volume, cells.faces, cells.index, cells.valid),
+                                 std::move(doubts));
+             });
+  module.def("bond_order", [](const Executor& exec, const HeldFrame& held,
+                              const NeighborOptions& rule, const std::vector<int>& degrees,
+                              bool weighted, bool third_order, bool averages) {
+    BondOrder order = run_released(exec, [&] {
+      return bond_order(exec, held.frame, {rule, degrees, weighted, third_order, averages});
+    });
+    std::vector<std::tuple<int, std::tuple<Result, Result, Result, Result>>> by_degree;
+    by_degree.reserve(order.degrees.size());
+    for (OrderOfDegree& found : order.degrees) {
+      by_degree.emplace_back(found.degree,
+                             results_of(found.q, found.w, found.q_average, found.w_average));
+    }
+    return std::tuple(std::move(by_degree), results_of(order.neighbors, order.valid));
+  });
 }
 
 }  // namespace
@@ -177,6 +199,7 @@ void bind_particles(nb::module_& module) {
   bind_inputs(module);
   bind_strain(module);
   bind_neighborhoods(module);
+  bind_structure(module);
 }
 
 }  // namespace amorpha::python

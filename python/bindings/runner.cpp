@@ -120,7 +120,7 @@ class FlipFollower {
 };
 
 Members members_of_table(workflow::Table& table) {
-  constexpr std::array shapes{"series", "profile", "curve", "map"};
+  constexpr std::array shapes{"series", "profile", "curve", "map", "rows"};
   nb::dict columns;
   nb::dict partials;
   for (workflow::Table::Column& column : table.columns) {

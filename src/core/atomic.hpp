@@ -1,6 +1,6 @@
 #pragma once
 
-// Relaxed atomic operations on 32-bit integers, for host and device. Use them only where the
+// Relaxed atomic operations on integers, for host and device. Use them only where the
 // outcome does not depend on their order.
 
 #include <amorpha/core/config.hpp>
@@ -30,6 +30,16 @@ AMORPHA_HD inline void atomic_add(std::int32_t* place, std::int32_t amount) {
   atomicAdd(place, amount);
 #else
   __atomic_fetch_add(place, amount, __ATOMIC_RELAXED);
+#endif
+}
+
+/// Adds to a count, and gives what it was.
+AMORPHA_HD inline Index atomic_take(Index* count, Index amount) {
+#ifdef __CUDA_ARCH__
+  return static_cast<Index>(atomicAdd(reinterpret_cast<unsigned long long*>(count),
+                                      static_cast<unsigned long long>(amount)));
+#else
+  return __atomic_fetch_add(count, amount, __ATOMIC_RELAXED);
 #endif
 }
 

@@ -2,10 +2,13 @@
 
 // Threads that work on one item together, inside a kernel. All of them make the same calls.
 
-#include <amorpha/core/config.hpp>
 #include <array>
+#include <bit>
+#include <concepts>
 #include <cstdint>
 #include <cstring>
+
+#include "core/backend.hpp"
 
 /// For a local variable that a team shares, if it is the only team in its block.
 #ifdef __CUDA_ARCH__
@@ -17,6 +20,34 @@
 namespace amorpha {
 
 inline constexpr int warp_size = 32;
+
+template <std::unsigned_integral Bits>
+[[nodiscard]] AMORPHA_HD int count_bits(Bits bits) {
+#ifdef __CUDA_ARCH__
+  return sizeof bits > 4 ? __popcll(bits) : __popc(static_cast<unsigned>(bits));
+#else
+  return std::popcount(bits);
+#endif
+}
+
+/// The place of the lowest bit that is set; there is one. The next is the same.
+template <std::unsigned_integral Bits>
+[[nodiscard]] AMORPHA_HD int lowest_bit(Bits bits) {
+#ifdef __CUDA_ARCH__
+  return (sizeof bits > 4 ? __ffsll(static_cast<long long>(bits)) : __ffs(static_cast<int>(bits))) -
+         1;
+#else
+  return std::countr_zero(bits);
+#endif
+}
+
+[[nodiscard]] AMORPHA_HD inline int highest_bit(std::uint32_t bits) {
+#ifdef __CUDA_ARCH__
+  return 31 - __clz(static_cast<int>(bits));
+#else
+  return 31 - std::countl_zero(bits);
+#endif
+}
 
 /// `Size` is a power of two: one thread, which is all that the CPU has; neighbouring lanes of a
 /// warp; or a whole block of several warps, which has only rank() and sync().
@@ -51,6 +82,20 @@ class Team {
     return (__ballot_sync(lanes(), yes) & lanes()) >> first_lane();
 #else
     return yes ? 1 : 0;
+#endif
+  }
+
+  /// How many of the lower ranks' bits are set.
+  [[nodiscard]] AMORPHA_HD static int count_before(std::uint32_t votes) {
+    return count_bits(votes & ((1U << rank()) - 1U));
+  }
+
+  /// A bit for each rank that passes the same value.
+  [[nodiscard]] AMORPHA_HD static std::uint32_t alike([[maybe_unused]] int value) {
+#ifdef __CUDA_ARCH__
+    return (__match_any_sync(lanes(), value) & lanes()) >> first_lane();
+#else
+    return 1;
 #endif
   }
 
@@ -123,5 +168,9 @@ struct WarpTeam : Team<warp_size> {};
 #else
 struct WarpTeam : Team<1> {};
 #endif
+
+/// The size of a WarpTeam, as the host sees it.
+template <class Backend>
+inline constexpr Index team_size = std::is_same_v<Backend, Cuda> ? warp_size : 1;
 
 }  // namespace amorpha

@@ -26,6 +26,25 @@ bool is_computed_component(std::string_view name) {
          name.find_first_not_of("xyz", 1) == std::string::npos;
 }
 
+/// Such as q6, w4_average or psi6_angle.
+bool is_bond_order(std::string_view name) {
+  for (const std::string_view end : {"_angle", "_average"}) {
+    if (name.ends_with(end)) name.remove_suffix(end.size());
+  }
+  const std::string_view symbol = name.substr(0, name.find_last_not_of("0123456789") + 1);
+  return symbol != name && (symbol == "q" || symbol == "w" || symbol == "psi");
+}
+
+bool is_local_structure(std::string_view name) {
+  constexpr std::array names{"volume",       "faces",
+                             "n3",           "n4",
+                             "n5",           "n6",
+                             "n7",           "voronoi_valid",
+                             "order_valid",  "order_neighbors",
+                             "strain_valid", "strain_neighbors"};
+  return is_bond_order(name) || std::ranges::count(names, name) > 0;
+}
+
 /// What remains of a name in every format's header.
 std::string letters_and_digits(std::string name) {
   std::erase_if(name, [](unsigned char c) { return std::isalnum(c) == 0; });
@@ -38,6 +57,17 @@ Content content_by_names(const Cells& names, const OwnColumns* job) {
   if (has("rattler") && has("nonaffine_xy_x")) return Content::configuration;
   if (has("mean_d2min") || (has("S") && has("modes")) ||
       (has("correlation") && has("normalized")) || (has("status") && has("n_rattlers"))) {
+    return Content::result;
+  }
+  const auto is_reduced = [](std::string_view name) {
+    constexpr std::array starts{"mean_", "sum_",   "median_",    "min_",
+                                "max_",  "share_", "particles_", "rank_correlation_"};
+    return name == "share" ||
+           std::ranges::any_of(starts, [&](const char* start) { return name.starts_with(start); });
+  };
+  const auto is_mapped = [](std::string_view name) { return name.starts_with("coarse_"); };
+  if (names.size() > 3 && names[0] == "frame" && names[1] == "step" &&
+      ((has("particles") && std::ranges::any_of(names, is_reduced)) || is_mapped(names.back()))) {
     return Content::result;
   }
   const auto has_all = [&](const auto& signature) { return std::ranges::all_of(signature, has); };
@@ -56,13 +86,18 @@ Content content_by_names(const Cells& names, const OwnColumns* job) {
   const auto is_copied = [&](const std::string& name) {
     return job == nullptr || copied.contains(letters_and_digits(name));
   };
+  const bool has_structure =
+      has("valid") && ((has("volume") && has("faces")) ||
+                       (has("neighbors") && std::ranges::any_of(names, is_bond_order)));
   const auto is_computed = [&](const std::string& name) {
-    return name == "d2min" || name == "shear_strain" || name == "volumetric_strain" ||
-           is_computed_component(name) || (!is_common(name) && computed.contains(name));
+    return (has_structure && is_local_structure(name)) || name == "d2min" ||
+           name == "shear_strain" || name == "volumetric_strain" || is_computed_component(name) ||
+           (!is_common(name) && computed.contains(name));
   };
   if (std::ranges::any_of(names, is_computed)) {
     const auto can_be_ours = [&](const std::string& name) {
-      return is_computed(name) || is_common(name) || is_copied(name);
+      return is_computed(name) || is_common(name) || is_copied(name) ||
+             (name.starts_with("reference_") && is_copied(name.substr(name.find('_'))));
     };
     return std::ranges::all_of(names, can_be_ours) ? Content::result : Content::data;
   }

@@ -6,6 +6,7 @@
 // With u a particle's displacement less the cell's, and h its reference position in the open
 // directions from the particles' centre, u ≈ t + h G is fitted by least squares.
 
+#include "particles/affine_sums.hpp"
 #include "particles/pair_sample.hpp"
 #include "particles/strain_kernel.hpp"
 #include "particles/strain_problem.hpp"
@@ -16,26 +17,6 @@ template <std::size_t D>
 struct Motion {
   Vector<D> height{};  ///< h
   Vector<D> u{};       ///< NaN for a particle that a frame lacks.
-};
-
-template <std::size_t D>
-struct MotionSums {
-  double count = 0.0;
-  Vector<D> h{};
-  Vector<D> u{};
-  Matrix<D> hh{};
-  Matrix<D> hu{};
-
-  [[nodiscard]] AMORPHA_HD MotionSums merged(MotionSums other) const {
-    other.count += count;
-    other.h = other.h + h;
-    other.u = other.u + u;
-    for (std::size_t a = 0; a < D; ++a) {
-      other.hh[a] = other.hh[a] + hh[a];
-      other.hu[a] = other.hu[a] + hu[a];
-    }
-    return other;
-  }
 };
 
 /// Reads each slot's motion from the reference to the current frame, less the fit so far.
@@ -92,18 +73,13 @@ void guess_from_phases(const std::vector<Motion<D>>& sample,
 /// Adds the least-squares fit of what remains, in the directions that `fitted` projects on.
 template <class Backend, std::size_t D>
 void refine(Backend backend, Matrix<D> fitted, RemainingMotion<Backend, D>& motion) {
-  const auto term = [motion, fitted] AMORPHA_HD(Index slot) -> MotionSums<D> {
+  const auto term = [motion, fitted] AMORPHA_HD(Index slot) -> AffineSums<D> {
     const Motion<D> one = motion(slot);
     if (std::isnan(one.u[0])) return {};
-    MotionSums<D> sums{1.0, times(one.height, fitted), one.u};
-    for (std::size_t a = 0; a < D; ++a) {
-      sums.hh[a] = sums.h[a] * sums.h;
-      sums.hu[a] = sums.h[a] * one.u;
-    }
-    return sums;
+    return AffineSums<D>::of(times(one.height, fitted), one.u);
   };
   const Index n = motion.kernel.displacements.slots;
-  MotionSums<D> sums = ordered_reduce(backend, n, MotionSums<D>{}, term, Merge{});
+  AffineSums<D> sums = ordered_reduce(backend, n, AffineSums<D>{}, term, Merge{});
   if (sums.count == 0.0) return;
   const Vector<D> mean_height = (1.0 / sums.count) * sums.h;
   for (std::size_t a = 0; a < D; ++a) {

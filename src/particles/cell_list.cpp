@@ -1,5 +1,6 @@
 #include "core/cpu_bin_counts.hpp"
 #include "particles/cell_list_impl.hpp"
+#include "particles/structure/stored_bonds.hpp"
 
 namespace amorpha::particles {
 
@@ -32,9 +33,13 @@ int cheapest_size_class(const std::vector<Index>& counts, int dimension) {
 }
 
 CellList build_cell_list(const Executor& exec, const Frame& frame, const NeighborOptions& options,
-                         std::string_view name, FarBonds far) {
+                         std::string_view name, Binning kind) {
+  if (!frame.positions.empty() && !options.is_by_cutoff()) {
+    return options.voronoi ? list_voronoi_faces(exec, frame, *options.voronoi, name)
+                           : list_nearest(exec, frame, options.nearest, name);
+  }
   return dispatch(exec, [&]<class Backend>(Backend backend) {
-    return CellListKernels<Backend>::build(backend, frame, options, name, far);
+    return CellListKernels<Backend>::build(backend, frame, options, name, kind);
   });
 }
 

@@ -60,6 +60,20 @@ struct FarBond {
   std::array<std::int32_t, max_dimension> image;
 };
 
+/// A periodic image of a particle.
+struct alignas(8) Neighbor {
+  std::int32_t slot;
+  std::uint32_t image;  ///< Image::packed
+};
+
+/// The bonds under a rule that is no cutoff; see structure/stored_bonds.hpp.
+struct StoredBonds {
+  Array<Index, 1> starts = {};  ///< By slot, into the next two.
+  Array<Neighbor, 1> neighbors = {};
+  Array<double, 1> areas = {};  ///< This and the next, for Voronoi faces.
+  Array<bool, 1> is_open = {};  ///< By slot: the cell is not valid.
+};
+
 struct CellList {
   Index size = 0;
   Cell cell;  ///< Completed.
@@ -83,15 +97,20 @@ struct CellList {
 
   Array<std::int32_t, 1> far_starts;  ///< By slot, into the next. Empty unless radii are capped.
   Array<FarBond, 1> far_bonds;
+
+  StoredBonds stored;  ///< If it has starts, these are the list's bonds.
 };
 
-/// Whether a list may have far bonds, which a search by runs alone does not find.
-enum class FarBonds : std::uint8_t { allowed, none };
+enum class Binning : std::uint8_t {
+  usual,
+  no_far_bonds,  ///< For a search by runs alone, which would not find them.
+  any_crowding,  ///< For a search that gives up where particles are crowded.
+};
 
-/// Bins a checked frame. `name` is the frame's name in messages.
+/// Bins a checked frame, under any rule. `name` is the frame's name in messages.
 [[nodiscard]] CellList build_cell_list(const Executor& exec, const Frame& frame,
                                        const NeighborOptions& options, std::string_view name,
-                                       FarBonds far = FarBonds::allowed);
+                                       Binning kind = Binning::usual);
 
 /// Refuses a position that is not finite, or is too many cells away.
 void check_positions(const Executor& exec, const Frame& frame, std::string_view name);
@@ -117,6 +136,9 @@ struct Searcher {
   int bucket_shift;
   const std::int32_t* far_starts;
   const FarBond* far_bonds;
+  const Index* stored_starts;
+  const Neighbor* stored;
+  const bool* open_cells;
 
   explicit Searcher(const CellList& list)
       : grid(list.grid),
@@ -129,7 +151,17 @@ struct Searcher {
         keys(list.keys.data()),
         bucket_shift(list.bucket_shift),
         far_starts(list.far_starts.data()),
-        far_bonds(list.far_bonds.data()) {}
+        far_bonds(list.far_bonds.data()),
+        stored_starts(list.stored.starts.data()),
+        stored(list.stored.neighbors.data()),
+        open_cells(list.stored.is_open.data()) {}
+
+  [[nodiscard]] AMORPHA_HD bool has_stored_bonds() const { return stored_starts != nullptr; }
+
+  /// Whether its Voronoi cell is open, so that its bonds may run far along a surface.
+  [[nodiscard]] AMORPHA_HD bool is_open(int slot) const {
+    return open_cells != nullptr && open_cells[slot];
+  }
 
   [[nodiscard]] AMORPHA_HD int first_slot(std::uint64_t key) const {
     if (bucket_shift == 0) return starts[key];
@@ -145,6 +177,11 @@ struct Searcher {
       }
     }
     return shift;
+  }
+
+  [[nodiscard]] AMORPHA_HD Vector<D> bond_to(int slot, Neighbor neighbor) const {
+    const Vector<D> bond = positions[neighbor.slot] - positions[slot];
+    return neighbor.image == 0 ? bond : bond + shift_of(Image<D>::of_packed(neighbor.image));
   }
 
   /// The distance to search around a slot, rounding allowed for.
@@ -196,9 +233,14 @@ struct Searcher {
     });
   }
 
-  /// Calls `visit(j, bond, image)` for each neighbour that the grid finds.
+  /// Calls `visit(j, bond, image)` for each neighbour that the grid finds, or that is stored.
   template <class Visit>
   AMORPHA_HD void for_each_near(int slot, Visit&& visit, const Candidates& listed = {}) const {
+    if (has_stored_bonds()) {
+      for (Index k = stored_starts[slot]; k < stored_starts[slot + 1]; ++k)
+        visit(stored[k].slot, bond_to(slot, stored[k]), Image<D>::of_packed(stored[k].image));
+      return;
+    }
     const Vector<D> x = positions[slot];
     for (int k = 0; k < listed.count; ++k) {
       const int j = listed.others[k];

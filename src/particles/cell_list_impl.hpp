@@ -11,7 +11,7 @@ template <class Backend>
 struct CellListKernels {
   static void check_positions(Backend backend, const Frame& frame, std::string_view name);
   static CellList build(Backend backend, const Frame& frame, const NeighborOptions& options,
-                        std::string_view name, FarBonds far);
+                        std::string_view name, Binning kind);
 };
 
 namespace binning {
@@ -69,7 +69,7 @@ Index find_stray(Backend backend, Positions positions, Matrix<D> normals) {
 /// Checks the diameters, and gives the longest reach of any pair. That of the grid may be less.
 template <class Backend>
 double measure_diameters(Backend backend, View<const double, 1> diameters,
-                         const NeighborOptions& options, std::string_view name, FarBonds far,
+                         const NeighborOptions& options, std::string_view name, Binning kind,
                          CellList& list) {
   const Index n = list.size;
   require(!diameters.empty(), name, " has no diameters, which the diameter rule needs");
@@ -87,7 +87,7 @@ double measure_diameters(Backend backend, View<const double, 1> diameters,
           " nothing is within reach; the shift rule needs reduced units, else use the scale rule");
   const double longest = list.reach.longest;
   // No cap would halve the work if the sizes are alike.
-  if (far == FarBonds::allowed &&
+  if (kind == Binning::usual &&
       3.0 * radius_under(options.diameter_rule, options.cutoff, smallest) < longest) {
     list.reach.longest =
         2.0 * choose_cap(backend, list, {diameters, options.diameter_rule, options.cutoff},
@@ -265,7 +265,7 @@ void CellListKernels<Backend>::check_positions(Backend backend, const Frame& fra
 template <class Backend>
 CellList CellListKernels<Backend>::build(Backend backend, const Frame& frame,
                                          const NeighborOptions& options, std::string_view name,
-                                         FarBonds far) {
+                                         Binning kind) {
   CellList list;
   list.size = frame.positions.size();
   list.cell = completed(frame.cell);
@@ -275,7 +275,7 @@ CellList CellListKernels<Backend>::build(Backend backend, const Frame& frame,
   const bool by_type = !options.pair_cutoffs.empty();
   if (by_type) binning::measure_types(backend, frame.types, options, name, list);
   const double longest =
-      by_diameter ? binning::measure_diameters(backend, frame.diameters, options, name, far, list)
+      by_diameter ? binning::measure_diameters(backend, frame.diameters, options, name, kind, list)
                   : list.reach.longest;
   const binning::RadiusOfRow radius_of{frame.diameters, options.diameter_rule, options.cutoff};
 
@@ -290,12 +290,12 @@ CellList CellListKernels<Backend>::build(Backend backend, const Frame& frame,
     binning::gather_positions<D>(backend, frame.positions, list);
     if (by_diameter) binning::gather_radii(backend, radius_of, list);
     if (by_type) binning::gather_kinds(backend, frame.types, binning::KindOfType(options), list);
-    binning::check_crowding<D>(backend, list);
+    if (kind != Binning::any_crowding) binning::check_crowding<D>(backend, list);
     return longest == list.reach.longest || binning::list_far_bonds<D>(backend, radius_of, list);
   });
   if (is_whole) return list;
   list = {};
-  return build(backend, frame, options, name, FarBonds::none);
+  return build(backend, frame, options, name, Binning::no_far_bonds);
 }
 
 }  // namespace amorpha::particles

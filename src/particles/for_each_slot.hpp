@@ -11,9 +11,11 @@
 
 namespace amorpha::particles {
 
-/// Calls `body(slot, candidates)` for each slot of a list, for a search from there.
+/// Calls `body(slot, candidates)` for each slot of a list, for a search from there. No
+/// candidates are listed if `lists_candidates` is false.
 template <class Backend, std::size_t D, class Body>
-void for_each_slot(Backend backend, const Searcher<Backend, D>& searcher, const Body& body) {
+void for_each_slot(Backend backend, const Searcher<Backend, D>& searcher, const Body& body,
+                   [[maybe_unused]] bool lists_candidates = true) {
   const Index n = searcher.positions.slots;
 #if !defined(__CUDACC__) && AMORPHA_X86
   if constexpr (D == 2 || D == 3) {
@@ -29,7 +31,7 @@ void for_each_slot(Backend backend, const Searcher<Backend, D>& searcher, const 
           local(group.slots[lane], group.candidates(lane));
       }
     };
-    if (simd_level() >= Simd::avx2)
+    if (simd_level() >= Simd::avx2 && lists_candidates && !searcher.has_stored_bonds())
       return for_each_vector_chunk(backend, n, 4 * search_chunk, with_lists);
   }
 #endif

@@ -6,6 +6,9 @@
 
 namespace amorpha::particles {
 
+/// The largest count that Image::packed holds.
+inline constexpr int farthest_packed_image = 127;
+
 /// How many of each lattice vector are added to a run of particles.
 template <std::size_t D>
 struct Image {
@@ -36,6 +39,20 @@ struct Image {
     unsigned bits = 0;
     for (std::size_t a = 0; a < D; ++a) bits |= (counts[a] & 3U) << (2 * a);
     return static_cast<std::uint8_t>(bits);
+  }
+
+  /// A byte for each axis; 0 is the home image.
+  [[nodiscard]] AMORPHA_HD std::uint32_t packed() const {
+    std::uint32_t bytes = 0;
+    for (std::size_t a = 0; a < D; ++a) bytes |= (counts[a] & 0xFFU) << (8 * a);
+    return bytes;
+  }
+
+  [[nodiscard]] AMORPHA_HD static Image of_packed(std::uint32_t bytes) {
+    Image image;
+    for (std::size_t a = 0; a < D; ++a)
+      image.counts[a] = static_cast<int>(bytes << (24 - 8 * a)) >> 24;
+    return image;
   }
 
   [[nodiscard]] AMORPHA_HD static Image of_code(std::uint32_t code) {

@@ -61,8 +61,10 @@ class Neighborhood {
   }
 
   /// The same for half of the bonds: all neighbourhoods together visit each from one of its ends.
+  /// Stored bonds need not be mutual, so all of those are visited.
   template <class Visit>
   AMORPHA_HD void for_each_once(Visit&& visit) const {
+    if (searcher_.has_stored_bonds()) return for_each(visit);
     const Vector<D> x = searcher_.positions[slot_];
     const int limit = screen_limit<D>(searcher_.radius_of(slot_) * searcher_.steps_per_length);
     for_each_forward_run(searcher_, slot_, [&](int begin, int end, const Image<D>& image) {

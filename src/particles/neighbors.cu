@@ -104,7 +104,8 @@ struct DeriveRecords {
 
 /// Whether only a particle's nearest image can be in reach.
 inline bool is_thick(const CellList& list) {
-  return list.far_starts.empty() && std::ranges::none_of(list.grid.axes, [&](const GridAxis& axis) {
+  return list.far_starts.empty() && list.stored.starts.empty() &&
+         std::ranges::none_of(list.grid.axes, [&](const GridAxis& axis) {
            return axis.periodic &&
                   (list.reach.longest + list.grid.slack) * axis.per_length * axis.per_bin > 0.49;
          });

@@ -21,13 +21,16 @@ struct ListedBonds {
   Searcher<Backend, D> searcher;
   bool half;
 
+  [[nodiscard]] AMORPHA_HD bool lists(int slot, int other, const Image<D>& image) const {
+    return !half ||
+           (other != slot ? searcher.rows[other] > searcher.rows[slot] : image.is_forward());
+  }
+
   /// Calls `visit(other_slot, bond)`.
   template <class Visit>
   AMORPHA_HD void for_each(int slot, const Candidates& candidates, Visit visit) const {
-    const std::int32_t row = searcher.rows[slot];
     const auto if_listed = [&](int other, const Vector<D>& bond, const Image<D>& image) {
-      if (!half || (other != slot ? searcher.rows[other] > row : image.is_forward()))
-        visit(other, bond);
+      if (lists(slot, other, image)) visit(other, bond);
     };
     searcher.for_each_bond(slot, if_listed, candidates);
   }
@@ -81,6 +84,24 @@ void record(Backend backend, const CellList& /*list*/, const ListedBonds<Backend
   record_directly(backend, listed, records);
 }
 
+template <class Backend, std::size_t D>
+Array<double, 1> listed_areas(Backend backend, const CellList& list, ListedBonds<Backend, D> listed,
+                              const Index* offsets, Index total) {
+  Array<double, 1> result(backend.exec, {total});
+  double* to = result.data();
+  const double* from = list.stored.areas.data();
+  for_each(backend, list.size, [=] AMORPHA_HD(Index index) {
+    const auto slot = static_cast<int>(index);
+    const double* area = from + listed.searcher.stored_starts[slot];
+    double* place = to + offsets[listed.searcher.rows[slot]];
+    listed.searcher.for_each_near(slot, [&](int other, const Vector<D>&, const Image<D>& image) {
+      if (listed.lists(slot, other, image)) *place++ = *area;
+      ++area;
+    });
+  });
+  return result;
+}
+
 template <std::size_t D, class Backend>
 NeighborList collect(Backend backend, const CellList& list, const Positions& positions,
                      const ListOptions& options) {
@@ -105,6 +126,7 @@ NeighborList collect(Backend backend, const CellList& list, const Positions& pos
   if (options.shifts) result.shifts = Array<std::int32_t, 2>(exec, {total, D});
   if (options.vectors) result.vectors = Array<double, 2>(exec, {total, D});
   if (options.distances) result.distances = Array<double, 1>(exec, {total});
+  if (options.areas) result.areas = listed_areas(backend, list, listed, offsets, total);
   if (!(options.i || options.j || options.shifts || options.vectors || options.distances))
     return result;
   Matrix<D> normals = head<D>(reciprocal(list.cell.vectors));

@@ -31,6 +31,20 @@ std::map<TypePair, double> cutoffs_by_pair(const NeighborOptions& options) {
 }  // namespace
 
 void validate(const NeighborOptions& options) {
+  require(options.nearest >= 0 && options.nearest <= max_nearest,
+          "the number of nearest neighbours is ", options.nearest, ", but must be from 1 to ",
+          max_nearest);
+  if (!options.is_by_cutoff()) {
+    require(options.cutoff == 0.0 && options.pair_cutoffs.empty() &&
+                options.diameter_rule == DiameterRule::none &&
+                (options.nearest == 0 || !options.voronoi),
+            "neighbours go by a cutoff, by count or by Voronoi faces, but two of these are given");
+    const VoronoiOptions faces = options.voronoi.value_or(VoronoiOptions{});
+    for (const double least : {faces.min_face, faces.min_edge})
+      require(least >= 0.0, "the least size of a face or edge is ", least,
+              ", but must be 0 or more");
+    return;
+  }
   if (options.pair_cutoffs.empty() || options.cutoff != 0.0) check_length(options.cutoff);
   require(options.pair_cutoffs.empty() || options.diameter_rule == DiameterRule::none,
           "cutoffs by pair of types and a diameter rule cannot be combined");

@@ -51,7 +51,7 @@ std::vector<std::string> describe_doubts(const LocalStrain& strain) {
   if (10 * poorly_fitted > strain.valid.size()) {
     doubts.push_back(concat("has ", poorly_fitted, " of ", strain.valid.size(),
                             " particles with too few neighbors to fix F (marked invalid; is the "
-                            "cutoff too short?)"));
+                            "cutoff too short, or are they at a surface?)"));
   }
   if (strain.images_disagree) {
     doubts.emplace_back(

@@ -86,6 +86,8 @@ FindingTally fit_all(Backend backend, const StrainKernel<Backend, D>& kernel, Sh
   Findings* findings = by_slot.data();
   if (kernel.current_is_binned || sheet.exists()) {
     fill(backend, by_slot, needs_care);
+  } else if (kernel.searcher.has_stored_bonds() && kernel.kept.starts == nullptr) {
+    fit_plain_particles<Backend, D>(backend, kernel, n, findings);  // The tuned forms would search.
   } else {
     fit_plain_particles(backend, kernel, n, findings);
   }

@@ -47,7 +47,7 @@ struct StrainKernel {
   }
 
   [[nodiscard]] AMORPHA_HD bool may_be_plain(int slot) const {
-    return is_matched(slot) && !searcher.has_far_bonds(slot);
+    return is_matched(slot) && !searcher.has_far_bonds(slot) && !searcher.is_open(slot);
   }
 
   /// The moments of a binned reference, if no bond wraps and no neighbour is missing.
@@ -107,7 +107,7 @@ struct StrainKernel {
         }
       });
     }
-    fit.valid &= has_enough(moments.count, is_flat ? D - 1 : D);
+    fit.valid &= has_enough(moments.count, is_flat ? D - 1 : D) && !searcher.is_open(slot);
     store(slot, fit, moments.count);
     return findings;
   }

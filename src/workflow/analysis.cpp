@@ -23,6 +23,10 @@ void Declaration::output_particles() {
 void Declaration::output_fields() {
   output_particles();
   output({"summary", Product::summary, "One row of statistics for each frame"});
+  output_profile();
+}
+
+void Declaration::output_profile() {
   output({"profile-output", Product::profile,
           "The slabs (default: the output's name, ending in .profile.csv)"});
   options.find("profile-output")->needs("profile");
@@ -33,6 +37,12 @@ void Declaration::output_table(std::string option, std::string result, const std
   output({std::move(option), Product::table,
           help + ": .csv or .txt, also .gz or .zst; - for stdout", std::move(result),
           std::move(signature)});
+}
+
+void Declaration::output_rows(std::string option, std::string result, const std::string& help,
+                              std::vector<std::string> signature) {
+  output_table(std::move(option), std::move(result), help, std::move(signature));
+  outputs.back().product = Product::rows;
 }
 
 particles::Frame Upload::operator()(const io::Snapshot& snapshot, bool with_ids) {

@@ -1,2 +1,2 @@
-amorpha_test(particles_tests brute_force.cpp geometry_test.cpp rdf_test.cpp search_test.cpp
-             strain_test.cpp strain_checks_test.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+amorpha_test(particles_tests ${sources})

@@ -24,9 +24,24 @@ struct FieldSummary {
 
 inline constexpr int max_profile_bins = 10'000;
 
+/// How a profile cuts the cell.
+enum class Cut : std::uint8_t {
+  axis,    ///< Into slabs stacked along a cell vector, parallel to the other ones.
+  vector,  ///< Into slabs normal to a vector, from one corner of the cell to the opposite one.
+  /// Into slabs between two lattice planes with these Miller indices, which go on across periodic
+  /// faces. With an index along an open axis, it is as for the planes' normal vector.
+  planes,
+  /// Into shells about a point, by the nearest image, out to half the least periodic width or else
+  /// to the farthest corner.
+  shells,
+};
+
 struct ProfileOptions {
-  int axis = 1;   ///< Slabs are stacked along this cell vector, parallel to the other ones.
+  int axis = 1;   ///< For Cut::axis.
   int bins = 32;  ///< Slabs of equal thickness.
+  Cut cut = Cut::axis;
+  /// The vector, the indices, or the point; for shells the default is the cell's centre.
+  std::optional<CellVector> vector = std::nullopt;
 };
 
 struct Profile {
@@ -42,6 +57,35 @@ struct Profile {
 [[nodiscard]] Profile profile(const Executor& exec, const Frame& frame,
                               View<const double, 1> values, View<const bool, 1> selected,
                               const ProfileOptions& options);
+
+/// Spearman's rank correlation over the selected particles at which neither field is NaN. Equal
+/// values share the mean of their ranks. It is NaN if either field is constant there.
+[[nodiscard]] double rank_correlation(const Executor& exec, View<const double, 1> first,
+                                      View<const double, 1> second, View<const bool, 1> selected);
+
+inline constexpr Index max_map_points = 4096 * 4096;
+
+struct MapOptions {
+  double length = 0.0;   ///< The Gaussian's standard deviation. Required.
+  double spacing = 0.0;  ///< The most between grid points: length / 2 if 0, and ≥ length / 8.
+  int axis = 2;          ///< A 3D frame is projected along this cell vector.
+};
+
+/// On a grid that leans with the cell. All have the shape (points along the first edge, along the
+/// second).
+struct FieldMap {
+  Array<double, 2> x;  ///< In 3D, these are the two coordinates other than MapOptions::axis.
+  Array<double, 2> y;
+  Array<double, 2> values;
+};
+
+/// The mean Σ w v / Σ w at each grid point, with w = exp(−r² / (2 length²)) out to 5 lengths, over
+/// the selected particles whose value is not NaN and their periodic images. It is NaN where Σ w is
+/// less than that of one particle 3 lengths away. The grid covers the cell or, along an open axis
+/// without a length, the particles. Time and memory are linear in particles plus grid points.
+[[nodiscard]] FieldMap coarse_grain(const Executor& exec, const Frame& frame,
+                                    View<const double, 1> values, View<const bool, 1> selected,
+                                    const MapOptions& options);
 
 struct Clusters {
   Array<std::int32_t, 1> labels;  ///< (n): 1 for the largest cluster, 2 for the next; 0 for none.

@@ -40,9 +40,19 @@ struct StrainOptions {
   /// Holds the cells to the particles' motion: undoes a box flip that it shows, and refuses an
   /// assumed cell that it contradicts. Otherwise the cells are taken as given.
   bool check_cells = true;
+  int nearest = 0;  ///< This or the next takes the place of the cutoff; see NeighborOptions.
+  std::optional<VoronoiOptions> voronoi = std::nullopt;
 
   [[nodiscard]] NeighborOptions neighbor_options() const {
-    return {.cutoff = cutoff, .diameter_rule = diameter_rule, .pair_cutoffs = pair_cutoffs};
+    return {cutoff, diameter_rule, pair_cutoffs, nearest, voronoi};
+  }
+
+  void set_neighbors(const NeighborOptions& rule) {
+    cutoff = rule.cutoff;
+    diameter_rule = rule.diameter_rule;
+    pair_cutoffs = rule.pair_cutoffs;
+    nearest = rule.nearest;
+    voronoi = rule.voronoi;
   }
 };
 

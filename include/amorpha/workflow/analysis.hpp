@@ -9,6 +9,7 @@
 #include <amorpha/workflow/results.hpp>
 #include <memory>
 #include <set>
+#include <span>
 
 namespace amorpha::workflow {
 
@@ -18,6 +19,7 @@ enum class Product : std::uint8_t {
   profile,  ///< A row for each slab of each frame.
   table,    ///< From Analysis::finish.
   json,     ///< From Results::texts. Under the name of a table, the summary is written instead.
+  rows,     ///< From Results::tables: any number of rows for each frame.
 };
 
 /// An option that names a file, and the result that goes there.
@@ -49,6 +51,9 @@ struct Declaration {
   /// Its fields are the frame's own columns, with all their digits, and its file is data. It runs
   /// alone, and needs no cell.
   bool copies_frames = false;
+  /// Its fields describe one configuration. Beside an analysis that compares, it is by default
+  /// given the reference as its current frame, and its fields are joined to the later frame by id.
+  bool describes_structure = false;
   Options options;
   std::deque<Output> outputs;
 
@@ -57,8 +62,13 @@ struct Declaration {
   void output_fields();
   /// Declares just --output.
   void output_particles();
+  /// Declares just --profile-output, with which the job also takes --reduce and its like.
+  void output_profile();
   void output_table(std::string option, std::string result, const std::string& help,
                     std::vector<std::string> signature);
+  /// The same for a Product::rows.
+  void output_rows(std::string option, std::string result, const std::string& help,
+                   std::vector<std::string> signature);
 };
 
 /// What an analysis needs of each frame, besides its cell, positions, ids and types.
@@ -68,6 +78,9 @@ struct Needs {
   bool images = false;
   std::vector<std::string> types = {};  ///< Those that options name, so that slips are reported.
   std::vector<std::filesystem::path> files = {};  ///< Further inputs, such as a potential.
+  /// For Analysis::derive: single columns of any analysis in the job or of the input, by the names
+  /// that the user would give to --columns. The name of one of its own fields always means that.
+  std::vector<std::string> taken = {};
 };
 
 /// What surrounds the frames' entries in a text.
@@ -77,11 +90,19 @@ struct Framing {
   std::string end = {};
 };
 
+/// A name for some integer fields whose values together sort the particles into classes.
+struct NamedClass {
+  std::string name;
+  std::vector<std::string> fields;
+  std::size_t least_shown = 1;  ///< After so many numbers, trailing zeros are not printed.
+};
+
 /// How an analysis's results for a frame are written.
 struct Layout {
   std::vector<Field> fields = {};
   std::string convention = {};  ///< How they are defined, for formats with room to say so.
   std::map<std::string, Framing> texts = {};
+  std::vector<NamedClass> classes = {};
 };
 
 /// The frames for one call of an analysis.
@@ -93,6 +114,17 @@ struct Frames {
   particles::Frame on_device = {};
   View<const bool, 1> reported =
       {};  ///< Where the frame lies: the particles to summarise, or empty.
+  /// With the option "log": its columns, by their lower-case names, at each frame's step. Every
+  /// frame has the same names, also in Setup::first; a value that the log lacks is NaN.
+  std::map<std::string, double> logged = {};
+  std::map<std::string, double> logged_at_reference = {};  ///< If there is a reference.
+};
+
+/// One column of a job, on the executor's device, with a row for each row of the current frame.
+struct ColumnView {
+  View<const double, 1> values;
+  View<const bool, 1> counted;  ///< The reported particles that are valid in its analysis.
+  std::span<const std::string> labels = {};  ///< For text, of which the values are codes.
 };
 
 /// What is known of a job once its first frames are read.
@@ -103,6 +135,7 @@ struct Setup {
   particles::Cell initial_cell;  ///< If it compares: unflipped, where the total strain is 0.
   bool is_single = false;        ///< A costly job has just one frame.
   /// The names of the fields, tables and texts that the job needs, and "summary" and "profile".
+  /// Fields go by the analysis's own names, even if the job has renamed them.
   std::set<std::string> wanted;
   const Reporter& reporter;
 };
@@ -115,7 +148,7 @@ struct Totals {
 };
 
 /// The runner calls these in the order in which they stand. An InvalidArgument becomes a UsageError
-/// up to start(), and from compute() a FormatError with the frame's place.
+/// up to start(), and from compute() and derive() a FormatError with the frame's place.
 class Analysis {
  public:
   Analysis() = default;
@@ -142,6 +175,12 @@ class Analysis {
 
   /// Several threads call it at once, with frames in any order.
   [[nodiscard]] virtual Results compute(const Executor& exec, const Frames& frames) const = 0;
+
+  /// Adds to the `results` that compute() gave, once every analysis has computed the frame. `taken`
+  /// are as in Needs::taken, hold numbers, and last for the call. Results::kept can bring along
+  /// what compute() has found besides.
+  virtual void derive(const Executor& /*exec*/, const Frames& /*frames*/,
+                      std::span<const ColumnView> /*taken*/, Results& /*results*/) const {}
 
   /// Makes the tables, on the first rank.
   [[nodiscard]] virtual std::vector<Table> finish(const Executor& /*exec*/,

@@ -12,9 +12,11 @@ namespace amorpha::workflow {
 /// @throws UsageError if none is registered under this name.
 [[nodiscard]] MakeAnalysis analysis_named(std::string_view name);
 
-/// What a job with just this analysis takes: its own options and the runner's. They are for
-/// showing, and cannot be set.
-[[nodiscard]] Declaration describe(const MakeAnalysis& make);
+/// What a job with this analysis takes: its own options, those of any `others` in the job, and the
+/// runner's. They are for showing, and cannot be set. With others, each analysis's options come
+/// once more, without a group, under names such as "rdf-output".
+[[nodiscard]] Declaration describe(const MakeAnalysis& make,
+                                   const std::vector<MakeAnalysis>& others = {});
 
 /// An analysis, with the settings that are for it alone.
 struct Request {
@@ -26,7 +28,8 @@ struct Request {
 struct Job {
   io::Source source;
   std::vector<Request> analyses;
-  /// Each goes to all that have such an option; the name of an output goes to the first.
+  /// Each goes to all that have such an option; the name of an output goes to the first. With an
+  /// analysis's name in front, as in "rdf-output", a setting is for that analysis alone.
   Settings settings = {};
   /// The names of the results to return. By default, those of each analysis that writes no file.
   /// Fields take memory for every frame.

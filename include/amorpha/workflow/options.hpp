@@ -36,7 +36,7 @@ struct Option {
   std::string shown_default = {};
   bool is_required = false;
   bool is_given = false;
-  std::string needed = {};    ///< Another option, without which this one makes no sense.
+  std::string needed = {};    ///< Another option or analysis, without which it makes no sense.
   std::string excluded = {};  ///< Another option, with which it makes none.
 
   /// Reads a value that the user gave. @throws InvalidArgument, also for a blank one.

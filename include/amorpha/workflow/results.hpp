@@ -3,6 +3,7 @@
 // What analyses give: fields by particle, scalars by frame, sums over frames, and tables.
 
 #include <amorpha/core/array.hpp>
+#include <any>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -43,27 +44,13 @@ struct Scalar {
   Value value;
 };
 
-/// What an analysis finds in one frame.
-struct Results {
-  /// Those that are wanted, and `valid` if there is one. A missing field is written as NaN.
-  std::map<std::string, FieldValues> fields = {};
-  /// What places the frame along the run, such as its strain; for the summary and the profile.
-  std::vector<Scalar> coordinates = {};
-  std::vector<Scalar> scalars = {};  ///< For the summary. Every frame has the same names.
-  std::vector<double> sums = {};     ///< Added to those of the other frames, in the frames' order.
-  std::map<std::string, std::string> texts = {};  ///< The frame's entry in each text.
-  std::string warning = {};
-  /// Why the frame has no fields and no sums. It ends the sentence "left out 2 frames in which".
-  std::string left_out = {};
-  std::string failure = {};  ///< The job writes all other frames, and then fails.
-};
-
 /// What a table's row stands for.
 enum class Shape : std::uint8_t {
   series,   ///< A frame.
   profile,  ///< A slab of a frame.
   curve,    ///< A value of the first column.
   map,      ///< A point on the grid of the first two columns, of which the second runs fastest.
+  rows,     ///< Something found in a frame, such as an event or a class of particles.
 };
 
 struct Table {
@@ -87,6 +74,25 @@ struct Table {
     for (Index row = 0; row < values.size(); ++row) copy[row] = values(row);
     return columns.emplace_back(Column{std::move(column_name), std::move(copy)});
   }
+};
+
+/// What an analysis finds in one frame.
+struct Results {
+  /// Those that are wanted, and `valid` if there is one. A missing field is written as NaN.
+  std::map<std::string, FieldValues> fields = {};
+  /// What places the frame along the run, such as its strain; for the summary and the profile.
+  std::vector<Scalar> coordinates = {};
+  std::vector<Scalar> scalars = {};  ///< For the summary. Every frame has the same names.
+  std::vector<double> sums = {};     ///< Added to those of the other frames, in the frames' order.
+  std::map<std::string, std::string> texts = {};  ///< The frame's entry in each text.
+  /// One for each wanted Product::rows, named as its result. Every frame has it, with the same
+  /// columns, even without rows. The runner puts the frame, step and coordinates before these.
+  std::vector<Table> tables = {};
+  std::string warning = {};
+  /// Why the frame has no fields and no sums. It ends the sentence "left out 2 frames in which".
+  std::string left_out = {};
+  std::string failure = {};  ///< The job writes all other frames, and then fails.
+  std::any kept = {};        ///< What an analysis takes back in the frames' order.
 };
 
 }  // namespace amorpha::workflow

@@ -1,7 +1,7 @@
 """Pictures of amorpha's results, drawn with matplotlib.
 
-Each picture takes a file or data in memory and returns a figure, which `save` writes. None of them
-uses pyplot or needs a display.
+Each picture takes a file or data in memory and returns a figure, which `save` writes; `movie`
+writes its own file. None of them uses pyplot or needs a display.
 """
 
 from importlib import import_module
@@ -11,36 +11,49 @@ __all__ = [
     "convergence",
     "correlation",
     "curve",
+    "dynamics",
     "error",
+    "events",
     "genome",
     "grid",
     "histogram",
     "lineage",
     "map",
+    "movie",
     "phenotype",
     "profile",
+    "rdf",
     "save",
     "series",
+    "stress",
     "structure_factor",
     "summary",
+    "van_hove",
+    "voronoi",
 ]
 
 if TYPE_CHECKING:
     from ._convergence import convergence
     from ._curve import curve
+    from ._dynamics import dynamics, van_hove
+    from ._events import events
     from ._generations import error, lineage
     from ._histogram import histogram
     from ._map import map  # noqa: A004
+    from ._movie import movie
     from ._population import genome, grid, phenotype
-    from ._presets import correlation, structure_factor, summary
+    from ._presets import correlation, rdf, structure_factor, summary
     from ._profile import profile
     from ._save import save
     from ._series import series
+    from ._stress import stress
+    from ._voronoi import voronoi
 else:
     _SHARED_MODULES = {
         **dict.fromkeys(["error", "lineage"], "generations"),
         **dict.fromkeys(["genome", "grid", "phenotype"], "population"),
-        **dict.fromkeys(["correlation", "structure_factor", "summary"], "presets"),
+        **dict.fromkeys(["correlation", "rdf", "structure_factor", "summary"], "presets"),
+        "van_hove": "dynamics",
     }
 
     # Loaded on first use, so that the command starts without matplotlib and can say so.

@@ -14,6 +14,7 @@ from typing import Any, NoReturn, TypeAlias, TypeVar
 
 from .. import plot
 from ._selection import Frames
+from ._units import DIMENSIONS, STYLES, unit_system
 
 T = TypeVar("T")
 _Option: TypeAlias = dict[str, Any]  # The keyword arguments of add_argument.
@@ -62,9 +63,20 @@ _number = _typed(float, "a finite number", math.isfinite)
 _positive = _typed(float, "a positive number", lambda value: 0 < value < math.inf)
 _frames = _typed(_parse_frames, "K, K,L,... or A:B[:STEP] with a positive step")
 _colormap = _typed(str, "a matplotlib color map, such as viridis", _is_colormap)
-_picture = _typed(
-    Path, "a .png, .svg or .pdf file", lambda path: path.suffix.lower() in (".png", ".svg", ".pdf")
+_PICTURES, _MOVIES = (".png", ".svg", ".pdf"), (".mp4", ".gif")
+_picture = _typed(Path, "a .png, .svg or .pdf file", lambda path: path.suffix.lower() in _PICTURES)
+_picture_or_movie = _typed(
+    Path,
+    "a .png, .svg or .pdf file, or an .mp4 or .gif movie",
+    lambda path: path.suffix.lower() in _PICTURES + _MOVIES,
 )
+_units = _typed(
+    unit_system,
+    f"one of {', '.join(STYLES)}, or pairs such as length=nm for any of {', '.join(DIMENSIONS)}",
+)
+_label = _typed(lambda text: text.split("=", 1), "NAME=TEXT", lambda pair: len(pair) == 2)
+_lags = _typed(lambda text: [int(word) for word in text.split(",")], "whole numbers, as in 1,10")
+_SCALES = ("auto", "log", "linear", "diverging", "cyclic", "categorical")
 _box = _typed(
     lambda text: [_positive(word) for word in text.split(",")],
     "Lx,Ly or Lx,Ly,Lz",
@@ -83,6 +95,15 @@ def _valued(convert: Callable[[str], object], metavar: str, words: str, **more: 
     return {"type": convert, "metavar": metavar, "help": words, **more}
 
 
+def _by_field(convert: Callable[[str], object], metavar: str, words: str) -> _Option:
+    """A value for the first field, or one for each, where an empty one is the default."""
+
+    def parse(text: str) -> list[object]:
+        return [convert(word) if word else None for word in text.split(",")]
+
+    return _valued(parse, f"{metavar}[,...]", words)
+
+
 def _scale(words: str, *choices: str) -> _Options:
     return {"scale": {"choices": choices, "help": words}}
 
@@ -91,7 +112,11 @@ _FIELD = {
     "field": _valued(str, "COLUMN", "Or a vector, for its length (default: d2min or softness)")
 }
 _COLUMNS = {"columns": _valued(_columns, "A,B,...", "Default: the first after the keys")}
-_AGAINST = {"against": _valued(str, "COLUMN", "Default: total_strain, or step if that is 0")}
+_AGAINST = {
+    "against": _valued(
+        str, "COLUMN", "Or cycle, or accumulated_strain (default: as suits the strain)"
+    )
+}
 _VERTICAL = _scale("Of the vertical axes", "linear", "log")
 _ENDS = {
     "vmin": _valued(_number, "V", "The low end of the colors or the vertical axis"),
@@ -100,15 +125,25 @@ _ENDS = {
 _COLORS = _ENDS | {"cmap": _valued(_colormap, "NAME", "A matplotlib color map")}
 _CURVES_OR_MAP = _scale("Of the curves or the colors", "linear", "log") | _COLORS
 _MAP: _Options = {
+    "field": _valued(str, "COLUMN[,...]", "Or a vector, for its length. Several go side by side"),
     "frame": _valued(int, "K", "As amorpha strain numbers it (default: the last)"),
+    "frames": _valued(_frames, "K,L,...|A:B:STEP", "Side by side, or in a movie (there: all)"),
+    "fps": _valued(_positive, "N", "A movie's frames a second (default: 10)"),
     "slab": {"choices": ("x", "y", "z"), "help": "In 3D, the axis to look along (default: z)"},
-    "position": _valued(_number, "P", "The slab's middle (default: the cell's)"),
+    "position": _valued(_number, "P", "The slab's middle (default: where the particles are)"),
     "thickness": _valued(_positive, "T", "Default: two particle spacings"),
     "arrows": {"action": "store_true", "help": "Draw non-affine motion, or --field's vector"},
     "arrow-field": _valued(str, "VECTOR", "Draw this vector instead, such as mode_1"),
     "arrow-scale": _valued(_positive, "X", "Magnify them this much (default: fit)"),
-    **_scale("Of the colors", "auto", "log", "linear", "diverging", "categorical"),
-    **_COLORS,
+    "scale": _by_field(
+        _typed(str, f"one of {', '.join(_SCALES)}", _SCALES.__contains__),
+        "SCALE",
+        f"Of each field's colors: {', '.join(_SCALES)}",
+    ),
+    "vmin": _by_field(_number, "V", "The low end of each field's colors"),
+    "vmax": _by_field(_number, "V", "The high end"),
+    "cmap": _by_field(_colormap, "NAME", "A matplotlib color map for each field"),
+    "coarse-grain": _valued(_positive, "LENGTH", "Draw the local mean over this length"),
     "diameter": _valued(_positive, "D", "Default: from a column, or the density"),
     "box": _valued(_box, "Lx,Ly[,Lz]", "The cell of a table"),
     "shear": _valued(_number, "STRAIN", "That cell's xy shear strain"),
@@ -138,9 +173,23 @@ _MODEL: _Options = {
     ),
     "true-area": {"action": "store_true", "help": "The error is the exact area between the curves"},
 }
+_WORDING: _Options = {
+    "units": _valued(_units, "UNITS", f"{', '.join(STYLES)}, or pairs as in length=µm,time=s"),
+    "label": _valued(
+        _label, "NAME=TEXT", "Words for a column, type or class; repeat it", action="append"
+    ),
+    "xlabel": _valued(str, "TEXT", "The label of the horizontal axis"),
+    "ylabel": _valued(str, "TEXT", "That of the vertical axis, in the first panel"),
+    "math": {"action": "store_true", "help": "Set $...$ in the title and labels as mathematics"},
+}
+_WITHOUT_UNITS = ("convergence", "error", "phenotype", "grid", "genome", "lineage")
 # What each picture shows, the command that writes its input, and its options.
 _KINDS: dict[str, tuple[str, str, _Options]] = {
-    "map": ("Particles colored by a column, or any table on a grid", "strain -o", _FIELD | _MAP),
+    "map": (
+        "Particles colored by a column, also as a movie; or any table on a grid",
+        "strain -o",
+        _MAP,
+    ),
     "histogram": ("The distribution of D2min or another column", "strain -o", _FIELD | _HISTOGRAM),
     "curve": (
         "Any table's columns against its first, such as g(r)",
@@ -149,6 +198,50 @@ _KINDS: dict[str, tuple[str, str, _Options]] = {
     ),
     "series": ("Any columns along a run", "strain --summary", _COLUMNS | _AGAINST | _VERTICAL),
     "summary": ("D2min, participation and clusters against strain", "strain --summary", _AGAINST),
+    "stress": (
+        "Stress against strain, beside mean D2min",
+        "strain --summary --log",
+        {
+            "stress": _valued(str, "COLUMN", "Default: the pressure that the strain loads"),
+            "field": _valued(str, "COLUMN", "Of the second panel (default: mean_d2min)"),
+            **_AGAINST,
+            **_scale("Of the second panel", "auto", "linear", "log"),
+        },
+    ),
+    "events": (
+        "The distributions of event sizes and stress drops",
+        "strain --events",
+        {
+            "columns": _valued(_columns, "A,B,...", "Default: size, and stress_drop"),
+            "bins": _valued(_count(1, 10_000), "N", "Default: about 5 for each decade"),
+        },
+    ),
+    "rdf": (
+        "g(r) and its partials",
+        "rdf -o",
+        {
+            "field": _valued(str, "COLUMN", "The one column to draw, such as g_1_2"),
+            "vmax": _valued(_positive, "V", "The top of the vertical axis"),
+        },
+    ),
+    "dynamics": (
+        "MSD, Fs and chi4 by type, with the relaxation time",
+        "dynamics -o",
+        {"columns": _valued(_columns, "A,B,...", "Default: msd,alpha2,fs,chi4")},
+    ),
+    "van-hove": (
+        "The distribution of displacements at each lag",
+        "dynamics --van-hove",
+        {"lags": _valued(_lags, "K,L,...", "Default: up to 6, evenly spread")},
+    ),
+    "voronoi": (
+        "The commonest Voronoi indices",
+        "voronoi -o or --classes",
+        {
+            "frames": _valued(_frames, "K,L,...|A:B:STEP", "Counted together (default: all)"),
+            "top": _valued(_count(1, 100), "N", "The number of bars (default: 10)"),
+        },
+    ),
     "profile": ("Means across the cell", "strain --profile", _COLUMNS | _SPREAD | _VERTICAL),
     "convergence": ("The residual of a linear solve against its iterations", "solve --json", {}),
     "structure-factor": (
@@ -187,11 +280,17 @@ def _parser() -> _Parser:
             allow_abbrev=False,
         ).add_argument
         add("source", metavar="FILE", help=f"Such as amorpha {writer} writes")
-        add("-o", "--output", type=_picture, required=True, help=".png, .svg or .pdf")
-        for name, settings in options.items():
+        output, movies = (_picture_or_movie, "; .mp4 or .gif") if kind == "map" else (_picture, "")
+        add("-o", "--output", type=output, required=True, help=f".png, .svg or .pdf{movies}")
+        for name, settings in (options if kind in _WITHOUT_UNITS else options | _WORDING).items():
             add(f"--{name}", **settings)
         add("--title", metavar="TEXT", help="The words above the picture")
-        add("--dpi", type=_count(30, 1200), default=200, metavar="N", help="Default: 200")
+        add(
+            "--dpi",
+            type=_count(30, 1200),
+            metavar="N",
+            help="Default: 300; SVG and MP4 200; GIF 100",
+        )
         add("-q", "--quiet", action="store_true", help="Print only warnings and errors")
     return parser
 
@@ -214,8 +313,17 @@ def _options(arguments: Sequence[str]) -> dict[str, Any]:
     for option, needed in needs.items():
         if option in options and needed not in options:
             parser.error(f"--{option.replace('_', '-')} needs --{needed}")
-    if options.get("vmin", -math.inf) >= options.get("vmax", math.inf):
+    ends = (options.get(name) for name in ("vmin", "vmax"))
+    pairs = zip(*(end if isinstance(end, list) else [end] for end in ends), strict=False)
+    if any(None not in (low, high) and low >= high for low, high in pairs):
         parser.error("--vmin must be less than --vmax")
+    is_movie = options["output"].suffix.lower() in _MOVIES
+    if "frame" in options and (is_movie or "frames" in options):
+        parser.error("--frame draws one frame; for a movie or several, give only --frames")
+    if "fps" in options and not is_movie:
+        parser.error("--fps needs an .mp4 or .gif file")
+    if "label" in options:
+        options["labels"] = dict(options.pop("label"))
     if options["output"].exists() and options["output"].samefile(options["source"]):
         cause = "is an input, and writing the output would overwrite it; choose another name"
         parser.error(f"{options['output']} {cause}")
@@ -224,11 +332,13 @@ def _options(arguments: Sequence[str]) -> dict[str, Any]:
     return options
 
 
-def _draw(
-    kind: str, source: str, output: Path, dpi: int, quiet: bool = False, **options: Any
-) -> None:
+def _draw(kind: str, source: str, output: Path, quiet: bool = False, **options: Any) -> None:
     start = time.perf_counter()
-    plot.save(getattr(plot, kind.replace("-", "_"))(source, **options), output, dpi=dpi)
+    if output.suffix.lower() in _MOVIES:
+        plot.movie(source, output, **options)
+    else:
+        dpi = options.pop("dpi", None)
+        plot.save(getattr(plot, kind.replace("-", "_"))(source, **options), output, dpi=dpi)
     if not quiet:
         print(f"amorpha: wrote {output} in {time.perf_counter() - start:.3g} s", file=sys.stderr)
 

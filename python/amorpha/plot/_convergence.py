@@ -17,6 +17,7 @@ from .._errors import FormatError
 from .._scalars import Path
 from ..amg import Convergence, Solution
 from ._figure import MOST_MARKERS, chart, curve_colors, explain_curves, finish
+from ._labels import Labels
 
 _NO_REPORT = "it is not what amorpha solve --json prints"
 
@@ -94,4 +95,4 @@ def convergence(
     if len(columns) > 1:
         explain_curves([ax], numbers, "column")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    return finish(ax, "iteration", r"$\|b - Ax\| \, / \, \|b\|$", title, _outcome(columns))
+    return finish(ax, "iteration", r"$\|b - Ax\| \, / \, \|b\|$", Labels(title), _outcome(columns))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -12,16 +12,27 @@ from matplotlib.figure import Figure
 from .._arrays import Array
 from .._scalars import Path, choice
 from .._trajectory import Reals
-from ._figure import charts, check_drawable, finish, label, limits, plain
+from ._figure import TOTAL_COLOR, add_legend, chart, check_drawable, finish, limits
+from ._labels import Labels, Wording
 from ._result import Result
 
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
-def with_partials(result: Result, total: str, only: str | None = None) -> dict[str, Reals]:
+
+def with_partials(
+    result: Result, total: str, words: Labels, only: str | None = None
+) -> dict[str, Reals]:
     """A column and its partials, such as g and g_1_2, by their names in a legend."""
     partials = (n for n in result.names if re.fullmatch(f"{re.escape(total)}_.+_.+", n))
     names = [only] if only else [total, *partials]
-    words = (plain(name.removeprefix(f"{total}_").replace("_", "–")) for name in names)
-    return {"total" if n == total else w: result[n] for n, w in zip(names, words, strict=True)}
+
+    def pair(name: str) -> str:
+        return words.given(
+            name, "–".join(map(words.group, name.removeprefix(f"{total}_").split("_")))
+        )
+
+    return {"total" if name == total else pair(name): result[name] for name in names}
 
 
 def draw_curves(
@@ -33,16 +44,19 @@ def draw_curves(
     ax: Axes | None,
 ) -> Axes:
     """The curves go by their names in the legend. A "total" is black, and alone needs none."""
-    ax = ax or charts(1, 1, (6.0, 4.0))[0]
+    ax = ax or chart()
     for name, values in curves.items():
-        ax.plot(x, values, label=name, color="0.1" if name == "total" else None)
+        ax.plot(
+            x, values, label=name, linewidth=1.3, color=TOTAL_COLOR if name == "total" else None
+        )
     if list(curves) != ["total"]:
-        ax.legend(ax.lines[-len(curves) :], list(curves), frameon=False)
+        add_legend(ax, ax.lines[-len(curves) :], list(curves))
     if scale == "log-log":
         ax.set_xscale("log", nonpositive="mask")
         ax.set_yscale("log", nonpositive="mask")
     else:
-        ax.set_yscale(scale)
+        if scale == "log":
+            ax.set_yscale(scale)
         ax.set_xlim(left=None if (x < 0).any() else 0.0)
     ax.set_ylim(limits(place, ax.get_ylim(), *ends))
     return ax
@@ -57,6 +71,7 @@ def curve(
     vmax: float | None = None,
     title: str | None = None,
     ax: Axes | None = None,
+    **wording: Unpack[Wording],
 ) -> Figure:
     """Draws columns against the first.
 
@@ -64,17 +79,18 @@ def curve(
         source: A table's file, its columns, or a named tuple such as `amorpha.rdf` returns.
         columns: By default the second, such as "g", and its partials, such as "g_1_2".
         scale, vmin, vmax: Of the vertical axis; "log-log" is of both.
+        wording: As for `series`.
     """
     choice("scale", scale, ("linear", "log", "log-log"))
-    result = Result(source, "curve")
+    words, result = Labels(title, **wording), Result(source, "curve")
     if result.shape == "map":
         raise ValueError(f"{result.place}: this is a map and no curve; draw it with map")
     x = result.others()[0]
     first, *more = columns or result.others(x)[:1]
     check_drawable(result.place, first, result[first], scale != "linear", vmin, vmax)
     if more:
-        curves = {label(name): result[name] for name in (first, *more)}
+        curves = {words(name): result[name] for name in (first, *more)}
     else:
-        curves = with_partials(result, first, first if columns else None)
+        curves = with_partials(result, first, words, first if columns else None)
     ax = draw_curves(result.place, result[x], curves, scale, (vmin, vmax), ax)
-    return finish(ax, label(x), "" if more else label(first), title)
+    return finish(ax, words(x), "" if more else words(first), words)

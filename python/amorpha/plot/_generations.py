@@ -15,7 +15,8 @@ from numpy.typing import NDArray
 from .._errors import FormatError
 from .._scalars import Path
 from ..evolve import Lineage, Statistics
-from ._figure import chart, charts, figure_of, finish, plain
+from ._figure import add_legend, chart, charts, figure_of, finish
+from ._labels import Labels, plain
 from ._result import Result
 
 _Curve: TypeAlias = tuple[str, NDArray[Any], NDArray[Any]]
@@ -118,11 +119,12 @@ def error(
     for line in lines:
         line.set_alpha(min(1.0, max(0.05, 3 / np.sqrt(len(lines)))))
     if len(lines) > 1:
-        for key in ax.legend(handles=lines[1::-1], frameon=False, loc="upper right").get_lines():
+        add_legend(ax, lines[1::-1])
+        for key in ax.get_legend().get_lines():  # type: ignore[union-attr]
             key.set_alpha(1.0)
     ax.set_yscale(scale)
     default = f"{len(lines) // 2} replicates" if len(lines) > 2 else ""
-    return finish(ax, "generation", "metabolic error", title, default)
+    return finish(ax, "generation", "metabolic error", Labels(title), default)
 
 
 def lineage(source: Path | Lineage, *, title: str | None = None) -> Figure:
@@ -139,7 +141,7 @@ def lineage(source: Path | Lineage, *, title: str | None = None) -> Figure:
     columns.names = [name.lower() for name in columns.names]
     if not {"generation", *_TRAITS} <= set(columns.names):
         raise columns.not_from("evolve lineage --ancestors")
-    panels = charts(len(_TRAITS), 1, (5.6, 6.0))
+    panels = charts(len(_TRAITS))
     for ax, name in zip(panels, _TRAITS, strict=True):
         shown = _outline(columns[name])
         ax.step(columns["generation"][shown], columns[name][shown], where="post", linewidth=1)

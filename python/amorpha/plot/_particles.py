@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import itertools
 import math
+from typing import Any
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.collections import EllipseCollection
 
@@ -14,41 +16,46 @@ from ._colors import Coloring
 from ._view import View
 
 _MOST_DISCS = 10_000
+_MOST_RIMS = 4000  #: Around more discs they would darken the field.
 _MOST_PIXELS_ACROSS = 1000
 
 
-def paint(ax: Axes, view: View, colors: Coloring, diameters: Reals) -> None:
-    if len(view.rows) > _MOST_DISCS:
-        _paint_image(ax, view, colors, float(diameters.mean()))
-        return
-    discs = EllipseCollection(
-        diameters,
-        diameters,
-        0.0,
-        units="xy",
-        offsets=view.points,
-        offset_transform=ax.transData,
-        cmap=colors.colormap,
-        norm=colors.norm,
-        # A rim keeps pale discs visible, and overlapping ones apart.
-        edgecolors=(0.0, 0.0, 0.0, 0.35),
-        linewidths=0.25,
+def paint(
+    ax: Axes, view: View, colors: Coloring, values: Reals, diameters: Reals, *, is_filled: bool
+) -> list[Artist]:
+    """`values` are on the scale, and follow the view's rows.
+
+    Where `is_filled`, larger discs behind close the gaps, which would pass for white arrows.
+    """
+    if len(values) == 0:
+        return []
+    if len(values) > _MOST_DISCS:
+        return [_paint_image(ax, view, colors, values, float(diameters.mean()))]
+
+    def discs(sizes: Reals, **style: Any) -> Artist:
+        places = {"units": "xy", "offsets": view.points, "offset_transform": ax.transData}
+        style |= {"cmap": colors.colormap, "norm": colors.norm, **places}
+        collection = EllipseCollection(sizes, sizes, 0.0, **style)
+        collection.set_array(np.ma.masked_invalid(values))
+        return ax.add_collection(collection, autolim=False)
+
+    # A rim keeps pale discs visible, and overlapping ones apart.
+    front = discs(
+        diameters, edgecolors=(0.0, 0.0, 0.0, 0.35), linewidths=0.25 * (len(values) <= _MOST_RIMS)
     )
-    discs.set_array(np.ma.masked_invalid(colors.values[view.rows]))
-    ax.add_collection(discs, autolim=False)
+    return [discs(1.45 * diameters, linewidths=0, zorder=0.5), front] if is_filled else [front]
 
 
-def _paint_image(ax: Axes, view: View, colors: Coloring, diameter: float) -> None:
+def _paint_image(ax: Axes, view: View, colors: Coloring, values: Reals, diameter: float) -> Artist:
     low = view.points.min(axis=0) - diameter
     span = view.points.max(axis=0) + diameter - low
     pixel = max(span.max() / _MOST_PIXELS_ACROSS, diameter / 6)
     width, height = (span // pixel).astype(int) + 1
     columns, rows = ((view.points - low) // pixel).astype(int).T
     pixels = rows * width + columns
-    values = colors.values[view.rows]
     valid = ~np.isnan(values)
     image = np.full(width * height, np.nan)
-    if colors.categories is None:
+    if colors.scale not in ("categorical", "cyclic"):
         # A mean along the colour bar looks as the discs would from afar.
         shades = np.asarray(colors.norm(values[valid]))
         counts = np.bincount(pixels[valid], minlength=len(image))
@@ -69,7 +76,7 @@ def _paint_image(ax: Axes, view: View, colors: Coloring, diameter: float) -> Non
         if math.hypot(i, j) <= reach:
             shifted = padded[margin + i :, margin + j :][:height, :width]
             np.copyto(filled, shifted, where=filled == 0)
-    ax.imshow(
+    return ax.imshow(
         filled.view(np.uint8).reshape(height, width, 4),
         origin="lower",
         extent=(low[0], low[0] + width * pixel, low[1], low[1] + height * pixel),

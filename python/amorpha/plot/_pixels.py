@@ -11,7 +11,8 @@ from matplotlib.colors import LogNorm, Normalize, SymLogNorm
 from matplotlib.figure import Figure
 
 from .._trajectory import Reals
-from ._figure import check_drawable, extension, figure_of, finish, label, limits
+from ._figure import ONE_COLUMN, check_drawable, extension, figure_of, finish, limits
+from ._labels import Labels
 from ._result import Result
 
 _NO_VALUE_COLOR = "0.85"
@@ -39,13 +40,13 @@ def draw_map(
     scale: str,
     ends: tuple[float | None, float | None],
     cmap: str | None,
-    title: str | None,
+    words: Labels,
     ax: Axes | None,
     *,
     is_signed: bool | None = None,
-    words: str | None = None,
+    quantity: str | None = None,
 ) -> Figure:
-    """`names` are two coordinates and the values, which `words` describe.
+    """`names` are two coordinates and the values, which are a `quantity`.
 
     The colours are symmetric about 0 if `is_signed`; by default, if a value is negative.
     """
@@ -59,7 +60,7 @@ def draw_map(
     image = values[np.lexsort((across, up))].reshape(len(np.unique(up)), -1)
     dx, dy = 0.5 * np.ptp(across) / (image.shape[1] - 1), 0.5 * np.ptp(up) / (len(image) - 1)
     colormap = mpl.colormaps[cmap or ("RdBu_r" if is_signed else "viridis")]
-    ax = ax or Figure(figsize=(6.0, 5.0), layout="constrained").subplots()
+    ax = ax or Figure(figsize=(ONE_COLUMN, 3.6), layout="constrained").subplots()
     drawn = ax.imshow(
         image,
         origin="lower",
@@ -70,5 +71,5 @@ def draw_map(
     )
     beside = ax.inset_axes((1.03, 0.0, 0.035, 1.0))
     bar = figure_of(ax).colorbar(drawn, cax=beside, extend=extension(values, *drawn.get_clim()))
-    bar.set_label(words or label(names[2]), fontsize="large")
-    return finish(ax, label(names[0]), label(names[1]), title)
+    bar.set_label(words(names[2], quantity), fontsize="large")
+    return finish(ax, words(names[0]), words(names[1]), words)

@@ -19,7 +19,8 @@ from .._scalars import Path
 from ..evolve import Evaluation, Population
 from ..evolve._arguments import announced, digits_of, executor_for, model_setup
 from ..evolve._evaluate import evaluate_with
-from ._figure import chart, figure_of, finish, plain
+from ._figure import add_legend, chart, figure_of, finish
+from ._labels import Labels, plain
 
 _COLORS = {
     "activator": "C0",
@@ -155,8 +156,10 @@ def phenotype(
             ax.plot(corners, heights, color="C1", linewidth=0.7, label=name)
             name = ""
     ax.set_xlim(0, 1)
-    ax.legend(frameon=False)
-    return finish(ax, "function", "level", title, f"{words}error {organism.metabolic_error:.4g}")
+    add_legend(ax)
+    return finish(
+        ax, "function", "level", Labels(title), f"{words}error {organism.metabolic_error:.4g}"
+    )
 
 
 def grid(
@@ -183,4 +186,4 @@ def grid(
     figure_of(ax).colorbar(image, ax=ax, label="metabolic error")
     for axis in (ax.xaxis, ax.yaxis):
         axis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
-    return finish(ax, "$x$", "$y$", title, f"Generation {population.generation}")
+    return finish(ax, "$x$", "$y$", Labels(title), f"Generation {population.generation}")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,46 +11,94 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from .._arrays import Array
+from .._rdf import Rdf
 from .._scalars import Path, choice
 from ..glass import Correlation, StructureFactor
+from ._clock import clock_of
 from ._curve import draw_curves, with_partials
-from ._figure import check_drawable, finish, finish_panels, label, limits, start_at_zero
+from ._figure import (
+    add_legend,
+    check_drawable,
+    finish,
+    finish_panels,
+    limits,
+    line_style,
+    panels,
+    start_at_zero,
+)
+from ._labels import Labels, Wording
 from ._pixels import draw_map
 from ._result import Result
-from ._series import clock_of, draw_series
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 
 def summary(
-    source: Path | Mapping[str, Array], *, against: str | None = None, title: str | None = None
+    source: Path | Mapping[str, Array],
+    *,
+    against: str | None = None,
+    title: str | None = None,
+    **wording: Unpack[Wording],
 ) -> Figure:
     """Draws mean and largest D²min, the participation ratio, and clusters if there are any.
 
     Args:
         source: A file from ``amorpha strain --summary``, or its columns as a dict or a data frame.
-        against: The column along x. By default `total_strain`, or `step` if the cell is still.
+        against, wording: As for `series`.
 
     Raises:
         ValueError: If the table is not a summary, or D²min is zero throughout.
     """
-    result = Result(source, "summary")
+    words, result = Labels(title, **wording), Result(source, "summary")
     if len(result.among("mean_d2min", "max_d2min")) < 2:
         raise result.not_from("strain --summary")
-    against = against or clock_of(result)
+    clock = clock_of(result, against)
     # The reference frame has no place on a log axis, and no participation ratio.
     moved = result["max_d2min"] > 0
     if not moved.any():
         raise ValueError(f"{result.place}: every D2min is zero, as in the reference frame")
     clusters = result.among("clusters", "largest_cluster")
     names = ["participation_ratio", *(clusters if len(clusters) == 2 else [])]
-    panels = [["max_d2min", "mean_d2min"], *([name] for name in names)]
-    axes = draw_series(result[against][moved], [[result[n][moved] for n in p] for p in panels])
+    axes, x = panels(1 + len(names)), clock.values[moved]
+    style = line_style(len(x))
+    axes[0].plot(x, result["max_d2min"][moved], color="C3", **style)
+    for ax, name in zip(axes, ["mean_d2min", *names], strict=True):
+        ax.plot(x, result[name][moved], color="C0", **style)
     axes[0].set_yscale("log")
-    axes[0].legend(["largest", "mean"], frameon=False)
+    add_legend(axes[0], axes[0].lines, ["largest", "mean"])
     for ax in axes[1:]:
         start_at_zero(ax)
     for ax in axes[2:]:
         ax.yaxis.set_major_locator(MaxNLocator(nbins=5, integer=True))
-    return finish_panels(axes, label(against), [*map(label, ["d2min", *names])], title)
+    return finish_panels(axes, words(clock.name), [*map(words, ["d2min", *names])], words)
+
+
+def rdf(
+    source: Path | Rdf | Mapping[str, Array],
+    *,
+    field: str | None = None,
+    vmax: float | None = None,
+    title: str | None = None,
+    ax: Axes | None = None,
+    **wording: Unpack[Wording],
+) -> Figure:
+    """Draws g(r) and its partials, over the ideal gas's 1.
+
+    Args:
+        source: A file from ``amorpha rdf``, its columns, or the Python result.
+        field: The one column to draw, such as "g_1_2".
+        vmax: The top of the vertical axis.
+        wording: As for `series`.
+    """
+    words, result = Labels(title, **wording), Result(source, "rdf")
+    if len(result.among("r", "g")) < 2:
+        raise result.not_from("rdf")
+    curves = with_partials(result, "g", words, field)
+    ax = draw_curves(result.place, result["r"], curves, "linear", (0.0, vmax), ax)
+    ax.axhline(1.0, color="0.5", linewidth=0.8, linestyle="--", zorder=1)
+    ax.set_xlim(0.0, result["r"].max() + result["r"].min())
+    return finish(ax, words("r"), words("g", "$g(r)$"), words)
 
 
 def structure_factor(
@@ -63,6 +111,7 @@ def structure_factor(
     cmap: str = "viridis",
     title: str | None = None,
     ax: Axes | None = None,
+    **wording: Unpack[Wording],
 ) -> Figure:
     """Draws S(q) and its partials against q, or as a map if it is in a plane.
 
@@ -70,23 +119,24 @@ def structure_factor(
         source: A file from ``amorpha structure-factor``, its columns, or the Python result.
         field: The one column to draw, such as "S_1_2". By default all curves, or the map of S.
         scale, vmin, vmax: Of the vertical axis or the colours.
+        wording: As for `series`.
     """
     choice("scale", scale, ("linear", "log"))
     given = source._columns() if isinstance(source, StructureFactor) else source
-    result = Result(given, "structure-factor")
+    words, result = Labels(title, **wording), Result(given, "structure-factor")
     plane, drawn, ends = result.among("qx", "qy", "qz"), field or "S", (vmin, vmax)
     if not result.among("S") or (len(plane) != 2 and not result.among("q")):
         raise result.not_from("structure-factor")
-    curves = with_partials(result, "S", drawn if plane else field)
+    curves = with_partials(result, "S", words, drawn if plane else field)
     if plane:
-        words = r"$S(\mathbf{q})$" + ("" if drawn == "S" else f", {next(iter(curves))}")
+        what = r"$S(\mathbf{q})$" + ("" if drawn == "S" else f", {next(iter(curves))}")
         names = [*plane, drawn]
-        return draw_map(result, names, scale, ends, cmap, title, ax, is_signed=False, words=words)
+        return draw_map(result, names, scale, ends, cmap, words, ax, is_signed=False, quantity=what)
     check_drawable(result.place, drawn, result[drawn], scale == "log", *ends)
     filled = np.isfinite(result[drawn])  # A shell may hold no wavevector.
     curves = {name: values[filled] for name, values in curves.items()}
     ax = draw_curves(result.place, result["q"][filled], curves, scale, ends, ax)
-    return finish(ax, "$q$", "$S(q)$", title)
+    return finish(ax, words("q"), words("S", "$S(q)$"), words)
 
 
 def correlation(
@@ -99,6 +149,7 @@ def correlation(
     cmap: str = "RdBu_r",
     title: str | None = None,
     ax: Axes | None = None,
+    **wording: Unpack[Wording],
 ) -> Figure:
     """Draws a correlation over its value at r = 0: the map, or the radial and cos 4θ curves.
 
@@ -107,23 +158,24 @@ def correlation(
         show: The part of a Python result to draw. A table holds only one.
         scale: "log" makes both axes of the curves logarithmic, and the colours so on both sides.
         vmin, vmax: Of the vertical axis or the colours.
+        wording: As for `series`.
     """
     choice("scale", scale, ("linear", "log"))
     part = choice("show", show, ("map", "curves"))
     given = source._columns(part) if isinstance(source, Correlation) else source
-    result = Result(given, "correlate")
+    words, result = Labels(title, **wording), Result(given, "correlate")
     plane, is_log = result.among("x", "y", "z"), scale == "log"
     if not result.among("normalized") or (len(plane) != 2 and not result.among("cos4")):
         raise result.not_from("correlate")
     if plane:
         ends = limits(result.place, (-1.0, 1.0), vmin, vmax) if is_log else (vmin, vmax)
-        names, words = [*plane, "normalized"], r"$C(\mathbf{r})\,/\,C(0)$"
-        return draw_map(result, names, scale, ends, cmap, title, ax, is_signed=True, words=words)
+        names, what = [*plane, "normalized"], r"$C(\mathbf{r})\,/\,C(0)$"
+        return draw_map(result, names, scale, ends, cmap, words, ax, is_signed=True, quantity=what)
 
     check_drawable(result.place, "the correlation", result["normalized"], is_log, vmin, vmax)
-    cos4, words = result["cos4"] / result["correlation"][0], r"$\cos 4\theta$ part"
+    cos4, what = result["cos4"] / result["correlation"][0], r"$\cos 4\theta$ part"
     curves = {"radial average": result["normalized"]}
-    curves |= {f"size of the {words}": np.abs(cos4)} if is_log else {words: cos4}
+    curves |= {f"size of the {what}": np.abs(cos4)} if is_log else {what: cos4}
     axes_scale = "log-log" if is_log else scale
     ax = draw_curves(result.place, result["r"], curves, axes_scale, (vmin, vmax), ax)
     if is_log:
@@ -133,6 +185,7 @@ def correlation(
         ax.set_xlim(0.0, result["r"].max())
     length = result["correlation_length"][0] if result.among("correlation_length") else np.nan
     if np.isfinite(length):
-        ax.axvline(length, color="0.3", linestyle=":", label=f"correlation length {length:.3g}")
-    ax.legend(frameon=False)
-    return finish(ax, "$r$", r"$C(r)\,/\,C(0)$", title)
+        note = f"correlation length {words.amount(length, 'r', 3)}"
+        ax.axvline(length, color="0.3", linestyle=":", label=note)
+    add_legend(ax)
+    return finish(ax, words("r"), words("normalized", r"$C(r)\,/\,C(0)$"), words)

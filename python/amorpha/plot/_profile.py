@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -12,19 +12,23 @@ from numpy.typing import NDArray
 from .._arrays import Array, on_host
 from .._fields import Profile
 from .._scalars import Path, choice
+from ._clock import clock_of
 from ._figure import (
     MOST_PANELS,
     charts,
     curve_colors,
     explain_curves,
     finish_panels,
-    label,
+    spread,
     start_at_zero,
 )
+from ._labels import Labels, Wording
 from ._result import FRAME_KEYS, SLAB_KEYS, Result
 from ._selection import Frames, select
+from ._series import classes_of
 
-_DEFAULT_CURVES = 6
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 
 def _rows_by_frame(result: Result, name: str, frames: Frames | None) -> list[NDArray[np.intp]]:
@@ -38,9 +42,18 @@ def _rows_by_frame(result: Result, name: str, frames: Frames | None) -> list[NDA
     blocks = [rows for rows in blocks if (np.abs(result[name][rows]) > 0).any()]
     if not blocks:
         raise ValueError(f"{result.place}: every {name} is zero, as in the reference frame")
-    if frames is None and len(blocks) > _DEFAULT_CURVES:
-        return [blocks[round(at)] for at in np.linspace(0, len(blocks) - 1, _DEFAULT_CURVES)]
-    return blocks
+    return blocks if frames is not None else [blocks[at] for at in spread(len(blocks))]
+
+
+def _keys(result: Result, blocks: list[NDArray[np.intp]]) -> tuple[str, list[float]] | None:
+    """What tells the curves apart. All frames have a say, as a few would hide an oscillation."""
+    if not result.among("frame"):
+        return None
+    numbers, firsts = np.unique(result["frame"], return_index=True)
+    by_frame = {key: result[key][firsts] for key in result.among(*FRAME_KEYS)}
+    name, values = clock_of(Result(by_frame, result.place))
+    drawn = np.searchsorted(numbers, [result["frame"][rows[0]] for rows in blocks])
+    return name, values[drawn].tolist()
 
 
 def profile(
@@ -50,6 +63,7 @@ def profile(
     frames: Frames | None = None,
     scale: Literal["linear", "log"] = "linear",
     title: str | None = None,
+    **wording: Unpack[Wording],
 ) -> Figure:
     """Draws columns against position, each in a panel with one curve for each frame.
 
@@ -60,6 +74,7 @@ def profile(
         frames: Numbers in the input of ``amorpha strain``, or a slice. By default up to six,
             evenly spread. Those in which the first column is all zero are passed over.
         scale: Of the vertical axes.
+        wording: As for `series`.
 
     Raises:
         ValueError: If the table is not a profile, a frame is missing, or all values are zero.
@@ -68,27 +83,26 @@ def profile(
     if isinstance(source, Profile):
         position, means = on_host(source.positions, "positions"), on_host(source.means, "means")
         source = {"position": position, "mean_d2min": means}
-    result = Result(source, "profile")
-    if result.shape != "profile" and (result.shape != "curve" or not result.among(*SLAB_KEYS)):
+    words, result = Labels(title, **wording), Result(source, "profile")
+    is_one_frame = result.shape == "curve" and result.among("x", "y", "z", "position")
+    if result.shape != "profile" and not is_one_frame:
         raise result.not_from("strain --profile")
     axis = (result.among(*SLAB_KEYS) or result.others(*FRAME_KEYS))[0]
-    names = columns or result.others(axis, *FRAME_KEYS, "particles")[:MOST_PANELS]
+    by_class = tuple(f"_{name}" for name in classes_of(result))
+    values = result.others(axis, *FRAME_KEYS, "particles")
+    names = columns or [name for name in values if not name.endswith(by_class)][:MOST_PANELS]
     blocks = _rows_by_frame(result, names[0], frames)
-    firsts = [rows[0] for rows in blocks]
-    keys = {
-        key: result[key][firsts].tolist() for key in result.among("total_strain", "step", "frame")
-    }
-    # A strain that repeats, in a still cell or under cycles, would not tell the curves apart.
-    key = next((name for name in keys if len(set(keys[name])) == len(blocks)), None)
-    colors = ["C0"] if key is None else curve_colors(keys[key])
+    keys = _keys(result, blocks)
+    colors = ["C0"] if keys is None else curve_colors(keys[1])
 
-    panels = charts(len(names), 1, (6.0, 2.2 + 1.4 * len(names)))
+    panels = charts(len(names))
     for panel, name in zip(panels, names, strict=True):
         for rows, color in zip(blocks, colors, strict=True):
             panel.plot(result[axis][rows], result[name][rows], color=color, linewidth=1.6)
-        panel.set_yscale(scale)
-        if scale == "linear" and panel.dataLim.ymin >= 0:
+        if scale == "log":
+            panel.set_yscale(scale)
+        elif panel.dataLim.ymin >= 0:
             start_at_zero(panel)
-    if key is not None:
-        explain_curves(panels, keys[key], key)
-    return finish_panels(panels, label(axis), [*map(label, names)], title)
+    if keys is not None:
+        explain_curves(panels, keys[1], words(keys[0]))
+    return finish_panels(panels, words(axis), [*map(words, names)], words)

@@ -19,7 +19,7 @@ Columns: TypeAlias = dict[str, NDArray[Any]]
 #: The columns that say which frame a row belongs to.
 FRAME_KEYS = ("frame", "step", "timestep", "time", "cell_strain", "total_strain")
 #: The columns that place a slab of a profile.
-SLAB_KEYS = ("x", "y", "z", "position")
+SLAB_KEYS = ("x", "y", "z", "position", "r")
 
 
 def require_column(place: str, name: str, names: Collection[str]) -> None:
@@ -28,11 +28,18 @@ def require_column(place: str, name: str, names: Collection[str]) -> None:
 
 
 def tuple_columns(result: Any) -> Columns:
-    """A named tuple's arrays. A dict by pair of types holds the partials of the second array."""
+    """A named tuple's arrays. A dict in it holds partials: such tuples by type, or else the second
+    array's by pair of types."""
     fields = result._asdict()
     columns = {name: on_host(v, name) for name, v in fields.items() if getattr(v, "ndim", 0)}
+    if counts := fields.get("time_counts"):
+        columns[counts] = columns["time"]
     for partials in (v for v in fields.values() if isinstance(v, dict)):
-        columns |= partial_columns(list(columns)[1], partials)
+        if not all(isinstance(own, tuple) for own in partials.values()):
+            columns |= partial_columns(list(columns)[1], partials)
+            continue
+        for kind, own in partials.items():
+            columns |= {f"{name}_{kind}": values for name, values in tuple_columns(own).items()}
     return columns
 
 
@@ -58,6 +65,12 @@ class Result:
             self._columns[name] = np.asarray(column, dtype=float).ravel()
         return self._columns[name]
 
+    def text(self, name: str) -> NDArray[np.str_]:
+        """A column of labels, which may all be numbers."""
+        require_column(self.place, name, self.names)
+        column = self.read([name], text=name)[name]
+        return np.char.mod("%.15g", column) if column.dtype.kind == "f" else column.astype(str)
+
     def has_numbers(self, name: str) -> bool:
         try:
             return len(self[name]) > 0
@@ -81,11 +94,16 @@ class Result:
         )
 
     def frames(self) -> list[int]:
-        """Of a file with the column `frame`."""
+        """Of a table with the column `frame`."""
+        if not self._is_file:
+            return [int(number) for number in np.unique(self["frame"])]
         return list(self._source.frames(self._executor))
 
     def read(self, names: Sequence[str], frame: int | None = None, text: str = "") -> Columns:
-        """Columns of a file, or of one of its frames. The column `text` may hold labels."""
+        """Columns of the table, or of one of its frames. The column `text` may hold labels."""
+        if not self._is_file:
+            rows = slice(None) if frame is None else self["frame"] == frame
+            return {name: np.ravel(self._source[name])[rows] for name in names}
         places = {name: self.names.index(name) for name in names}
         read = self._source.read(self._executor, list(places.values()), frame, places.get(text))
         return {name: column_of(*column) for name, column in zip(places, read, strict=True)}
@@ -108,6 +126,6 @@ class Result:
         may_be_grid = not by_frame and len(names) > 2 and all(map(self.has_numbers, names[:2]))
         if may_be_grid and self.is_grid(*names[:2]):
             return "map"
-        if len(self.among(*SLAB_KEYS)) > 1 or self.among("x0"):
+        if len(self.among("x", "y", "z")) > 1 or self.among("x0"):
             return "field"
         return "curve" if not by_frame else "profile" if self.among(*SLAB_KEYS) else "series"

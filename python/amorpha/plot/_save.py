@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 import pathlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -22,26 +24,32 @@ _METADATA: dict[str, dict[str, Any]] = {
 _SETTINGS: Any = {"svg.hashsalt": "amorpha", "pdf.fonttype": 42}
 
 
-def save(figure: Figure, path: Path, *, dpi: float = 200) -> None:
-    """Writes a PNG, SVG or PDF file that appears only when whole, and holds no date or path."""
+@contextmanager
+def whole_or_absent(path: Path) -> Iterator[pathlib.Path]:
+    """A file to write, which takes the place of `path` if the block ends without an error."""
+    target = pathlib.Path(path)
+    try:
+        # A temporary file would be private to its owner; a file in a temporary folder is not.
+        with TemporaryDirectory(prefix=".amorpha-", dir=target.parent) as folder:
+            yield (partial := pathlib.Path(folder, "partial"))
+            with partial.open("rb") as file:
+                os.fsync(file.fileno())
+            partial.replace(target)
+    except OSError as error:
+        if error.errno is None or ".amorpha-" not in str(error.filename or ".amorpha-"):
+            raise
+        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
+
+
+def save(figure: Figure, path: Path, *, dpi: float | None = None) -> None:
+    """Writes a PNG, SVG or PDF file that appears only when whole, and holds no date or path.
+
+    By default `dpi` is 300, as print needs, and 200 for the images inside an SVG file.
+    """
     target = pathlib.Path(path)
     extension = target.suffix.lower()
     if extension not in _METADATA:
         raise ValueError(f"{target}: the extension must be .png, .svg or .pdf")
-    try:
-        # A temporary file would be private to its owner; a file in a temporary folder is not.
-        with TemporaryDirectory(prefix=".amorpha-", dir=target.parent) as folder:
-            partial = pathlib.Path(folder, "picture")
-            with partial.open("wb") as file, mpl.rc_context(_SETTINGS):
-                figure.savefig(
-                    file,
-                    format=extension[1:],
-                    dpi=dpi,
-                    bbox_inches="tight",
-                    metadata=_METADATA[extension],
-                )
-                file.flush()
-                os.fsync(file.fileno())
-            partial.replace(target)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
+    with whole_or_absent(path) as partial, partial.open("wb") as file, mpl.rc_context(_SETTINGS):
+        metadata, dpi = _METADATA[extension], dpi or (200 if extension == ".svg" else 300)
+        figure.savefig(file, format=extension[1:], dpi=dpi, bbox_inches="tight", metadata=metadata)

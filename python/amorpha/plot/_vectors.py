@@ -8,6 +8,9 @@ import numpy as np
 
 from ._result import Columns
 
+#: Starts the names of the columns of a coarse-grained map.
+COARSE = "coarse"
+
 
 def parts_of(vector: str, names: Collection[str]) -> list[str]:
     """Its two or three columns, or none if there is no such vector."""
@@ -32,9 +35,11 @@ def with_length(columns: Columns, field: str) -> Columns:
 
 
 def default_field(names: Collection[str]) -> str:
-    """D²min, or the most telling result of ``amorpha moduli --fields``."""
+    """D²min, or the most telling result of another analysis."""
     if "d2min" not in names:
-        for field in ("softness", "dipole", "nonaffine_xy"):
+        structure = ("psi6", "q6", "volume") if "x" in names else ()
+        for field in ("softness", "dipole", "nonaffine_xy", *structure):
             if field in names or parts_of(field, names):
                 return field
+        return next((name for name in names if name.startswith(COARSE)), "d2min")
     return "d2min"

@@ -107,8 +107,9 @@ Bonds find_bonds(const Executor& exec, const Interactions& system,
   for (particles::PairCutoff& pair : search.pair_cutoffs) {
     pair.cutoff = margin * (pair.cutoff + skin);
   }
-  particles::CellList list = particles::build_cell_list(
-      exec, frame, search, concat(system.operation, ": the frame"), particles::FarBonds::none);
+  particles::CellList list =
+      particles::build_cell_list(exec, frame, search, concat(system.operation, ": the frame"),
+                                 particles::Binning::no_far_bonds);
 
   Bonds bonds;
   bonds.dimension = system.dimension;

@@ -1,10 +1,14 @@
 # The registry. An analysis NAME is NAME.cpp or the folder NAME/, and defines NAME_analysis().
 set(analyses
   strain
+  voronoi
+  order
   rdf
+  dynamics
   structure_factor
   correlate
   moduli
+  summarize
   convert)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.cu)

@@ -7,6 +7,7 @@
 
 #include "io/text.hpp"
 #include "workflow/analyses/planes.hpp"
+#include "workflow/result_columns.hpp"
 
 namespace amorpha::workflow {
 namespace {
@@ -104,7 +105,9 @@ class CorrelateAnalysis final : public Analysis {
       return std::ranges::count(first.column_names, name) > 0;
     };
     Needs needs{.columns = {field_}};
-    if (field_ != "valid" && has("valid")) needs.columns.emplace_back("valid");
+    const std::string flag = flag_among(first.column_names, field_);
+    if (!flag.empty() || (field_ != "valid" && has("valid")))
+      needs.columns.push_back(flag.empty() ? "valid" : flag);
     // Only amorpha moduli is known to write zeros for rattlers.
     if (field_ != "rattler" && has("rattler") && has("nonaffine_xy_x"))
       needs.columns.emplace_back("rattler");

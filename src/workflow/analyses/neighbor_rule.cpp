@@ -23,6 +23,12 @@ double neighbors_within(double reach, const io::FrameHeader& frame) {
   return count < particles::max_neighbors ? count : usual_neighbors;
 }
 
+std::string warning_of(const io::FrameHeader& frame, const std::vector<std::string>& doubts) {
+  if (doubts.empty()) return "";
+  return concat(frame.place, frame.is_supplied ? "" : concat(": frame ", frame.index), " ",
+                io::joined(doubts, " and "));
+}
+
 void NeighborRule::declare(Options& options) {
   options.add(
       "cutoff", [this](const std::string& text) { read_cutoffs(text); },
@@ -31,6 +37,54 @@ void NeighborRule::declare(Options& options) {
   options.choice("diameter-rule", options_.diameter_rule,
                  {{"shift", DiameterRule::shift}, {"scale", DiameterRule::scale}},
                  "Let the cutoff follow the particles' diameters");
+  options.add("nearest", &options_.nearest, "K", "In place of a cutoff: the K nearest particles")
+      .within(1, particles::max_nearest)
+      .excludes("cutoff");
+  options.add("voronoi", &is_voronoi_, "", "In place of a cutoff: those that share a Voronoi face");
+  add_cell_options(options, "voronoi");
+}
+
+void NeighborRule::declare_cells(Options& options) {
+  is_voronoi_ = true;
+  add_cell_options(options, "");
+}
+
+void NeighborRule::add_cell_options(Options& options, const std::string& needed) {
+  options.add("radical", &cells_.radical, "", "Radical cells, by the column radius or diameter")
+      .needs(needed);
+  options
+      .add(
+          "radii", [this](const std::string& text) { read_radii(text); },
+          [this] { return radii_as_text(); }, "LIST", "Radical cells, by type as 1=1.28,2=1.6")
+      .needs(needed);
+  options.add("min-face", &cells_.min_face, "A", "Smaller Voronoi faces do not count")
+      .at_least(0)
+      .needs(needed);
+  options.add("min-edge", &cells_.min_edge, "L", "Shorter Voronoi edges do not count")
+      .at_least(0)
+      .needs(needed);
+}
+
+void NeighborRule::read_radii(const std::string& text) {
+  radii_.clear();
+  for (const std::string& item : split(text)) {
+    const std::vector<std::string> parts = split(item, '=');
+    require(parts.size() == 2, spelled("radii"), " has ", io::excerpt(item),
+            ", but a type's radius is written as ", worded("1=1.28", "{1: 1.28}"),
+            "; for a column of the input, call it radius with ", spelled("rename"), " and pass ",
+            spelled("radical"));
+    const double radius = positive_number("radii", parts[1]);
+    require(radii_.emplace(parts[0], radius).first->second == radius, "type ", parts[0],
+            " has two radii");
+  }
+}
+
+std::string NeighborRule::radii_as_text() const {
+  std::vector<std::string> parts;
+  parts.reserve(radii_.size());
+  for (const auto& [type, radius] : radii_)
+    parts.push_back(type + "=" + io::format_real(radius, 0));
+  return io::joined(parts, ",");
 }
 
 void NeighborRule::read_cutoffs(const std::string& text) {
@@ -80,12 +134,30 @@ const particles::PairCutoff* NeighborRule::find_pair(std::int32_t a, std::int32_
   return found == options_.pair_cutoffs.end() ? nullptr : &*found;
 }
 
-void NeighborRule::validate() const {
-  if (!cutoffs_as_text().empty()) particles::validate(options_);
+void NeighborRule::validate() {
+  cells_.radical |= !radii_.empty();
+  if (is_voronoi_) options_.voronoi = cells_;
+  require(!is_voronoi_ || (options_.nearest == 0 && cutoffs_as_text().empty()), spelled("voronoi"),
+          " excludes ", spelled(options_.nearest > 0 ? "nearest" : "cutoff"));
+  require(options_.is_by_cutoff() || options_.diameter_rule == DiameterRule::none,
+          spelled("diameter-rule"), " needs ", spelled("cutoff"));
+  if (is_given()) particles::validate(options_);
 }
 
-void NeighborRule::require_cutoff(const Executor& exec, const io::Snapshot& frame) const {
-  if (!cutoffs_as_text().empty()) return;
+bool NeighborRule::is_given() const {
+  return !cutoffs_as_text().empty() || options_.nearest > 0 || is_voronoi_;
+}
+
+void NeighborRule::require_sizes(const io::Snapshot& frame) const {
+  if (!needs().diameters || frame.diameters.size() == frame.size()) return;
+  throw FormatError(concat(frame.header.place, ": ",
+                           spelled(is_voronoi_ ? "radical" : "diameter-rule"),
+                           " needs a column named 'diameter' or 'radius'",
+                           is_voronoi_ ? "; or give " + spelled("radii") + " by type" : ""));
+}
+
+void NeighborRule::require_given(const Executor& exec, const io::Snapshot& frame) const {
+  if (is_given()) return;
   const Array<double, 2> positions = to_host(exec, frame.positions.view());
   const std::optional<double> cutoff = io::at_place(frame.header, [&] {
     return particles::suggest_cutoff(exec,
@@ -96,10 +168,12 @@ void NeighborRule::require_cutoff(const Executor& exec, const io::Snapshot& fram
       concat(spelled("cutoff"), " is required; ",
              cutoff ? concat("try ", spelled("cutoff", shown, shown),
                              ", the first minimum of g(r) in the reference frame")
-                    : "the first minimum of g(r) is the usual choice, but this frame shows none"));
+                    : "the first minimum of g(r) is the usual choice, but this frame shows none",
+             "; or pass ", spelled("nearest", "K", "K"), " or ", spelled("voronoi")));
 }
 
 double NeighborRule::expected_neighbors(const io::FrameHeader& frame) const {
+  if (!options_.is_by_cutoff()) return is_voronoi_ ? usual_neighbors : options_.nearest;
   double reach = options_.cutoff;
   for (const particles::PairCutoff& pair : options_.pair_cutoffs)
     reach = std::max(reach, pair.cutoff);
@@ -107,8 +181,16 @@ double NeighborRule::expected_neighbors(const io::FrameHeader& frame) const {
                                                        : neighbors_within(reach, frame);
 }
 
+double NeighborRule::search_seconds() const {
+  return is_voronoi_ ? 3e-6 : 30e-9 * options_.nearest;
+}
+
 Needs NeighborRule::needs() const {
-  return {.diameters = options_.diameter_rule != DiameterRule::none, .types = types_};
+  Needs needs{.diameters = options_.diameter_rule != DiameterRule::none ||
+                           (is_voronoi_ && cells_.radical && radii_.empty()),
+              .types = types_};
+  for (const auto& [type, radius] : radii_) needs.types.push_back(type);
+  return needs;
 }
 
 Array<std::int32_t, 1> NeighborRule::codes(const Executor& exec, const io::Snapshot& frame) const {
@@ -125,7 +207,29 @@ Array<std::int32_t, 1> NeighborRule::codes(const Executor& exec, const io::Snaps
   });
 }
 
+particles::Frame NeighborRule::applied(const Executor& exec, particles::Frame frame,
+                                       const io::Snapshot& snapshot, Upload& upload) const {
+  frame.types = upload(codes(exec, snapshot));
+  if (!has_radii_by_type() || snapshot.size() == 0) return frame;
+  const std::vector<io::TypeCount> present = snapshot.count_types(exec);
+  require(!present.empty(), spelled("radii"), " needs the particles' types, but there are none");
+  frame.diameters =
+      upload(type_values<double>(exec, snapshot, present, [&](const io::TypeCount& type) {
+        require(radii_.contains(type.name), spelled("radii"), " has none for type ", type.name);
+        return 2.0 * radii_.at(type.name);
+      }));
+  return frame;
+}
+
 std::string NeighborRule::describe() const {
+  if (options_.nearest > 0) return concat("the ", options_.nearest, " nearest");
+  if (is_voronoi_) {
+    const auto above = [](const char* what, double least) {
+      return least > 0.0 ? concat(", ", what, " above ", io::format_real(least, 0)) : "";
+    };
+    return concat("by ", cells_.radical ? "radical " : "", "Voronoi faces",
+                  above("areas", cells_.min_face), above("edges", cells_.min_edge));
+  }
   constexpr std::array rules{"", ", diameter rule shift", ", diameter rule scale"};
   return "cutoff " + cutoffs_as_text() + rules.at(static_cast<std::size_t>(options_.diameter_rule));
 }

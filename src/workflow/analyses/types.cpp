@@ -6,8 +6,8 @@
 
 namespace amorpha::workflow {
 
-void Partials::declare(Options& options) {
-  options.add("partial", &is_wanted_, "", "Add a column for each pair of types");
+void Partials::declare(Options& options, std::string help) {
+  options.add("partial", &is_wanted_, "", std::move(help));
 }
 
 int Partials::start(const Executor& exec, const io::Snapshot& first) {
@@ -37,16 +37,23 @@ particles::Frame Partials::coded(const Executor& exec, const Frames& frames, Upl
   return frame;
 }
 
+Value Partials::key_of(std::size_t type) const {
+  return are_numbers_ ? Value(Index{types_[type].code}) : Value(types_[type].name);
+}
+
+void Partials::add_column(Table& table, const std::string& name, std::size_t type,
+                          std::vector<double> values) const {
+  table.columns.push_back(
+      {concat(name, "_", name_of(type)), std::move(values), std::pair(key_of(type), key_of(type))});
+}
+
 void Partials::add_columns(Table& table, const std::string& name,
                            const Array<double, 3>& values) const {
-  const auto key = [&](const io::TypeCount& type) {
-    return are_numbers_ ? Value(Index{type.code}) : Value(type.name);
-  };
   for (std::size_t a = 0; a < types_.size(); ++a) {
     for (std::size_t b = a; b < types_.size(); ++b) {
       const View<const double, 1> part(&values(a, b, 0), {values.extent(2)});
-      table.add(concat(name, "_", types_[a].name, "_", types_[b].name), part).types = {
-          key(types_[a]), key(types_[b])};
+      table.add(concat(name, "_", types_[a].name, "_", types_[b].name), part).types = {key_of(a),
+                                                                                       key_of(b)};
     }
   }
 }

@@ -19,10 +19,10 @@ template <class T, class ValueOf>
   return io::look_up(exec, frame.types.codes.view(), by_code);
 }
 
-/// The option "partial", which adds a column for each pair of the first frame's types.
+/// The option "partial", which adds columns for the first frame's types, or for each pair of them.
 class Partials {
  public:
-  void declare(Options& options);
+  void declare(Options& options, std::string help = "Add a column for each pair of types");
   /// Gives the number of types, which is 0 without the option.
   [[nodiscard]] int start(const Executor& exec, const io::Snapshot& first);
   /// The frame's positions and cell, and its types numbered from 0.
@@ -30,8 +30,14 @@ class Partials {
                                        Upload& upload) const;
   /// Adds the columns `name`_a_b for a ≤ b, from (types, types, rows) values.
   void add_columns(Table& table, const std::string& name, const Array<double, 3>& values) const;
+  /// Adds the column `name`_a for one type. Its Table::Column::types has that type twice.
+  void add_column(Table& table, const std::string& name, std::size_t type,
+                  std::vector<double> values) const;
+  [[nodiscard]] const std::string& name_of(std::size_t type) const { return types_.at(type).name; }
 
  private:
+  [[nodiscard]] Value key_of(std::size_t type) const;
+
   bool is_wanted_ = false;
   bool are_numbers_ = false;
   std::vector<io::TypeCount> types_;

@@ -1,1 +1,2 @@
-amorpha_sources(checks.cpp lazy_snapshot.cpp pairs.cpp reading_options.cpp selection.cpp survey.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp *.cu)
+amorpha_sources(${sources})

@@ -1,8 +1,17 @@
 #include "workflow/frames/lazy_snapshot.hpp"
 
+#include <amorpha/particles/time_average.hpp>
+
 #include "core/batch.hpp"
+#include "io/frame_arrays.hpp"
+#include "workflow/frames/window.hpp"
 
 namespace amorpha::workflow {
+
+LazySnapshot::LazySnapshot(Window window, const Averager& averager)
+    : header_(window[particles::window_center(std::ssize(window))]->header()),
+      window_(std::move(window)),
+      averager_(&averager) {}
 
 const io::Snapshot& LazySnapshot::parsed(const Executor& exec,
                                          const std::vector<std::string>& types,
@@ -16,14 +25,34 @@ const io::Snapshot& LazySnapshot::parsed(const Executor& exec,
   };
   const std::unique_ptr<std::atomic<bool>, decltype(let_go)> hold(&is_held_);
   if (is_parsed_) return snapshot_;
-  io::Snapshot frame = raw_.value().parse(exec, options);
-  if (!types.empty()) frame.keep(frame.has_type(types, exec).view(), exec);
-  if (!header_.is_supplied) digest_ = frame.digest(exec);
+  io::Snapshot frame;
+  if (averager_ != nullptr) {
+    frame = averager_->average(exec, window_, types, options);
+    digest_ = 0;
+    for (const auto& member : window_) digest_ = io::scrambled(digest_) + member->digest();
+  } else {
+    frame = raw_.value().parse(exec, options);
+    if (!types.empty()) frame.keep(frame.has_type(types, exec).view(), exec);
+    if (!header_.is_supplied) digest_ = frame.digest(exec);
+  }
   exec.synchronize();
   snapshot_ = std::move(frame);
   is_parsed_ = true;
-  if (options.dimension != 0 || snapshot_.dimension() == 3) raw_.reset();
+  if (options.dimension != 0 || snapshot_.dimension() == 3) {
+    raw_.reset();
+    window_.clear();
+  }
   return snapshot_;
+}
+
+void LazySnapshot::forget() {
+  is_parsed_ = false;
+  for (const auto& member : window_) member->forget();
+}
+
+bool LazySnapshot::leaves_plane(const Executor& exec) const {
+  if (is_parsed_) return !snapshot_.is_planar;
+  return raw_ ? raw_->leaves_plane(exec) : window_.back()->leaves_plane(exec);
 }
 
 }  // namespace amorpha::workflow

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <amorpha/core/spelling.hpp>
+#include <amorpha/particles/time_average.hpp>
 #include <cmath>
 #include <limits>
 #include <utility>
@@ -13,14 +14,15 @@
 namespace amorpha::workflow {
 namespace {
 
-/// The most frames kept in memory for a lag, if the source can give them again.
+/// The most frames kept in memory for a lag, if the source can give them again. As many as a
+/// window has are kept too, since a second reader would hold a window of its own.
 constexpr Index longest_kept_lag = 4;
 
 io::ReadOptions read_options_of(const Reading& reading, const Reporter& reporter) {
   return {.box = reading.box.lengths.empty() ? std::nullopt : std::optional(reading.box),
           .periodic = reading.periodic,
-          .undo_flips = reading.flips.has_value(),
-          .flip_evidence = reading.flips.value_or(io::FlipEvidence::automatic),
+          .undo_flips = reading.followed_flips().has_value(),
+          .flip_evidence = reading.followed_flips().value_or(io::FlipEvidence::automatic),
           .warn = reporter.warn,
           .reads_ahead = true,
           .supplement = reading.supplement,
@@ -61,6 +63,9 @@ FramePairs::FramePairs(const Executor& exec, const io::Source& source, const Rea
     : source_(source),
       reading_(reading),
       lag_(reading.lag),
+      before_(particles::window_center(reading.average)),
+      after_(reading.average - 1 - before_),
+      averager_(reading, reporter),
       is_pipe_(source.is_pipe()),
       note_(reporter.note),
       read_options_(read_options_of(reading, reporter)),
@@ -70,15 +75,20 @@ FramePairs::FramePairs(const Executor& exec, const io::Source& source, const Rea
   read_options_.warn = {};  // The second reader would only repeat the first.
   const bool starts_in_input = reading.compares && !fixed_reference_;
   if (starts_in_input) {
-    const std::shared_ptr<LazySnapshot> start = fetch(exec, 0);
+    const std::shared_ptr<LazySnapshot> start = fetch_stored(exec, 0, false);
     if (!start) refuse_index(exec, "no frame is selected");
-    initial_cell_ = recent_.emplace_back(start)->header().unflipped;
+    initial_cell_ = start->header().unflipped;
+    if (reading.average > 1) {
+      last_windows_[1] = {start};
+    } else {
+      recent_ = {start};
+    }
   }
   const Index wanted = starts_in_input ? reading.reference_frame : 0;
   const Index index = wanted < 0 ? wanted + count_frames(exec) : wanted;
   leave_out_superseded(exec, index, restarts);
   if (starts_in_input && lag_ == 0) {
-    if (index >= 0) fixed_reference_ = fetch(exec, index);
+    if (index >= 0) fixed_reference_ = fetch(exec, wanted == 0 ? moved_by(0, before_) : index);
     if (!fixed_reference_) refuse_index(exec, concat("there is no reference frame ", wanted));
     recent_ = {fixed_reference_};
   }
@@ -88,6 +98,28 @@ FramePairs::FramePairs(const Executor& exec, const io::Source& source, const Rea
                                 : "no frame is selected");
   first_ = std::move(*first);
   check_cell_source();
+  if (reading.average > 1) describe_windows(reporter);
+}
+
+void FramePairs::describe_windows(const Reporter& reporter) const {
+  const Index size = reading_.average;
+  const bool has_first_as_reference =
+      fixed_reference_ && reading_.reference_file.empty() && reading_.reference_frame == 0;
+  reporter.note(concat("positions are averaged over ", size, " frames, which leaves out ",
+                       before_ > 0 ? concat("the first ", before_, " and ") : "", "the last ",
+                       after_, " of the input",
+                       has_first_as_reference
+                           ? concat("; the reference is frame ", fixed_reference_->header().index)
+                           : ""));
+  if (lag_ > 0 && lag_ < size) {
+    reporter.warn(concat("the two windows of a pair overlap, so a pair shows only ", lag_, "/",
+                         size, " of a sudden rearrangement's motion; a ", spelled("lag"), " of ",
+                         size, " or more keeps them apart"));
+  }
+  if (has_single_reference_) {
+    reporter.warn(concat(fixed_reference_->header().place,
+                         ": the reference file has one frame, which is taken without averaging"));
+  }
 }
 
 Index FramePairs::count_frames(const Executor& exec) {
@@ -104,14 +136,16 @@ Index FramePairs::count_frames(const Executor& exec) {
 void FramePairs::check_cell_source() const {
   const io::FrameHeader& current = first_.current->header();
   const io::FrameHeader& reference = first_.reference ? first_.reference->header() : current;
-  const bool is_open = !reading_.needs_cell || reading_.periodic == std::array{false, false, false};
+  const bool is_open = (!reading_.needs_cell && reading_.average == 1) ||
+                       reading_.periodic == std::array{false, false, false};
   for (const io::FrameHeader* header : {&reference, &current}) {
     if (!header->cell_was_given || header->is_supplied || read_options_.box || is_open) continue;
     if (!reading_.supplement.cells.empty() && header->cell.vectors != particles::CellMatrix{})
       continue;
-    throw UsageError(concat(header->place, ": the file has no cell; give one with ",
-                            spelled("box", "Lx,Ly[,Lz]", "(Lx, Ly[, Lz])"), ", or pass ",
-                            spelled("periodic", "none", "False")));
+    throw UsageError(concat(header->place, ": the file has no cell; pass ",
+                            spelled("periodic", "none", "False"),
+                            " for open space, as in an experiment, or give a periodic one with ",
+                            spelled("box", "Lx,Ly[,Lz]", "(Lx, Ly[, Lz])")));
   }
   if (read_options_.box && !reference.cell_was_given && !current.cell_was_given) {
     throw UsageError(concat(current.place, ": the file has its own cell, so ", spelled("box"),
@@ -126,7 +160,13 @@ void FramePairs::leave_out_superseded(const Executor& exec, Index reference, Res
     const Index last = size ? selection_.frame(std::max<Index>(*size - 1, 0)).value_or(0)
                             : std::numeric_limits<Index>::max();
     try {
-      static_cast<void>(ahead_.header(exec, std::max(last, reference)));
+      // A restart within the last window moves its end.
+      const Index needed = std::min(std::max({last, reference, before_}), Index{1} << 60);
+      for (Index end = -1; end != moved_by(needed, after_) && (end < 0 || after_ > 0);) {
+        end = moved_by(needed, after_);
+        static_cast<void>(ahead_.header(exec, end));
+        superseded_ = ahead_.superseded();
+      }
       last_scanned_ = std::min(last, ahead_.position() - 1);
     } catch (const FormatError&) {  // NOLINT(bugprone-empty-catch): it comes again in its turn.
     }
@@ -138,7 +178,9 @@ void FramePairs::leave_out_superseded(const Executor& exec, Index reference, Res
                             ", is superseded by the restart at frame ", range.end,
                             "; choose one before ", range.first, " or from ", range.end, " on"));
   }
-  selection_ = Selection(reading_.frames, moved_by(0, std::min(lag_, Index{1} << 60)), count);
+  selection_ =
+      Selection(reading_.frames, moved_by(0, std::min(lag_, Index{1} << 60) + before_), count);
+  if (selection_.step() < 0) selection_.start_by(moved_by(count() - 1, -after_));
   selection_.leave_out(superseded_);
 }
 
@@ -151,7 +193,7 @@ Index FramePairs::moved_by(Index index, Index count) const {
 }
 
 Index FramePairs::superseded_before(Index number) const {
-  return frames_below(superseded_, selection_.frame(number).value_or(0));
+  return frames_below(superseded_, moved_by(selection_.frame(number).value_or(0), after_));
 }
 
 std::string FramePairs::slice_of(Index frames) const {
@@ -185,7 +227,7 @@ io::Trajectory FramePairs::open(const Executor& exec) {
     options.periodic = {periodic[0], periodic[1], periodic[2]};
     io::Trajectory file({reading_.reference_file}, options);
     reference_files_ = file.files();
-    fixed_reference_ = std::make_shared<LazySnapshot>(file.read(exec, 0).value());
+    fixed_reference_ = read_reference(exec, file);
     initial_cell_ = fixed_reference_->header().cell;
     if (is_other_format) check_units(fixed_reference_->header(), first);
     if (read_options_.box || !options.supplement.cells.empty() ||
@@ -195,10 +237,31 @@ io::Trajectory FramePairs::open(const Executor& exec) {
   return io::Trajectory::open(source_, read_options_);
 }
 
+std::shared_ptr<LazySnapshot> FramePairs::read_reference(const Executor& exec,
+                                                         io::Trajectory& file) {
+  Window window;
+  while (std::ssize(window) < reading_.average) {
+    std::optional<io::RawFrame> raw = file.read(exec, std::ssize(window));
+    if (!raw) break;
+    window.push_back(std::make_shared<LazySnapshot>(std::move(*raw)));
+  }
+  has_single_reference_ = window.size() == 1;
+  if (has_single_reference_) return window[0];
+  const std::string& place = window.at(0)->header().place;
+  if (std::ssize(window) < reading_.average || !file.superseded().empty()) {
+    throw UsageError(concat(place, ": the reference file must have one frame, or start with the ",
+                            reading_.average, " in a row that ", spelled("average"), " asks for"));
+  }
+  return std::make_shared<LazySnapshot>(std::move(window), averager_);
+}
+
 void FramePairs::refuse_index(const Executor& exec, std::string_view cause) {
+  const std::string windows = concat("; ", spelled("average"), " needs ", counted(before_, "frame"),
+                                     " before each one and ", after_, " after it");
   throw UsageError(concat(cause, ": the input has ", counted(ahead_.count(exec), "frame"),
                           ", numbered from 0",
-                          superseded_.empty() ? "" : ", of which a restart supersedes some"));
+                          superseded_.empty() ? "" : ", of which a restart supersedes some",
+                          reading_.average > 1 ? windows : ""));
 }
 
 std::shared_ptr<LazySnapshot> FramePairs::fetch(const Executor& exec, Index index, bool may_lag) {
@@ -206,6 +269,31 @@ std::shared_ptr<LazySnapshot> FramePairs::fetch(const Executor& exec, Index inde
     if (frame->header().index == index) return frame;
   }
   if (second_ && second_->header().index == index) return std::exchange(second_, nullptr);
+  return reading_.average > 1 ? fetch_window(exec, index, may_lag)
+                              : fetch_stored(exec, index, may_lag);
+}
+
+std::shared_ptr<LazySnapshot> FramePairs::fetch_window(const Executor& exec, Index index,
+                                                       bool may_lag) {
+  if (moved_by(index, -before_) < 0) return nullptr;
+  Window window;
+  for (Index offset = -before_; offset <= after_; ++offset) {
+    std::shared_ptr<LazySnapshot> frame = fetch_stored(exec, moved_by(index, offset), may_lag);
+    if (!frame) break;
+    window.push_back(std::move(frame));
+  }
+  last_windows_.at(may_lag ? 1 : 0) = window;  // Also a part, which a pipe cannot give again.
+  if (std::ssize(window) < reading_.average) return nullptr;
+  return std::make_shared<LazySnapshot>(std::move(window), averager_);
+}
+
+std::shared_ptr<LazySnapshot> FramePairs::fetch_stored(const Executor& exec, Index index,
+                                                       bool may_lag) {
+  const auto index_of = [](const auto& frame) { return frame->header().index; };
+  for (const Window& window : last_windows_) {
+    const auto found = std::ranges::lower_bound(window, index, {}, index_of);
+    if (found != window.end() && index_of(*found) == index) return *found;
+  }
   io::Trajectory* reader = &ahead_;
   if (may_lag && index < ahead_.position() && !source_.supply && !is_pipe_) {
     reader = behind_ ? &*behind_ : &behind_.emplace(io::Trajectory::open(source_, read_options_));
@@ -276,14 +364,16 @@ void FramePairs::keep_references(const Executor& exec, Index earlier, Index curr
 bool FramePairs::keeps_frames() const {
   const Index step = selection_.step();
   return lag_ > 0 && step > 0 && lag_ % step == 0 &&
-         (lag_ / step <= longest_kept_lag || is_one_pass());
+         (lag_ / step <= std::max(longest_kept_lag, reading_.average) || is_one_pass());
 }
 
-// Only the first frames of a run need their references parsed anew, but its output waits in memory.
+// Only the first frames of a run need their references and windows parsed anew, but its output
+// waits in memory.
 Index FramePairs::longest_run(bool writes_particles) const {
-  constexpr Index most_frames = 16;
   constexpr Index most_rows = 1'000'000;
-  if (!keeps_frames()) return 1;
+  const Index sharing_windows = (reading_.average - 1) / std::abs(selection_.step());
+  if (!keeps_frames() && sharing_windows == 0) return 1;
+  const Index most_frames = std::max<Index>(16, 4 * sharing_windows);
   const Index rows = writes_particles ? first_.current->header().count : 0;
   return std::clamp<Index>(most_rows / (rows + 1), 1, most_frames);
 }

@@ -9,6 +9,7 @@
 
 #include "workflow/frames/lazy_snapshot.hpp"
 #include "workflow/frames/selection.hpp"
+#include "workflow/frames/window.hpp"
 
 namespace amorpha::workflow {
 
@@ -41,6 +42,9 @@ class RestartFound : public Error {
 ///
 /// With a short lag, a frame is kept until it has served as a reference. With a long one, a
 /// source that allows it is read a second time instead, so that memory does not grow with the lag.
+///
+/// With Reading::average, each frame stands for its window, and one without a whole window counts
+/// as absent. A window shares its frames with the one before it, so they are parsed once.
 class FramePairs {
  public:
   /// @throws UsageError if the job selects no frame, or a reference that does not exist.
@@ -64,7 +68,7 @@ class FramePairs {
   }
 
   [[nodiscard]] bool has_superseded() const { return !superseded_.empty(); }
-  /// How many frames of the input before the one with this number are superseded.
+  /// How many frames of the input are superseded, up to the last that this pair needs.
   [[nodiscard]] Index superseded_before(Index number) const;
 
   /// The --frames that selects just so many of the job's first frames.
@@ -83,12 +87,19 @@ class FramePairs {
  private:
   /// Reads a reference file, which flips count from, and opens the trajectory.
   io::Trajectory open(const Executor& exec);
+  /// The file's first frame, or its first window.
+  std::shared_ptr<LazySnapshot> read_reference(const Executor& exec, io::Trajectory& file);
+  /// Says what the windows mean for the job's frames.
+  void describe_windows(const Reporter& reporter) const;
   /// Settles which frames are superseded: those that show by the last one that the job needs.
   void leave_out_superseded(const Executor& exec, Index reference, Restarts restarts);
   /// The frame `count` after this one, or before it if negative, among those not superseded.
   [[nodiscard]] Index moved_by(Index index, Index count) const;
-  /// A frame that is kept, else read by `ahead_` or, if `may_lag` and that is past it, `behind_`.
+  /// A frame as the analyses see it, which may have been kept.
   std::shared_ptr<LazySnapshot> fetch(const Executor& exec, Index index, bool may_lag = false);
+  std::shared_ptr<LazySnapshot> fetch_window(const Executor& exec, Index index, bool may_lag);
+  /// Of a recent window, else read by `ahead_` or, if `may_lag` and that is past it, `behind_`.
+  std::shared_ptr<LazySnapshot> fetch_stored(const Executor& exec, Index index, bool may_lag);
   [[nodiscard]] bool is_one_pass() const { return is_pipe_ || (source_.supply && !source_.size); }
   /// If the job follows its input, it waits for the frame.
   std::optional<io::RawFrame> await(const Executor& exec, io::Trajectory& reader, Index index);
@@ -106,12 +117,16 @@ class FramePairs {
   const io::Source& source_;
   const Reading& reading_;
   Index lag_;
+  Index before_;  ///< The frames of a window before its centre, and after it.
+  Index after_;
+  Averager averager_;
   bool is_pipe_;
   std::function<void(const std::string&)> note_;  ///< Until it has said that the job waits.
   std::atomic<bool> is_waiting_ = false;
   std::atomic<Index> number_ = 0;  ///< Of the pair being read.
   std::shared_ptr<LazySnapshot> fixed_reference_;
   std::vector<std::filesystem::path> reference_files_;
+  bool has_single_reference_ = false;  ///< Just one frame was taken from the reference file.
   particles::Cell initial_cell_;
   io::ReadOptions read_options_;
   io::Trajectory ahead_;
@@ -119,6 +134,7 @@ class FramePairs {
   Selection selection_;
   std::vector<io::FrameRange> superseded_;
   std::deque<std::shared_ptr<LazySnapshot>> recent_;
+  std::array<Window, 2> last_windows_;    ///< Of a current frame, and of a reference.
   std::shared_ptr<LazySnapshot> second_;  ///< From leaves_plane(), until it is fetched.
   std::optional<Index> last_scanned_;
   FramePair first_;  ///< Released by read().

@@ -1,6 +1,7 @@
 #include "workflow/frames/reading_options.hpp"
 
 #include <amorpha/core/spelling.hpp>
+#include <amorpha/particles/time_average.hpp>
 #include <charconv>
 #include <cmath>
 
@@ -25,12 +26,35 @@ void declare_reference(Options& options, Reading& reading) {
   options.add("lag", &reading.lag, "K", "Compare each frame with the one K before it")
       .at_least(1)
       .excludes("reference");
-  options.choice("flips", reading.flips,
+}
+
+void declare_flips(Options& options, std::optional<io::FlipEvidence>& flips) {
+  options.choice("flips", flips,
                  {{"auto", io::FlipEvidence::automatic},
                   {"particles", io::FlipEvidence::particles},
                   {"cells", io::FlipEvidence::cells},
                   {"none", std::nullopt}},
                  "What shows a box flip; none takes cells as stored");
+}
+
+void declare_average(Options& options, Reading& reading) {
+  options
+      .add("average", &reading.average, "N",
+           "Average positions over windows of N frames, against thermal noise")
+      .within(1, particles::max_window);
+  // An analysis may have options of these names too, and then both get the value.
+  Option& match = options.choice("match", reading.match,
+                                 {{"id", particles::Match::id}, {"row", particles::Match::row}},
+                                 "Insist on how a window's particles are matched");
+  if (reading.tracks_particles()) {
+    match.recorded_as();  // The analysis records its own.
+    return;
+  }
+  options.choice(
+      "images", reading.images,
+      {{"recorded", particles::Images::recorded}, {"nearest", particles::Images::nearest}},
+      "Follow xu and image flags within a window, or ignore them");
+  declare_flips(options, reading.window_flips);
 }
 
 void declare_frames(Options& options, FrameSlice& frames) {
@@ -96,7 +120,9 @@ void declare_supplement(Options& options, io::Supplement& supplement) {
 void declare_options(Options& options, Reading& reading) {
   options.group("Input");
   if (reading.compares) declare_reference(options, reading);
+  if (reading.tracks_particles()) declare_flips(options, reading.flips);
   declare_frames(options, reading.frames);
+  declare_average(options, reading);
   options.add("types", &reading.types, "LIST", "Read only particles of these types");
   options.add("dimension", &reading.dimension, "2|3", "Default: 2 if z is constant or absent")
       .within(2, 3);

@@ -58,6 +58,12 @@ Selection::Selection(const FrameSlice& slice, Index lowest,
   if (slice.stop) size_ = steps_to_cover(from_start(*slice.stop) - start_, step_);
 }
 
+void Selection::start_by(Index highest) {
+  const Index skipped = std::min(steps_to_cover(start_ - highest, -step_), size_.value());
+  start_ += skipped * step_;
+  *size_ -= skipped;
+}
+
 void Selection::leave_out(const std::vector<io::FrameRange>& frames) {
   const auto steps_before = [&](Index distance) {
     return std::min(steps_to_cover(distance, std::abs(step_)), size_.value_or(far));

@@ -15,6 +15,9 @@ class Selection {
   /// `count_frames` is called only for a slice that starts from the end.
   Selection(const FrameSlice& slice, Index lowest, const std::function<Index()>& count_frames);
 
+  /// Leaves out the frames after `highest`, from a slice that runs backwards. Call it first.
+  void start_by(Index highest);
+
   /// Passes over these frames, which are in rising order. Call it once.
   void leave_out(const std::vector<io::FrameRange>& frames);
 

@@ -118,11 +118,29 @@ std::vector<FieldColumn> choose_columns(const std::vector<std::string>& names, i
   for (const std::string& name : inputs) {
     if (!in_3d.has(name)) offer.add({.name = name, .field = "", .is_exact = true}, false);
   }
+  for (const io::ColumnGroup& group : io::find_groups(inputs)) {
+    if (!in_3d.has(group.name())) offer.add_group(group.name(), group.parts);
+  }
   // A z part is passed over in 2D, so that one list serves both dimensions.
   for (const std::string& name : names) {
     if (!offer.has(name) && !in_3d.has(name)) refuse_column(name, all, inputs);
   }
   return offer.take(names);
+}
+
+std::vector<std::string> inputs_among(std::vector<std::string> names,
+                                      const std::vector<Field>& fields_in_3d,
+                                      const std::vector<std::string>& inputs) {
+  Offer in_3d;
+  for (const Field& field : with_frame_fields(fields_in_3d)) in_3d.add(field, 3);
+  const std::unordered_set<std::string> known(inputs.begin(), inputs.end());
+  for (const io::ColumnGroup& group : io::find_groups(inputs)) {
+    const std::string name = group.name();
+    if (std::ranges::count(names, name) > 0 && !in_3d.has(name) && !known.contains(name))
+      names.insert(names.end(), group.parts.begin(), group.parts.end());
+  }
+  std::erase_if(names, [&](const auto& name) { return in_3d.has(name) || !known.contains(name); });
+  return names;
 }
 
 std::vector<std::string> inputs_to_copy(const std::vector<std::string>& names,

@@ -32,6 +32,11 @@ struct FieldColumn {
                                                       const std::vector<Field>& fields_in_3d,
                                                       const std::vector<std::string>& inputs);
 
+/// Those of the names that choose_columns() could take for columns of the input.
+[[nodiscard]] std::vector<std::string> inputs_among(std::vector<std::string> names,
+                                                    const std::vector<Field>& fields_in_3d,
+                                                    const std::vector<std::string>& inputs);
+
 /// Those of the input's columns that a copy with these names must read.
 [[nodiscard]] std::vector<std::string> inputs_to_copy(const std::vector<std::string>& names,
                                                       const std::vector<std::string>& inputs);

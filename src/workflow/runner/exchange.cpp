@@ -10,6 +10,7 @@ namespace amorpha::workflow {
 namespace {
 
 constexpr std::array tally_texts{&Results::warning, &Results::left_out, &Results::failure};
+constexpr std::size_t longest_message = std::size_t{1} << 30;
 
 }  // namespace
 
@@ -25,6 +26,11 @@ void send_frame(const Executor& exec, const Ranks& ranks, const FrameOutput& fra
                           tally.sums.size() * sizeof(double));
     for (const auto text : tally_texts) messages.emplace_back(tally.*text);
     messages.emplace_back(tally.texts.at("report"));
+    const auto* kept = std::any_cast<PackedKept>(&tally.kept);
+    std::string_view rest = kept == nullptr ? std::string_view() : kept->bytes;
+    shape += " " + std::to_string(rest.size());
+    for (; !rest.empty(); rest.remove_prefix(messages.back().size()))
+      messages.push_back(rest.substr(0, longest_message));
   }
   for (const std::vector<io::Chunk>& chunks : frame.files) {
     shape += " " + std::to_string(chunks.size());
@@ -60,6 +66,9 @@ FrameOutput receive_frame(const Executor& exec, const Ranks& ranks, int from,
     std::ranges::copy(sums, reinterpret_cast<char*>(tally.sums.data()));
     for (const auto text : tally_texts) tally.*text = ranks.receive(exec, from);
     tally.texts["report"] = ranks.receive(exec, from);
+    std::string& kept = tally.kept.emplace<PackedKept>().bytes;
+    for (const std::size_t size = next_count(); kept.size() < size;)
+      kept += ranks.receive(exec, from);
   }
   for (std::vector<io::Chunk>& chunks : frame.files) {
     chunks.resize(next_count());

@@ -6,6 +6,11 @@
 
 namespace amorpha::workflow {
 
+/// Stands for Results::kept between ranks; see OrderedAnalysis::pack.
+struct PackedKept {
+  std::string bytes;
+};
+
 /// What one frame adds to a job's results.
 struct FrameOutput {
   Index index = 0;
@@ -17,7 +22,7 @@ struct FrameOutput {
   /// second chunk has only the ends of, and where they start in the file. See shared_writing.hpp.
   std::vector<std::uint64_t> withheld = {};
   std::vector<std::uint64_t> starts = {};
-  /// For each analysis: its sums, its messages and its text "report".
+  /// For each analysis: its sums, its messages, its text "report" and what it keeps.
   std::vector<Results> tallies = {};
   /// What the job returns. These two never travel between ranks.
   std::vector<Table> tables = {};

@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "workflow/runner/collector.hpp"
+#include "workflow/runner/ordered_analyses.hpp"
 #include "workflow/runner/processor.hpp"
 #include "workflow/runner/recovery.hpp"
 #include "workflow/runner/sharing.hpp"
@@ -56,11 +57,12 @@ class Attempt {
     const Schedule schedule = plan_schedule(exec_, job_.source, plan_, pairs_, ranks_.size());
     is_single_ = plan_.is_costly() && has_one_frame();
     const Processor processor(exec_, plan_, pairs_, is_single_, reporter_);
-    check_has_results();
+    plan_.check_has_results();  // Only now, so that a first look can end in the analyses' advice.
     options.merge(plan_.recorded_options());
     if (is_single_) options["the layout"] = "that of a single frame";
     settle_spelling(options);
     const Fingerprint fingerprint{options, inputs_};
+    OrderedAnalyses ordered(job_.source, plan_, processor, schedule, reporter_);
     const auto read = [&](const Executor& reader, Index number) {
       std::optional<FramePair> pair = pairs_.read(reader, number);
       // A program is called on its own thread, and may then reuse its arrays.
@@ -68,7 +70,9 @@ class Attempt {
       return pair;
     };
     const auto process = [&](const Executor& worker, const FramePair& pair) {
-      return processor.process(worker, pair);
+      FrameOutput frame = processor.process(worker, pair);
+      ordered.hand_over(worker, pair, frame, ranks_.is_first());
+      return frame;
     };
     const Part part{exec_, ranks_, schedule, read, process};
     if (!ranks_.is_first()) {
@@ -91,7 +95,9 @@ class Attempt {
     JobResult result;
     const auto slice_of = [&](Index count) { return pairs_.slice_of(count); };
     keep_work_on_failure(outputs, reporter_, can_read_again(job_.source), slice_of, [&] {
-      collect(collector, frames);
+      in_order([&] { ordered.catch_up(exec_, outputs.frames()); });
+      collect(collector, ordered, frames);
+      in_order([&] { ordered.finish(exec_, pairs_.has_superseded()); });
       result = finish(collector);
       outputs.commit(exec_);
     });
@@ -103,6 +109,7 @@ class Attempt {
  private:
   void learn_needs(std::map<std::string, std::string>& options) {
     std::vector<std::filesystem::path> inputs = pairs_.files();
+    inputs.insert(inputs.end(), plan_.inputs.begin(), plan_.inputs.end());
     for (PlannedAnalysis& planned : plan_.analyses) {
       planned.needs = planned.analysis->needs(pairs_.first().current->header());
       const std::vector<std::filesystem::path>& files = planned.needs.files;
@@ -147,18 +154,6 @@ class Attempt {
            !FramePairs(exec_, job_.source, plan_.reading, {}).read(exec_, 1);
   }
 
-  /// It follows the analyses' start, so that a first look at a trajectory can end in their advice.
-  void check_has_results() const {
-    for (const PlannedAnalysis& planned : plan_.analyses) {
-      const Declaration& declared = planned.declared;
-      if (plan_.wants(declared) || declared.has_report) continue;
-      const bool has_summary = std::ranges::count(declared.outputs, "summary", &Output::option) > 0;
-      throw UsageError(
-          worded(concat("there is nothing to write; give -o", has_summary ? " or --summary" : ""),
-                 "no result of " + declared.name + " is written or returned"));
-    }
-  }
-
   OutputSet& open_outputs(const Processor& processor, const Fingerprint& fingerprint) {
     const Writing& writing = plan_.writing;
     OutputOptions options{
@@ -181,7 +176,18 @@ class Attempt {
     return *outputs_;
   }
 
-  void collect(Collector& collector, OrderedFrames& frames) {
+  /// Resuming saves an ordered analysis no work, so if it is alone, its refusal leaves none behind.
+  template <class Run>
+  void in_order(Run run) {
+    try {
+      run();
+    } catch (const FormatError&) {
+      if (plan_.analyses.size() == 1) outputs_->give_up();
+      throw;
+    }
+  }
+
+  void collect(Collector& collector, OrderedAnalyses& ordered, OrderedFrames& frames) {
     OutputSet& outputs = *outputs_;
     // The input may have grown since it was counted.
     const auto is_extra = [&] { return is_single_ && outputs.frames() > 0; };
@@ -189,6 +195,7 @@ class Attempt {
       if (is_extra()) return;
       if (const Index count = pairs_.superseded_before(outputs.frames()); count > 0)
         outputs.count(passed_over) = count;
+      in_order([&] { ordered.take(exec_, frame); });
       collector.take(frame);
     };
     const auto end = [&](const FrameOutput& frame) {
@@ -273,6 +280,7 @@ JobResult run(const Executor& exec, const Job& job, const Reporter& reporter, co
   bool is_sheet = false;
   for (;; voice.start = Reporter{}.start) {
     Plan plan(job, ranks);
+    prepare_ordered_analyses(job.source, plan);
     if (is_sheet) plan.reading.dimension = 3;
     const Restarts restarts = has_restart ? Restarts::scan : restarts_of(job, plan, ranks);
     const bool may_start_again = can_start_again(job, plan, ranks) &&

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <amorpha/core/spelling.hpp>
+#include <amorpha/workflow/ordered_analysis.hpp>
 
 #include "io/compression.hpp"
 #include "io/text.hpp"
@@ -10,22 +11,6 @@
 
 namespace amorpha::workflow {
 namespace {
-
-bool has_output(const std::deque<PlannedAnalysis>& analyses, Product product) {
-  return std::ranges::any_of(analyses, [&](const PlannedAnalysis& planned) {
-    return std::ranges::count(planned.declared.outputs, product, &Output::product) > 0;
-  });
-}
-
-[[noreturn]] void refuse_option(const std::string& name, const std::string& owner,
-                                const std::vector<const Options*>& groups) {
-  std::vector<std::string> known;
-  for (const Options* group : groups) {
-    for (const Option& option : group->all()) known.push_back(spelled(option.name));
-  }
-  throw InvalidArgument(
-      concat(owner, " has no option ", spelled(name), "; it takes ", io::joined(known, ", ")));
-}
 
 Sink sink_for(const Output& output, std::size_t analysis) {
   Sink sink{output.product, output.result, output.path, io::TableFormat::csv, analysis};
@@ -55,15 +40,18 @@ Plan::Plan(const std::vector<Request>& requests) {
     planned.analysis = request.make();
     planned.analysis->declare(planned.declared);
     reading.compares |= planned.declared.compares;
+    reading.follows_flips |= dynamic_cast<OrderedAnalysis*>(planned.analysis.get()) != nullptr;
   }
   declare_options(options, reading);
   // A copy follows the flips too, as they decide whether HOOMD-blue's images hold.
-  if (!reading.compares && !copies_frames()) reading.flips.reset();
+  if (!reading.tracks_particles() && !copies_frames()) reading.flips.reset();
   reading.needs_cell = !copies_frames();
   declare_writing();
+  if (has_output(Product::profile)) reducing.declare(options);
 }
 
 Plan::Plan(const Job& job, const Ranks& ranks) : Plan(job.analyses) {
+  source = job.source;
   as_usage([&] {
     require(!analyses.empty(), "no analysis is given");
     require(!job.source.paths.empty() || job.source.supply, "no input file is given");
@@ -76,9 +64,11 @@ Plan::Plan(const Job& job, const Ranks& ranks) : Plan(job.analyses) {
     // A program may reuse the arrays of the frame before.
     if (copies_frames() && job.source.supply) reading.flips = io::FlipEvidence::cells;
     read_settings(job);
+    if (matches_rows()) reading.match = particles::Match::row;
     choose_returned(job);
-    check_relations(options);
-    for (const PlannedAnalysis& planned : analyses) check_relations(planned.declared.options);
+    check_relations(options, "");
+    for (const PlannedAnalysis& planned : analyses)
+      check_relations(planned.declared.options, planned.declared.name);
     const std::size_t lengths = reading.box.lengths.size();
     require(lengths != 1 && lengths <= 3, spelled("box"), " must be Lx,Ly or Lx,Ly,Lz");
     require(reading.reference_shear == 0.0 || !reading.reference_file.empty(),
@@ -89,10 +79,14 @@ Plan::Plan(const Job& job, const Ranks& ranks) : Plan(job.analyses) {
     require(!reading.follows || has_files, spelled("follow"), " needs files as input");
     require(ranks.size() == 1 || !(reading.follows || job.source.is_pipe()),
             "only one process can read a pipe or follow a file; start it without MPI's launcher");
-    require(!(returns("fields") || returns("summary") || returns("profile")) ||
-                (!writing.resume && ranks.size() == 1),
-            "a job that resumes, or has several ranks, can return only averages; write its "
-            "fields, summary and profile to files instead");
+    for (const auto& [output, analysis] : outputs()) {
+      require(output->product == Product::table || !returns(output->result) ||
+                  (!writing.resume && ranks.size() == 1),
+              "a job that resumes, or has several ranks, can return only averages; write its ",
+              output->result, " to a file instead");
+    }
+    choose_structure();
+    if (!writing.log.empty()) inputs.push_back(writing.log);
     choose_sinks();
     for (const PlannedAnalysis& planned : analyses) planned.analysis->prepare();
   });
@@ -100,7 +94,7 @@ Plan::Plan(const Job& job, const Ranks& ranks) : Plan(job.analyses) {
 
 void Plan::declare_writing() {
   options.group("Output");
-  if (has_output(analyses, Product::fields)) {
+  if (has_output(Product::fields)) {
     std::string extras;
     for (const PlannedAnalysis& planned : analyses) {
       for (const Field& field : planned.analysis->layout(3).fields)
@@ -109,20 +103,18 @@ void Plan::declare_writing() {
     options.add("columns", &writing.columns, "LIST",
                 "Any of default, " + extras + "single or input columns");
   }
-  if (has_output(analyses, Product::profile)) {
+  if (has_output(Product::profile)) {
     options.add("report-types", &writing.report_types, "LIST",
                 "Write and summarize only these types; all stay neighbors");
-    options
-        .choice("profile", writing.profile_axis, {{"x", 0}, {"y", 1}, {"z", 2}},
-                "Average the summary's fields in slabs along this axis")
-        .recorded_as([this] {
-          if (!writing.profile_axis) return std::string();
-          return concat("axis ", *writing.profile_axis, " in ", writing.profile_bins, " bins");
-        });
-    options.add("profile-bins", &writing.profile_bins, "N", "The number of slabs")
-        .within(1, particles::max_profile_bins)
-        .needs("profile")
-        .recorded_as();
+  }
+  if (has_output(Product::summary)) {
+    options.add("log", &writing.log, "FILE",
+                "Join the thermo output in a LAMMPS log, or a table, to the summary by step");
+  }
+  if (reading.compares && has_output(Product::fields)) {
+    options.choice("structure-from", writing.takes_structure_from_reference,
+                   {{"reference", true}, {"current", false}},
+                   "The frame of a pair whose local structure other analyses describe");
   }
   if (copies_frames()) writing.digits = 0;
   options
@@ -142,96 +134,75 @@ void Plan::declare_writing() {
       .recorded_as();
 }
 
-void Plan::read_settings(const Job& job) {
-  for (const auto& [name, text] : job.settings) {
-    std::vector<const Options*> searched{&options};
-    Option* taker = options.find(name);
-    if (taker != nullptr) taker->give(text);
-    for (PlannedAnalysis& planned : analyses) {
-      Declaration& declared = planned.declared;
-      searched.insert(searched.end() - 1, &declared.options);
-      const bool is_output = std::ranges::count(declared.outputs, name, &Output::option) > 0;
-      Option* option = declared.options.find(name);
-      if (option == nullptr || (is_output && taker != nullptr)) continue;
-      option->give(text);
-      taker = option;
-    }
-    if (taker == nullptr) refuse_option(name, "the job", searched);
-  }
+std::vector<std::pair<Output*, std::size_t>> Plan::outputs() {
+  std::vector<std::pair<Output*, std::size_t>> all;
   for (std::size_t k = 0; k < analyses.size(); ++k) {
-    Declaration& declared = analyses[k].declared;
-    for (const auto& [name, text] : job.analyses[k].settings) {
-      Option* option = declared.options.find(name);
-      require(option != nullptr || options.find(name) == nullptr, spelled(name),
-              " is an option of the whole job, and not of ", declared.name, " alone");
-      if (option == nullptr) refuse_option(name, declared.name, {&declared.options});
-      option->give(text);
-    }
+    for (Output& output : analyses[k].declared.outputs) all.emplace_back(&output, k);
   }
+  for (Output& output : reducing.outputs) all.emplace_back(&output, 0);
+  return all;
 }
 
 void Plan::choose_returned(const Job& job) {
-  std::set<std::string> available;
   std::set<std::string> written;
-  for (const PlannedAnalysis& planned : analyses) {
-    for (const Output& output : planned.declared.outputs) {
-      if (!output.path.empty()) written.insert(output.result);
-    }
+  std::set<std::size_t> writers;
+  for (const auto& [output, analysis] : outputs()) {
+    if (!output->path.empty()) written.insert(output->result);
   }
-  for (const PlannedAnalysis& planned : analyses) {
-    const std::deque<Output>& outputs = planned.declared.outputs;
-    const bool writes = std::ranges::any_of(
-        outputs, [&](const Output& output) { return written.contains(output.result); });
-    for (const Output& output : outputs) {
-      if (output.product == Product::json ||
-          (output.product == Product::profile && !writing.profile_axis))
-        continue;
-      available.insert(output.result);
-      if (!job.returns && !writes) returned.insert(output.result);
-    }
+  for (const auto& [output, analysis] : outputs()) {
+    if (written.contains(output->result)) writers.insert(analysis);
   }
-  if (!job.returns) return;
-  for (const std::string& result : *job.returns) {
+  // A result whose file needs an option, as the profile's does, exists only with that option.
+  const auto exists = [&](const Output& output, std::size_t analysis) {
+    if (output.product != Product::profile && output.product != Product::rows)
+      return output.product != Product::json;
+    const auto find = [&](const std::string& name) {
+      const Option* own = analyses[analysis].declared.options.find(name);
+      return own != nullptr ? own : options.find(name);
+    };
+    const Option* needed = find(find(output.option)->needed);
+    return needed == nullptr || needed->is_given;
+  };
+  std::set<std::string> available;
+  for (const auto& [output, analysis] : outputs()) {
+    if (!exists(*output, analysis)) continue;
+    available.insert(output->result);
+    if (!job.returns && !writers.contains(analysis)) returned.insert(output->result);
+  }
+  for (const std::string& result : job.returns.value_or(std::vector<std::string>{})) {
     require(available.contains(result), "there is no result ", io::excerpt(result), "; there are ",
             io::joined({available.begin(), available.end()}, ", "));
     returned.insert(result);
   }
 }
 
-void Plan::check_relations(const Options& group) {
-  const auto is_given = [&](const std::string& name) {
-    for (const Options* holder : {&group, &std::as_const(options)}) {
-      const auto found = std::ranges::find(holder->all(), name, &Option::name);
-      if (found != holder->all().end() && found->is_given) return true;
-    }
-    // A result that is returned stands in for its file.
-    return std::ranges::any_of(analyses, [&](const PlannedAnalysis& planned) {
-      return std::ranges::any_of(planned.declared.outputs, [&](const Output& output) {
-        return output.option == name && returns(output.result);
-      });
-    });
-  };
-  for (const Option& option : group.all()) {
-    if (!option.is_given && !option.is_required) continue;
-    require(option.is_given, spelled(option.name), " is required");
-    require(option.needed.empty() || is_given(option.needed), spelled(option.name), " needs ",
-            spelled(option.needed));
-    require(!is_given(option.excluded), spelled(option.name), " excludes ",
-            spelled(option.excluded));
+void Plan::choose_structure() {
+  bool has_structure = false;
+  for (PlannedAnalysis& planned : analyses) {
+    has_structure |= planned.declared.describes_structure;
+    planned.takes_reference = planned.declared.describes_structure && reading.compares &&
+                              writing.takes_structure_from_reference;
   }
+  const Option* option = options.find("structure-from");
+  require(has_structure || option == nullptr || !option->is_given, spelled("structure-from"),
+          " needs an analysis of local structure in the job, such as voronoi or order");
 }
 
 void Plan::choose_sinks() {
-  for (std::size_t k = 0; k < analyses.size(); ++k) {
-    for (Output& output : analyses[k].declared.outputs) {
-      if (output.product == Product::profile && output.path.empty() && writing.profile_axis &&
-          !sinks.empty() && !wants("profile")) {
-        require(!io::OutputFile::partial_path(sinks[0].path).empty(), spelled("profile"), " needs ",
-                spelled(output.option), ", as there is no output file to name it after");
-        output.path = io::uncompressed(sinks[0].path).replace_extension(".profile.csv");
-      }
-      if (!output.path.empty()) sinks.push_back(sink_for(output, k));
+  std::filesystem::path first;
+  bool has_profile = returns("profile");
+  for (const auto& [output, analysis] : outputs()) {
+    if (first.empty()) first = output->path;
+    has_profile |= output->product == Product::profile && !output->path.empty();
+  }
+  for (const auto& [output, analysis] : outputs()) {
+    if (output->product == Product::profile && reducing.profile && !first.empty() &&
+        !std::exchange(has_profile, true)) {
+      require(!io::OutputFile::partial_path(first).empty(), spelled("profile"), " needs ",
+              spelled(output->option), ", as there is no output file to name it after");
+      output->path = io::uncompressed(first).replace_extension(".profile.csv");
     }
+    if (!output->path.empty()) sinks.push_back(sink_for(*output, analysis));
   }
 }
 
@@ -242,6 +213,42 @@ bool Plan::wants(const std::string& result) const {
 bool Plan::wants(const Declaration& analysis) const {
   return std::ranges::any_of(analysis.outputs,
                              [&](const Output& output) { return wants(output.result); });
+}
+
+void Plan::check_has_results() const {
+  for (const PlannedAnalysis& planned : analyses) {
+    const Declaration& declared = planned.declared;
+    if (wants(declared) || planned.feeds_others || declared.has_report) continue;
+    const bool has_summary = std::ranges::count(declared.outputs, "summary", &Output::option) > 0;
+    const std::string advice =
+        &planned == &analyses.front()
+            ? concat("; give -o", has_summary ? " or --summary" : "")
+            : concat(" for ", declared.name, "; give --", declared.name, "-output");
+    throw UsageError(worded("there is nothing to write" + advice,
+                            "no result of " + declared.name + " is written or returned"));
+  }
+  const auto shows_log = [&](const PlannedAnalysis& planned) {
+    return std::ranges::any_of(planned.declared.outputs, [&](const Output& output) {
+      return output.product == Product::rows && wants(output.result);
+    });
+  };
+  if (!writing.log.empty() && !wants("summary") && std::ranges::none_of(analyses, shows_log))
+    throw UsageError(concat(spelled("log"), " needs ", spelled("summary")));
+  reducing.check_has_results([this](const std::string& result) { return wants(result); });
+}
+
+bool Plan::has_output(Product product) const {
+  return std::ranges::any_of(analyses, [&](const PlannedAnalysis& planned) {
+    return std::ranges::count(planned.declared.outputs, product, &Output::product) > 0;
+  });
+}
+
+bool Plan::matches_rows() const {
+  return std::ranges::any_of(analyses, [](const PlannedAnalysis& planned) {
+    return std::ranges::any_of(planned.declared.options.all(), [](const Option& option) {
+      return option.name == "match" && option.record() == "row";
+    });
+  });
 }
 
 bool Plan::is_costly() const {
@@ -274,6 +281,7 @@ std::map<std::string, std::string> Plan::recorded_options() const {
     record(planned.declared.options, names.empty() ? "" : planned.declared.name + " ");
     names.push_back(planned.declared.name);
   }
+  if (!log_names.empty()) recorded["the log's columns"] = io::joined(log_names, " ");
   recorded["the analysis"] = io::joined(names, ",");
   return recorded;
 }

@@ -3,16 +3,19 @@
 // A job with its settings read: the analyses, the runner's own options, and where results go.
 
 #include <amorpha/io/table_writer.hpp>
-#include <amorpha/particles/statistics.hpp>
 #include <amorpha/workflow/job.hpp>
+
+#include "workflow/runner/reducing.hpp"
 
 namespace amorpha::workflow {
 
 struct PlannedAnalysis {
   std::unique_ptr<Analysis> analysis;
   Declaration declared;
-  Needs needs;    ///< Once the first header is read.
-  Layout layout;  ///< Once the analysis has started.
+  Needs needs;                   ///< Once the first header is read.
+  Layout layout;                 ///< Once the analysis has started.
+  bool takes_reference = false;  ///< It describes structure, and is given the reference.
+  bool feeds_others = false;     ///< Some result needs its fields; known once it has started.
 };
 
 /// A file to write.
@@ -21,15 +24,15 @@ struct Sink {
   std::string result;
   std::filesystem::path path;
   io::TableFormat format;
-  std::size_t analysis;  ///< The one that declared it.
+  std::size_t analysis;  ///< The one that declared it, or the first for the runner's own.
 };
 
 /// The runner's options for its outputs.
 struct Writing {
   std::vector<std::string> columns;       ///< Empty for the default.
   std::vector<std::string> report_types;  ///< Empty for all.
-  std::optional<int> profile_axis;
-  int profile_bins = particles::ProfileOptions{}.bins;
+  std::filesystem::path log;
+  bool takes_structure_from_reference = true;
   int digits = 8;           ///< 0 for all that a copy needs.
   bool joins_parts = true;  ///< See io::WriteOptions.
   bool overwrite = false;
@@ -58,7 +61,12 @@ class Plan {
   /// See Declaration::copies_frames.
   [[nodiscard]] bool copies_frames() const { return all_declare(&Declaration::copies_frames); }
   [[nodiscard]] bool all_declare(bool Declaration::* trait) const;
+  [[nodiscard]] bool has_output(Product product) const;
+  /// Whether the user has said that rows, and not ids, tell who is who.
+  [[nodiscard]] bool matches_rows() const;
   [[nodiscard]] std::vector<std::filesystem::path> paths() const;
+  /// @throws UsageError if an analysis would work for nothing.
+  void check_has_results() const;
   /// See Fingerprint::options.
   [[nodiscard]] std::map<std::string, std::string> recorded_options() const;
 
@@ -66,15 +74,24 @@ class Plan {
   Options options;
   Reading reading;
   Writing writing;
+  Reducing reducing;
+  io::Source source;
+  std::vector<std::filesystem::path> inputs;  ///< That the runner's own options name.
+  std::vector<std::string> log_names;         ///< Once the log is read: see Log::names.
   std::vector<Sink> sinks;
   std::set<std::string> returned;
 
  private:
   void declare_writing();
-  void read_settings(const Job& job);
+  /// Of the analyses and then the runner, each with its Sink::analysis.
+  [[nodiscard]] std::vector<std::pair<Output*, std::size_t>> outputs();
+  void choose_structure();
   void choose_returned(const Job& job);
   void choose_sinks();
-  void check_relations(const Options& group);
+
+  // In settings.cpp.
+  void read_settings(const Job& job);
+  void check_relations(const Options& group, const std::string& owner);
 };
 
 /// Whether it is files, and neither a pipe nor a program.
@@ -82,7 +99,7 @@ class Plan {
   return !source.supply && !source.is_pipe();
 }
 
-/// What the three tables with rows for each frame are written with.
+/// What the tables with rows for each frame are written with.
 [[nodiscard]] io::WriteOptions write_options(const Sink& sink, const Writing& writing);
 
 }  // namespace amorpha::workflow

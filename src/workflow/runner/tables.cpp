@@ -4,6 +4,11 @@
 
 namespace amorpha::workflow {
 
+Index rows_of(const Table& table) {
+  return std::visit([](const auto& values) { return std::ssize(values); },
+                    table.columns.at(0).values);
+}
+
 void add_scalars(Table& table, const std::vector<Scalar>& scalars, Index rows) {
   for (const auto& [name, scalar] : scalars) {
     const auto repeated = [rows](const auto& value) -> decltype(Table::Column::values) {
@@ -14,6 +19,11 @@ void add_scalars(Table& table, const std::vector<Scalar>& scalars, Index rows) {
 }
 
 void append_rows(Table& table, const Table& more) {
+  if (rows_of(more) == 0) return;
+  if (rows_of(table) == 0) {
+    table = more;  // Without rows, its columns' types meant nothing.
+    return;
+  }
   for (std::size_t k = 0; k < table.columns.size(); ++k) {
     auto& values = table.columns[k].values;
     const auto& added = more.columns.at(k).values;
@@ -36,8 +46,7 @@ void append_rows(Table& table, const Table& more) {
 
 std::vector<io::Chunk> format_rows(const Executor& exec, const Table& table,
                                    const io::WriteOptions& options) {
-  io::Table borrowed{.rows = std::visit([](const auto& values) { return std::ssize(values); },
-                                        table.columns.at(0).values)};
+  io::Table borrowed{.rows = rows_of(table)};
   std::vector<std::int32_t> rows(static_cast<std::size_t>(borrowed.rows));
   std::iota(rows.begin(), rows.end(), 0);
   const auto view = []<class T>(const std::vector<T>& values) {

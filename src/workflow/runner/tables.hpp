@@ -7,6 +7,8 @@
 
 namespace amorpha::workflow {
 
+[[nodiscard]] Index rows_of(const Table& table);
+
 /// Adds a column for each scalar, with that value in every row.
 void add_scalars(Table& table, const std::vector<Scalar>& scalars, Index rows = 1);
 

@@ -72,13 +72,15 @@ def test_steps_of_lammps_dump_xyz(tmp_path):
     assert [frame.step for frame in read_text(tmp_path, text)] == [100, 250]
 
 
-def test_a_profile_needs_a_cell(tmp_path):
+def test_a_profile_without_a_cell_spans_the_particles(tmp_path):
     (frame,) = read_text(tmp_path, f'2\npbc="F F F"\n{ROWS}')
     with pytest.raises(ValueError, match="nothing to cut into slabs"):
         amorpha.profile(frame, [1, 2], "y")
     command = ["strain", tmp_path / "a.xyz", "--cutoff", 4, "--profile", "y", "--profile-bins", 2]
     command += ["--profile-output", "-"]
-    assert "--box" in run(*command, status=2).stderr
+    low, high = sorted(frame.positions[:, 1])
+    middles = [float(row.split(",")[4]) for row in run(*command).stdout.splitlines()[1:]]
+    assert middles == pytest.approx([0.75 * low + 0.25 * high, 0.25 * low + 0.75 * high])
     rows = run(*command, "--box", "4,4,4", "--periodic", "none").stdout.splitlines()[1:]
     assert [row.split(",")[4] for row in rows] == ["1", "3"]
 

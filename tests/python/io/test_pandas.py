@@ -80,7 +80,7 @@ def test_a_table_without_frames_is_one_frame(tracked):
 @pytest.mark.parametrize(
     ("misuse", "words"),
     [
-        (lambda t: amorpha.analyze(t, "rdf", rmax=1), "no cell; give one with box"),
+        (lambda t: amorpha.analyze(t, "rdf", rmax=1), "no cell; pass periodic=False .* with box"),
         (lambda t: amorpha.analyze(t, "rdf", rmax=1, box=BOX, cells="a"), "cells does not apply"),
         (lambda t: amorpha.read(t, topology="a"), "topology does not apply"),
         (lambda t: amorpha.read(t, rename={"xc": "x"}), "rename has 'xc'"),

@@ -93,11 +93,11 @@ def test_map_shows_brute_force_d2min_on_a_log_scale(results, rows):
     assert isinstance(discs(figure).norm, LogNorm)
     ax = figure.axes[0]
     assert (ax.get_xlabel(), ax.get_ylabel(), ax.get_aspect()) == ("$x$", "$y$", 1.0)
-    assert ax.get_title("left") == "frame 1, step 4000"
+    assert ax.get_title("left") == "strain 0.04 (frame 1, step 4000)"
     assert color_bar(figure).get_ylabel() == r"$D^2_\mathrm{min}$"
 
 
-@pytest.mark.parametrize(("frame", "tilt"), [(2, 0.48), (-1, 0.52 - 1)])
+@pytest.mark.parametrize(("frame", "tilt"), [(2, 0.48), (-1, 0.52)])
 def test_map_wraps_particles_into_the_sheared_cell(results, rows, frame, tilt):
     figure = plot.map(results / "run.dump", frame=frame)
     cell = SIDE * np.array([[1, 0], [tilt, 1]])

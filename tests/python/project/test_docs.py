@@ -144,7 +144,19 @@ def test_inline_commands_have_their_subcommands_and_flags(page):
 
 
 @pytest.mark.parametrize(
-    "name", ["strain", "rdf", "structure-factor", "correlate", "moduli", "convert"]
+    "name",
+    [
+        "strain",
+        "voronoi",
+        "order",
+        "dynamics",
+        "rdf",
+        "structure-factor",
+        "correlate",
+        "moduli",
+        "summarize",
+        "convert",
+    ],
 )
 def test_the_manual_has_every_flag_of_an_analysis(name):
     manual = " ".join(page.read_text() for page in PAGES if page.name not in DEVELOPERS_PAGES)

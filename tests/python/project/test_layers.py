@@ -42,12 +42,17 @@ SUBFOLDER_USES = {
     "io/trajectory": set(),
     "io/trajectory/formats": set(),
     "io/content.cpp": {"io/trajectory"},
+    "particles/dynamics": set(),
+    "particles/fields": set(),
+    "particles/structure": set(),
+    "particles/cell_list.cpp": {"particles/structure"},
     "workflow/analyses": set(),
+    "workflow/analyses/dynamics": set(),
     "workflow/analyses/moduli": set(),
     "workflow/analyses/strain": set(),
     "workflow/evolution": {"workflow/runner"},
     "workflow/frames": {"io/trajectory"},
-    "workflow/runner": {"workflow/frames"},
+    "workflow/runner": {"workflow/frames", "particles/fields", "io/trajectory"},
 }
 
 PYTHON_USES = USES | {"torch": {"core", "fft"}, "plot": set(USES)}

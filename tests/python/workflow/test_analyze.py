@@ -229,7 +229,7 @@ def test_a_failing_live_run_keeps_its_frames(dump):
     ("analyses", "options", "message"),
     [
         ([], {}, "no analysis is given"),
-        (["strains"], {}, "there is no analysis 'strains'; there are strain, rdf"),
+        (["strains"], {}, "there is no analysis 'strains'; there are strain, voronoi"),
         (["rdf", "rdf"], {"rmax": 2}, "rdf is given twice"),
         (["rdf"], {}, "^rmax is required"),
         (["rdf"], {"rmax": 2, "lag": 1}, "has no option lag; it takes rmax, bins"),
@@ -280,5 +280,5 @@ def test_keywords_are_the_commands_flags(name):
     keywords = [line.split("=")[0].strip() for line in Analysis(name).help().splitlines()[1:]]
     usage = run(name, "--help").stdout.replace("-o,", "")
     flags = {line.split()[0] for line in usage.splitlines() if line.startswith("  --")}
-    running = {"--device", "--threads", "--no-mpi", "--keep-order"}
+    running = {"--device", "--threads", "--no-mpi", "--keep-order", "--with"}
     assert {"--" + keyword.replace("_", "-") for keyword in keywords} == flags - running

@@ -51,6 +51,8 @@ class HoomdFrame {
         place_(file_->place(frame)),
         chunks_(file_->chunks(frame)) {
     if (file_->is_own()) read_own_names(exec);
+    if (file_->is_own() && !is_data() && chunks_.contains("log/frame"))
+      number_ = static_cast<int>(values<std::int64_t, 1>(exec, "log/frame", {})[0]);
     // HOOMD-blue by default writes the images only once, and they are stale in later frames.
     has_images_ = chunks_.contains("particles/image") ||
                   (frame == 0 && !file_->is_own() && file_->has_name("particles/image"));
@@ -192,6 +194,8 @@ class HoomdFrame {
               {renamed(column, supplement_), name, k, width, is_real, k == 0 ? first_default : 0});
       }
     };
+    // As in a result of any other format, it is a column.
+    if (number_) add(concat(log_prefix, "frame"), 1, false, *number_);
     for (const auto& [name, chunk] : chunks_) {
       if (is_per_particle(name) && name != "particles/position" && name != "particles/typeid" &&
           !(has_ids() && name == logged_ids) && std::cmp_equal(chunk.rows, count_)) {
@@ -409,6 +413,7 @@ class HoomdFrame {
   std::string place_;
   std::map<std::string, GsdChunk> chunks_;
   std::map<std::string, std::string> own_names_;  ///< See read_components().
+  std::optional<int> number_;  ///< Of a result: the frame's in the trajectory that it is from.
   Index count_ = 0;
   bool has_images_ = false;
 };

@@ -2,10 +2,8 @@
 
 #include <amorpha/particles/measures.hpp>
 #include <cmath>
-#include <numeric>
 
 #include "core/cpu_backend.hpp"
-#include "io/text.hpp"
 #include "particles/identity.hpp"
 #include "workflow/analyses/strain/fields_impl.hpp"
 
@@ -26,6 +24,8 @@ std::vector<Field> strain_fields(bool has_clusters) {
           {.name = "R", .rank = 2, .is_default = false},
           {.name = "U", .rank = 2, .is_default = false},
           {.name = "nonaffine", .rank = 1, .is_default = false, .prefix = "nonaffine_"},
+          {.name = "cell_strain", .is_default = false, .is_exact = true},
+          {.name = "total_strain", .is_default = false, .is_exact = true},
           {.name = "cluster", .lacks_option = has_clusters ? "" : "clusters"}};
 }
 
@@ -68,31 +68,27 @@ Array<double, 2> reference_positions(const Executor& exec, const Frames& frames,
   });
 }
 
-void add_clusters(const Executor& exec, particles::Clusters&& clusters, Results& results) {
-  constexpr Index most_listed = 1000;
-  const Array<std::int32_t, 1> sizes = to_host(exec, std::move(clusters.sizes));
-  std::vector<std::string> listed;
-  for (Index k = 0; k < std::min(sizes.size(), most_listed); ++k)
-    listed.push_back(std::to_string(sizes(k)));
-  results.fields["cluster"] = std::move(clusters.labels);
-  results.scalars.insert(results.scalars.end(),
-                         {{"clusters", sizes.size()},
-                          {"clustered_particles",
-                           std::accumulate(sizes.data(), sizes.data() + sizes.size(), Index{0})},
-                          {"largest_cluster", Index{sizes.empty() ? 0 : sizes(0)}},
-                          {"cluster_sizes", io::joined(listed, " ")}});
+Array<double, 1> negated(const Executor& exec, View<const double, 1> values) {
+  return dispatch(exec, [&]<class Backend>(Backend backend) {
+    return StrainFieldKernels<Backend>::negated(backend, values);
+  });
 }
 
-double leading_strain(particles::Cell from, const particles::Cell& to) {
+LeadingStrain leading_strain(particles::Cell from, const particles::Cell& to) {
   from.dimension = to.dimension;
   const particles::CellMatrix f = particles::cell_deformation(from, to);
   const auto dimension = static_cast<std::size_t>(to.dimension);
-  double leading = 0.0;
+  LeadingStrain leading;
   for (std::size_t a = 0; a < dimension; ++a) {
     for (std::size_t b = 0; b < dimension; ++b) {
       const double strain = f[a][b] - (a == b ? 1.0 : 0.0);
-      if (to.periodic[a] && std::abs(strain) > std::abs(leading)) leading = strain;
+      if (to.periodic[a] && std::abs(strain) > std::abs(leading.value)) leading = {strain, a, b};
     }
+  }
+  leading.is_isotropic = leading.row == leading.column;
+  for (std::size_t a = 0; a < dimension; ++a) {
+    leading.is_isotropic &=
+        std::abs(f[a][a] - 1.0 - leading.value) <= 0.01 * std::abs(leading.value);
   }
   return leading;
 }

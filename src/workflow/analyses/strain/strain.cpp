@@ -8,7 +8,7 @@
 #include "io/text.hpp"
 #include "particles/lattice.hpp"
 #include "workflow/analyses/neighbor_rule.hpp"
-#include "workflow/analyses/strain/fields.hpp"
+#include "workflow/analyses/strain/clustering.hpp"
 
 namespace amorpha::workflow {
 namespace {
@@ -71,27 +71,24 @@ class StrainAnalysis final : public Analysis {
     options.choice("match", options_.match, {{"id", Match::id}, {"row", Match::row}},
                    "Insist on how particles are matched (default: by id if there is one)");
     declared.output_fields();
-    options
-        .add("clusters", &cluster_threshold_, "THRESHOLD",
-             "Label connected particles whose D2min exceeds this")
-        .at_least(0);
+    clustering_.declare(declared);
   }
 
   void prepare() override {
     rule_.validate();
-    options_.cutoff = rule_.options().cutoff;
-    options_.diameter_rule = rule_.options().diameter_rule;
-    options_.pair_cutoffs = rule_.options().pair_cutoffs;
+    clustering_.validate();
+    options_.set_neighbors(rule_.options());
   }
 
   [[nodiscard]] Needs needs(const io::FrameHeader& /*first*/) const override {
     Needs needs = rule_.needs();
     needs.images = options_.images == Images::recorded;
+    if (clustering_.is_given()) needs.taken = {clustering_.column()};
     return needs;
   }
 
   [[nodiscard]] Layout layout(int /*dimension*/) const override {
-    return {.fields = strain_fields(cluster_threshold_.has_value()),
+    return {.fields = strain_fields(clustering_.is_given()),
             .convention =
                 concat("d2min is the ", options_.normalize == Normalize::mean ? "mean" : "sum",
                        " over neighbors in the ",
@@ -106,13 +103,11 @@ class StrainAnalysis final : public Analysis {
 
   void start(const Executor& exec, const Setup& setup) override {
     const io::Snapshot& reference = *setup.first.reference;
-    if (rule_.needs().diameters && options_.neighbors_from == NeighborsFrom::reference &&
-        reference.diameters.size() != reference.size()) {
-      throw FormatError(concat(reference.header.place, ": ", spelled("diameter-rule"),
-                               " needs a column named 'diameter' or 'radius'"));
-    }
-    rule_.require_cutoff(exec, reference);
+    if (options_.neighbors_from == NeighborsFrom::reference) rule_.require_sizes(reference);
+    rule_.require_given(exec, reference);
     wanted_ = setup.wanted;
+    if (wanted_.contains("events")) wanted_.insert("F");
+    clustering_.start(setup);
     initial_cell_ = setup.initial_cell;
     options_.check_cells = setup.reading.flips == io::FlipEvidence::automatic;
     const auto axes = std::span(reference.header.cell.periodic).first(reference.dimension());
@@ -134,36 +129,39 @@ class StrainAnalysis final : public Analysis {
     const particles::Frame current = with_types(exec, frames.on_device, frames.current, upload);
     particles::LocalStrain strain = particles::local_strain(exec, reference, current);
     Results results;
-    if (const std::vector<std::string> doubts = describe_doubts(strain); !doubts.empty()) {
-      results.warning =
-          concat(header.place, header.is_supplied ? "" : concat(": frame ", header.index), " ",
-                 io::joined(doubts, " and "));
-    }
-    if (wanted_.contains("summary") || wanted_.contains("profile")) {
+    results.warning = warning_of(header, describe_doubts(strain));
+    constexpr std::array with_cell_strains{"summary", "profile", "events", "cell_strain",
+                                           "total_strain"};
+    if (std::ranges::any_of(with_cell_strains, [&](auto name) { return wanted_.contains(name); })) {
       // The pair has been put right, but the total strain would need every flip before it.
       if (strain.corrected_cell) refuse_unseen_flip(header);
       add_cell_strains(frames, strain.affine_gradient, results);
+    }
+    for (const auto& [name, value] : results.coordinates) {
+      if (!wanted_.contains(name)) continue;
+      const auto rows = static_cast<std::size_t>(frames.current.size());
+      results.fields[name] = uploaded(exec, std::vector(rows, std::get<double>(value)));
     }
     add_strain_fields(exec, wanted_, std::move(strain), results);
     if (wanted_.contains("position0")) {
       results.fields["position0"] = reference_positions(exec, frames, options_.match == Match::row);
     }
-    if (cluster_threshold_) {
-      const auto& d2min = std::get<Array<double, 1>>(results.fields.at("d2min"));
-      add_clusters(exec,
-                   particles::find_clusters(exec, current, d2min.view(),
-                                            upload.counted_particles(frames, results),
-                                            *cluster_threshold_, rule_.options()),
-                   results);
-    }
     return results;
+  }
+
+  void derive(const Executor& exec, const Frames& frames, std::span<const ColumnView> taken,
+              Results& results) const override {
+    if (!clustering_.is_given()) return;
+    Upload upload(exec);
+    clustering_.add(exec, frames, rule_.applied(exec, frames.on_device, frames.current, upload),
+                    rule_.options(), taken[0], load_of(frames), results);
   }
 
  private:
   /// Without ids, the types show whether the rows were reordered.
   particles::Frame with_types(const Executor& exec, particles::Frame frame,
                               const io::Snapshot& snapshot, Upload& upload) const {
-    frame.types = upload(rule_.codes(exec, snapshot));
+    frame = rule_.applied(exec, frame, snapshot, upload);
     if (frame.types.empty() && frame.ids_are_rows)
       frame.types = upload(snapshot.types.codes.view());
     return frame;
@@ -192,6 +190,7 @@ class StrainAnalysis final : public Analysis {
       check_ids(io::executor_for(exec, reference.ids.device()), reference, current, setup.reporter);
     io::FrameHeader& header = file_reference_.emplace(reference.header);
     header.history = later.history;
+    header.unflipped = header.cell;  // The flips within its own window are spent.
     fixed_reference_ = prepared(exec, reference);
     if (setup.reading.flips.value_or(io::FlipEvidence::cells) == io::FlipEvidence::cells) return;
     Upload upload(exec);
@@ -209,12 +208,19 @@ class StrainAnalysis final : public Analysis {
     fixed_reference_ = prepared(exec, reference);
   }
 
+  /// The pair's strain or, if the cell stood still, that of the run so far.
+  [[nodiscard]] LeadingStrain load_of(const Frames& frames) const {
+    const particles::Cell& cell = frames.current.header.unflipped;
+    const LeadingStrain own = leading_strain(header_of(*frames.reference).unflipped, cell);
+    return own.value != 0.0 ? own : leading_strain(initial_cell_, cell);
+  }
+
   void add_cell_strains(const Frames& frames, const particles::CellMatrix& affine,
                         Results& results) const {
     const particles::Cell& cell = frames.current.header.unflipped;
     results.coordinates = {
-        {"cell_strain", leading_strain(header_of(*frames.reference).unflipped, cell)},
-        {"total_strain", leading_strain(initial_cell_, cell)}};
+        {"cell_strain", leading_strain(header_of(*frames.reference).unflipped, cell).value},
+        {"total_strain", leading_strain(initial_cell_, cell).value}};
     for (int a = 0; a < cell.dimension; ++a) {
       for (int b = 0; b < cell.dimension; ++b) {
         const double entry = affine[a][b] + 0.0;  // No negative zero.
@@ -225,7 +231,7 @@ class StrainAnalysis final : public Analysis {
 
   NeighborRule rule_;
   particles::StrainOptions options_;
-  std::optional<double> cluster_threshold_;
+  Clustering clustering_;
   std::set<std::string> wanted_;
   particles::Cell initial_cell_;
   std::optional<io::FrameHeader> file_reference_;

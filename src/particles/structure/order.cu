@@ -1,8 +1,8 @@
 #include "core/cuda_backend.cuh"
-#include "particles/statistics_impl.hpp"
+#include "particles/structure/order_impl.hpp"
 
 namespace amorpha::particles {
 
-template struct StatisticsKernels<Cuda>;
+template struct OrderKernels<Cuda>;
 
 }  // namespace amorpha::particles

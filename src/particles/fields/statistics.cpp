@@ -1,7 +1,7 @@
 #include "core/cpu_backend.hpp"
 #include "particles/cell_list.hpp"
 #include "particles/field.hpp"
-#include "particles/statistics_impl.hpp"
+#include "particles/fields/statistics_impl.hpp"
 
 namespace amorpha::particles {
 
@@ -27,19 +27,7 @@ Profile profile(const Executor& exec, const Frame& frame, View<const double, 1> 
   check_frame(exec, frame, name);
   check_positions(exec, frame, name);
   check_field(exec, frame.positions.size(), values, selected, "profile");
-  const Cell cell = completed(frame.cell);
-  require(options.axis >= 0 && options.axis < cell.dimension, "profile: there is no axis ",
-          options.axis, " in ", cell.dimension, " dimensions; axes count from 0");
-  require(options.bins >= 1 && options.bins <= max_profile_bins, "profile: bins is ", options.bins,
-          ", but must be 1 to ", max_profile_bins);
-  require(frame.cell.vectors[options.axis] != CellVector{}, "profile: cell vector ", options.axis,
-          " is zero, so there is nothing to cut into slabs; give a cell, also for open axes");
-  const CellVector normal = reciprocal(cell.vectors)[options.axis];
-  const Slabs slabs{.normal = normal,
-                    .start = dot(cell.origin, normal),
-                    .dimension = cell.dimension,
-                    .count = options.bins,
-                    .periodic = cell.periodic[options.axis]};
+  const Slabs slabs = slabs_of(frame.cell, options);
   return dispatch(exec, [&]<class Backend>(Backend backend) {
     return StatisticsKernels<Backend>::profile(backend, frame.positions, values, selected, slabs);
   });

@@ -3,7 +3,7 @@
 #include <amorpha/particles/statistics.hpp>
 
 #include "core/histogram.hpp"
-#include "particles/lattice.hpp"
+#include "particles/fields/slabs.hpp"
 
 namespace amorpha::particles {
 
@@ -16,22 +16,6 @@ struct Totals {
   [[nodiscard]] AMORPHA_HD Totals merged(const Totals& other) const {
     return {count + other.count, sum + other.sum, squares + other.squares,
             other.maximum > maximum ? other.maximum : maximum};
-  }
-};
-
-/// Equal slabs across a cell: x · normal − start runs from 0 to 1.
-struct Slabs {
-  CellVector normal;
-  double start;
-  int dimension;
-  int count;
-  bool periodic;
-
-  [[nodiscard]] AMORPHA_HD int of(const Positions& positions, Index row) const {
-    double fraction = -start;
-    for (int a = 0; a < dimension; ++a) fraction += positions(row, a) * normal[a];
-    const double slab = (periodic ? fraction - std::floor(fraction) : fraction) * count;
-    return slab > 0.0 ? (slab < count ? static_cast<int>(slab) : count - 1) : 0;
   }
 };
 
@@ -76,8 +60,7 @@ Profile StatisticsKernels<Backend>::profile(Backend backend, Positions positions
     counts[slab] = starts[slab + 1] - starts[slab];
     means[slab] = counts[slab] > 0 ? means[slab] / static_cast<double>(counts[slab])
                                    : std::numeric_limits<double>::quiet_NaN();
-    middles[slab] =
-        (slabs.start + (static_cast<double>(slab) + 0.5) / slabs.count) / norm(slabs.normal);
+    middles[slab] = slabs.middle(slab);
   });
   return result;
 }

@@ -1,0 +1,2 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp *.cu)
+amorpha_sources(${sources})
