@@ -98,7 +98,10 @@ class StrainAnalysis final : public Analysis {
   }
 
   [[nodiscard]] double core_seconds(const io::FrameHeader& first) const override {
-    return (170e-9 + 3e-9 * rule_.expected_neighbors(first)) * static_cast<double>(first.count);
+    // A fixed reference is searched only once. Counting that for every frame costs at most the
+    // start of a GPU, while leaving it out would keep a long job with a lag on the CPU.
+    return (170e-9 + 3e-9 * rule_.expected_neighbors(first) + rule_.search_seconds()) *
+           static_cast<double>(first.count);
   }
 
   void start(const Executor& exec, const Setup& setup) override {
