@@ -84,6 +84,13 @@ Cell completed(const Cell& cell) {
   return result;
 }
 
+Cell material_cell(Cell cell) {
+  for (int a = 0; a < cell.dimension; ++a) {
+    if (!cell.periodic[a]) cell.vectors[a] = {};
+  }
+  return completed(cell);
+}
+
 void validate(const Cell& cell) { static_cast<void>(completed(cell)); }
 
 CellMatrix reduced_vectors(const Cell& cell, double lean) {

@@ -14,6 +14,9 @@ namespace amorpha::particles {
 /// The cell, checked, with padding as open unit axes and zero open vectors made unit normals.
 [[nodiscard]] Cell completed(const Cell& cell);
 
+/// The completed cell, with unit normals for its open axes, whose box says nothing of the material.
+[[nodiscard]] Cell material_cell(Cell cell);
+
 /// The same lattice with periodic vectors subtracted from any vector that leans over one of them
 /// by more than `lean` of its length. `cell` is completed.
 [[nodiscard]] CellMatrix reduced_vectors(const Cell& cell, double lean);

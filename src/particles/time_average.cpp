@@ -28,24 +28,19 @@ void check_window(const Executor& exec, std::span<const Frame> window) {
   }
 }
 
-/// The cell with flips undone, and with unit normals in place of its open vectors.
-Cell periodic_part(const Frame& frame) {
-  Cell cell = frame.unflipped.value_or(frame.cell);
-  for (int a = 0; a < cell.dimension; ++a) {
-    if (!cell.periodic[a]) cell.vectors[a] = {};
-  }
-  return completed(cell);
+Cell unflipped_material_cell(const Frame& frame) {
+  return material_cell(frame.unflipped.value_or(frame.cell));
 }
 
 CarriedWindow carried_into_center(std::span<const Frame> frames) {
-  const Cell central = periodic_part(frames[window_center(std::ssize(frames))]);
+  const Cell central = unflipped_material_cell(frames[window_center(std::ssize(frames))]);
   CarriedWindow window{.frames = {}, .open = {}};
   for (std::size_t a = 0; a < max_dimension; ++a) {
     for (std::size_t b = 0; b < max_dimension && !central.periodic[a]; ++b)
       window.open[b] = window.open[b] + central.vectors[a][b] * central.vectors[a];
   }
   for (const Frame& frame : frames) {
-    Cell cell = periodic_part(frame);
+    Cell cell = unflipped_material_cell(frame);
     for (std::size_t a = 0; a < max_dimension; ++a) {
       if (!cell.periodic[a]) cell.vectors[a] = central.vectors[a];
     }

@@ -33,13 +33,6 @@ double bytes_of(const TracedFrame& frame) {
 
 }  // namespace
 
-Cell material_cell(Cell cell) {
-  for (int a = 0; a < cell.dimension; ++a) {
-    if (!cell.periodic[a]) cell.vectors[a] = {};
-  }
-  return completed(cell);
-}
-
 TracedFrame trace_frame(const Executor& exec, const Frame& frame, Stamp stamp,
                         View<const std::int32_t, 1> types, const Cell& first,
                         const DynamicsOptions& options) {

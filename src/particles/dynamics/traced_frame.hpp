@@ -53,9 +53,6 @@ struct TracedFrame {
 
 using TracedFrames = std::span<const std::shared_ptr<TracedFrame>>;
 
-/// The completed cell, with unit normals for its open axes, whose box says nothing of the material.
-[[nodiscard]] Cell material_cell(Cell cell);
-
 /// See DynamicsAverage::trace. `first` is a material cell.
 [[nodiscard]] TracedFrame trace_frame(const Executor& exec, const Frame& frame, Stamp stamp,
                                       View<const std::int32_t, 1> types, const Cell& first,
