@@ -14,6 +14,7 @@
 #include <amorpha/fft/functions.hpp>
 #include <amorpha/glass/correlation.hpp>
 #include <amorpha/glass/elasticity.hpp>
+#include <amorpha/glass/energy.hpp>
 #include <amorpha/glass/structure_factor.hpp>
 #include <amorpha/io/evolution_checkpoint.hpp>
 #include <amorpha/io/input_file.hpp>

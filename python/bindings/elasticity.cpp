@@ -1,5 +1,6 @@
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
@@ -79,9 +80,77 @@ Fields fields_of(glass::Relaxed found) {
   return fields;
 }
 
+Fields fields_of(glass::Energy found) {
+  Fields fields;
+  fields["total"] = found.total;
+  fields["stress"] = found.stress;
+  fields["pressure"] = found.pressure;
+  fields["max_force_component"] = found.max_force_component;
+  fields["energies"] = result_of(std::move(found.energies));
+  fields["forces"] = result_of(std::move(found.forces));
+  fields["virials"] = result_of(std::move(found.virials));
+  fields["stresses"] = result_of(std::move(found.stresses));
+  fields["pressures"] = result_of(std::move(found.pressures));
+  fields["von_mises"] = result_of(std::move(found.von_mises));
+  return fields;
+}
+
+Fields fields_of(glass::LocalModuli found) {
+  Fields fields;
+  fields["radius"] = found.radius;
+  fields["bulk_modulus"] = result_of(std::move(found.bulk_modulus));
+  fields["shear_modulus"] = result_of(std::move(found.shear_modulus));
+  fields["shear_modulus_xy"] = result_of(std::move(found.shear_modulus_xy));
+  fields["nonaffine_shear_modulus"] = result_of(std::move(found.nonaffine_shear_modulus));
+  fields["nonaffine_shear_modulus_xy"] = result_of(std::move(found.nonaffine_shear_modulus_xy));
+  return fields;
+}
+
+Fields fields_of(const glass::DensityOfStates& found) {
+  Fields fields;
+  fields["omega"] = found.omega;
+  fields["dos"] = found.dos;
+  fields["dos_error"] = found.error;
+  fields["reduced_dos"] = found.reduced;
+  fields["highest_frequency"] = found.highest_frequency;
+  fields["n_modes"] = found.n_modes;
+  return fields;
+}
+
+void bind_energy(nb::module_& module) {
+  module.def("energy", [](const Executor& exec, const HeldFrame& held, const PotentialFile& file) {
+    return fields_of(
+        run_released(exec, [&] { return glass::energy(exec, held.frame, file.potential); }));
+  });
+  module.def("hessian", [](const Executor& exec, const HeldFrame& held, const PotentialFile& file) {
+    return shared(
+        run_released(exec, [&] { return glass::hessian(exec, held.frame, file.potential); }));
+  });
+  module.def(
+      "hessian_product",
+      [](const Executor& exec, const HeldFrame& held, const PotentialFile& file,
+         const Input& vectors) {
+        return result_of(run_released(exec, [&] {
+          return glass::hessian_product(exec, held.frame, file.potential,
+                                        view_of<double, 3>(vectors));
+        }));
+      },
+      nb::arg(), nb::arg(), nb::arg(), nb::arg().noconvert());
+  module.def(
+      "relax",
+      [](const Executor& exec, const HeldFrame& held, const PotentialFile& file,
+         std::optional<double> force_tolerance, Index max_steps) {
+        return fields_of(run_released(exec, [&] {
+          return glass::relax(exec, held.frame, file.potential, {force_tolerance, max_steps});
+        }));
+      },
+      nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg());
+}
+
 void bind_potential(nb::module_& module) {
   nb::class_<PotentialFile>(module, "Potential")
-      .def_ro("type_names", &PotentialFile::type_names)
+      .def_ro("type_codes", &PotentialFile::type_codes)
+      .def("code_of", &PotentialFile::code_of)
       .def_prop_ro(
           "force_jump_warning",
           [](const PotentialFile& self) { return glass::force_jump_warning(self.potential); })
@@ -101,6 +170,7 @@ void bind_elasticity(nb::module_& module) {
   const nb::exception<glass::NotConverged> not_converged(module, "NotConvergedError",
                                                          PyExc_RuntimeError);
   bind_potential(module);
+  bind_energy(module);
   nb::enum_<glass::Preconditioner>(module, "Preconditioner")
       .value("block_jacobi", glass::Preconditioner::block_jacobi)
       .value("multigrid", glass::Preconditioner::multigrid);
@@ -134,18 +204,28 @@ void bind_elasticity(nb::module_& module) {
       },
       nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().noconvert().none(), nb::arg());
   module.def(
-      "relax",
+      "local_moduli",
       [](const Executor& exec, const HeldFrame& held, const PotentialFile& file,
-         std::optional<double> force_tolerance, Index max_steps) {
+         std::optional<double> radius, const ElasticOptions& options) {
         return fields_of(run_released(exec, [&] {
-          return glass::relax(exec, held.frame, file.potential, {force_tolerance, max_steps});
+          return glass::local_moduli(exec, held.frame, file.potential, radius, options);
         }));
       },
       nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg());
-  module.def("hessian", [](const Executor& exec, const HeldFrame& held, const PotentialFile& file) {
-    return shared(
-        run_released(exec, [&] { return glass::hessian(exec, held.frame, file.potential); }));
-  });
+  nb::class_<glass::SpectrumOptions>(module, "SpectrumOptions")
+      .def(nb::init<Index, Index, Index, Index, std::optional<double>>(), nb::arg(), nb::arg(),
+           nb::arg(), nb::arg(), nb::arg().none());
+  module.def(
+      "density_of_states",
+      [](const Executor& exec, const HeldFrame& held, const PotentialFile& file,
+         const glass::SpectrumOptions& spectrum, const std::optional<Input>& masses,
+         const ElasticOptions& options) {
+        return fields_of(run_released(exec, [&] {
+          return glass::density_of_states(exec, held.frame, file.potential, spectrum,
+                                          view_of<double, 1>(masses), options);
+        }));
+      },
+      nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().noconvert().none(), nb::arg());
 }
 
 }  // namespace amorpha::python

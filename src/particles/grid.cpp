@@ -40,12 +40,15 @@ Grid plan_grid(const Cell& cell, const CellMatrix& vectors,
   const CellMatrix normals = reciprocal(vectors);
   Grid grid;
   grid.slack = 1e-9 * longest;
+  double wrapping = 0.0;
   for (std::size_t a = 0; a < dimension; ++a) {
     const double farthest = std::max(std::abs(spans[a].low), std::abs(spans[a].high));
     require(!cell.periodic[a] || farthest < farthest_image, "a particle lies ", farthest,
             " cells from the origin, but the limit is ", farthest_image);
     grid.slack += 0x1p-46 * (farthest + (cell.periodic[a] ? 1.0 : 0.0)) * norm(vectors[a]);
+    if (cell.periodic[a]) wrapping += 0x1p-48 * (farthest + 1.0) * norm(vectors[a]);
   }
+  grid.coincident = wrapping * wrapping;
 
   std::array<Stretch, max_dimension> stretches;
   CellVector bins{1.0, 1.0, 1.0, 1.0};

@@ -67,6 +67,9 @@ struct Grid {
   std::array<GridAxis, max_dimension> axes;
   std::uint64_t bins = 1;  ///< In all.
   double slack = 0.0;      ///< A length that covers the rounding in coordinates.
+  /// Particles coincide up to this squared distance, which the rounding of cell vectors can leave
+  /// between a particle and its copy on the opposite face.
+  double coincident = 0.0;
 
   template <std::size_t D>
   [[nodiscard]] AMORPHA_HD Placed<D> place(const Vector<D>& x) const {

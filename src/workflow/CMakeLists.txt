@@ -1,4 +1,5 @@
-amorpha_sources(analysis.cpp options.cpp ranks.cpp result_columns.cpp side_table.cpp)
+amorpha_sources(
+  analysis.cpp options.cpp potential_input.cpp ranks.cpp result_columns.cpp side_table.cpp)
 add_subdirectory(analyses)
 add_subdirectory(evolution)
 add_subdirectory(frames)

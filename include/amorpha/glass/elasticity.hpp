@@ -1,14 +1,16 @@
 #pragma once
 
-// The harmonic response of particles at a minimum of a pair potential. docs/elasticity.md defines
-// each quantity.
+// The harmonic response of particles at a minimum of their energy. docs/elasticity.md defines each
+// quantity.
 //
 // Frames are 2D or 3D, and periodic. Their ids, if any, serve only to name particles in messages.
 // Arrays with a row for each particle are on the executor's device, and are zero for rattlers.
 // Every function throws InvalidArgument for a bad frame, potential or option.
 
+#include <amorpha/glass/energy.hpp>
 #include <amorpha/glass/relax.hpp>
-#include <amorpha/sparse/matrix.hpp>
+#include <memory>
+#include <string_view>
 #include <vector>
 
 namespace amorpha::glass {
@@ -129,7 +131,8 @@ struct Modes {
 };
 
 /// The lowest `count` modes after the rigid motions of each cluster, by LOBPCG; fewer if the
-/// backbone has fewer. A negative eigenvalue is returned as it is. Without `masses`, all are 1.
+/// backbone has fewer. A negative eigenvalue is returned as it is. Without `masses`, they are an
+/// embedded-atom potential's own, or else all 1.
 ///
 /// @throws NotAtMinimum or NotConverged.
 [[nodiscard]] Modes soft_modes(const Executor& exec, const particles::Frame& frame,
@@ -137,9 +140,83 @@ struct Modes {
                                View<const double, 1> masses = {},
                                const ElasticOptions& options = {});
 
-/// The energy's second derivatives, with a dim × dim block for each particle and each pair within
-/// its cutoff. The frame need not be at a minimum, and rattlers keep their pairs.
-[[nodiscard]] sparse::Matrix hessian(const Executor& exec, const particles::Frame& frame,
-                                     const Potential& potential);
+/// Each is (n), and has the units of a modulus.
+struct LocalModuli {
+  double radius = 0.0;
+  /// The slope of the stress around a particle against the cell's strain, with all particles
+  /// relaxed. Without coarse-graining their means are those of Moduli.
+  Array<double, 1> bulk_modulus, shear_modulus, shear_modulus_xy;
+  /// The particle's share of Moduli::nonaffine, times n: what its own bonds store of −uᵀ H u/V.
+  Array<double, 1> nonaffine_shear_modulus, nonaffine_shear_modulus_xy;
+};
+
+/// Local moduli by the "affine strain" approach of Mizuno, Mossa and Barrat (Phys. Rev. E 87,
+/// 042306, 2013). Stresses are averaged with the weights (1 − r²/radius²)². By default the radius
+/// is three particle spacings, and 0 leaves each particle its own.
+///
+/// @throws NotAtMinimum, Unstable or NotConverged.
+[[nodiscard]] LocalModuli local_moduli(const Executor& exec, const particles::Frame& frame,
+                                       const Potential& potential,
+                                       std::optional<double> radius = std::nullopt,
+                                       const ElasticOptions& options = {});
+
+inline constexpr Index max_moments = 100'000;
+inline constexpr Index max_probe_vectors = 100'000;
+inline constexpr Index max_frequency_bins = 10'000;
+
+struct SpectrumOptions {
+  Index moments = 1000;  ///< The resolution is about π/(2 moments) of the highest frequency.
+  /// Random vectors that estimate the trace; rounded up to a multiple of 8. With as many as the
+  /// frame has coordinates, unit vectors take their place and the trace is exact.
+  Index vectors = 16;
+  Index seed = 0;  ///< Of the random vectors.
+  Index bins = 200;
+  std::optional<double> max_frequency = std::nullopt;  ///< By default the bins hold all modes.
+};
+
+/// The arrays have an entry for each bin, and are on the host.
+struct DensityOfStates {
+  std::vector<double> omega;    ///< The angular frequency in the bin's middle.
+  std::vector<double> dos;      ///< D(ω): the share of the modes in the bin, over its width.
+  std::vector<double> error;    ///< The standard error that the random vectors leave in that.
+  std::vector<double> reduced;  ///< D(ω)/ω^(dim − 1), which shows the boson peak.
+  double highest_frequency = 0.0;  ///< No mode is above it, and one is within about 1%.
+  Index n_modes = 0;               ///< All but the rigid motions and those of rattlers.
+};
+
+/// The distribution of the frequencies of all modes, by the kernel polynomial method with Jackson's
+/// kernel (Weiße, Wellein, Alvermann and Fehske, Rev. Mod. Phys. 78, 275, 2006). It takes
+/// moments/2 products with the Hessian for each vector. Masses are as for soft_modes().
+///
+/// @throws NotAtMinimum, Unstable or NotConverged.
+[[nodiscard]] DensityOfStates density_of_states(const Executor& exec, const particles::Frame& frame,
+                                                const Potential& potential,
+                                                const SpectrumOptions& spectrum = {},
+                                                View<const double, 1> masses = {},
+                                                const ElasticOptions& options = {});
+
+struct Solid;
+
+/// A minimum with its pairs and its Hessian, which are found once for any of the responses above.
+/// It borrows the executor and the frame's arrays, and serves one thread at a time.
+class HarmonicSolid {
+ public:
+  /// `operation` leads its messages. @throws NotAtMinimum
+  HarmonicSolid(const Executor& exec, const particles::Frame& frame, const Potential& potential,
+                const ElasticOptions& options = {}, std::string_view operation = "HarmonicSolid");
+  HarmonicSolid(HarmonicSolid&&) noexcept;
+  HarmonicSolid& operator=(HarmonicSolid&&) noexcept;
+  ~HarmonicSolid();
+
+  [[nodiscard]] Moduli moduli();
+  [[nodiscard]] LocalModuli local_moduli(std::optional<double> radius = std::nullopt);
+  [[nodiscard]] DipoleResponse dipole_response(const Dipole& dipole);
+  [[nodiscard]] Modes soft_modes(Index count, View<const double, 1> masses = {});
+  [[nodiscard]] DensityOfStates density_of_states(const SpectrumOptions& spectrum = {},
+                                                  View<const double, 1> masses = {});
+
+ private:
+  std::unique_ptr<Solid> solid_;
+};
 
 }  // namespace amorpha::glass

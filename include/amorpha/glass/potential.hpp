@@ -1,6 +1,6 @@
 #pragma once
 
-// Pair potentials φ(r). docs/elasticity.md gives their formulas.
+// Pair and embedded-atom potentials. docs/potentials.md gives their formulas.
 
 #include <amorpha/core/config.hpp>
 #include <array>
@@ -12,9 +12,15 @@
 
 namespace amorpha::glass {
 
-/// Lennard-Jones, shifted so that the energy and the force vanish at the cutoff. It needs the
-/// frame's types, unless it has only one pair and the frame has none.
+/// It needs the frame's types, unless it has only one pair and the frame has none.
 struct LennardJones {
+  /// What vanishes at the cutoff.
+  enum class Truncation : std::uint8_t {
+    shifted_force,  ///< The energy and the force.
+    shifted,        ///< The energy.
+    plain,          ///< Neither.
+  };
+
   struct Pair {
     std::int32_t first = 1;  ///< The two types, in either order.
     std::int32_t second = 1;
@@ -24,6 +30,7 @@ struct LennardJones {
   };
 
   std::vector<Pair> pairs;
+  Truncation truncation = Truncation::shifted_force;
 };
 
 /// (ε/α)(1 − r/s)^α below the mean diameter s. It needs the frame's diameters.
@@ -68,7 +75,30 @@ struct Tabulated {
 /// If so, φ″ has a spike there that moduli leave out. @throws InvalidArgument for a bad table.
 [[nodiscard]] bool force_jumps_at_cutoff(const Tabulated::Pair& given);
 
-using Potential = std::variant<LennardJones, SoftSpheres, InversePower, Tabulated>;
+/// U = Σᵢ F(ρᵢ) + ½ Σ φ(r), with ρᵢ = Σⱼ f(rᵢⱼ). Tables start at 0 and have even steps, and are
+/// interpolated by LAMMPS's local cubics. It needs the frame's types, unless it has only one.
+struct EmbeddedAtom {
+  using Table = std::vector<double>;  ///< At least 5 values.
+
+  struct Element {
+    std::string name;
+    double mass = 1.0;
+    Table embedding = {};  ///< F(ρ)
+    /// f(r): the density that it gives an atom of each element. One table serves for all.
+    std::vector<Table> densities = {};
+    std::vector<Table> pair_energies = {};  ///< r φ(r), with each element up to itself.
+  };
+
+  std::vector<Element> elements;
+  std::vector<std::size_t> element_of_type;  ///< For the types 1, 2, …: a place in `elements`.
+  double density_step = 0.0;
+  double distance_step = 0.0;
+  double cutoff = 0.0;
+  /// F is a straight line from this density on. By default that is the end of its table.
+  std::optional<double> straight_from = std::nullopt;
+};
+
+using Potential = std::variant<LennardJones, SoftSpheres, InversePower, Tabulated, EmbeddedAtom>;
 
 /// @throws InvalidArgument, naming the parameter, for one out of range or a pair given twice.
 void validate(const Potential& potential);
@@ -77,7 +107,7 @@ void validate(const Potential& potential);
 void validate_pair(const LennardJones::Pair& pair);
 void validate_pair(const Tabulated::Pair& pair);
 
-/// Names the first table whose force jumps at the cutoff, and what that means; else it is empty.
+/// Names the first pair whose force jumps at the cutoff, and what that means; else it is empty.
 /// @throws InvalidArgument for a table that validate() refuses.
 [[nodiscard]] std::string force_jump_warning(const Potential& potential);
 

@@ -28,7 +28,7 @@ struct Relaxed {
 };
 
 /// Moves the particles downhill to a local minimum of the energy in the fixed cell, by L-BFGS with
-/// steps of at most a tenth of a particle. The frame is 2D or 3D, and periodic.
+/// steps of at most a tenth of a particle. The frame is 2D or 3D, and may have open axes.
 ///
 /// @throws InvalidArgument for a bad frame or potential, and NotConverged.
 [[nodiscard]] Relaxed relax(const Executor& exec, const particles::Frame& frame,

@@ -1,9 +1,10 @@
 #pragma once
 
-// Pair potentials as JSON, which may name LAMMPS pair tables. docs/elasticity.md gives the format.
+// Potentials as JSON, which may name LAMMPS's files. docs/potentials.md gives the format.
 
 #include <amorpha/glass/potential.hpp>
 #include <filesystem>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -22,10 +23,15 @@ struct PotentialFile {
   std::vector<std::string> type_names;
   std::string json;  ///< The potential's object, with its keys in their usual spelling.
   std::vector<std::filesystem::path> tables;  ///< The files that it names.
+  /// The potential's type for each that a frame may have: numbers as text, labels and elements.
+  std::map<std::string, std::int32_t> type_codes;
+
+  /// @throws InvalidArgument, which lists the types, for any other.
+  [[nodiscard]] std::int32_t code_of(const std::string& type) const;
 };
 
 /// Reads the object itself, or one that has it under the key "potential". Tables are looked for
-/// beside the file.
+/// beside the file. A name that ends in .eam, .alloy, .setfl or .fs is itself LAMMPS's file.
 ///
 /// @throws FileError, or FormatError with the place and the cause.
 [[nodiscard]] PotentialFile read_potential(const std::filesystem::path& path);

@@ -54,6 +54,8 @@ struct Declaration {
   /// Its fields describe one configuration. Beside an analysis that compares, it is by default
   /// given the reference as its current frame, and its fields are joined to the later frame by id.
   bool describes_structure = false;
+  /// It needs the frames' unflipped cells and Setup::initial_cell, even though it does not compare.
+  bool measures_cell_strain = false;
   Options options;
   std::deque<Output> outputs;
 
@@ -132,7 +134,7 @@ struct Setup {
   /// The first frames. For an analysis that compares within the trajectory, both are the reference.
   Frames first;
   const Reading& reading;
-  particles::Cell initial_cell;  ///< If it compares: unflipped, where the total strain is 0.
+  particles::Cell initial_cell;  ///< Unflipped, where the total strain is 0, if that is measured.
   bool is_single = false;        ///< A costly job has just one frame.
   /// The names of the fields, tables and texts that the job needs, and "summary" and "profile".
   /// Fields go by the analysis's own names, even if the job has renamed them.

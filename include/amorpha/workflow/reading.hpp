@@ -38,6 +38,7 @@ struct Reading {
   std::optional<io::FlipEvidence> window_flips = io::FlipEvidence::automatic;
   /// An analysis that compares no pairs needs `flips` all the same.
   bool follows_flips = false;
+  bool measures_cell_strain = false;  ///< See Declaration.
 
   bool compares = false;  ///< Each frame comes with a reference, which the rest describes.
   Index lag = 0;          ///< If it is 0, the reference is the file, or else the frame.

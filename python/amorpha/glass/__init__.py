@@ -2,7 +2,10 @@
 
 from .._core.glass import NotAtMinimumError, NotConvergedError, UnstableError
 from ._correlation import Correlation, correlate
-from ._elasticity import DipoleResponse, Modes, Moduli, dipole_response, hessian, moduli, soft_modes
+from ._density_of_states import DensityOfStates, density_of_states
+from ._elasticity import DipoleResponse, Modes, Moduli, dipole_response, moduli, soft_modes
+from ._energy import Energy, energy, hessian, hessian_product
+from ._local_moduli import LocalModuli, local_moduli
 from ._modes import DensityModes, density_modes
 from ._solid import Relaxed, relax
 from ._structure_factor import StructureFactor, structure_factor
@@ -10,7 +13,10 @@ from ._structure_factor import StructureFactor, structure_factor
 __all__ = [
     "Correlation",
     "DensityModes",
+    "DensityOfStates",
     "DipoleResponse",
+    "Energy",
+    "LocalModuli",
     "Modes",
     "Moduli",
     "NotAtMinimumError",
@@ -20,8 +26,12 @@ __all__ = [
     "UnstableError",
     "correlate",
     "density_modes",
+    "density_of_states",
     "dipole_response",
+    "energy",
     "hessian",
+    "hessian_product",
+    "local_moduli",
     "moduli",
     "relax",
     "soft_modes",

@@ -1,23 +1,20 @@
-"""The harmonic response of a configuration: moduli, force dipoles, modes and the Hessian."""
+"""The harmonic response of a configuration: moduli, force dipoles and modes."""
 
 from __future__ import annotations
 
-import warnings
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from .._arrays import Array, Home, on_host
+from .._arrays import Array, on_host
 from .._core import glass as native
 from .._describe import summarized
-from .._errors import InputWarning
 from .._inputs import Periodic
 from .._results import components
 from .._scalars import choice, integer, real
 from .._trajectory import Reals
-from ..sparse import Matrix
-from ._solid import Configuration, Potential, Solid, Tabulated
+from ._solid import Configuration, Potential, Solid, Tabulated, voigt_labels
 
 Preconditioner: TypeAlias = Literal["auto", "block-jacobi", "multigrid"]
 
@@ -55,7 +52,7 @@ class Moduli(_Solved):
 
     @property
     def voigt_order(self) -> tuple[str, ...]:
-        return ("xx", "yy", "xy") if len(self.stress) == 3 else ("xx", "yy", "zz", "yz", "xz", "xy")
+        return voigt_labels(len(self.stress))
 
     def _summary(self) -> dict[str, Any]:
         rattlers, order = on_host(self.rattlers, "rattlers"), self.voigt_order
@@ -113,7 +110,7 @@ class Modes(_Solved):
         return columns
 
 
-def _options(
+def elastic_options(
     force_tolerance: float | None,
     min_overlap: float | None,
     rtol: float,
@@ -151,7 +148,7 @@ def moduli(
     Args:
         positions: (n, 2) or (n, 3), a frame, or what `relax` gave.
         potential: A JSON file, or its object as a dict, such as
-            ``{"style": "soft_sphere", "epsilon": 1, "alpha": 2}``.
+            ``{"style": "eam/fs", "file": "CuZr_mm.eam.fs", "elements": ["Cu", "Zr"]}``.
         cell: Its vectors as rows, or its lengths. Like `periodic`, `types` and `diameters`, it is
             the frame's by default.
         force_tolerance: The largest force component of a minimum. By default it is 1e-6 of the
@@ -164,9 +161,8 @@ def moduli(
         NotAtMinimumError, UnstableError, NotConvergedError
     """
     solid = Solid(positions, potential, cell, periodic, types, diameters, device, threads)
-    options = _options(force_tolerance, min_overlap, rtol, max_iterations, preconditioner)
-    if warning := solid.law.force_jump_warning:
-        warnings.warn(warning, InputWarning, stacklevel=2)
+    options = elastic_options(force_tolerance, min_overlap, rtol, max_iterations, preconditioner)
+    solid.warn_of_jump()
     return Moduli(**solid.give(native.moduli(*solid.arguments, options)))
 
 
@@ -196,7 +192,7 @@ def dipole_response(
     if len(pair) not in (1, 2):
         raise ValueError(f"rows is {rows!r}, but must be one row or two")
     solid = Solid(positions, potential, cell, periodic, types, diameters, device, threads)
-    options = _options(force_tolerance, min_overlap, rtol, max_iterations, preconditioner)
+    options = elastic_options(force_tolerance, min_overlap, rtol, max_iterations, preconditioner)
     second = pair[1] if len(pair) == 2 else None
     fields = native.dipole_response(*solid.arguments, pair[0], second, options)
     return DipoleResponse(**solid.give(fields))
@@ -222,9 +218,9 @@ def soft_modes(
 ) -> Modes:
     """The lowest `count` modes after each cluster's rigid motions, or all if there are fewer.
 
-    A negative eigenvalue is returned as it is. `masses` are 1 by default. A mode's residual,
-    |H v − λ v|/λ, is at most 1000 `rtol` and 1e-4, or what rounding leaves. The other arguments
-    are those of `moduli`.
+    A negative eigenvalue is returned as it is. By default `masses` are an EAM file's, or else 1.
+    A mode's residual, |H v − λ v|/λ, is at most 1000 `rtol` and 1e-4, or what rounding leaves. The
+    other arguments are those of `moduli`.
 
     Raises:
         NotAtMinimumError, NotConvergedError
@@ -233,27 +229,7 @@ def soft_modes(
     fields = native.soft_modes(
         *solid.arguments,
         integer(count, "count"),
-        solid.given.take(solid.placement, masses, "float64", "masses"),
-        _options(force_tolerance, min_overlap, rtol, max_iterations, preconditioner),
+        solid.masses(masses),
+        elastic_options(force_tolerance, min_overlap, rtol, max_iterations, preconditioner),
     )
     return Modes(**solid.give(fields))
-
-
-def hessian(
-    positions: Configuration,
-    potential: Potential,
-    *,
-    cell: Any = None,
-    periodic: Periodic | None = None,
-    types: Array = None,
-    diameters: Array = None,
-    device: object = None,
-    threads: int | None = None,
-) -> Matrix:
-    """The energy's second derivatives as a block matrix; ``to_scipy()`` gives a ``bsr_array``.
-
-    Row ``dim * i + a`` is axis a of particle i. The configuration need not be at a minimum, and
-    rattlers keep their pairs. The arguments are those of `moduli`.
-    """
-    solid = Solid(positions, potential, cell, periodic, types, diameters, device, threads)
-    return Matrix(native.hessian(*solid.arguments), Home.of(solid.given.positions), threads)

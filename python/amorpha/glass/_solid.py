@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -15,6 +16,7 @@ from .. import _core
 from .._arrays import Array, Placement, as_array, coded_labels, dtype_name
 from .._core import glass as native
 from .._describe import summarized
+from .._errors import InputWarning
 from .._inputs import Particles, Periodic, framed, has_own_cell
 from .._results import DataFrame, components, data_frame
 from .._scalars import Path, choice, integer, real
@@ -22,7 +24,7 @@ from .._supply import sample_of
 from .._tensors import refuse_tracked
 from .._trajectory import Frame
 
-#: A JSON file, or the object in one as a dict.
+#: A JSON file, the object in one as a dict, or an EAM file of LAMMPS.
 Potential: TypeAlias = Path | Mapping[str, Any]
 
 
@@ -67,6 +69,10 @@ class Relaxed(Tabulated):
 Configuration: TypeAlias = Array | Frame | Relaxed
 
 
+def voigt_labels(components: int) -> tuple[str, ...]:
+    return ("xx", "yy", "xy") if components == 3 else ("xx", "yy", "zz", "yz", "xz", "xy")
+
+
 def _plain(value: Any) -> Any:
     """What json lacks: NumPy's numbers and arrays, and paths."""
     refuse_tracked(value, "a number of the potential")
@@ -85,17 +91,14 @@ def _potential(potential: Potential) -> native.Potential:
     raise ValueError(f"the potential is {potential!r}, but must be a JSON file's path or a dict")
 
 
-def _type_codes(types: Array, names: list[str]) -> Array:
-    """Numbers as they are, and otherwise by name: as places in `names`, or as numbers."""
-    types = as_array(types, "types")
-    if not names and not dtype_name(types).startswith(("str", "object")):
+def _type_codes(types: Array, law: native.Potential) -> Array:
+    """Numbers as they are if the potential has such, and otherwise by name."""
+    types, codes = as_array(types, "types"), law.type_codes
+    is_numbered = all(codes.get(str(code)) == code for code in codes.values())
+    if is_numbered and not dtype_name(types).startswith(("str", "object")):
         return types
     places, present = coded_labels(types)
-    for label in present:
-        if label not in names if names else not label.isdecimal():
-            known = ", ".join(names) or "numbers"
-            raise ValueError(f"the potential has no type {label!r}; its types are {known}")
-    return np.array([names.index(label) if names else int(label) for label in present])[places]
+    return np.array([law.code_of(label) for label in present])[places]
 
 
 def _particles(
@@ -106,8 +109,8 @@ def _particles(
         changes = {name: value for name, value in overrides.items() if value is not None}
         return replace(source._given, positions=source.positions, **changes)
     source = framed(source, cell)
-    if cell is None and not has_own_cell(source):
-        raise ValueError("a cell is needed, as a strain is that of a periodic cell")
+    if cell is None and periodic is None and not has_own_cell(source):
+        raise ValueError("a cell is needed; for particles in open space, pass periodic=False")
     given = sample_of(source, cell, periodic, types=types)
     if diameters is None and isinstance(source, Frame):
         diameters = source.diameters
@@ -133,9 +136,17 @@ class Solid:
         self.law = law = _potential(potential)
         codes = None
         if not law.uses_diameters and self.given.types is not None:
-            codes = _type_codes(self.given.types, law.type_names)
+            codes = _type_codes(self.given.types, law)
         frame = self.given.placed(self.placement, codes=codes, with_diameters=law.uses_diameters)
         self.arguments = (self.placement.executor, frame, law)
+
+    def warn_of_jump(self) -> None:
+        """At the caller's caller."""
+        if warning := self.law.force_jump_warning:
+            warnings.warn(warning, InputWarning, stacklevel=3)
+
+    def masses(self, masses: Array) -> Array:
+        return self.given.take(self.placement, masses, "float64", "masses")
 
     def give(self, fields: dict[str, Any]) -> dict[str, Any]:
         """Arrays by particle as the caller's kind, and the small ones as NumPy's."""

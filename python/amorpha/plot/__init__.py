@@ -19,6 +19,7 @@ __all__ = [
     "histogram",
     "lineage",
     "map",
+    "moduli",
     "movie",
     "phenotype",
     "profile",
@@ -29,6 +30,7 @@ __all__ = [
     "structure_factor",
     "summary",
     "van_hove",
+    "vdos",
     "voronoi",
 ]
 
@@ -36,6 +38,7 @@ if TYPE_CHECKING:
     from ._convergence import convergence
     from ._curve import curve
     from ._dynamics import dynamics, van_hove
+    from ._elasticity import moduli, vdos
     from ._events import events
     from ._generations import error, lineage
     from ._histogram import histogram
@@ -53,6 +56,7 @@ else:
         **dict.fromkeys(["error", "lineage"], "generations"),
         **dict.fromkeys(["genome", "grid", "phenotype"], "population"),
         **dict.fromkeys(["correlation", "rdf", "structure_factor", "summary"], "presets"),
+        **dict.fromkeys(["moduli", "vdos"], "elasticity"),
         "van_hove": "dynamics",
     }
 

@@ -242,6 +242,13 @@ _KINDS: dict[str, tuple[str, str, _Options]] = {
             "top": _valued(_count(1, 100), "N", "The number of bars (default: 10)"),
         },
     ),
+    "moduli": (
+        "Stress and moduli against strain",
+        "moduli --summary",
+        {"columns": _valued(_columns, "A,B,...", "Default: the stress, shear and bulk modulus")}
+        | _AGAINST,
+    ),
+    "vdos": ("The vibrational density of states, and the boson peak", "vdos -o", {}),
     "profile": ("Means across the cell", "strain --profile", _COLUMNS | _SPREAD | _VERTICAL),
     "convergence": ("The residual of a linear solve against its iterations", "solve --json", {}),
     "structure-factor": (

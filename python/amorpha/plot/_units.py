@@ -28,7 +28,8 @@ _COLUMNS = {
     r"q[xyz]?|probability": "1/{length}",
     r"time": "{time}",
     r"(change_)?(press|p[xyz]{2})|stress_drop": "{stress}",
-    r"pe|ke|poteng|kineng|toteng|etotal|enthalpy": "{energy}",
+    r"(local|nonaffine)_(shear|bulk)_modulus(_xy)?|von_mises_stress": "{energy}/{length}ᵈ",
+    r"potential_energy|pe|ke|poteng|kineng|toteng|etotal|enthalpy": "{energy}",
     r"temp": "{temperature}",
 }
 

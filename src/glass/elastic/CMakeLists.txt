@@ -1,5 +1,6 @@
 amorpha_sources(
-  approximate_inverse.cpp assembly.cpp block_cg.cpp bodies.cpp bonds.cpp dense.cpp dipole.cpp
+  approximate_inverse.cpp assembly.cpp block_cg.cpp bodies.cpp bonds.cpp dense.cpp
+  density_of_states.cpp dipole.cpp embedded_law.cpp energy.cpp energy_model.cpp energy_model.cu
   fields.cpp free_motions.cpp kernels.cu modes.cpp moduli.cpp pair_law.cpp panels.cpp panels.cu
   potential.cpp relax.cpp solid.cpp spline.cpp springs.cpp table.cpp)
 

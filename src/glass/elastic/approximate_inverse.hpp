@@ -7,7 +7,7 @@
 
 namespace amorpha::glass {
 
-/// The preconditioner of a solid that has its springs. It is symmetric and positive.
+/// The preconditioner of a solid. It is symmetric and positive.
 class ApproximateInverse {
  public:
   enum class Use : std::uint8_t { loads, modes };
@@ -25,14 +25,18 @@ class ApproximateInverse {
   /// z ≈ H⁻¹ r up to a factor, for one panel of vectors within 20 decades of unit length.
   void operator()(const Panels& r, const Panels& z);
 
-  /// A polynomial would blow up a mode of negative curvature until it hid all others.
-  void expect_negative_curvature() { steps_ = 1; }
+  /// Fits the polynomial to the modes that are sought, whose largest |λ| is this share of a typical
+  /// curvature. Call it once for each iteration.
+  void follow_modes(double share, bool has_negative_curvature);
 
  private:
   void iterate(const Panels& r, const Panels& z);
 
   const Solid& solid_;
-  int steps_;  ///< Of block Jacobi.
+  std::optional<Springs> shell_;  ///< It stands in for H, where that has far more pairs.
+  int steps_ = 0;                 ///< Of block Jacobi.
+  double most_steps_ = 0.0;
+  Array<double, 3> inverses_;
   PanelStore spare_;
   std::optional<amg::Hierarchy> hierarchy_;
   amg::ColumnCycle cycle_;

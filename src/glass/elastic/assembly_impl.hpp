@@ -6,15 +6,15 @@
 #include <amorpha/sparse/assembly.hpp>
 
 #include "glass/elastic/assembly.hpp"
-#include "glass/elastic/bonds_impl.hpp"
+#include "glass/elastic/first_shell_impl.hpp"
 #include "sparse/csr.hpp"
 
 namespace amorpha::glass {
 
 template <class Backend, std::size_t D>
 struct AssemblyKernels {
-  static sparse::Matrix hessian(Backend backend, const Bonds& bonds);
-  static sparse::Matrix first_shell(Backend backend, const Springs& springs, double anchor);
+  static sparse::Matrix of_pairs(Backend backend, const Bonds& bonds);
+  static sparse::Matrix of_springs(Backend backend, const Springs& springs, double anchor);
 };
 
 namespace assembly {
@@ -36,39 +36,18 @@ struct AllPairs {
 };
 
 template <std::size_t D>
-struct StiffPairs {
-  /// A pair counts if it has this share of the stiffest at either end.
-  static constexpr double least_share = 0.02;
-  /// Its slight stiffness in all directions keeps each diagonal block regular.
-  static constexpr double across = 1e-3;
-
-  const Index* offsets;
-  const Index* splits;
-  const std::int32_t* neighbors;
-  const double* records;
-  const double* stiffest;
+struct AllSprings {
+  SpringWalker<D> walker;
 
   [[nodiscard]] AMORPHA_HD static std::int32_t row(Index slot) {
     return static_cast<std::int32_t>(slot);
   }
-  [[nodiscard]] AMORPHA_HD const Vector<D>& w(Index bond) const {
-    return *reinterpret_cast<const Vector<D>*>(records + bond * Index{D + 1});
-  }
-  /// φ″, if k > 0.
-  [[nodiscard]] AMORPHA_HD double stiffness(Index bond) const {
-    return dot(w(bond), w(bond)) + records[bond * Index{D + 1} + Index{D}];
-  }
 
   template <class Visit>
   AMORPHA_HD void operator()(Index slot, Visit&& visit) const {
-    for (Index k = offsets[slot]; k < splits[slot]; ++k) {
-      const int j = neighbors[k];
-      const double squared = dot(w(k), w(k));
-      const bool is_stiff = stiffness(k) > least_share * std::fmin(stiffest[slot], stiffest[j]);
-      if (is_stiff && squared > 0.0 && j != slot) {
-        visit(j, w(k), stiffness(k) / squared, across * stiffness(k));
-      }
-    }
+    walker.for_each(slot, [&](int j, const Vector<D>& w, double tension, double) {
+      visit(j, w, 1.0, tension);
+    });
   }
 };
 
@@ -128,26 +107,15 @@ sparse::Matrix assemble(Backend backend, Index n, Source source, double anchor) 
 }  // namespace assembly
 
 template <class Backend, std::size_t D>
-sparse::Matrix AssemblyKernels<Backend, D>::hessian(Backend backend, const Bonds& bonds) {
+sparse::Matrix AssemblyKernels<Backend, D>::of_pairs(Backend backend, const Bonds& bonds) {
   const assembly::AllPairs<D> pairs{BondWalker<D>(bonds), bonds.rows.data()};
   return assembly::assemble<D>(backend, bonds.slots(), pairs, 0.0);
 }
 
 template <class Backend, std::size_t D>
-sparse::Matrix AssemblyKernels<Backend, D>::first_shell(Backend backend, const Springs& springs,
+sparse::Matrix AssemblyKernels<Backend, D>::of_springs(Backend backend, const Springs& springs,
                                                         double anchor) {
-  Array<double, 1> most(backend.exec, {springs.slots()});
-  double* stiffest = most.data();
-  const assembly::StiffPairs<D> pairs{springs.offsets.data(), springs.splits.data(),
-                                      springs.neighbors.data(), springs.records.data(), stiffest};
-  const auto find_stiffest = [=] AMORPHA_HD(Index slot) {
-    double found = 0.0;
-    for (Index k = pairs.offsets[slot]; k < pairs.splits[slot]; ++k) {
-      found = std::fmax(found, pairs.stiffness(k));
-    }
-    stiffest[slot] = found;
-  };
-  for_each(backend, springs.slots(), find_stiffest, slot_chunk);
+  const assembly::AllSprings<D> pairs{SpringWalker<D>(springs)};
   return assembly::assemble<D>(backend, springs.slots(), pairs, anchor);
 }
 

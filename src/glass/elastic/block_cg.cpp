@@ -238,4 +238,9 @@ Displacements solve_loads(const Solid& solid, const FreeMotions& motions, const 
   return result;
 }
 
+void require_stable(const Solid& solid) {
+  const PanelStore loads(solid.exec, 1, solid.lines(), narrow_panel);
+  static_cast<void>(solve_loads(solid, FreeMotions(solid), loads.all(), 0, 0.0));
+}
+
 }  // namespace amorpha::glass

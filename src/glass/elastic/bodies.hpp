@@ -24,7 +24,6 @@ struct Bodies {
   Array<std::int32_t, 1> pieces;                 ///< By slot, and −1 for a rattler.
 };
 
-/// It comes before Solid::stiffen().
 [[nodiscard]] Bodies find_bodies(const Solid& solid);
 
 }  // namespace amorpha::glass

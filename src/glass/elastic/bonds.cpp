@@ -1,7 +1,6 @@
 #include "core/cpu_backend.hpp"
 #include "core/small_factorizations.hpp"
 #include "glass/elastic/bonds_impl.hpp"
-#include "glass/elastic/panels.hpp"
 
 namespace amorpha::glass {
 
@@ -42,18 +41,6 @@ std::array<int, 3> tabulate_shifts(const Executor& exec, const Interactions& sys
   return reach;
 }
 
-[[noreturn]] void refuse_close_pair(const Executor& exec, const Interactions& system,
-                                    const Bonds& bonds, Index slot, Index row) {
-  const Partner other = nearest_partner(exec, bonds, slot);
-  const bool is_table = bonds.law.style == AnyLaw::Style::table;
-  throw InvalidArgument(
-      concat(system.operation, ": ", system.name_row(exec, row), " has a neighbour so close that ",
-             is_table ? "the table does not reach it" : "the force is not finite",
-             other.slot < 0 ? ""
-                            : concat("; the nearest, ", system.name_row(exec, other.row), ", is ",
-                                     norm(other.bond), " away")));
-}
-
 }  // namespace
 
 Interactions::Interactions(const Executor& exec, const particles::Frame& given,
@@ -64,12 +51,12 @@ Interactions::Interactions(const Executor& exec, const particles::Frame& given,
   require(dimension == 2 || dimension == 3, frame_name, " has ", dimension,
           " dimensions, but must have 2 or 3");
   require(size > 0, frame_name, " has no particles");
+  const particles::CellMatrix edges = particles::completed(frame.cell).vectors;
+  volume = std::abs(invert(edges).determinant);
   for (int a = 0; a < dimension; ++a) {
-    require(frame.cell.periodic[a], operation, ": the ", "xyz"[a], " axis is open, but a strain ",
-            "needs a periodic cell; to wrap it all the same, declare it periodic");
-    extent = std::max(extent, norm(particles::completed(frame.cell).vectors[a]));
+    if (frame.cell.periodic[a]) extent = std::max(extent, norm(edges[a]));
+    if (frame.cell.vectors[a] == particles::CellVector{}) volume = 0.0;
   }
-  volume = std::abs(invert(particles::completed(frame.cell).vectors).determinant);
   particles::check_positions(exec, frame, frame_name);
   if (!uses_diameters(potential)) frame.diameters = {};
   require(!uses_diameters(potential) || !frame.diameters.empty(), frame_name,
@@ -87,6 +74,7 @@ Interactions::Interactions(const Executor& exec, const particles::Frame& given,
   } catch (const InvalidArgument& error) {
     throw InvalidArgument(concat(operation, ": ", error.what()));
   }
+  model = make_model(exec, potential);
 }
 
 std::string Interactions::name_row(const Executor& exec, Index row) const {
@@ -119,27 +107,6 @@ Bonds find_bonds(const Executor& exec, const Interactions& system,
     kernels.collect(backend, list, frame.diameters, skin, reach, bonds);
   });
   return bonds;
-}
-
-Balance balance_of(const Executor& exec, const Interactions& system, const Bonds& bonds) {
-  return with_kernels<BondKernels>(
-      exec, system.dimension, [&]<class Kernels>(Kernels, auto backend) {
-        auto [terms, peaks] = Kernels::survey(backend, bonds);
-        const Index row = fetch(exec, bonds.rows.data() + peaks.slot);
-        if (!std::isfinite(peaks.force)) refuse_close_pair(exec, system, bonds, peaks.slot, row);
-        const std::vector<double> sums = column_sums(exec, std::move(terms));
-        Balance balance{
-            .energy = sums[Kernels::energy] / 2.0,
-            .stress = {sums.begin() + Kernels::stress, sums.end()},
-            .max_force = peaks.force,
-            .max_force_row = row,
-            .pair_force =
-                std::sqrt(sums[Kernels::squared_forces] / std::max(sums[Kernels::pairs], 1.0)),
-            .stiffness = peaks.stiffness,
-            .rounding = std::numeric_limits<double>::epsilon() * system.extent * peaks.stiffness};
-        for (double& component : balance.stress) component /= 2.0 * system.volume;
-        return balance;
-      });
 }
 
 Partner nearest_partner(const Executor& exec, const Bonds& bonds, Index slot, Index row) {

@@ -1,10 +1,12 @@
 #pragma once
 
-// The pairs of a configuration, and their forces. Particles are in slots, sorted by place.
+// The pairs of a configuration. Particles are in slots, sorted by place.
 
+#include <memory>
 #include <string_view>
 
 #include "core/small_matrix.hpp"
+#include "glass/elastic/energy_model.hpp"
 #include "glass/elastic/pair_law.hpp"
 
 namespace amorpha::glass {
@@ -17,13 +19,14 @@ struct Interactions {
   /// "particle 7" by its id, or "row 6".
   [[nodiscard]] std::string name_row(const Executor& exec, Index row) const;
 
-  std::string_view operation;
+  std::string operation;
   particles::Frame frame;
   int dimension;
   Index size;
-  double volume = 0.0;
+  double volume = 0.0;  ///< 0 if the cell has no extent along an open axis.
   double extent = 0.0;  ///< The largest coordinate or edge, which sets the rounding of a bond.
   PairLaw law;
+  std::unique_ptr<const EnergyModel> model;
 };
 
 /// Each pair once from each end.
@@ -34,6 +37,9 @@ struct Bonds {
   Array<std::uint8_t, 1> kinds;
   Array<double, 1> diameters;
   AnyLaw law;
+
+  Array<Embedding, 1> embeddings;  ///< By slot. An embedded-atom model keeps this and the next.
+  Array<double, 1> given;          ///< By bond: PairTerms::given.
 
   Array<Index, 1> offsets;           ///< (slots + 1)
   Array<std::int32_t, 1> neighbors;  ///< (bonds)
@@ -46,29 +52,6 @@ struct Bonds {
 /// The pairs at these positions that are within their cutoff plus `skin`.
 [[nodiscard]] Bonds find_bonds(const Executor& exec, const Interactions& system,
                                const particles::Positions& positions, double skin = 0.0);
-
-/// Sums over all pairs, and how far their forces are from cancelling.
-struct Balance {
-  double energy = 0.0;
-  std::vector<double> stress;
-  double max_force = 0.0;  ///< Of a component.
-  Index max_force_row = 0;
-  double pair_force = 0.0;  ///< The root mean square.
-  double stiffness = 0.0;   ///< The most that a particle's pairs have together.
-  double rounding = 0.0;    ///< About the force that one rounding of the positions gives.
-
-  /// See ElasticOptions and RelaxOptions.
-  [[nodiscard]] double tolerated_force() const {
-    return std::max(1e-6 * pair_force, 64.0 * rounding);
-  }
-  [[nodiscard]] double relaxed_force() const {
-    return std::max(1e-10 * pair_force, 2.0 * rounding);
-  }
-};
-
-/// @throws InvalidArgument, naming the pair, where the potential has no finite value.
-[[nodiscard]] Balance balance_of(const Executor& exec, const Interactions& system,
-                                 const Bonds& bonds);
 
 /// A particle's neighbour.
 struct Partner {

@@ -62,52 +62,15 @@ struct BondWalker {
       });
     });
   }
-
-  /// It takes no branch on a pair's distance, which the CPU would often mispredict.
-  [[nodiscard]] AMORPHA_HD Vector<D> force_on(Index slot) const {
-    const auto i = static_cast<int>(slot);
-    Vector<D> force{};
-    law.visit([&](const auto& style) {
-      for_each_bond(slot, [&](int j, const Vector<D>& bond) {
-        const double cutoff = style.cutoff(law.traits, i, j);
-        const double r_squared = dot(bond, bond);
-        const double tension = style.terms(law.traits, i, j, r_squared).tension;
-        const std::array<double, 2> within{0.0, tension};
-        force = force + within[r_squared < cutoff * cutoff ? 1 : 0] * bond;
-      });
-    });
-    return force;
-  }
-};
-
-/// The greatest of each; a force that is not finite counts as infinite.
-struct Peaks {
-  double force = 0.0;
-  Index slot = 0;
-  double stiffness = 0.0;
-
-  [[nodiscard]] AMORPHA_HD Peaks merged(const Peaks& other) const {
-    Peaks both = other.force > force || (other.force == force && other.slot < slot) ? other : *this;
-    both.stiffness = stiffness > other.stiffness ? stiffness : other.stiffness;
-    return both;
-  }
 };
 
 template <class Backend, std::size_t D>
 struct BondKernels {
-  /// The columns of `terms`. Each pair counts twice.
-  enum Column : std::uint8_t { energy, pairs, squared_forces, force, stiffness, stress };
-  struct Survey {
-    Array<double, 2> terms;
-    Peaks peaks;
-  };
-
   static Range<double> range_of(Backend backend, View<const double, 1> values);
   static double largest_coordinate(Backend backend, particles::Positions positions);
   /// `reach` is how many images `bonds.shifts` has to each side along each axis.
   static void collect(Backend backend, particles::CellList& list, View<const double, 1> diameters,
                       double skin, std::array<int, 3> reach, Bonds& bonds);
-  static Survey survey(Backend backend, const Bonds& bonds);
   static Partner nearest(Backend backend, const Bonds& bonds, Index slot, Index row);
   static Index slot_of(Backend backend, const Bonds& bonds, Index row);
 };
@@ -186,39 +149,6 @@ void BondKernels<Backend, D>::collect(Backend backend, particles::CellList& list
     bonds.neighbors = Array<std::int32_t, 1>(exec, {fetch(exec, offsets + n)});
     bonds.images = Array<std::uint16_t, 1>(exec, bonds.neighbors.shape());
   }
-}
-
-template <class Backend, std::size_t D>
-auto BondKernels<Backend, D>::survey(Backend backend, const Bonds& bonds) -> Survey {
-  using Row = Vector<stress + strain_count(D)>;
-  Survey result{Array<double, 2>(backend.exec, {bonds.slots(), std::tuple_size_v<Row>}), {}};
-  auto* terms = reinterpret_cast<Row*>(result.terms.data());
-  const BondWalker<D> walker(bonds);
-  const auto sum_one = [=] AMORPHA_HD(Index slot) {
-    Row row{};
-    Vector<D> net{};
-    walker.for_each_pair(slot, [&](int, const Vector<D>& bond, const PairTerms& pair) {
-      const Vector<D> pull = pair.tension * bond;
-      net = net + pull;
-      row[energy] += pair.energy;
-      row[pairs] += 1.0;
-      row[squared_forces] += dot(pull, pull);
-      row[stiffness] += std::abs(pair.stiffness) + std::abs(pair.tension);
-      const auto q = voigt_square(bond);
-      for (std::size_t k = 0; k < q.size(); ++k) row[stress + k] += pair.tension * q[k];
-    });
-    for (const double part : net) row[force] = std::fmax(row[force], std::abs(part));
-    if (!std::isfinite(row[squared_forces] + row[stiffness])) {
-      row[force] = std::numeric_limits<double>::infinity();
-    }
-    terms[slot] = row;
-  };
-  for_each(backend, bonds.slots(), sum_one, slot_chunk);
-  const auto peaks_of = [=] AMORPHA_HD(Index slot) -> Peaks {
-    return {terms[slot][force], slot, terms[slot][stiffness]};
-  };
-  result.peaks = reduce(backend, bonds.slots(), Peaks{}, peaks_of, Merge{});
-  return result;
 }
 
 template <class Backend, std::size_t D>

@@ -27,6 +27,27 @@ AMORPHA_HD Vector<strain_count(D)> voigt_square(const Vector<D>& r) {
   return q;
 }
 
+/// Three numbers that are linear in an elastic tensor.
+struct MeanModuli {
+  double bulk, shear, shear_xy;
+};
+
+/// From the tensor's `entry(row, column)` in Voigt order. An isotropic one has Cₐₐᵦᵦ = d² K and
+/// Cₐᵦₐᵦ = d K + (d − 1)(d + 2) G, summed over a and b.
+template <class Entry>
+AMORPHA_HD MeanModuli average_orientations(std::size_t dimension, const Entry& entry) {
+  const std::size_t strains = strain_count(dimension);
+  double normal = 0.0;
+  double diagonal = 0.0;
+  for (std::size_t a = 0; a < strains; ++a) {
+    diagonal += (a < dimension ? 1.0 : 2.0) * entry(a, a);
+    for (std::size_t b = 0; a < dimension && b < dimension; ++b) normal += entry(a, b);
+  }
+  const auto d = static_cast<double>(dimension);
+  return {normal / (d * d), (diagonal - normal / d) / ((d - 1.0) * (d + 2.0)),
+          entry(strains - 1, strains - 1)};
+}
+
 /// Calls `run(Kernels<Backend, D>{}, backend)`.
 template <template <class, std::size_t> class Kernels, class Backend, class Run>
 decltype(auto) in_dimension(Backend backend, int dimension, Run run) {

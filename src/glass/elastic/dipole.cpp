@@ -26,7 +26,12 @@ void set_force(const Solid& solid, const Panels& load, Index slot, const Vector<
 DipoleResponse dipole_response(const Executor& exec, const particles::Frame& frame,
                                const Potential& potential, const Dipole& dipole,
                                const ElasticOptions& options) {
-  Solid solid(exec, frame, potential, options, "dipole_response");
+  return HarmonicSolid(exec, frame, potential, options, "dipole_response").dipole_response(dipole);
+}
+
+DipoleResponse HarmonicSolid::dipole_response(const Dipole& dipole) {
+  const Solid& solid = *solid_;
+  const Executor& exec = solid.exec;
   const Index slot = held_slot(solid, dipole.first);
   if (dipole.second) held_slot(solid, *dipole.second);
   const Partner other = nearest_partner(exec, solid.bonds, slot, dipole.second.value_or(-1));
@@ -40,7 +45,6 @@ DipoleResponse dipole_response(const Executor& exec, const particles::Frame& fra
   set_force(solid, load.all(), slot, -1.0 / norm(other.bond) * other.bond);
   set_force(solid, load.all(), other.slot, 1.0 / norm(other.bond) * other.bond);
   const FreeMotions motions(solid);
-  solid.stiffen();
   const Displacements solved = solve_loads(solid, motions, load.all(), 1, 0.0);
   const Panels w = solved.store.all();
   DipoleResponse response{
@@ -49,7 +53,7 @@ DipoleResponse dipole_response(const Executor& exec, const particles::Frame& fra
       .compliance = gram(exec, load.all(), w)(0, 0),
       .response_norm = std::sqrt(gram(exec, w, w)(0, 0)),
       .effort = solved.effort};
-  write_by_row(solid, w, 1, response.displacements.data());
+  write_by_row(exec, solid.bonds, w, 1, response.displacements.data());
   return response;
 }
 

@@ -16,6 +16,18 @@ decltype(auto) with_fields(const Solid& solid, Run run) {
 
 }  // namespace
 
+View<const double, 1> masses_of(const Solid& solid, View<const double, 1> given,
+                                Array<double, 1>& storage) {
+  const Interactions& system = solid.system;
+  require(given.empty() || given.size() == system.size, system.operation, ": there are ",
+          system.size, " particles, but ", given.size(), " masses");
+  require_on_device(solid.exec, given, system.operation, "the masses");
+  if (!given.empty() || system.law.masses.empty()) return given;
+  storage = with_fields(
+      solid, [&](auto kernels, auto backend) { return kernels.masses_by_kind(backend, solid); });
+  return storage.view();
+}
+
 Array<double, 1> root_masses(const Solid& solid, View<const double, 1> masses) {
   return with_fields(solid, [&](auto kernels, auto backend) {
     return kernels.root_masses(backend, solid, masses);
@@ -28,9 +40,9 @@ void write_translations(const Solid& solid, const Array<double, 1>& weights, con
   });
 }
 
-Translations::Translations(const Solid& solid)
+Translations::Translations(const Solid& solid, View<const double, 1> masses)
     : exec_(solid.exec), store_(exec_, 1, solid.lines(), narrow_panel) {
-  write_translations(solid, root_masses(solid), store_.all());
+  write_translations(solid, root_masses(solid, masses), store_.all());
 }
 
 void Translations::remove_from(const Panels& vectors) const {
@@ -48,9 +60,10 @@ void weigh(const Solid& solid, const Array<double, 1>& weights, bool divides, co
   });
 }
 
-void write_by_row(const Solid& solid, const Panels& from, Index vectors, double* to) {
-  with_fields(solid, [&](auto kernels, auto backend) {
-    kernels.by_row(backend, solid, from, vectors, to);
+void write_by_row(const Executor& exec, const Bonds& bonds, const Panels& from, Index vectors,
+                  double* to) {
+  dispatch(exec, [&]<class Backend>(Backend backend) {
+    FieldKernels<Backend>::by_row(backend, bonds, from, vectors, to);
   });
 }
 

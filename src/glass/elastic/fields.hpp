@@ -7,18 +7,22 @@
 
 namespace amorpha::glass {
 
+/// By row: the given ones, or the potential's, which `storage` then holds; or none.
+[[nodiscard]] View<const double, 1> masses_of(const Solid& solid, View<const double, 1> given,
+                                              Array<double, 1>& storage);
+
 /// By slot: √m on the backbone and 0 for a rattler. Without masses, all are 1.
 [[nodiscard]] Array<double, 1> root_masses(const Solid& solid, View<const double, 1> masses = {});
 
 /// Makes the first vectors of a panel of zeros the translations, weighted and of unit length.
 void write_translations(const Solid& solid, const Array<double, 1>& weights, const Panels& out);
 
-/// The backbone's, without masses.
+/// The backbone's. With masses, a particle's displacement has the weight √m.
 class Translations {
  public:
-  explicit Translations(const Solid& solid);
+  explicit Translations(const Solid& solid, View<const double, 1> masses = {});
 
-  /// Leaves each vector of a panel with zero mean over the backbone.
+  /// Projects them out of each vector of a panel.
   void remove_from(const Panels& vectors) const;
 
  private:
@@ -34,7 +38,7 @@ void weigh(const Solid& solid, const Array<double, 1>& weights, bool divides, co
            const Panels& to);
 
 /// The first vectors as (vectors, n, dim) numbers.
-void write_by_row(const Solid& solid, const Panels& from, Index vectors, double* to);
+void write_by_row(const Executor& exec, const Bonds& bonds, const Panels& from, Index vectors, double* to);
 
 [[nodiscard]] Array<bool, 1> rattlers_by_row(const Solid& solid);
 

@@ -7,18 +7,32 @@ namespace amorpha::glass {
 
 template <class Backend>
 struct FieldKernels {
+  static Array<double, 1> masses_by_kind(Backend backend, const Solid& solid);
   static Array<double, 1> root_masses(Backend backend, const Solid& solid,
                                       View<const double, 1> masses);
   static void translations(Backend backend, int dimension, const double* weights, Panels out);
   static void noise(Backend backend, const Solid& solid, Panels out);
   static void weigh(Backend backend, int dimension, const double* weights, bool divides,
                     const double* from, Panels to);
-  static void by_row(Backend backend, const Solid& solid, Panels from, Index vectors, double* to);
+  static void by_row(Backend backend, const Bonds& bonds, Panels from, Index vectors, double* to);
   static Array<bool, 1> rattlers(Backend backend, const Solid& solid);
   /// Gives (n, modes) fourth powers, and the softness with these reciprocal eigenvalues.
   static Array<double, 2> describe(Backend backend, View<const double, 1> masses,
                                    const double* compliances, Modes& modes);
 };
+
+template <class Backend>
+Array<double, 1> FieldKernels<Backend>::masses_by_kind(Backend backend, const Solid& solid) {
+  Array<double, 1> result(backend.exec, {solid.system.size});
+  double* masses = result.data();
+  const double* of_kind = solid.system.law.masses.data();
+  const std::uint8_t* kinds = solid.bonds.law.traits.kinds;
+  const std::int32_t* rows = solid.bonds.rows.data();
+  for_each(backend, result.size(), [=] AMORPHA_HD(Index slot) {
+    masses[rows[slot]] = of_kind[kinds == nullptr ? 0 : kinds[slot]];
+  });
+  return result;
+}
 
 template <class Backend>
 Array<double, 1> FieldKernels<Backend>::root_masses(Backend backend, const Solid& solid,
@@ -82,10 +96,10 @@ void FieldKernels<Backend>::weigh(Backend backend, int dimension, const double* 
 }
 
 template <class Backend>
-void FieldKernels<Backend>::by_row(Backend backend, const Solid& solid, Panels from, Index vectors,
+void FieldKernels<Backend>::by_row(Backend backend, const Bonds& bonds, Panels from, Index vectors,
                                    double* to) {
-  const std::int32_t* rows = solid.bonds.rows.data();
-  const Index dimension = solid.dimension();
+  const std::int32_t* rows = bonds.rows.data();
+  const Index dimension = bonds.dimension;
   for_each(backend, from.lines, [=] AMORPHA_HD(Index line) {
     const Index place = rows[line / dimension] * dimension + line % dimension;
     for (Index k = 0; k < vectors; ++k) {

@@ -28,7 +28,6 @@ class FreeMotions {
     Array<Cluster, 1> clusters;
   };
 
-  /// It comes before Solid::stiffen().
   explicit FreeMotions(const Solid& solid, View<const double, 1> masses = {});
 
   [[nodiscard]] Index count() const { return count_; }

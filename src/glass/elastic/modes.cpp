@@ -87,7 +87,8 @@ class ModeSearch {
     combine(exec_, {}, spare_.part(0, panels_for(std::ssize(values))),
             normalizers_.rows_at(active_).transposed(), residuals);
     if (has_masses()) weigh(solid_, weights_, false, residuals, residuals);
-    if (values.front() < -zero()) inverse_.expect_negative_curvature();
+    inverse_.follow_modes(std::max(-values.front(), values.back()) / typical_,
+                          values.front() < -zero());
     const Panels w = basis_.part(1 + kept_panels(), panels);
     for (Index panel = 0; panel < panels; ++panel) inverse_(residuals.part(panel), w.part(panel));
     if (has_masses()) weigh(solid_, weights_, false, w, w);
@@ -226,14 +227,18 @@ class ModeSearch {
 
 Modes soft_modes(const Executor& exec, const particles::Frame& frame, const Potential& potential,
                  Index count, View<const double, 1> masses, const ElasticOptions& options) {
+  return HarmonicSolid(exec, frame, potential, options, "soft_modes").soft_modes(count, masses);
+}
+
+Modes HarmonicSolid::soft_modes(Index count, View<const double, 1> masses) {
   require(count >= 1 && count <= max_modes, "soft_modes: ", count,
           " modes are asked for, but there can be 1 to ", max_modes);
-  require(masses.empty() || masses.size() == frame.positions.size(), "soft_modes: there are ",
-          frame.positions.size(), " particles, but ", masses.size(), " masses");
-  require_on_device(exec, masses, "soft_modes", "the masses");
-  Solid solid(exec, frame, potential, options, "soft_modes");
+  const Solid& solid = *solid_;
+  const Executor& exec = solid.exec;
+  const ElasticOptions& options = solid.options;
+  Array<double, 1> own_masses;
+  masses = masses_of(solid, masses, own_masses);
   const FreeMotions motions(solid, masses);
-  solid.stiffen();
   count = std::min(count, solid.dimension() * solid.backbone - motions.count());
 
   ModeSearch search(solid, motions, masses, count);
@@ -256,7 +261,7 @@ Modes soft_modes(const Executor& exec, const particles::Frame& frame, const Pote
   modes.eigenvalues.assign(search.values.begin(), search.values.begin() + count);
   modes.is_stable = count == 0 || modes.eigenvalues.front() >= -16.0 * search.zero();
   modes.vectors = Array<double, 3>(exec, {count, solid.system.size, solid.dimension()});
-  write_by_row(solid, search.x(), count, modes.vectors.data());
+  write_by_row(exec, solid.bonds, search.x(), count, modes.vectors.data());
   describe_modes(solid, masses, search.zero(), modes);
   return modes;
 }

@@ -43,15 +43,18 @@ struct LawMaker {
   PairLaw& made;
 
   void operator()(const LennardJones& potential) const {
+    using Truncation = LennardJones::Truncation;
     std::vector<LennardJonesLaw::Record> records;
     for (const LennardJones::Pair& pair : potential.pairs) {
       LennardJonesLaw::Record record{pair.cutoff, 4.0 * pair.epsilon, pair.sigma * pair.sigma, 0.0,
                                      0.0};
       const PairTerms plain = LennardJonesLaw::evaluate(record, pair.cutoff * pair.cutoff);
-      record.energy_at_cutoff = plain.energy;
-      record.slope_at_cutoff = plain.tension * pair.cutoff;
+      if (potential.truncation != Truncation::plain) record.energy_at_cutoff = plain.energy;
+      if (potential.truncation == Truncation::shifted_force)
+        record.slope_at_cutoff = plain.tension * pair.cutoff;
       records.push_back(record);
     }
+    made.force_may_jump = potential.truncation != Truncation::shifted_force;
     made.law.lennard_jones = {
         arrange_by_kinds(exec, potential.pairs, records, has_types, made, made.parameters)};
   }
@@ -70,6 +73,7 @@ struct LawMaker {
                         potential.smoothing_order, {}};
     std::ranges::copy(potential.coefficients(), law.coefficients.begin());
     made.law.inverse_power = law;
+    made.force_may_jump = potential.smoothing_order == 0;
     search_by_diameter(potential.reduced_cutoff * std::min(farthest, 1.0),
                        potential.reduced_cutoff * std::max(farthest, 1.0));
   }
@@ -93,6 +97,24 @@ struct LawMaker {
     made.law.table = {
         arrange_by_kinds(exec, potential.pairs, records, has_types, made, made.tables),
         made.knots.data(), made.pieces.data()};
+    made.force_may_jump = true;
+  }
+
+  void operator()(const EmbeddedAtom& potential) const {
+    const auto types = static_cast<std::int32_t>(potential.element_of_type.size());
+    require(has_types || types == 1, "the potential has ", types,
+            " types, but the particles have none");
+    made.law.embedded = make_embedded_law(exec, potential, made.embedded);
+    made.shortest = potential.cutoff;
+    made.force_may_jump = true;
+    if (!has_types) made.search.cutoff = potential.cutoff;
+    std::vector<double> masses;
+    for (std::int32_t a = 1; a <= types; ++a) {
+      masses.push_back(potential.elements[potential.element_of_type[a - 1]].mass);
+      for (std::int32_t b = a; has_types && b <= types; ++b)
+        made.search.pair_cutoffs.push_back({a, b, potential.cutoff});
+    }
+    made.masses = uploaded(exec, masses);
   }
 
   /// Cutoffs lie between these multiples of a pair's mean diameter.

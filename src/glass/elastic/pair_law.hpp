@@ -1,6 +1,6 @@
 #pragma once
 
-// Potentials as kernels evaluate them. A law gives a pair's cutoff and its terms, for two slots.
+// The laws of pair potentials, and the choice among all laws.
 
 #include <amorpha/glass/potential.hpp>
 #include <amorpha/particles/neighbors.hpp>
@@ -8,20 +8,9 @@
 #include <limits>
 
 #include "core/algorithms.hpp"
+#include "glass/elastic/embedded_law.hpp"
 
 namespace amorpha::glass {
-
-struct PairTerms {
-  double energy;
-  double tension;    ///< t = φ′/r
-  double stiffness;  ///< φ″
-};
-
-/// What laws know of the particles, by slot.
-struct Traits {
-  const std::uint8_t* kinds = nullptr;  ///< Null if all are of one kind.
-  const double* diameters = nullptr;
-};
 
 /// x to a fixed power. Multiples of ½ take only operations that round alike on all devices.
 struct Power {
@@ -35,17 +24,6 @@ struct Power {
       if (bits % 2 == 1) product *= x;
     }
     return product;
-  }
-};
-
-/// A record for each pair of kinds.
-template <class Record>
-struct ByKinds {
-  const Record* records = nullptr;
-  int count = 1;
-
-  AMORPHA_HD const Record& operator()(const Traits& traits, int i, int j) const {
-    return records[traits.kinds == nullptr ? 0 : traits.kinds[i] * count + traits.kinds[j]];
   }
 };
 
@@ -90,9 +68,11 @@ struct SoftSphereLaw {
                                            double r_squared) const {
     const double s = cutoff(traits, i, j);
     const double r = std::sqrt(r_squared);
-    const double overlap = (s - r) / s;
-    const double bend = overlap > 0.0 ? epsilon * Power{alpha - 2.0}(overlap) : 0.0;
-    return {bend * overlap * overlap / alpha, -bend * overlap / (s * r),
+    const double inverse = 1.0 / (s * r);
+    // Apart, they get the least overlap that rounding allows, which takes no branch.
+    const double overlap = Greatest{}(0x1p-54, (s - r) * r * inverse);
+    const double bend = epsilon * Power{alpha - 2.0}(overlap);
+    return {bend * overlap * overlap / alpha, -bend * overlap * inverse,
             bend * (alpha - 1.0) / (s * s)};
   }
 };
@@ -180,17 +160,23 @@ struct TableLaw {
 
 /// Any of the laws, for one set of slots.
 struct AnyLaw {
-  enum class Style : std::uint8_t { lennard_jones, soft_spheres, inverse_power, table };
+  enum class Style : std::uint8_t { lennard_jones, soft_spheres, inverse_power, table, embedded };
   Style style{};
   LennardJonesLaw lennard_jones{};
   SoftSphereLaw soft_spheres{};
   InversePowerLaw inverse_power{};
   TableLaw table{};
+  EmbeddedLaw embedded{};
   Traits traits{};
 
   /// Calls `run` with the law in use.
   template <class Run>
   AMORPHA_HD auto visit(const Run& run) const {  // NOLINT(modernize-use-nodiscard): may be void
+    return style == Style::embedded ? run(embedded) : visit_pair_law(run);
+  }
+  /// The same where it is known to be that of a pair potential.
+  template <class Run>
+  AMORPHA_HD auto visit_pair_law(const Run& run) const {  // NOLINT(modernize-use-nodiscard)
     if (style == Style::lennard_jones) return run(lennard_jones);
     if (style == Style::soft_spheres) return run(soft_spheres);
     return style == Style::inverse_power ? run(inverse_power) : run(table);
@@ -209,11 +195,14 @@ struct PairLaw {
   particles::NeighborOptions search;  ///< Finds at least the pairs within their cutoff.
   double shortest = 0.0;              ///< No cutoff is below it.
   Range<double> diameters{1.0, 1.0};  ///< The lengths that `search.cutoff` is a multiple of.
+  bool force_may_jump = false;        ///< At the cutoff.
+  Array<double, 1> masses;            ///< By kind, if the potential has any.
 
-  Array<LennardJonesLaw::Record, 1> parameters;  ///< This and the next three back `law`.
+  Array<LennardJonesLaw::Record, 1> parameters;  ///< This and the rest back `law`.
   Array<TableLaw::Record, 1> tables;
   Array<double, 1> knots;
   Array<TableLaw::Piece, 1> pieces;
+  EmbeddedTables embedded;
 };
 
 /// `potential` is valid. @throws InvalidArgument if the frame lacks what it needs.

@@ -42,11 +42,11 @@ void copy(const Executor& exec, const Panels& from, const Panels& to) {
              static_cast<std::size_t>(from.size()) * sizeof(double));
 }
 
-std::vector<double> column_sums(const Executor& exec, Array<double, 2> terms) {
+std::vector<double> column_sums(const Executor& exec, Array<double, 2> terms, Index maxima) {
   if (terms.extent(0) == 0) return std::vector<double>(static_cast<std::size_t>(terms.extent(1)));
   while (terms.extent(0) > 1) {
     terms = dispatch(exec, [&]<class Backend>(Backend backend) {
-      return SumKernels<Backend>::fold(backend, terms);
+      return SumKernels<Backend>::fold(backend, terms, maxima);
     });
   }
   const Array<double, 2> sums = to_host(exec, std::move(terms));

@@ -103,7 +103,7 @@ template <class Backend>
 struct SumKernels {
   static void clear(Backend backend, Array<double, 1>& numbers);
   /// Adds up each run of rows.
-  static Array<double, 2> fold(Backend backend, const Array<double, 2>& terms);
+  static Array<double, 2> fold(Backend backend, const Array<double, 2>& terms, Index maxima);
 };
 
 template <class Backend>
@@ -112,7 +112,7 @@ void SumKernels<Backend>::clear(Backend backend, Array<double, 1>& numbers) {
 }
 
 template <class Backend>
-Array<double, 2> SumKernels<Backend>::fold(Backend backend, const Array<double, 2>& terms) {
+Array<double, 2> SumKernels<Backend>::fold(Backend backend, const Array<double, 2>& terms, Index maxima) {
   constexpr Index run = 64;
   const Index rows = terms.extent(0);
   const Index columns = terms.extent(1);
@@ -124,7 +124,11 @@ Array<double, 2> SumKernels<Backend>::fold(Backend backend, const Array<double, 
     const Index count = first + run < rows ? run : rows - first;
     const double* term = from + first * columns + item % columns;
     double sum = 0.0;
-    for (Index k = 0; k < count; ++k) sum += term[k * columns];
+    if (item % columns < columns - maxima) {
+      for (Index k = 0; k < count; ++k) sum += term[k * columns];
+    } else {
+      for (Index k = 0; k < count; ++k) sum = Greatest{}(sum, term[k * columns]);
+    }
     to[item] = sum;
   });
   return folded;

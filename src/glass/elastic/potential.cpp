@@ -57,6 +57,40 @@ void check_parameters(const InversePower& potential) {
 
 void check_parameters(const Tabulated& potential) { check_pairs(potential.pairs); }
 
+void check_table(const EmbeddedAtom::Table& table, std::size_t size, const std::string& name) {
+  require(table.size() >= 5, name, " has ", table.size(), " values, but needs at least 5");
+  require(table.size() == size, name, " has ", table.size(), " values, but the first like it has ",
+          size);
+  require(std::ranges::all_of(table, [](double value) { return std::isfinite(value); }), name,
+          " is not finite");
+}
+
+void check_parameters(const EmbeddedAtom& potential) {
+  const std::vector<EmbeddedAtom::Element>& elements = potential.elements;
+  const std::size_t types = potential.element_of_type.size();
+  require(types >= 1 && types <= particles::max_cutoff_types, "the potential has ", types,
+          " types, but must have 1 to ", particles::max_cutoff_types);
+  require(std::ranges::max(potential.element_of_type) < elements.size(),
+          "a type names an element that the potential does not have");
+  require_scale(potential.density_step, "the step of the density");
+  require_scale(potential.distance_step, "the step of the distance");
+  require_scale(potential.cutoff, "the cutoff");
+  require_scale(potential.straight_from.value_or(1.0), "the density from which F is straight");
+  for (std::size_t k = 0; k < elements.size(); ++k) {
+    const auto& [name, mass, embedding, densities, pair_energies] = elements[k];
+    require_scale(mass, "the mass of " + name);
+    check_table(embedding, elements[0].embedding.size(), "the embedding energy of " + name);
+    require(densities.size() == 1 || densities.size() == elements.size(), name, " has ",
+            densities.size(), " densities, but needs one, or one for each element");
+    require(pair_energies.size() == k + 1, name, " has ", pair_energies.size(),
+            " pair energies, but needs one for each element up to itself");
+    const std::size_t distances = elements[0].densities[0].size();
+    for (const auto& table : densities) check_table(table, distances, "a density of " + name);
+    for (const auto& table : pair_energies)
+      check_table(table, distances, "a pair energy of " + name);
+  }
+}
+
 }  // namespace
 
 // In u = (x/cutoff)², the polynomial is minus the Taylor series of u^(−n/2) about 1.

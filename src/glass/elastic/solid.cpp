@@ -21,6 +21,15 @@ ElasticOptions checked(const ElasticOptions& options, std::string_view operation
   return options;
 }
 
+Bonds periodic_bonds(const Executor& exec, const Interactions& system) {
+  for (int a = 0; a < system.dimension; ++a) {
+    require(system.frame.cell.periodic[a], system.operation, ": the ", "xyz"[a],
+            " axis is open, but a strain needs a periodic cell; to wrap it all the same, declare "
+            "it periodic");
+  }
+  return find_bonds(exec, system, system.frame.positions);
+}
+
 /// A minimiser leaves a rattler with overlaps whose forces are about those that remain.
 double overlap_of_noise(const Solid& solid) {
   const PairLaw& law = solid.system.law;
@@ -41,7 +50,7 @@ Solid::Solid(const Executor& executor, const particles::Frame& frame, const Pote
     : exec(executor),
       options(checked(given, operation)),
       system(exec, frame, potential, operation),
-      bonds(find_bonds(exec, system, frame.positions)),
+      bonds(periodic_bonds(exec, system)),
       balance(balance_of(exec, system, bonds)) {
   const double tolerance = options.force_tolerance.value_or(balance.tolerated_force());
   if (balance.max_force > tolerance) {
@@ -58,32 +67,16 @@ Solid::Solid(const Executor& executor, const particles::Frame& frame, const Pote
       });
   backbone = count.particles;
   pairs = count.bonds / 2;
+  springs = system.model->hessian(bonds, held.data());
 }
 
-void Solid::stiffen() {
-  springs = with_kernels<SolidKernels>(exec, dimension(), [&](auto kernels, auto backend) {
-    return kernels.stiffen(backend, *this);
-  });
-  springs.offsets = std::move(bonds.offsets);
-  bonds.neighbors = {};
-  bonds.images = {};
-  bonds.positions = {};
-}
+HarmonicSolid::HarmonicSolid(const Executor& exec, const particles::Frame& frame,
+                             const Potential& potential, const ElasticOptions& options,
+                             std::string_view operation)
+    : solid_(std::make_unique<Solid>(exec, frame, potential, options, operation)) {}
 
-AffineResponse affine_response(const Solid& solid, const Panels& loads) {
-  const std::vector<double> sums = column_sums(
-      solid.exec,
-      with_kernels<SolidKernels>(solid.exec, solid.dimension(), [&](auto kernels, auto backend) {
-        return kernels.strain(backend, solid, loads);
-      }));
-  const auto strains = static_cast<Index>(strain_count(solid.dimension()));
-  AffineResponse response{Dense(strains, strains), std::sqrt(sums.back())};
-  for (Index a = 0, k = 0; a < strains; ++a) {
-    for (Index b = a; b < strains; ++b) {
-      response.born(a, b) = response.born(b, a) = sums[k++] / (2.0 * solid.system.volume);
-    }
-  }
-  return response;
-}
+HarmonicSolid::HarmonicSolid(HarmonicSolid&&) noexcept = default;
+HarmonicSolid& HarmonicSolid::operator=(HarmonicSolid&&) noexcept = default;
+HarmonicSolid::~HarmonicSolid() = default;
 
 }  // namespace amorpha::glass

@@ -4,18 +4,27 @@
 
 #include <amorpha/glass/elasticity.hpp>
 
-#include "glass/elastic/bonds.hpp"
-#include "glass/elastic/springs.hpp"
+#include "glass/elastic/balance.hpp"
 
 namespace amorpha::glass {
+
+struct Displacements {
+  PanelStore store;  ///< One panel, without a part along any rigid motion.
+  Effort effort;
+};
+
+/// The response to each unit strain.
+struct Strained {
+  Dense born;
+  Dense work;  ///< Ξᵀ u
+  Displacements displacements;
+  Index rigid_motions = 0;
+};
 
 struct Solid {
   /// @throws InvalidArgument, or NotAtMinimum.
   Solid(const Executor& executor, const particles::Frame& frame, const Potential& potential,
         const ElasticOptions& given, std::string_view operation);
-
-  /// Makes `springs`, and frees the part of `bonds` that they replace.
-  void stiffen();
 
   [[nodiscard]] int dimension() const { return system.dimension; }
   [[nodiscard]] Index lines() const { return system.size * system.dimension; }
@@ -29,6 +38,7 @@ struct Solid {
   Index backbone = 0;           ///< Its particles.
   Index pairs = 0;              ///< Between those.
   Springs springs;
+  std::optional<Strained> strained;  ///< Once it is solved for, which also shows stability.
 };
 
 /// A curvature of this size cannot be told from 0: the forces that remain give a free mode as much.
@@ -38,14 +48,5 @@ struct Solid {
           solid.balance.rounding) /
          solid.system.law.shortest;
 }
-
-/// Sums over the backbone's pairs.
-struct AffineResponse {
-  Dense born;
-  double load_scale = 0.0;  ///< The norm of a load if its pairs' parts did not cancel.
-};
-
-/// Also writes each strain's load Ξ into the first vectors of a panel. It comes before stiffen().
-[[nodiscard]] AffineResponse affine_response(const Solid& solid, const Panels& loads);
 
 }  // namespace amorpha::glass

@@ -11,14 +11,20 @@ namespace amorpha::glass {
 inline constexpr Index spring_lookahead = 128;
 
 struct Springs {
+  Springs() = default;
+  /// With room for the bonds that `starts` lay out.
+  Springs(const Executor& exec, int axes, Array<Index, 1> starts, Index bonds);
+
   int dimension = 0;
   Array<Index, 1> offsets;           ///< (slots + 1)
   Array<Index, 1> splits;            ///< (slots): the first bond with k < 0.
   Array<std::int32_t, 1> neighbors;  ///< (bonds)
   Array<double, 2> records;          ///< (bonds, dim + 1): w and t; zero with a rattler.
-  /// (slots, dim, dim): D⁻¹, where D sums the positive part of each pair's block. That makes D
-  /// definite, and puts the eigenvalues of D⁻¹ H below 2.
-  Array<double, 3> inverses;
+
+  /// Embedded atoms add Σᵢ F″ᵢ ∇ρᵢ ∇ρᵢᵀ. This has each bond's PairTerms::gained and given, times
+  /// ±|R|/|w| with the sign of k.
+  Array<double, 2> couplings;
+  Array<double, 1> curvatures;  ///< (slots): F″; empty without embedding.
 
   [[nodiscard]] Index slots() const { return splits.size(); }
   [[nodiscard]] Index lines() const { return slots() * dimension; }
@@ -31,6 +37,7 @@ void apply(const Executor& exec, const Springs& springs, const Panels& x, const 
 /// of_update · D⁻¹ r.
 struct JacobiStep {
   Panels r;
+  const double* inverses = nullptr;  ///< (slots, dim, dim): D⁻¹
   const double* x = nullptr;
   double of_x = 0.0;
   double of_out = 0.0;  ///< If it is 0, `out` is not read.

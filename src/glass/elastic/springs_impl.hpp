@@ -25,6 +25,7 @@ struct RowProduct {
   const Index* splits;
   const std::int32_t* neighbors;
   const double* records;
+  const double* couplings;
   Index width;
 
   AMORPHA_HD void load(const double* panel, Index slot, Field& field) const {
@@ -33,22 +34,56 @@ struct RowProduct {
     for (std::size_t a = 0; a < D; ++a, from += width) field[a].load(from);
   }
 
-  /// y = Σ K (xᵢ − xⱼ), in which a translation cancels exactly. `own` is xᵢ.
-  AMORPHA_HD void operator()(Index slot, const double* x, const Field& own, Field& y) const {
+  /// Sets move = xᵢ − xⱼ, in which a translation cancels exactly, and adds w · move to `stretch`.
+  AMORPHA_HD void add_stretch(Index bond, const double* x, const Field& own, Field& move,
+                              Lanes& stretch) const {
+    const double* record = records + bond * Index{D + 1};
+    prefetch(record + spring_lookahead * Index{D + 1});
+    load(x, neighbors[bond], move);
+    AMORPHA_UNROLL
+    for (std::size_t a = 0; a < D; ++a) {
+      move[a].value = own[a].value - move[a].value;
+      stretch.add_product(record[a], move[a]);
+    }
+  }
+
+  /// −∇ρᵢ · x. `own` is xᵢ.
+  AMORPHA_HD void density_loss(Index slot, const double* x, const Field& own, Lanes& loss) const {
+    const auto add = [&](Index begin, Index end) {
+      for (Index k = begin; k < end; ++k) {
+        Field move;
+        Lanes stretch{};
+        add_stretch(k, x, own, move, stretch);
+        prefetch(couplings + 2 * (k + spring_lookahead));
+        loss.add_product(couplings[2 * k], stretch);
+      }
+    };
+    add(splits[slot], offsets[slot + 1]);
+    loss.value = -loss.value;
+    add(offsets[slot], splits[slot]);
+  }
+
+  /// y = (H x)ᵢ. With embedding, `losses` has each slot's F″ times its density_loss().
+  template <bool Embeds>
+  AMORPHA_HD void apply(Index slot, const double* x, const double* losses, const Field& own,
+                        Field& y) const {
     Field along{};
     Field across{};
+    Lanes own_loss{};
+    if constexpr (Embeds) own_loss.load(losses + slot * width);
     const auto add = [&](Index begin, Index end) {
       for (Index k = begin; k < end; ++k) {
         const double* record = records + k * Index{D + 1};
-        prefetch(record + spring_lookahead * Index{D + 1});
         Field move;
-        load(x, neighbors[k], move);
         Lanes stretch{};
-        AMORPHA_UNROLL
-        for (std::size_t a = 0; a < D; ++a) {
-          move[a].value = own[a].value - move[a].value;
-          stretch.add_product(record[a], move[a]);
+        if (Embeds) {
+          Lanes loss;
+          loss.load(losses + neighbors[k] * width);
+          prefetch(couplings + 2 * (k + spring_lookahead));
+          stretch.add_product(couplings[2 * k], own_loss);
+          stretch.add_product(couplings[2 * k + 1], loss);
         }
+        add_stretch(k, x, own, move, stretch);
         AMORPHA_UNROLL
         for (std::size_t a = 0; a < D; ++a) {
           along[a].add_product(record[a], stretch);
@@ -70,10 +105,31 @@ void ProductKernels<Backend, D>::run(Backend backend, const Springs& springs, Ja
                                      Panels out) {
   using Lanes = Pack<Backend>;
   using Field = std::array<Lanes, D>;
-  const RowProduct<Lanes, D> product{springs.offsets.data(), springs.splits.data(),
-                                     springs.neighbors.data(), springs.records.data(), out.width};
-  const double* inverses = springs.inverses.data();
+  const RowProduct<Lanes, D> product{springs.offsets.data(),   springs.splits.data(),
+                                     springs.neighbors.data(), springs.records.data(),
+                                     springs.couplings.data(), out.width};
   const int bits = std::countr_zero(static_cast<unsigned>(out.width / Lanes::lanes));
+  constexpr Index bonds_per_chunk = 8192;
+  const Index chunk =
+      1 + bonds_per_chunk * springs.slots() / (springs.neighbors.size() + springs.lines());
+
+  const double* curvatures = springs.curvatures.data();
+  const bool embeds = !springs.curvatures.empty() && step.x != nullptr;
+  const PanelStore store =
+      embeds ? PanelStore(backend.exec, 1, springs.slots(), out.width) : PanelStore();
+  const Panels losses = store.all();
+  const auto embed_one = [=] AMORPHA_HD(Index item) {
+    const Index slot = item >> bits;
+    const Index lane = (item - (slot << bits)) * Lanes::lanes;
+    Field own;
+    Lanes loss{};
+    product.load(step.x + lane, slot, own);
+    product.density_loss(slot, step.x + lane, own, loss);
+    loss.value *= curvatures[slot];
+    loss.store(losses.at(0, slot) + lane);
+  };
+  if (embeds) for_each(backend, springs.slots() << bits, embed_one, chunk << bits);
+
   const auto one = [=] AMORPHA_HD(Index item) {
     const Index slot = item >> bits;
     const Index lane = (item - (slot << bits)) * Lanes::lanes;
@@ -82,7 +138,11 @@ void ProductKernels<Backend, D>::run(Backend backend, const Springs& springs, Ja
     Field y{};
     if (step.x != nullptr) {
       product.load(step.x + lane, slot, own);
-      product(slot, step.x + lane, own, y);
+      if (embeds) {
+        product.template apply<true>(slot, step.x + lane, losses.data + lane, own, y);
+      } else {
+        product.template apply<false>(slot, step.x + lane, nullptr, own, y);
+      }
     }
     if (step.r.data == nullptr) {
       AMORPHA_UNROLL
@@ -102,13 +162,10 @@ void ProductKernels<Backend, D>::run(Backend backend, const Springs& springs, Ja
       sum.add_product(step.of_x, own[a]);
       AMORPHA_UNROLL
       for (std::size_t b = 0; b < D; ++b)
-        sum.add_product(inverses[(slot * D + a) * D + b], rest[b]);
+        sum.add_product(step.inverses[(slot * D + a) * D + b], rest[b]);
       sum.store(to + a * out.width);
     }
   };
-  constexpr Index bonds_per_chunk = 8192;
-  const Index chunk =
-      1 + bonds_per_chunk * springs.slots() / (springs.neighbors.size() + springs.lines());
   for_each(backend, springs.slots() << bits, one, chunk << bits);
 }
 

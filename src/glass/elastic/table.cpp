@@ -70,13 +70,22 @@ bool force_jumps_at_cutoff(const Tabulated::Pair& given) {
 }
 
 std::string force_jump_warning(const Potential& potential) {
-  const auto* tables = std::get_if<Tabulated>(&potential);
-  if (tables == nullptr) return "";
-  const auto found = std::ranges::find_if(tables->pairs, force_jumps_at_cutoff);
-  if (found == tables->pairs.end()) return "";
-  return concat("pairs[", found - tables->pairs.begin(),
-                "]: the force jumps at the cutoff; the moduli leave that out, so they may "
-                "differ from those at a finite strain");
+  const auto warn_of_first = [](const auto& pairs, auto jumps) {
+    const auto found = std::ranges::find_if(pairs, jumps);
+    if (found == pairs.end()) return std::string();
+    return concat("pairs[", found - pairs.begin(),
+                  "]: the force jumps at the cutoff; the moduli leave that out, so they may "
+                  "differ from those at a finite strain");
+  };
+  if (const auto* tables = std::get_if<Tabulated>(&potential))
+    return warn_of_first(tables->pairs, force_jumps_at_cutoff);
+  const auto* plain = std::get_if<LennardJones>(&potential);
+  if (plain == nullptr || plain->truncation == LennardJones::Truncation::shifted_force) return "";
+  // At 2^(1/6) σ, as for Weeks, Chandler and Andersen, the force vanishes by itself.
+  return warn_of_first(plain->pairs, [](const LennardJones::Pair& pair) {
+    const double sixth = std::pow(pair.sigma / pair.cutoff, 6);
+    return pair.epsilon != 0.0 && std::abs(sixth * (1.0 - 2.0 * sixth)) > 1e-4;
+  });
 }
 
 }  // namespace amorpha::glass

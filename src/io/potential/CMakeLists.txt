@@ -1,1 +1,1 @@
-amorpha_sources(json_input.cpp pair_table.cpp potential_file.cpp)
+amorpha_sources(eam_file.cpp eam_style.cpp json_input.cpp pair_table.cpp potential_file.cpp)

@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "io/text.hpp"
+
 namespace amorpha::io {
 
 /// Allows comments and a byte order mark, but no key twice in one object.
@@ -29,6 +31,12 @@ class JsonValue {
   [[nodiscard]] std::vector<JsonValue> items(std::size_t most) const;
   [[nodiscard]] bool is_text() const { return value_->is_string(); }
   [[nodiscard]] std::string text() const;
+  [[nodiscard]] std::string file_name() const {
+    std::string name = text();
+    if (name.empty() || name.find('\0') != std::string::npos)
+      fail(excerpt(name), " is not the name of a file");
+    return name;
+  }
   [[nodiscard]] double number() const;
   [[nodiscard]] int integer() const;
 

@@ -7,13 +7,10 @@
 #include <utility>
 
 #include "io/last_row.hpp"
-#include "io/line_reader.hpp"
-#include "io/text.hpp"
+#include "io/potential/table_words.hpp"
 
 namespace amorpha::io {
 namespace {
-
-using PairTableWords = std::vector<std::string_view>;
 
 struct PairTableParameters {
   Index rows = 0;
@@ -29,39 +26,17 @@ struct PairTableParameters {
   }
 };
 
-/// The words of the next line that has any before its comment; none at the end of the file.
-PairTableWords next_table_words(LineReader& reader) {
-  while (const std::optional<std::string_view> line = reader.next_line()) {
-    if (reader.place().offset > max_pair_table_bytes) {
-      reader.fail("the file is longer than the limit of ", max_pair_table_bytes, " bytes");
-    }
-    if (line->find('\0') != std::string_view::npos) {
-      reader.fail("this is not ASCII or UTF-8 text; if it is UTF-16, save it as UTF-8");
-    }
-    PairTableWords words = split_words(line->substr(0, line->find('#')));
-    if (!words.empty()) return words;
-  }
-  return {};
-}
-
-bool are_table_parameters(const PairTableWords& words) {
+bool are_table_parameters(const Words& words) {
   constexpr std::array names{"n", "r", "rsq", "bitmap", "fprime"};
   return words.size() > 1 && std::ranges::count(names, lower_case(words[0])) > 0 &&
          parse_real(words[1]);
 }
 
-bool is_pair_table_row(const PairTableWords& words) {
+bool is_pair_table_row(const Words& words) {
   return words.size() > 2 && parse_real(words[0]) && parse_real(words[1]);
 }
 
-double table_number(const LineReader& reader, std::string_view word, std::string_view what) {
-  const std::optional<double> value = parse_real(word);
-  if (value && std::isfinite(*value)) return *value;
-  reader.fail(what, " is ", excerpt(word), ", but must be a finite number",
-              word.find(',') != std::string_view::npos ? ", with a decimal point" : "");
-}
-
-PairTableParameters read_table_parameters(const LineReader& reader, const PairTableWords& words) {
+PairTableParameters read_table_parameters(const LineReader& reader, const Words& words) {
   PairTableParameters found;
   std::set<std::string> seen;
   for (std::size_t at = 0; at < words.size();) {
@@ -133,7 +108,7 @@ void read_table_rows(LineReader& reader, const PairTableParameters& parameters,
   std::size_t columns = 4;
   double previous = 0.0;
   for (Index row = 0; row < parameters.rows; ++row) {
-    const PairTableWords words = next_table_words(reader);
+    const Words words = next_table_words(reader);
     if (words.empty() || !parse_real(words[0])) {
       reader.fail("the section ", excerpt(section.keyword), " ends after ", row, " of its ",
                   parameters.rows, " rows",
@@ -182,7 +157,7 @@ bool have_same_values(const glass::Tabulated::Pair& a, const glass::Tabulated::P
 PairTableFile::PairTableFile(const std::filesystem::path& path) : path_(path.string()) {
   LineReader reader(path);
   std::string keyword;  // Any text may precede it, as LAMMPS only looks for the keyword.
-  for (PairTableWords words; !(words = next_table_words(reader)).empty();) {
+  for (Words words; !(words = next_table_words(reader)).empty();) {
     if (are_table_parameters(words)) {
       if (keyword.empty()) reader.fail("a line with the section's keyword must precede this one");
       if (std::ssize(sections_) == max_potential_pairs) {

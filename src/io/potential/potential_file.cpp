@@ -3,7 +3,7 @@
 #include <cmath>
 #include <map>
 
-#include "io/potential/json_input.hpp"
+#include "io/potential/eam_style.hpp"
 #include "io/potential/pair_table.hpp"
 #include "io/text.hpp"
 #include "io/whole_file.hpp"
@@ -79,10 +79,10 @@ PotentialFile read_potential_pairs(const JsonValue& object, const std::vector<st
   const auto code_of = [&](const std::string& name, PotentialEcho& echoed_types) {
     const std::optional<std::int32_t> number = potential_type_number(name);
     echoed_types.push_back(number ? PotentialEcho(*number) : PotentialEcho(name));
-    if (are_numbers) return *number;
+    if (are_numbers) return file.type_codes[name] = *number;
     const auto code = std::ranges::find(file.type_names, name) - file.type_names.begin();
     if (code == std::ssize(file.type_names)) file.type_names.push_back(name);
-    return static_cast<std::int32_t>(code);
+    return file.type_codes[name] = static_cast<std::int32_t>(code);
   };
   Style style;
   for (std::size_t k = 0; k < entries.size(); ++k) {
@@ -101,14 +101,18 @@ PotentialFile read_potential_pairs(const JsonValue& object, const std::vector<st
   return file;
 }
 
-PotentialFile read_lennard_jones(const JsonValue& object, PotentialEcho& echo) {
-  return read_potential_pairs<glass::LennardJones>(
+PotentialFile read_lennard_jones(const JsonValue& object, const std::string& style, PotentialEcho& echo) {
+  using enum glass::LennardJones::Truncation;
+  PotentialFile file = read_potential_pairs<glass::LennardJones>(
       object, {"types", "epsilon", "sigma", "cutoff", "comment"}, echo,
       [](const JsonValue& entry, PotentialEcho& echoed) {
         return glass::LennardJones::Pair{.epsilon = echoed_number(entry, "epsilon", echoed),
                                          .sigma = echoed_number(entry, "sigma", echoed),
                                          .cutoff = echoed_number(entry, "cutoff", echoed)};
       });
+  std::get<glass::LennardJones>(file.potential).truncation =
+      style == "lj" ? plain : (style == "lj_shifted" ? shifted : shifted_force);
+  return file;
 }
 
 double table_cutoff(const JsonValue& entry, const PairTableFile::Section& section,
@@ -127,10 +131,7 @@ PotentialFile read_tabulated(const JsonValue& object, const std::filesystem::pat
   std::map<std::filesystem::path, PairTableFile> files;
   Index rows = 0;
   const auto read_pair = [&](const JsonValue& entry, PotentialEcho& echoed) {
-    const std::string name = entry.at("file").text();
-    if (name.empty() || name.find('\0') != std::string::npos) {
-      entry.at("file").fail(excerpt(name), " is not the name of a file");
-    }
+    const std::string name = entry.at("file").file_name();
     echoed["file"] = name;
     echo_text_if_given(entry, "keyword", echoed);
     std::optional<std::string> keyword;
@@ -209,14 +210,16 @@ PotentialFile parse_potential(std::string_view json, const std::string& name,
   const JsonValue root(document, name);
   const JsonValue object =
       root.has("potential") && !root.has("style") ? root.at("potential") : root;
-  constexpr std::string_view styles = "lj_shifted_force, soft_sphere, ipl_smoothed and table";
+  constexpr std::string_view styles = "eam, eam/alloy, eam/fs, lj, lj_shifted, lj_shifted_force, soft_sphere, ipl_smoothed and table";
   if (!object.has("style")) object.fail("the key 'style' is missing; the styles are ", styles);
   const std::string style = lower_case(trimmed(object.at("style").text()));
 
   PotentialEcho echo{{"style", style}};
   PotentialFile file;
-  if (style == "lj_shifted_force") {
-    file = read_lennard_jones(object, echo);
+  if (style == "lj" || style == "lj_shifted" || style == "lj_shifted_force") {
+    file = read_lennard_jones(object, style, echo);
+  } else if (style == "eam" || style == "eam/alloy" || style == "eam/fs") {
+    file = read_eam_style(object, style, folder, echo);
   } else if (style == "table") {
     file = read_tabulated(object, folder, echo);
   } else if (style == "soft_sphere") {
@@ -233,7 +236,27 @@ PotentialFile parse_potential(std::string_view json, const std::string& name,
   return file;
 }
 
+std::int32_t PotentialFile::code_of(const std::string& type) const {
+  if (const auto found = type_codes.find(type); found != type_codes.end()) return found->second;
+  std::vector<std::string> known;
+  known.reserve(type_codes.size());
+  for (const auto& [name, code] : type_codes) known.push_back(excerpt(name));
+  const bool lacks_list =
+      std::holds_alternative<glass::EmbeddedAtom>(potential) && parse_integer(type);
+  throw InvalidArgument(concat(
+      "the potential lacks the frame's type ", excerpt(type), "; its types are ", joined(known, ", "),
+      lacks_list ? R"(; give the element of each type in JSON, as in {"style": "eam/fs", )"
+                   R"("file": "CuZr_mm.eam.fs", "elements": ["Cu", "Zr"]})"
+                 : ""));
+}
+
 PotentialFile read_potential(const std::filesystem::path& path) {
+  if (const std::string style = eam_style_of(path); !style.empty()) {
+    const std::filesystem::path name = exists(path) ? absolute(path) : path;
+    const PotentialEcho object{{"style", style}, {"file", name.string()}};
+    return parse_potential(object.dump(-1, ' ', false, PotentialEcho::error_handler_t::replace),
+                           path.string());
+  }
   return parse_potential(whole_text(path, max_potential_bytes, "a potential"), path.string(),
                          path.parent_path());
 }

@@ -57,7 +57,7 @@ AMORPHA_HD void measure_one(const Searcher<Backend, D>& searcher, const OrderRec
     for_each_bond([&](const Vector<D>& bond, double weight) {
       ++count;
       total += weight;
-      is_valid &= dot(bond, bond) > 0.0;
+      is_valid &= dot(bond, bond) > searcher.grid.coincident;
       if (is_valid) harmonics.add(bond, weight);
     });
     is_valid &= count > 0;

@@ -127,9 +127,10 @@ class VoronoiCell {
   [[nodiscard]] AMORPHA_HD Plane plane_of(Neighbor neighbor, const Vector<D>& bond) {
     const double lead = weights_ == nullptr ? 0.0 : weights_[neighbor.slot] - weight_;
     const double square = dot(bond, bond);
-    if (square > 0.0 || lead != 0.0) return {bond, 0.5 * (square - lead), neighbor};
+    if (square > searcher_.near.grid.coincident || lead != 0.0)
+      return {bond, 0.5 * (square - lead), neighbor};
     has_twin_ = true;
-    return {bond, neighbor.slot < slot_ ? -1.0 : 1.0, neighbor};
+    return {{}, neighbor.slot < slot_ ? -1.0 : 1.0, neighbor};
   }
 
   [[nodiscard]] AMORPHA_HD bool may_cut(const Plane& plane) const {

@@ -7,7 +7,10 @@ set(analyses
   dynamics
   structure_factor
   correlate
+  energy
   moduli
+  stiffness
+  vdos
   summarize
   convert)
 

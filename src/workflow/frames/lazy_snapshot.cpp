@@ -4,6 +4,7 @@
 
 #include "core/batch.hpp"
 #include "io/frame_arrays.hpp"
+#include "workflow/frames/relaxer.hpp"
 #include "workflow/frames/window.hpp"
 
 namespace amorpha::workflow {
@@ -15,7 +16,7 @@ LazySnapshot::LazySnapshot(Window window, const Averager& averager)
 
 const io::Snapshot& LazySnapshot::parsed(const Executor& exec,
                                          const std::vector<std::string>& types,
-                                         const io::ParseOptions& options) {
+                                         const io::ParseOptions& options, const Relaxer* relaxer) {
   while (is_held_.exchange(true)) {
     if (!pass_turn()) is_held_.wait(true);
   }
@@ -32,8 +33,17 @@ const io::Snapshot& LazySnapshot::parsed(const Executor& exec,
     for (const auto& member : window_) digest_ = io::scrambled(digest_) + member->digest();
   } else {
     frame = raw_.value().parse(exec, options);
-    if (!types.empty()) frame.keep(frame.has_type(types, exec).view(), exec);
+    // The particles that are left out still pull on the others.
+    const bool relaxes = relaxer != nullptr && relaxer->is_on;
+    const auto keep_types = [&] {
+      if (!types.empty()) frame.keep(frame.has_type(types, exec).view(), exec);
+    };
+    if (!relaxes) keep_types();
     if (!header_.is_supplied) digest_ = frame.digest(exec);
+    if (relaxes) {
+      relaxer->relax(exec, frame);
+      keep_types();
+    }
   }
   exec.synchronize();
   snapshot_ = std::move(frame);

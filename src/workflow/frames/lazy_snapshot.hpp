@@ -10,6 +10,7 @@ namespace amorpha::workflow {
 
 class Averager;
 class LazySnapshot;
+struct Relaxer;
 
 /// Consecutive frames, which neighbouring windows share.
 using Window = std::vector<std::shared_ptr<LazySnapshot>>;
@@ -27,9 +28,10 @@ class LazySnapshot {
   /// With the particles of these types, or all, and ready for any stream. Only the first call's
   /// arguments count.
   const io::Snapshot& parsed(const Executor& exec, const std::vector<std::string>& types,
-                             const io::ParseOptions& options);
+                             const io::ParseOptions& options, const Relaxer* relaxer = nullptr);
 
-  /// Snapshot::digest once it is parsed, or 0 for a program's frame. It covers a whole window.
+  /// Snapshot::digest once it is parsed, or 0 for a program's frame. It covers a whole window,
+  /// and is that of the stored positions.
   [[nodiscard]] std::uint64_t digest() const { return digest_; }
 
   /// Undoes the parsing of a frame that showed the run to be 2D. No other thread may be using it.

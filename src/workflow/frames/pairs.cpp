@@ -74,7 +74,7 @@ FramePairs::FramePairs(const Executor& exec, const io::Source& source, const Rea
       superseded_(ahead_.superseded()) {
   read_options_.warn = {};  // The second reader would only repeat the first.
   const bool starts_in_input = reading.compares && !fixed_reference_;
-  if (starts_in_input) {
+  if (starts_in_input || (reading.measures_cell_strain && !reading.compares)) {
     const std::shared_ptr<LazySnapshot> start = fetch_stored(exec, 0, false);
     if (!start) refuse_index(exec, "no frame is selected");
     initial_cell_ = start->header().unflipped;

@@ -110,19 +110,22 @@ class Attempt {
   void learn_needs(std::map<std::string, std::string>& options) {
     std::vector<std::filesystem::path> inputs = pairs_.files();
     inputs.insert(inputs.end(), plan_.inputs.begin(), plan_.inputs.end());
-    for (PlannedAnalysis& planned : plan_.analyses) {
-      planned.needs = planned.analysis->needs(pairs_.first().current->header());
-      const std::vector<std::filesystem::path>& files = planned.needs.files;
+    const auto add_files = [&](const std::vector<std::filesystem::path>& files) {
       inputs.insert(inputs.end(), files.begin(), files.end());
       if (!files.empty())
         options["the content of " + files.back().filename().string()] = fingerprint_files(files);
+    };
+    for (PlannedAnalysis& planned : plan_.analyses) {
+      planned.needs = planned.analysis->needs(pairs_.first().current->header());
+      add_files(planned.needs.files);
     }
+    if (plan_.relaxer.is_on) add_files(plan_.relaxer.potential.needs().files);
     check_outputs(plan_.paths(), inputs);
   }
 
   void choose_device() {
     if (job_.takes_gpu_if_faster && !exec_.is_cuda() && !job_.source.supply &&
-        !plan_.copies_frames() &&
+        (!plan_.copies_frames() || plan_.relaxer.is_on) &&
         gpu_finishes_sooner(plan_, pairs_, exec_.threads(), ranks_.size())) {
       exec_ = ranks_.executor("auto", exec_.threads()).with_stop_check([given = exec_] {
         return given.stop_requested();
@@ -165,7 +168,7 @@ class Attempt {
         .columns = plan_.sinks.empty() ? io::OwnColumns{} : processor.own_columns(),
         .input = input_checksums(
             exec_, job_.source, plan_.reading, reporter_,
-            [&](const FramePair& pair) { static_cast<void>(processor.parse(exec_, pair)); })};
+            [&](const FramePair& pair) { processor.find_digest(exec_, pair); })};
     const Index done = outputs_.emplace(plan_.paths(), fingerprint, options, reporter_).frames();
     const Index superseded = done > 0 ? pairs_.superseded_before(done - 1) : 0;
     if (superseded > 0 && outputs_->count(passed_over) != superseded) {

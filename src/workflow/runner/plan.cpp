@@ -40,11 +40,18 @@ Plan::Plan(const std::vector<Request>& requests) {
     planned.analysis = request.make();
     planned.analysis->declare(planned.declared);
     reading.compares |= planned.declared.compares;
+    reading.measures_cell_strain |= planned.declared.measures_cell_strain;
     reading.follows_flips |= dynamic_cast<OrderedAnalysis*>(planned.analysis.get()) != nullptr;
   }
   declare_options(options, reading);
+  // An analysis may relax each frame itself, to report on that.
+  if (analyses_with("relax") < std::ssize(analyses)) relaxer.declare(options);
   // A copy follows the flips too, as they decide whether HOOMD-blue's images hold.
-  if (!reading.tracks_particles() && !copies_frames()) reading.flips.reset();
+  if (!reading.tracks_particles() && !copies_frames()) {
+    reading.flips.reset();
+    // The frames may be unrelated samples, whose particles show nothing.
+    if (reading.measures_cell_strain) reading.flips = io::FlipEvidence::cells;
+  }
   reading.needs_cell = !copies_frames();
   declare_writing();
   if (has_output(Product::profile)) reducing.declare(options);
@@ -88,6 +95,7 @@ Plan::Plan(const Job& job, const Ranks& ranks) : Plan(job.analyses) {
     choose_structure();
     if (!writing.log.empty()) inputs.push_back(writing.log);
     choose_sinks();
+    prepare_relaxer();
     for (const PlannedAnalysis& planned : analyses) planned.analysis->prepare();
   });
 }
@@ -176,6 +184,21 @@ void Plan::choose_returned(const Job& job) {
   }
 }
 
+Index Plan::analyses_with(const std::string& option) {
+  return std::ranges::count_if(analyses, [&](PlannedAnalysis& planned) {
+    return planned.declared.options.find(option) != nullptr;
+  });
+}
+
+void Plan::prepare_relaxer() {
+  if (relaxer.is_on) return relaxer.potential.read();
+  for (const char* name : {"potential", "force-tolerance"}) {
+    const Option* option = options.find(name);
+    require(option == nullptr || !option->is_given || analyses_with(name) > 0, spelled(name),
+            " needs ", switched_on("relax"));
+  }
+}
+
 void Plan::choose_structure() {
   bool has_structure = false;
   for (PlannedAnalysis& planned : analyses) {
@@ -252,7 +275,7 @@ bool Plan::matches_rows() const {
 }
 
 bool Plan::is_costly() const {
-  return std::ranges::any_of(
+  return relaxer.is_on || std::ranges::any_of(
       analyses, [](const PlannedAnalysis& planned) { return planned.declared.is_costly; });
 }
 

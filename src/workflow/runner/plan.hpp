@@ -5,6 +5,7 @@
 #include <amorpha/io/table_writer.hpp>
 #include <amorpha/workflow/job.hpp>
 
+#include "workflow/frames/relaxer.hpp"
 #include "workflow/runner/reducing.hpp"
 
 namespace amorpha::workflow {
@@ -56,8 +57,12 @@ class Plan {
   [[nodiscard]] bool wants(const std::string& result) const;
   /// Whether any of its results is.
   [[nodiscard]] bool wants(const Declaration& analysis) const;
-  /// Whether any analysis is; see Declaration::is_costly.
+  /// Whether any analysis is, or the frames are relaxed; see Declaration::is_costly.
   [[nodiscard]] bool is_costly() const;
+  /// See Declaration::joins_batches.
+  [[nodiscard]] bool joins_batches() const {
+    return !relaxer.is_on && all_declare(&Declaration::joins_batches);
+  }
   /// See Declaration::copies_frames.
   [[nodiscard]] bool copies_frames() const { return all_declare(&Declaration::copies_frames); }
   [[nodiscard]] bool all_declare(bool Declaration::* trait) const;
@@ -73,6 +78,7 @@ class Plan {
   std::deque<PlannedAnalysis> analyses;
   Options options;
   Reading reading;
+  Relaxer relaxer;
   Writing writing;
   Reducing reducing;
   io::Source source;
@@ -85,6 +91,8 @@ class Plan {
   void declare_writing();
   /// Of the analyses and then the runner, each with its Sink::analysis.
   [[nodiscard]] std::vector<std::pair<Output*, std::size_t>> outputs();
+  [[nodiscard]] Index analyses_with(const std::string& option);
+  void prepare_relaxer();
   void choose_structure();
   void choose_returned(const Job& job);
   void choose_sinks();

@@ -73,6 +73,7 @@ Processor::Processor(const Executor& exec, Plan& plan, FramePairs& pairs, bool i
                      const Reporter& reporter)
     : plan_(plan), first_(pairs.first().current->header()), catalog_(plan, first_.column_names, 3) {
   choose_parse_options();
+  if (plan.relaxer.is_on) reporter.note("each frame is minimized before it is analyzed");
   const FramePair pair = pairs.first();
   const io::Snapshot& leader = parse_leader(exec, plan, pairs, reporter);
   catalog_ = Catalog(plan, first_.column_names, leader.dimension());
@@ -92,13 +93,13 @@ const io::Snapshot& Processor::parse_leader(const Executor& exec, Plan& plan, Fr
   io::ParseOptions options = parse_options_;
   if (!reading.reference_file.empty()) options.columns.resize(reference_inputs_);
   LazySnapshot& first = reading.compares ? *pair.reference : *pair.current;
-  if (first.parsed(exec, reading.types, options).dimension() == 2 && reading.dimension == 0 &&
+  if (first.parsed(exec, reading.types, options, &plan.relaxer).dimension() == 2 && reading.dimension == 0 &&
       pairs.leaves_plane(exec)) {
     reporter.note("z is constant at first, but varies later, so the run is taken as 3D");
     plan.reading.dimension = options.dimension = 3;
     first.forget();
   }
-  const io::Snapshot& leader = first.parsed(exec, reading.types, options);
+  const io::Snapshot& leader = first.parsed(exec, reading.types, options, &plan.relaxer);
   check_first_frame(exec, reading, leader, named_types(plan), reporter);
   parse_options_.dimension = leader.dimension();
   parse_options_.must_be_planar = reading.dimension == 0 && leader.dimension() == 2;
@@ -108,6 +109,7 @@ const io::Snapshot& Processor::parse_leader(const Executor& exec, Plan& plan, Fr
 void Processor::choose_parse_options() {
   io::ParseOptions& options =
       parse_options_ = {.dimension = plan_.reading.dimension, .images = false};
+  options.diameters = plan_.relaxer.is_on && plan_.relaxer.potential.needs().diameters;
   std::unordered_set<std::string> known;
   // Those of the reference come first, as a reference file need not have the others.
   for (const bool in_reference : {true, false}) {
@@ -174,7 +176,7 @@ void Processor::start_analyses(const Executor& exec, Plan& plan, const FramePair
     const io::Snapshot& current =
         planned.takes_reference || (compares && reading.reference_file.empty())
             ? leader
-            : pair.current->parsed(exec, reading.types, parse_options_);
+            : pair.current->parsed(exec, reading.types, parse_options_, &plan.relaxer);
     if (compares && &current != &leader) check_pair(pair, leader, current);
     Setup setup{.first = frames_for(planned, {current, &leader}),
                 .reading = reading,
@@ -228,13 +230,20 @@ Frames Processor::frames_for(const PlannedAnalysis& planned, Frames frames) cons
 
 Frames Processor::parse(const Executor& exec, const FramePair& pair) const {
   // The current frame first: with a lag, another thread may be parsing the reference meanwhile.
-  const io::Snapshot& current = pair.current->parsed(exec, plan_.reading.types, parse_options_);
+  const io::Snapshot& current = pair.current->parsed(exec, plan_.reading.types, parse_options_, &plan_.relaxer);
   Frames frames{current};
   if (pair.reference) {
-    frames.reference = &pair.reference->parsed(exec, plan_.reading.types, parse_options_);
+    frames.reference = &pair.reference->parsed(exec, plan_.reading.types, parse_options_, &plan_.relaxer);
     check_pair(pair, *frames.reference, current);
   }
   return frames;
+}
+
+void Processor::find_digest(const Executor& exec, const FramePair& pair) const {
+  if (!plan_.relaxer.is_on) return static_cast<void>(parse(exec, pair));
+  for (LazySnapshot* frame : {pair.current.get(), pair.reference.get()}) {
+    if (frame != nullptr) frame->parsed(exec, {}, parse_options_);
+  }
 }
 
 Frames Processor::with_log(const Executor& exec, Frames frames) const {

@@ -21,6 +21,8 @@ class Processor {
 
   /// Does the first step of process() ahead of it.
   [[nodiscard]] Frames parse(const Executor& exec, const FramePair& pair) const;
+  /// Does only as much of that as FramePair::digest needs.
+  void find_digest(const Executor& exec, const FramePair& pair) const;
 
   /// Several threads may call it at once.
   [[nodiscard]] FrameOutput process(const Executor& exec, const FramePair& pair) const;

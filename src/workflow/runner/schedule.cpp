@@ -15,6 +15,7 @@ constexpr double gpu_start = 0.3;
 constexpr double parsing_a_row = 70e-9;
 constexpr double printing_a_row = 150e-9;
 constexpr double inflating_a_row = 80e-9;
+constexpr double relaxing_a_row = 300e-6;
 /// The first frames on the CPU also clear new memory, and search for bonds that later ones keep.
 constexpr double cold_frames = 12.0;
 constexpr double cold_surcharge = 1.5;
@@ -24,7 +25,7 @@ constexpr double bringing_a_row = 8e-9;
 
 /// The launches and waits that a frame costs on a GPU, however small it is.
 double gpu_frame_seconds(const Plan& plan) {
-  if (plan.all_declare(&Declaration::joins_batches)) return 40e-6;
+  if (plan.joins_batches()) return 40e-6;
   return plan.is_costly() ? 30e-3 : 1e-3;
 }
 
@@ -58,7 +59,7 @@ int gpu_workers(const Executor& exec, Index rows) {
 
 bool gpu_finishes_sooner(const Plan& plan, const FramePairs& pairs, int threads, int ranks) {
   // Where the device shows in the digits, the choice must not depend on threads or ranks.
-  if (!plan.all_declare(&Declaration::has_same_bits_on_gpu)) {
+  if (plan.relaxer.is_on || !plan.all_declare(&Declaration::has_same_bits_on_gpu)) {
     threads = 8;
     ranks = 1;
   }
@@ -67,6 +68,7 @@ bool gpu_finishes_sooner(const Plan& plan, const FramePairs& pairs, int threads,
   double core_seconds = rows * (parsing_a_row + (plan.wants("fields") ? printing_a_row : 0.0));
   for (const PlannedAnalysis& planned : plan.analyses)
     core_seconds += planned.analysis->core_seconds(first);
+  if (plan.relaxer.is_on) core_seconds += rows * relaxing_a_row;
 
   const double frames = std::ceil(pairs.expected_frames() / ranks);
   const double in_one_file = threads >= io::Decompressor::fewest_sharing ? threads / 3.0 : 1.0;
@@ -86,11 +88,11 @@ Schedule plan_schedule(const Executor& exec, const io::Source& source, const Pla
   const Index particles = pairs.first().current->header().count;
   Schedule schedule{.workers = 0, .longest_run = pairs.longest_run(plan.wants("fields"))};
   // The other analyses' grids may have to take turns in memory.
-  schedule.keeps_host_blocks = plan.all_declare(&Declaration::joins_batches);
+  schedule.keeps_host_blocks = plan.joins_batches();
   // A program's frames are taken on its own thread, and ahead of time only from a sequence.
   const bool takes_batches = source.supply ? source.size.has_value() : exec.is_cuda();
   const bool is_live = plan.reading.follows || source.is_pipe();
-  if (takes_batches && !is_live && plan.all_declare(&Declaration::joins_batches))
+  if (takes_batches && !is_live && plan.joins_batches())
     schedule.batch = frames_in_batch(exec, particles);
   if (source.supply) return schedule;
 

@@ -401,7 +401,7 @@ def test_order_wrapping_and_labels_do_not_matter(device):
     given = {"cell": frame.cell, "device": device}
     found = glass.moduli(positions, potential, types=labels[frame.types][order], **given)
     assert_close(found.nonaffine_displacements[5], np.loadtxt(f"{path}.uxy.txt")[order, 1:], 1e-6)
-    with pytest.raises(ValueError, match="no type '1'; its types are Ni, P"):
+    with pytest.raises(ValueError, match="lacks the frame's type '1'; its types are 'Ni', 'P'"):
         glass.moduli(positions, potential, types=frame.types, **given)
 
 

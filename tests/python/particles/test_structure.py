@@ -120,6 +120,25 @@ def test_volumes_fill_any_cell(device):
         assert cells.volume.sum() / volume == pytest.approx(1, rel=1e-8), seed
 
 
+@pytest.mark.filterwarnings("ignore::amorpha.InputWarning")
+@pytest.mark.parametrize("dimension", [2, 3])
+def test_an_atom_on_both_faces_of_a_leaning_cell_coincides_with_itself(device, dimension):
+    cell = TRICLINIC[:dimension, :dimension] * np.pi
+    fractions = np.random.default_rng(5).random((400, dimension))
+    faces = np.eye(dimension)[np.arange(60) % dimension]
+    fractions[:60] *= 1 - faces
+    positions = np.vstack([fractions, fractions[:60] + faces]) @ cell
+    is_single = np.r_[np.arange(400) >= 60, np.zeros(60, bool)]
+    cells = amorpha.voronoi(positions, cell=cell, device=device)
+    np.testing.assert_array_equal(cells.valid, is_single)
+    alone = amorpha.voronoi(positions[:400], cell=cell, device=device)
+    shared = cells.volume[:400] + np.r_[cells.volume[400:], np.zeros(340)]
+    np.testing.assert_allclose(shared, alone.volume, rtol=1e-9)
+    for rule in ({"nearest": 6}, {"cutoff": 9.0}):
+        found = amorpha.order(positions, cell=cell, device=device, **rule)
+        np.testing.assert_array_equal(found.valid, is_single)
+
+
 @pytest.mark.parametrize("name", LATTICES)
 @pytest.mark.parametrize("repeats", [1, 2, 5])
 @pytest.mark.parametrize("digits", [17, 14, 12, 10, 8, 6, "float32"])

@@ -1,10 +1,7 @@
 #include "workflow/analyses/moduli/frame.hpp"
 
 #include <algorithm>
-#include <amorpha/core/spelling.hpp>
 #include <amorpha/io/table_writer.hpp>
-
-#include "workflow/analyses/moduli/particles.hpp"
 
 namespace amorpha::workflow {
 namespace {
@@ -19,31 +16,24 @@ class ModuliSteps {
  public:
   ModuliSteps(const Executor& exec, const Frames& frames, FrameModuli& results)
       : exec_(exec),
-        potential_(results.options.potential.potential),
+        potential_(results.options.potential.file.potential),
         options_(results.options),
         results_(results),
         upload_(exec),
         masses_(upload_(results.masses.view())),
-        frame_{.positions = frames.on_device.positions,
-               .cell = frames.on_device.cell,
-               .ids = frames.on_device.ids,
-               .types = upload_(potential_types(exec, options_.potential, results.frame)),
-               .diameters = frames.on_device.diameters} {}
+        frame_(options_.potential.applied(exec, frames.on_device, results.frame, upload_)) {}
 
   void run() {
-    try {
+    const auto respond = [&] {
       if (options_.relax) relax();
+      solid_.emplace(exec_, frame_, potential_, options_.elastic, "moduli");
       find_moduli();
       if (options_.modes > 0) find_modes();
       if (!options_.dipole.empty() && results_.moduli) find_dipole_response();
-    } catch (const glass::NotAtMinimum& error) {
-      fail("not_at_minimum",
-           concat(error.what(),
-                  options_.relax ? "" : "; " + switched_on("relax") + " minimises it first"));
-    } catch (const glass::Unstable& error) {
-      fail("unstable", error.what() + describe_lowest_mode());
-    } catch (const glass::NotConverged& error) {
-      fail("not_converged", error.what());
+    };
+    if (const std::optional<Setback> setback = setback_of(respond, options_.relax)) {
+      fail(setback->status,
+           setback->cause + (setback->status == "unstable" ? describe_lowest_mode() : ""));
     }
   }
 
@@ -60,14 +50,13 @@ class ModuliSteps {
   }
 
   void find_moduli() {
-    glass::Moduli moduli = glass::moduli(exec_, frame_, potential_, options_.elastic);
+    glass::Moduli moduli = solid().moduli();
     moduli.rattlers = to_host(exec_, std::move(moduli.rattlers));
     results_.moduli = std::move(moduli);
   }
 
-  [[nodiscard]] glass::Modes lowest_modes(Index count) const {
-    return glass::soft_modes(exec_, frame_, potential_, count, masses_, options_.elastic);
-  }
+  [[nodiscard]] glass::HarmonicSolid& solid() { return solid_.value(); }
+  [[nodiscard]] glass::Modes lowest_modes(Index count) { return solid().soft_modes(count, masses_); }
 
   void find_modes() {
     glass::Modes modes = lowest_modes(options_.modes);
@@ -80,8 +69,7 @@ class ModuliSteps {
 
   void find_dipole_response() {
     try {
-      results_.dipole = glass::dipole_response(
-          exec_, frame_, potential_, dipole_rows(options_, results_.frame), options_.elastic);
+      results_.dipole = solid().dipole_response(options_.dipole_rows(results_.frame));
     } catch (const glass::Unstable&) {
       throw;
     } catch (const InvalidArgument& error) {
@@ -90,7 +78,7 @@ class ModuliSteps {
     }
   }
 
-  [[nodiscard]] std::string describe_lowest_mode() const {
+  [[nodiscard]] std::string describe_lowest_mode() {
     if (options_.modes == 0) return "";
     try {
       return describe_lowest(lowest_modes(1));
@@ -106,6 +94,7 @@ class ModuliSteps {
   Upload upload_;
   View<const double, 1> masses_;
   particles::Frame frame_;
+  std::optional<glass::HarmonicSolid> solid_;
 };
 
 }  // namespace
@@ -123,14 +112,9 @@ FrameModuli compute_moduli(const Executor& exec, const ModuliOptions& options,
                            const Frames& frames) {
   FrameModuli results{.options = options,
                       .frame = frames.current,
-                      .masses = particle_masses(exec, options, frames)};
+                      .masses = options.masses.of(exec, frames)};
   ModuliSteps(exec, frames, results).run();
   return results;
-}
-
-std::vector<std::string> voigt_labels(int dimension) {
-  if (dimension == 2) return {"xx", "yy", "xy"};
-  return {"xx", "yy", "zz", "yz", "xz", "xy"};
 }
 
 }  // namespace amorpha::workflow

@@ -27,8 +27,6 @@ struct FrameModuli {
 [[nodiscard]] FrameModuli compute_moduli(const Executor& exec, const ModuliOptions& options,
                                          const Frames& frames);
 
-[[nodiscard]] std::vector<std::string> voigt_labels(int dimension);
-
 struct NamedTensor {
   const char* name;
   glass::VoigtMatrix glass::Moduli::* matrix;

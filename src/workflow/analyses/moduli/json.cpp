@@ -85,8 +85,8 @@ OrderedJson frame_json(const FrameModuli& results, bool with_potential) {
   object["dimension"] = results.frame.dimension();
   object["n_particles"] = results.frame.size();
   object["volume"] = or_null(results.moduli, &glass::Moduli::volume);
-  object["masses"] = options.describe_masses();
-  if (with_potential) object["potential"] = OrderedJson::parse(options.potential.json);
+  object["masses"] = options.masses.describe(options.potential.file.potential);
+  if (with_potential) object["potential"] = OrderedJson::parse(options.potential.file.json);
   object["voigt_order"] = voigt_labels(results.frame.dimension());
   add_moduli_keys(object, results);
   OrderedJson solver{{"moduli", effort_json(results.moduli)}};

@@ -1,8 +1,7 @@
-#include <algorithm>
 #include <amorpha/core/spelling.hpp>
 
+#include "workflow/analyses/leading_strain.hpp"
 #include "workflow/analyses/moduli/outputs.hpp"
-#include "workflow/analyses/moduli/particles.hpp"
 
 namespace amorpha::workflow {
 namespace {
@@ -14,7 +13,7 @@ class ModuliAnalysis final : public Analysis {
     declared.purpose = "Compute the elastic moduli and soft modes of a glass";
     declared.example =
         "glass.dump --potential ka.json --relax --modes 10 --fields fields.dump -o moduli.json";
-    declared.is_costly = declared.has_report = true;
+    declared.is_costly = declared.has_report = declared.measures_cell_strain = true;
     options_.declare(declared.options);
     declared.output(
         {"output", Product::json,
@@ -29,14 +28,11 @@ class ModuliAnalysis final : public Analysis {
     const std::vector<Index>& ids = options_.dipole;
     require(ids.size() < 2 || (ids.size() == 2 && ids[0] != ids[1]), spelled("dipole"),
             " needs one id, or two different ones");
-    options_.potential = io::read_potential(options_.potential_path);
+    options_.potential.read();
   }
 
   [[nodiscard]] Needs needs(const io::FrameHeader& /*first*/) const override {
-    Needs needs{.diameters = glass::uses_diameters(options_.potential.potential),
-                .files = options_.files()};
-    if (!options_.mass_column.empty()) needs.columns = {options_.mass_column};
-    return needs;
+    return options_.masses.needs(options_.potential);
   }
 
   [[nodiscard]] Layout layout(int dimension) const override {
@@ -49,19 +45,14 @@ class ModuliAnalysis final : public Analysis {
 
   /// Refuses what is most likely a slip, before any work.
   void start(const Executor& /*exec*/, const Setup& setup) override {
-    const io::Snapshot& first = setup.first.current;
     is_single_ = setup.is_single;
     wanted_ = setup.wanted;
-    framings_["moduli"] = is_single_ ? Framing{} : moduli_json_framing(options_.potential);
+    if (!setup.reading.compares) initial_cell_ = setup.initial_cell;
+    framings_["moduli"] = is_single_ ? Framing{} : moduli_json_framing(options_.potential.file);
     framings_["report"].start = is_single_ ? "" : moduli_report_header(options_);
-    if (!options_.dipole.empty()) static_cast<void>(dipole_rows(options_, first));
-    if (options_.modes > 0 && options_.mass_column.empty() && options_.masses_by_type.empty() &&
-        std::ranges::count(first.header.column_names, "mass") > 0) {
-      setup.reporter.note(concat("the modes take all masses as 1; ", spelled("masses", "mass"),
-                                 " would use the file's"));
-    }
-    const std::string jump = glass::force_jump_warning(options_.potential.potential);
-    if (!jump.empty()) setup.reporter.warn(concat(options_.potential_path.string(), ": ", jump));
+    if (!options_.dipole.empty()) static_cast<void>(options_.dipole_rows(setup.first.current));
+    if (options_.modes > 0) options_.masses.note_unused(setup, options_.potential.file.potential);
+    options_.potential.warn_of_jump(setup.reporter);
   }
 
   [[nodiscard]] Results compute(const Executor& exec, const Frames& frames) const override {
@@ -69,11 +60,11 @@ class ModuliAnalysis final : public Analysis {
     FrameModuli found = compute_moduli(exec, options_, frames);
     if (is_single_ && !found.failure.empty()) throw Error(header.place + ": " + found.failure);
     Results results{.scalars = moduli_scalars(found)};
-    if (!found.failure.empty()) {
-      results.failure =
-          concat(header.place, ": ", header.is_supplied ? "" : concat("frame ", header.index, ": "),
-                 found.failure);
+    if (initial_cell_) {
+      results.scalars.push_back(
+          {"total_strain", leading_strain(*initial_cell_, header.unflipped).value});
     }
+    if (!found.failure.empty()) results.failure = failure_at(header, found.failure);
     results.texts["report"] = is_single_ ? moduli_report(found) : moduli_report_row(found);
     if (wanted_.contains("moduli"))
       results.texts["moduli"] = is_single_ ? moduli_json(found) : moduli_json_entry(found);
@@ -94,6 +85,7 @@ class ModuliAnalysis final : public Analysis {
  private:
   ModuliOptions options_;
   bool is_single_ = false;
+  std::optional<particles::Cell> initial_cell_;  ///< Unless another analysis gives the strain.
   std::set<std::string> wanted_;
   std::map<std::string, Framing> framings_;
 };

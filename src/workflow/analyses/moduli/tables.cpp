@@ -83,9 +83,9 @@ std::vector<Scalar> moduli_scalars(const FrameModuli& results) {
 std::vector<Field> moduli_fields(const ModuliOptions& options, int dimension) {
   // The configuration has all its digits, so that the file is again a minimum with the same modes.
   std::vector<Field> fields{{.name = "position", .rank = 1, .prefix = "", .is_exact = true}};
-  if (glass::uses_diameters(options.potential.potential))
+  if (glass::uses_diameters(options.potential.file.potential))
     fields.push_back({.name = "diameter", .is_exact = true});
-  if (!options.mass_column.empty() || !options.masses_by_type.empty())
+  if (options.masses.are_given())
     fields.push_back({.name = "mass", .is_exact = true});
   const auto add_vector = [&](const std::string& name) {
     fields.push_back({.name = name, .rank = 1, .prefix = name + "_"});
