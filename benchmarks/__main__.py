@@ -35,6 +35,7 @@ SUITES = {
             "glass.elasticity",
             "glass.elasticity --preconditioners --dimension 2 --particles 50000 --repeats 0",
         ],
+        "metals": ["glass.metals"],
         "evolution": [
             "C++ evolution(_plain|_floor/core|/core|/cpu)|standard_memory",
             "evolve.aevol",
@@ -60,6 +61,10 @@ SUITES = {
         "moduli": [
             "glass.elasticity --device cuda --particles 100000",
             *(
+                f"glass.elasticity --device cuda --particles 30000 --quench-only --model {model}"
+                for model in ("near-jamming", "at-jamming")
+            ),
+            *(
                 f"glass.elasticity --device cuda --preconditioners {sample}"
                 for sample in (
                     "--particles 100000",
@@ -70,6 +75,7 @@ SUITES = {
                 )
             ),
         ],
+        "metals": ["glass.metals --device cuda --atoms 100000"],
         "evolution": [
             "C++ evolution(_floor)?/cuda",
             "evolve.command --device cuda --generations 50000",

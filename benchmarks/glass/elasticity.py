@@ -92,12 +92,15 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--preconditioners", action="store_true", help="compare the two instead")
+    parser.add_argument("--quench-only", action="store_true")
     options = parser.parse_args()
     where = {"device": options.device, "threads": options.threads}
 
     work = partial(quench, options.model, options.particles, options.dimension, options.device)
     sample, _ = timed("quench from random positions, on all threads", work, 0)
-    print()
+    print(f", {sample.steps} steps", flush=True)
+    if options.quench_only:
+        return
     if options.preconditioners:
         compare_preconditioners(sample, options.repeats, **where)
         return

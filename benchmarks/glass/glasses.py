@@ -19,6 +19,7 @@ class Glass(NamedTuple):
     positions: Reals
     potential: dict[str, Any]
     particles: dict[str, Any]  #: The cell, and the types or the diameters.
+    steps: int  #: Of the quench.
 
     def call(self, function: Callable[..., Any], **options: Any) -> Callable[[], Any]:
         return partial(function, self.positions, self.potential, **self.particles, **options)
@@ -61,6 +62,7 @@ MODELS = {
     "inverse-power": inverse_power,
     "harmonic": harmonic(0.1),
     "near-jamming": harmonic(0.005),
+    "at-jamming": harmonic(0.0),
 }
 
 
@@ -68,4 +70,4 @@ def quench(model: str, count: int, dimension: int, device: str = "cpu") -> Glass
     potential, particles = MODELS[model](count, dimension)
     positions = particles["cell"] * np.random.default_rng(1).random((count, dimension))
     relaxed = glass.relax(positions, potential, **particles, device=device)
-    return Glass(relaxed.positions, potential, particles)
+    return Glass(relaxed.positions, potential, particles, relaxed.steps)

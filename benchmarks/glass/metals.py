@@ -28,6 +28,7 @@ pair_style eam/fs/opt
 pair_coeff * * CuZr_mm.eam.fs Cu Zr
 neighbor 0.5 bin
 neigh_modify delay 0
+thermo_style custom step pe pxx pyy pzz pyz pxz pxy
 min_modify line quadratic norm inf
 """
 DUMP = "write_dump all custom {} id type x y z modify format float {}\n"
@@ -114,7 +115,10 @@ def run(folder: Path, options: argparse.Namespace) -> None:
     ours = np.array(json.loads((folder / "moduli.json").read_text())["birch"])
     for force in (1e-10, FORCE) if has_peer else ():
         theirs, peer_seconds = lammps_tensor(folder, force)
-        print(f"  LAMMPS to {force:g} eV/Å: {peer_seconds:.1f} s, {peer_seconds / seconds:.1f}×;", end=" ")
+        print(
+            f"  LAMMPS to {force:g} eV/Å: {peer_seconds:.1f} s, {peer_seconds / seconds:.1f}×;",
+            end=" ",
+        )
         print(f"they differ by {np.abs(theirs - ours).max() / ours.max():.0e}", flush=True)
 
     seconds = timed("relax", f"convert warm.dump --relax --force-tolerance {FORCE} -o ours.dump")

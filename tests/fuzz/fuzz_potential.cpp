@@ -17,5 +17,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   testing::insist(ftruncate(file, 0) == 0 && std::cmp_equal(pwrite(file, data, size, 0), size),
                   "the input is saved");
   testing::read_any_pair_table(concat("/proc/self/fd/", file), "EVEN");
+  for (const char* style : {"eam", "eam/alloy", "eam/fs"})
+    testing::read_any_eam_file(concat("/proc/self/fd/", file), style);
   return 0;
 }

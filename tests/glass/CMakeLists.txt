@@ -1,1 +1,1 @@
-amorpha_test(glass_tests elastic_test.cpp glass_test.cpp)
+amorpha_test(glass_tests elastic_test.cpp embedded_test.cpp glass_test.cpp)

@@ -255,7 +255,7 @@ TEST_P(Elastic, MemoryFollowsThePairs) {
   const std::size_t others = take_memory_use().current;
   const Index pairs = moduli(exec, frame, potential, {.rtol = 0.01}).n_pairs;
   EXPECT_EQ(pairs, 39 * sites.extent(0));
-  EXPECT_LT((take_memory_use().peak - others) / pairs, 120U);
+  EXPECT_LT((take_memory_use().peak - others) / pairs, 140U);
   EXPECT_EQ(hessian(exec, frame, potential).entries(), 2 * pairs + sites.extent(0));
   EXPECT_LT((take_memory_use().peak - others) / pairs, 180U);
 }

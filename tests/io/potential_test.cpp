@@ -15,6 +15,9 @@ TEST_F(PotentialFiles, AreReadOrRefusedAfterAnyMutation) {
   for (const std::filesystem::path& sample :
        std::filesystem::directory_iterator(potential_samples())) {
     const auto read = [&](const std::string& bytes) {
+      if (sample.extension() == ".eam") return testing::read_any_eam_file(save(bytes), "eam");
+      if (sample.extension() == ".alloy")
+        return testing::read_any_eam_file(save(bytes), "eam/alloy");
       return sample.extension() == ".json" ? testing::read_any_potential(bytes)
                                            : testing::read_any_pair_table(save(bytes), "EVEN");
     };

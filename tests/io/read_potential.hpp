@@ -1,6 +1,6 @@
 #pragma once
 
-// What must hold for any bytes at all, read as a potential or as a pair table.
+// What must hold for any bytes at all, read as a potential or as one of its tables.
 
 #include <amorpha/io/potential_file.hpp>
 
@@ -28,6 +28,11 @@ inline bool read_any_potential(std::string_view json, const std::string& table =
 inline bool read_any_pair_table(const std::string& path, std::string_view keyword) {
   return read_any_potential(concat(R"({"style": "table", "pairs": [{"types": [1, 1], "file": ")",
                                    path, R"(", "keyword": ")", keyword, R"("}]})"),
+                            path);
+}
+
+inline bool read_any_eam_file(const std::string& path, std::string_view style) {
+  return read_any_potential(concat(R"({"style": ")", style, R"(", "file": ")", path, R"("})"),
                             path);
 }
 

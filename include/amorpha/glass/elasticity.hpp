@@ -176,10 +176,10 @@ struct SpectrumOptions {
 
 /// The arrays have an entry for each bin, and are on the host.
 struct DensityOfStates {
-  std::vector<double> omega;    ///< The angular frequency in the bin's middle.
-  std::vector<double> dos;      ///< D(ω): the share of the modes in the bin, over its width.
-  std::vector<double> error;    ///< The standard error that the random vectors leave in that.
-  std::vector<double> reduced;  ///< D(ω)/ω^(dim − 1), which shows the boson peak.
+  std::vector<double> omega;       ///< The angular frequency in the bin's middle.
+  std::vector<double> dos;         ///< D(ω): the share of the modes in the bin, over its width.
+  std::vector<double> error;       ///< The standard error that the random vectors leave in that.
+  std::vector<double> reduced;     ///< D(ω)/ω^(dim − 1), which shows the boson peak.
   double highest_frequency = 0.0;  ///< No mode is above it, and one is within about 1%.
   Index n_modes = 0;               ///< All but the rigid motions and those of rattlers.
 };

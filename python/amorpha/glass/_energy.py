@@ -102,12 +102,14 @@ def hessian_product(
     device: object = None,
     threads: int | None = None,
 ) -> Array:
-    """`hessian` times an (n, dim) displacement or each of (count, n, dim), without assembling it."""
+    """`hessian` times an (n, dim) displacement or each of (count, n, dim). Nothing is assembled."""
     solid = Solid(positions, potential, cell, periodic, types, diameters, device, threads)
     vectors = as_array(vectors, "vectors")
     if vectors.ndim not in (2, 3):
         shape = tuple(vectors.shape)
         raise ValueError(f"vectors has shape {shape}, but must be (n, dim) or (count, n, dim)")
-    stack = solid.placement.take(vectors[None] if vectors.ndim == 2 else vectors, "float64", "vectors")
+    stack = solid.placement.take(
+        vectors[None] if vectors.ndim == 2 else vectors, "float64", "vectors"
+    )
     products = solid.placement.give(native.hessian_product(*solid.arguments, stack))
     return products[0] if vectors.ndim == 2 else products

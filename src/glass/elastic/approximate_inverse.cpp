@@ -62,9 +62,9 @@ ApproximateInverse::ApproximateInverse(const Solid& solid, Use use, int width) :
   spare_ = PanelStore(exec, 1, solid.lines(), width);
 }
 
-// It takes about share^−½ steps to tell such modes apart, as the sliding rows of a barely compressed
-// crystal. Many more would blow up a mode of negative curvature until it hid all others. The limit
-// rises slowly, as modes that are exactly free converge without.
+// It takes about share^−½ steps to tell such modes apart, as the sliding rows of a barely
+// compressed crystal. Many more would blow up a mode of negative curvature until it hid all others.
+// The limit rises slowly, as modes that are exactly free converge without.
 void ApproximateInverse::follow_modes(double share, bool has_negative_curvature) {
   if (hierarchy_ || shell_) return;
   most_steps_ = std::min(1.1 * most_steps_, 1000.0);
@@ -96,7 +96,8 @@ void ApproximateInverse::iterate(const Panels& r, const Panels& z) {
   for (int step = 1; step < steps_; ++step) {
     const double next = 1.0 / (2.0 * middle / radius - rho);
     jacobi_step(exec, springs,
-                {r, inverses_.data(), x.data, 1.0 + next * rho, step == 1 ? 0.0 : -next * rho, 2.0 * next / radius},
+                {r, inverses_.data(), x.data, 1.0 + next * rho, step == 1 ? 0.0 : -next * rho,
+                 2.0 * next / radius},
                 other);
     std::swap(x, other);
     rho = next;

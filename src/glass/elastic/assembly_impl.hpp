@@ -114,7 +114,7 @@ sparse::Matrix AssemblyKernels<Backend, D>::of_pairs(Backend backend, const Bond
 
 template <class Backend, std::size_t D>
 sparse::Matrix AssemblyKernels<Backend, D>::of_springs(Backend backend, const Springs& springs,
-                                                        double anchor) {
+                                                       double anchor) {
   const assembly::AllSprings<D> pairs{SpringWalker<D>(springs)};
   return assembly::assemble<D>(backend, springs.slots(), pairs, anchor);
 }

@@ -41,6 +41,19 @@ std::array<int, 3> tabulate_shifts(const Executor& exec, const Interactions& sys
   return reach;
 }
 
+void require_elements(const Executor& exec, const Interactions& system,
+                      const EmbeddedAtom& potential) {
+  const View<const std::int32_t, 1> types = system.frame.types;
+  const Index last = std::ssize(potential.element_of_type);
+  const Index row = with_kernels<BondKernels>(
+      exec, system.dimension,
+      [&](auto kernels, auto backend) { return kernels.stray_type(backend, types, last); });
+  if (row == types.size()) return;
+  throw InvalidArgument(concat(system.name_row(exec, row), " has the type ",
+                               fetch(exec, &types(row)),
+                               ", but the potential names elements for the types 1 to ", last));
+}
+
 }  // namespace
 
 Interactions::Interactions(const Executor& exec, const particles::Frame& given,
@@ -70,6 +83,8 @@ Interactions::Interactions(const Executor& exec, const particles::Frame& given,
   require(diameters.low > 0.0, frame_name, " has a diameter that is not positive and finite");
   try {
     validate(potential);
+    if (const auto* metal = std::get_if<EmbeddedAtom>(&potential))
+      require_elements(exec, *this, *metal);
     law = make_law(exec, potential, !frame.types.empty(), diameters);
   } catch (const InvalidArgument& error) {
     throw InvalidArgument(concat(operation, ": ", error.what()));

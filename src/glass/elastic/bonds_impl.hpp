@@ -67,6 +67,8 @@ struct BondWalker {
 template <class Backend, std::size_t D>
 struct BondKernels {
   static Range<double> range_of(Backend backend, View<const double, 1> values);
+  /// The first row whose type is not 1 to `last`, or the number of rows.
+  static Index stray_type(Backend backend, View<const std::int32_t, 1> types, Index last);
   static double largest_coordinate(Backend backend, particles::Positions positions);
   /// `reach` is how many images `bonds.shifts` has to each side along each axis.
   static void collect(Backend backend, particles::CellList& list, View<const double, 1> diameters,
@@ -81,6 +83,14 @@ Range<double> BondKernels<Backend, D>::range_of(Backend backend, View<const doub
     return {values(row) > 0.0 && values(row) < 1e60 ? values(row) : 0.0, values(row)};
   };
   return reduce(backend, values.size(), Range<double>{}, one, Merge{});
+}
+
+template <class Backend, std::size_t D>
+Index BondKernels<Backend, D>::stray_type(Backend backend, View<const std::int32_t, 1> types,
+                                          Index last) {
+  return find_first(backend, types.size(), [=] AMORPHA_HD(Index row) -> bool {
+    return types(row) < 1 || types(row) > last;
+  });
 }
 
 template <class Backend, std::size_t D>

@@ -55,7 +55,8 @@ class Recurrence {
     return update({}, {}, in_all_lanes(1.0)).square;
   }
 
-  /// The older vector becomes of_product · M⁻¹ H current + of_current · current + of_other · itself.
+  /// The older vector becomes of_product · M⁻¹ H current + of_current · current + of_other ·
+  /// itself.
   Products update(const ByLane& of_product, const ByLane& of_current, const ByLane& of_other) {
     if (of_product != ByLane{}) apply(solid_.exec, solid_.springs, current_, product_);
     Array<double, 2> partial;
@@ -96,7 +97,8 @@ double largest_eigenvalue(Recurrence& recurrence) {
       const double length = std::sqrt(squares[lane]);
       of_other[lane] = -length * inverses[lane];
       inverses[lane] = length > 0.0 ? 1.0 / length : 0.0;
-      if (step > 0) tridiagonals[lane](step, step - 1) = tridiagonals[lane](step - 1, step) = length;
+      if (step > 0)
+        tridiagonals[lane](step, step - 1) = tridiagonals[lane](step - 1, step) = length;
     }
     const ByLane overlaps = recurrence.update(inverses, {}, of_other).overlap;
     for (int lane = 0; lane < wide_panel; ++lane) {
@@ -231,7 +233,8 @@ DensityOfStates HarmonicSolid::density_of_states(const SpectrumOptions& spectrum
     bool is_bounded = true;
     for (Index first = 0; is_bounded && first < std::min(spectrum.vectors, solid.lines());
          first += wide_panel) {
-      is_bounded = add_moments(recurrence, recurrence.start(first, {is_exact, spectrum.seed}), bound, moments);
+      is_bounded = add_moments(recurrence, recurrence.start(first, {is_exact, spectrum.seed}),
+                               bound, moments);
     }
     if (!is_bounded) continue;
     result.highest_frequency = std::sqrt(bound);

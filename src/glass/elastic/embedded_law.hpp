@@ -40,11 +40,9 @@ struct Steps {
 
   [[nodiscard]] AMORPHA_HD Place operator()(double x) const {
     const double steps = x * per_unit;
-    const double end = last + 1.0;
-    const double within = steps < end ? steps : end;
-    const int whole = static_cast<int>(within > 0.0 ? within : 0.0);
-    const int piece = whole < last ? whole : last;
-    return {piece, within - piece, steps < end ? per_unit * per_unit : 0.0};
+    if (!(steps < last + 1.0)) return {last, 1.0, 0.0};
+    const int piece = steps > 0.0 ? static_cast<int>(steps) : 0;
+    return {piece, steps - piece, per_unit * per_unit};
   }
 };
 
@@ -70,40 +68,42 @@ struct EmbeddedLaw {
     return range;
   }
 
-  struct Contribution {
-    double density;   ///< That j gives to i.
-    PairTerms terms;  ///< Of φ alone, and without its stiffness.
+  /// Where a pair's distance lies in its tables.
+  struct Spot {
+    const Piece* piece;
+    double u;
+    double inverse;  ///< 1/r
+    int side;
   };
 
-  /// It needs no embeddings.
-  [[nodiscard]] AMORPHA_HD Contribution contribution(const Traits& traits, int i, int j,
-                                                     double r_squared) const {
+  [[nodiscard]] AMORPHA_HD Spot locate(const Traits& traits, int i, int j, double r_squared) const {
     const Record& record = pairs(traits, i, j);
     const double r = std::sqrt(r_squared);
-    const double inverse = 1.0 / r;
-    const auto [index, u, bend] = distances(r);
-    const Piece& piece = record.pieces[index];
+    const Steps::Place place = distances(r);
+    return {record.pieces + place.piece, place.u, 1.0 / r, record.side};
+  }
+
+  /// Those of φ alone, and without its stiffness. They need no embeddings.
+  [[nodiscard]] AMORPHA_HD PairTerms bare_terms(const Spot& spot) const {
+    const auto& [piece, u, inverse, side] = spot;
     const double scale = distances.per_unit * inverse;
-    const double energy = piece.pair.value(u) * inverse;
-    return {piece.densities[record.side].value(u),
-            {energy, (piece.pair.slope(u) * scale - energy * inverse) * inverse, 0.0,
-             piece.densities[record.side].slope(u) * scale,
-             piece.densities[1 - record.side].slope(u) * scale}};
+    const double energy = piece->pair.value(u) * inverse;
+    return {energy, (piece->pair.slope(u) * scale - energy * inverse) * inverse, 0.0,
+            piece->densities[side].slope(u) * scale, piece->densities[1 - side].slope(u) * scale};
   }
 
   [[nodiscard]] AMORPHA_HD PairTerms terms(const Traits& traits, int i, int j,
                                            double r_squared) const {
-    PairTerms pair = contribution(traits, i, j, r_squared).terms;
-    const Record& record = pairs(traits, i, j);
-    const double r = std::sqrt(r_squared);
-    const auto [index, u, bend] = distances(r);
-    const Piece& piece = record.pieces[index];
+    const Spot spot = locate(traits, i, j, r_squared);
+    const auto& [piece, u, inverse, side] = spot;
+    const double bend = distances(std::sqrt(r_squared)).bend;
+    PairTerms pair = bare_terms(spot);
     const double own = traits.embeddings[i].slope;
     const double other = traits.embeddings[j].slope;
     // The sums in brackets round alike from both ends.
-    const double embedded = own * piece.densities[record.side].curvature(u) +
-                            other * piece.densities[1 - record.side].curvature(u);
-    pair.stiffness = bend * (piece.pair.curvature(u) / r + embedded) - 2.0 * pair.tension;
+    const double embedded =
+        own * piece->densities[side].curvature(u) + other * piece->densities[1 - side].curvature(u);
+    pair.stiffness = bend * (piece->pair.curvature(u) * inverse + embedded) - 2.0 * pair.tension;
     pair.tension += (own * pair.gained + other * pair.given);
     return pair;
   }

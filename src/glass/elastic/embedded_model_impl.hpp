@@ -1,8 +1,8 @@
 #pragma once
 
 // What embedding adds to the sums over pairs. If bonds change by δR, an atom's density changes by
-// δρᵢ = Σⱼ gained R · δR, and a pair's tension by gained F″ᵢ δρᵢ + given F″ⱼ δρⱼ. That reaches twice
-// the cutoff, so each kernel makes two passes over the pairs.
+// δρᵢ = Σⱼ gained R · δR, and a pair's tension by gained F″ᵢ δρᵢ + given F″ⱼ δρⱼ. That reaches
+// twice the cutoff, so each kernel makes two passes over the pairs.
 
 #include <amorpha/sparse/assembly.hpp>
 
@@ -25,7 +25,45 @@ struct EmbeddedKernels {
                                Panels displacements, Array<double, 2>& moduli);
 };
 
-// The first pass reads the tables, and leaves only the neighbours' F′ for the second.
+/// A summand for sum_over_pairs(): the densities, and the forces but for the neighbours' F′.
+template <std::size_t D>
+struct EmbeddedForces {
+  struct Sum {
+    double density;
+    Vector<D> pull;
+    Vector<D> gradient;
+  };
+  using Prepared = EmbeddedLaw::Spot;
+
+  EmbeddedLaw law;
+  Traits traits;
+  Embedding* embeddings;
+  double* given;
+  Vector<D>* forces;
+
+  [[nodiscard]] AMORPHA_HD double cutoff(int /*i*/, int /*j*/) const { return law.range; }
+  AMORPHA_HD void clear(Index k) const { given[k] = 0.0; }
+  [[nodiscard]] AMORPHA_HD Prepared prepare(int i, int j, double r_squared) const {
+    const Prepared spot = law.locate(traits, i, j, r_squared);
+    prefetch(spot.piece);
+    prefetch(&spot.piece->densities[1].c[3]);
+    return spot;
+  }
+  AMORPHA_HD void add(Sum& sum, Index k, const Vector<D>& bond, const Prepared& spot) const {
+    const PairTerms pair = law.bare_terms(spot);
+    sum.density += spot.piece->densities[spot.side].value(spot.u);
+    for (std::size_t a = 0; a < D; ++a) {
+      sum.pull[a] = std::fma(pair.tension, bond[a], sum.pull[a]);
+      sum.gradient[a] = std::fma(pair.gained, bond[a], sum.gradient[a]);
+    }
+    given[k] = pair.given;
+  }
+  AMORPHA_HD void finish(Index slot, const Sum& sum) const {
+    embeddings[slot] = law.embed(traits, static_cast<int>(slot), sum.density);
+    forces[slot] = sum.pull + embeddings[slot].slope * sum.gradient;
+  }
+};
+
 template <class Backend, std::size_t D>
 void EmbeddedKernels<Backend, D>::find_forces(Backend backend, Bonds& bonds, double* forces) {
   if (bonds.embeddings.empty()) bonds.embeddings = {backend.exec, {bonds.slots()}};
@@ -35,28 +73,8 @@ void EmbeddedKernels<Backend, D>::find_forces(Backend backend, Bonds& bonds, dou
   double* given = bonds.given.data();
   auto* net = reinterpret_cast<Vector<D>*>(forces);
   const BondWalker<D> walker(bonds);
-  const auto embed_one = [=] AMORPHA_HD(Index slot) {
-    const EmbeddedLaw& law = walker.law.embedded;
-    const auto i = static_cast<int>(slot);
-    double density = 0.0;
-    Vector<D> pull{};
-    Vector<D> gradient{};
-    Index k = walker.offsets[slot];
-    walker.for_each_bond(slot, [&](int j, const Vector<D>& bond) {
-      const double r_squared = dot(bond, bond);
-      const auto [gain, pair] = law.contribution(walker.law.traits, i, j, r_squared);
-      const double within = r_squared < law.range * law.range ? 1.0 : 0.0;
-      density = std::fma(within, gain, density);
-      for (std::size_t a = 0; a < D; ++a) {
-        pull[a] = std::fma(within * pair.tension, bond[a], pull[a]);
-        gradient[a] = std::fma(within * pair.gained, bond[a], gradient[a]);
-      }
-      given[k++] = within * pair.given;
-    });
-    embeddings[slot] = law.embed(walker.law.traits, i, density);
-    net[slot] = pull + embeddings[slot].slope * gradient;
-  };
-  for_each(backend, bonds.slots(), embed_one, slot_chunk);
+  sum_over_pairs(backend, bonds.slots(), walker,
+                 EmbeddedForces<D>{bonds.law.embedded, bonds.law.traits, embeddings, given, net});
   const auto pull_one = [=] AMORPHA_HD(Index slot) {
     Vector<D> force = net[slot];
     Index k = walker.offsets[slot];
@@ -127,7 +145,8 @@ void EmbeddedKernels<Backend, D>::couple(Backend backend, const Bonds& bonds,
     curvatures[slot] = pairs.all.law.traits.embeddings[slot].curvature;
     pairs.for_each_spring(
         slot, [&](Index k, int, const Vector<D>&, const PairTerms& pair, double scale) {
-          couplings[k] = scale == 0.0 ? Vector<2>{} : Vector<2>{pair.gained / scale, pair.given / scale};
+          couplings[k] =
+              scale == 0.0 ? Vector<2>{} : Vector<2>{pair.gained / scale, pair.given / scale};
         });
   };
   for_each(backend, bonds.slots(), fill_row, slot_chunk);

@@ -49,7 +49,8 @@ Balance balance_of(const Executor& exec, const Interactions& system, const Bonds
       .max_force = peaks.force,
       .max_force_row = row,
       .neighbors = sums[Surveyed::pairs] / static_cast<double>(system.size),
-      .pair_force = std::sqrt(sums[Surveyed::squared_forces] / std::max(sums[Surveyed::pairs], 1.0)),
+      .pair_force =
+          std::sqrt(sums[Surveyed::squared_forces] / std::max(sums[Surveyed::pairs], 1.0)),
       .stiffness = peaks.stiffness,
       .rounding = std::numeric_limits<double>::epsilon() * system.extent * peaks.stiffness};
   for (double& component : balance.stress) component /= volume_or_nan(system);

@@ -69,7 +69,8 @@ Energy EnergyKernels<Backend, D>::by_row(Backend backend, const Bonds& bonds,
     for (std::size_t a = 0; a < D; ++a) pressure -= stress[a] / D;
     double square = 0.0;
     for (std::size_t k = 0; k < stress.size(); ++k)
-      square += k < D ? (stress[k] + pressure) * (stress[k] + pressure) : 2.0 * stress[k] * stress[k];
+      square +=
+          k < D ? (stress[k] + pressure) * (stress[k] + pressure) : 2.0 * stress[k] * stress[k];
     pressures[row] = pressure;
     von_mises[row] = std::sqrt(1.5 * square);
   });

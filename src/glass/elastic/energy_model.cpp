@@ -1,8 +1,8 @@
+#include <amorpha/sparse/algebra.hpp>
+
 #include "core/cpu_backend.hpp"
 #include "glass/elastic/assembly.hpp"
 #include "glass/elastic/embedded_model_impl.hpp"
-
-#include <amorpha/sparse/algebra.hpp>
 
 namespace amorpha::glass {
 

@@ -38,7 +38,8 @@ void weigh(const Solid& solid, const Array<double, 1>& weights, bool divides, co
            const Panels& to);
 
 /// The first vectors as (vectors, n, dim) numbers.
-void write_by_row(const Executor& exec, const Bonds& bonds, const Panels& from, Index vectors, double* to);
+void write_by_row(const Executor& exec, const Bonds& bonds, const Panels& from, Index vectors,
+                  double* to);
 
 [[nodiscard]] Array<bool, 1> rattlers_by_row(const Solid& solid);
 

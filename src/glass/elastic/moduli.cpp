@@ -52,7 +52,8 @@ const Strained& strained(Solid& solid) {
   Displacements solved =
       solve_loads(solid, motions, loads.all(), count, 1e-3 * std::sqrt(sums.back()));
   Dense work = gram(exec, loads.all(), solved.store.all());
-  return solid.strained.emplace(Strained{std::move(born), std::move(work), std::move(solved), motions.count()});
+  return solid.strained.emplace(
+      Strained{std::move(born), std::move(work), std::move(solved), motions.count()});
 }
 
 }  // namespace
@@ -90,7 +91,8 @@ Moduli HarmonicSolid::moduli() {
   result.stress_term = stress_term_of(dimension, result.stress);
   result.birch = voigt_matrix(
       strains, [&](Index a, Index b) { return result.total[a][b] + result.stress_term[a][b]; });
-  const MeanModuli mean = average_orientations(dimension, [&](std::size_t a, std::size_t b) { return result.birch[a][b]; });
+  const MeanModuli mean = average_orientations(
+      dimension, [&](std::size_t a, std::size_t b) { return result.birch[a][b]; });
   result.bulk_modulus = mean.bulk;
   result.shear_modulus = mean.shear;
   result.shear_modulus_xy = mean.shear_xy;

@@ -172,11 +172,7 @@ struct AnyLaw {
   /// Calls `run` with the law in use.
   template <class Run>
   AMORPHA_HD auto visit(const Run& run) const {  // NOLINT(modernize-use-nodiscard): may be void
-    return style == Style::embedded ? run(embedded) : visit_pair_law(run);
-  }
-  /// The same where it is known to be that of a pair potential.
-  template <class Run>
-  AMORPHA_HD auto visit_pair_law(const Run& run) const {  // NOLINT(modernize-use-nodiscard)
+    if (style == Style::embedded) return run(embedded);
     if (style == Style::lennard_jones) return run(lennard_jones);
     if (style == Style::soft_spheres) return run(soft_spheres);
     return style == Style::inverse_power ? run(inverse_power) : run(table);

@@ -2,7 +2,7 @@
 
 // The sums over pairs behind EnergyModel, which describes each.
 
-#include "glass/elastic/bonds_impl.hpp"
+#include "glass/elastic/sum_over_pairs.hpp"
 
 namespace amorpha::glass {
 
@@ -52,7 +52,8 @@ struct HeldPairs {
 
 /// By strain: how much further j moves than i.
 template <std::size_t D>
-AMORPHA_HD std::array<Vector<D>, strain_count(D)> relative_moves(const Panels& u, Index i, Index j) {
+AMORPHA_HD std::array<Vector<D>, strain_count(D)> relative_moves(const Panels& u, Index i,
+                                                                 Index j) {
   std::array<Vector<D>, strain_count(D)> moves{};
   for (std::size_t a = 0; a < D; ++a) {
     const double* from = u.at(0, i * Index{D} + static_cast<Index>(a));
@@ -77,29 +78,44 @@ AMORPHA_HD LocalRow local_row(const Slope& slope, const Nonaffine& nonaffine) {
   return {whole.bulk, whole.shear, whole.shear_xy, part.shear, part.shear_xy};
 }
 
-// It takes no branch on a pair's distance, which the CPU would often mispredict.
+/// A summand for sum_over_pairs().
+template <std::size_t D, class Law>
+struct PairForces {
+  using Sum = Vector<D>;
+  using Prepared = double;  ///< The tension.
+
+  Law law;
+  Traits traits;
+  Vector<D>* forces;
+
+  [[nodiscard]] AMORPHA_HD double cutoff(int i, int j) const { return law.cutoff(traits, i, j); }
+  AMORPHA_HD void clear(Index /*k*/) const {}
+  [[nodiscard]] AMORPHA_HD double prepare(int i, int j, double r_squared) const {
+    return law.terms(traits, i, j, r_squared).tension;
+  }
+  AMORPHA_HD void add(Sum& sum, Index /*k*/, const Vector<D>& bond, double tension) const {
+    sum = sum + tension * bond;
+  }
+  AMORPHA_HD void finish(Index slot, const Sum& sum) const { forces[slot] = sum; }
+};
+
 template <class Backend, std::size_t D>
 void PairKernels<Backend, D>::find_forces(Backend backend, const Bonds& bonds, double* forces) {
-  const BondWalker<D> walker(bonds);
-  const auto pull_one = [=] AMORPHA_HD(Index slot) {
-    const auto i = static_cast<int>(slot);
-    Vector<D> force{};
-    walker.law.visit_pair_law([&](const auto& style) {
-      walker.for_each_bond(slot, [&](int j, const Vector<D>& bond) {
-        const double cutoff = style.cutoff(walker.law.traits, i, j);
-        const double r_squared = dot(bond, bond);
-        const double tension = style.terms(walker.law.traits, i, j, r_squared).tension;
-        const std::array<double, 2> within{0.0, tension};
-        force = force + within[r_squared < cutoff * cutoff ? 1 : 0] * bond;
-      });
-    });
-    reinterpret_cast<Vector<D>*>(forces)[slot] = force;
+  const AnyLaw& any = bonds.law;
+  const auto sum_if = [&]<class Law>(AnyLaw::Style style, const Law& law) {
+    if (any.style != style) return;
+    sum_over_pairs(backend, bonds.slots(), BondWalker<D>(bonds),
+                   PairForces<D, Law>{law, any.traits, reinterpret_cast<Vector<D>*>(forces)});
   };
-  for_each(backend, bonds.slots(), pull_one, slot_chunk);
+  sum_if(AnyLaw::Style::lennard_jones, any.lennard_jones);
+  sum_if(AnyLaw::Style::soft_spheres, any.soft_spheres);
+  sum_if(AnyLaw::Style::inverse_power, any.inverse_power);
+  sum_if(AnyLaw::Style::table, any.table);
 }
 
 template <class Backend, std::size_t D>
-Array<double, 2> PairKernels<Backend, D>::survey(Backend backend, const Bonds& bonds, double* forces) {
+Array<double, 2> PairKernels<Backend, D>::survey(Backend backend, const Bonds& bonds,
+                                                 double* forces) {
   Array<double, 2> result(backend.exec, {bonds.slots(), std::tuple_size_v<SurveyRow<D>>});
   auto* terms = reinterpret_cast<SurveyRow<D>*>(result.data());
   const BondWalker<D> walker(bonds);

@@ -57,6 +57,7 @@ void copy(const Executor& exec, const Panels& from, const Panels& to);
 
 /// The sum of each column, in the same order on every device. The last `maxima` columns give their
 /// greatest entry instead, or 0.
-[[nodiscard]] std::vector<double> column_sums(const Executor& exec, Array<double, 2> terms, Index maxima = 0);
+[[nodiscard]] std::vector<double> column_sums(const Executor& exec, Array<double, 2> terms,
+                                              Index maxima = 0);
 
 }  // namespace amorpha::glass

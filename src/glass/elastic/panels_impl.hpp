@@ -112,7 +112,8 @@ void SumKernels<Backend>::clear(Backend backend, Array<double, 1>& numbers) {
 }
 
 template <class Backend>
-Array<double, 2> SumKernels<Backend>::fold(Backend backend, const Array<double, 2>& terms, Index maxima) {
+Array<double, 2> SumKernels<Backend>::fold(Backend backend, const Array<double, 2>& terms,
+                                           Index maxima) {
   constexpr Index run = 64;
   const Index rows = terms.extent(0);
   const Index columns = terms.extent(1);

@@ -25,7 +25,8 @@ struct RecurrenceKernels {
                                RecurrenceStep terms);
 };
 
-/// Vectors whose outer products add up to a multiple of 1: unit vectors, or in the mean random signs.
+/// Vectors whose outer products add up to a multiple of 1: unit vectors, or in the mean random
+/// signs.
 struct Probes {
   bool are_units = false;
   Index seed = 0;

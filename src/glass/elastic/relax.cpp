@@ -114,8 +114,9 @@ class Minimizer {
     const double shortest = 0x1p-56 * particle_;
     for (double length = std::min(1.0, longest_step * particle_ / longest);
          length * longest > shortest;) {
-      cover(length, length == 1.0 ? whole
-                                  : Kernels::place(backend_, state_, length, bonds_.positions.data()));
+      cover(length, length == 1.0
+                        ? whole
+                        : Kernels::place(backend_, state_, length, bonds_.positions.data()));
       system_.model->find_forces(bonds_, state_.forces);
       const std::vector<double> judged =
           column_sums(exec_, Kernels::judge(backend_, state_, length, place), 1);
@@ -167,7 +168,8 @@ class Headway {
 
   /// The further the force is above its rounding, the more patience it is worth.
   [[nodiscard]] bool has_stalled(Index step, double force, double rounding) const {
-    return step > step_ + (force < 4.0 * rounding ? 500 : (force < 64.0 * rounding ? 5000 : 20'000));
+    return step >
+           step_ + (force < 4.0 * rounding ? 500 : (force < 64.0 * rounding ? 5000 : 20'000));
   }
 
  private:

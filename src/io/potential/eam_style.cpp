@@ -16,8 +16,8 @@ namespace {
 std::filesystem::path find_eam_file(const JsonValue& key, const std::filesystem::path& folder) {
   const std::string name = key.file_name();
   const char* library = std::getenv("LAMMPS_POTENTIALS");
-  const std::array<std::filesystem::path, 3> folders{
-      folder, library != nullptr ? library : folder, "/usr/share/lammps/potentials"};
+  const std::array<std::filesystem::path, 3> folders{folder, library != nullptr ? library : folder,
+                                                     "/usr/share/lammps/potentials"};
   for (const std::filesystem::path& place : folders) {
     if (std::error_code absent; exists(place / name, absent)) return place / name;
   }
@@ -45,7 +45,8 @@ PotentialFile read_eam_style(const JsonValue& object, const std::string& style,
   const JsonValue key = object.at("file");
   const bool has_list = style == "eam" && !key.is_text();
   PotentialFile file;
-  for (const JsonValue& name : has_list ? key.items(particles::max_cutoff_types) : std::vector{key}) {
+  for (const JsonValue& name :
+       has_list ? key.items(particles::max_cutoff_types) : std::vector{key}) {
     file.tables.push_back(find_eam_file(name, folder));
     (has_list ? echo["file"].emplace_back() : echo["file"]) = name.text();
   }

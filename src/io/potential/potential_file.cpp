@@ -101,7 +101,8 @@ PotentialFile read_potential_pairs(const JsonValue& object, const std::vector<st
   return file;
 }
 
-PotentialFile read_lennard_jones(const JsonValue& object, const std::string& style, PotentialEcho& echo) {
+PotentialFile read_lennard_jones(const JsonValue& object, const std::string& style,
+                                 PotentialEcho& echo) {
   using enum glass::LennardJones::Truncation;
   PotentialFile file = read_potential_pairs<glass::LennardJones>(
       object, {"types", "epsilon", "sigma", "cutoff", "comment"}, echo,
@@ -210,7 +211,9 @@ PotentialFile parse_potential(std::string_view json, const std::string& name,
   const JsonValue root(document, name);
   const JsonValue object =
       root.has("potential") && !root.has("style") ? root.at("potential") : root;
-  constexpr std::string_view styles = "eam, eam/alloy, eam/fs, lj, lj_shifted, lj_shifted_force, soft_sphere, ipl_smoothed and table";
+  constexpr std::string_view styles =
+      "eam, eam/alloy, eam/fs, lj, lj_shifted, lj_shifted_force, soft_sphere, ipl_smoothed and "
+      "table";
   if (!object.has("style")) object.fail("the key 'style' is missing; the styles are ", styles);
   const std::string style = lower_case(trimmed(object.at("style").text()));
 
@@ -243,11 +246,12 @@ std::int32_t PotentialFile::code_of(const std::string& type) const {
   for (const auto& [name, code] : type_codes) known.push_back(excerpt(name));
   const bool lacks_list =
       std::holds_alternative<glass::EmbeddedAtom>(potential) && parse_integer(type);
-  throw InvalidArgument(concat(
-      "the potential lacks the frame's type ", excerpt(type), "; its types are ", joined(known, ", "),
-      lacks_list ? R"(; give the element of each type in JSON, as in {"style": "eam/fs", )"
-                   R"("file": "CuZr_mm.eam.fs", "elements": ["Cu", "Zr"]})"
-                 : ""));
+  throw InvalidArgument(
+      concat("the potential lacks the frame's type ", excerpt(type), "; its types are ",
+             joined(known, ", "),
+             lacks_list ? R"(; give the element of each type in JSON, as in {"style": "eam/fs", )"
+                          R"("file": "CuZr_mm.eam.fs", "elements": ["Cu", "Zr"]})"
+                        : ""));
 }
 
 PotentialFile read_potential(const std::filesystem::path& path) {

@@ -1,5 +1,6 @@
 #include <amorpha/glass/energy.hpp>
 
+#include "particles/fields/rows.hpp"
 #include "workflow/analyses/solids.hpp"
 
 namespace amorpha::workflow {
@@ -46,14 +47,16 @@ class EnergyAnalysis final : public Analysis {
     glass::Energy found =
         glass::energy(exec, potential_.applied(exec, frames.on_device, frames.current, upload),
                       potential_.file.potential);
-    Results results{.scalars = {{"energy", found.total},
-                                {"max_force_component", found.max_force_component}}};
+    Results results{
+        .scalars = {{"energy", found.total}, {"max_force_component", found.max_force_component}}};
     const auto add_parts = [&](const char* prefix, const Array<double, 2>& tensors) {
       const View<const double, 2> all = tensors.view();
       const double* first = all.data();
       for (const std::string& label : voigt_labels(frames.current.dimension())) {
-        const View<const double, 1> part(first++, {all.extent(0)}, {all.strides()[0]}, all.device());
-        if (wanted_.contains(prefix + label)) results.fields[prefix + label] = to_device(exec, part);
+        const View<const double, 1> part(first++, {all.extent(0)}, {all.strides()[0]},
+                                         all.device());
+        if (wanted_.contains(prefix + label))
+          results.fields[prefix + label] = particles::as_reals(exec, part);
       }
     };
     add_parts("stress_", found.stresses);

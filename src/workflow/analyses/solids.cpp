@@ -68,8 +68,9 @@ void Masses::note_unused(const Setup& setup, const glass::Potential& potential) 
   if (are_given() || std::ranges::count(setup.first.current.header.column_names, "mass") == 0)
     return;
   const bool has_own = std::holds_alternative<glass::EmbeddedAtom>(potential);
-  setup.reporter.note(concat("the modes take ", has_own ? "the potential's masses" : "all masses as 1",
-                             "; ", spelled("masses", "mass"), " would use the file's"));
+  setup.reporter.note(concat("the modes take ",
+                             has_own ? "the potential's masses" : "all masses as 1", "; ",
+                             spelled("masses", "mass"), " would use the file's"));
 }
 
 Array<double, 1> Masses::of(const Executor& exec, const Frames& frames) const {
@@ -80,11 +81,12 @@ Array<double, 1> Masses::of(const Executor& exec, const Frames& frames) const {
     std::vector<std::string> known;
     known.reserve(by_type_.size());
     for (const auto& [type, mass] : by_type_) known.push_back(io::excerpt(type));
-    return type_values<double>(exec, frame, frame.count_types(exec), [&](const io::TypeCount& type) {
-      require(by_type_.contains(type.name), spelled("masses"), " lacks the frame's type ",
-              io::excerpt(type.name), "; its types are ", io::joined(known, ", "));
-      return by_type_.at(type.name);
-    });
+    return type_values<double>(
+        exec, frame, frame.count_types(exec), [&](const io::TypeCount& type) {
+          require(by_type_.contains(type.name), spelled("masses"), " lacks the frame's type ",
+                  io::excerpt(type.name), "; its types are ", io::joined(known, ", "));
+          return by_type_.at(type.name);
+        });
   }
   if (column_.empty()) return {};
   Array<double, 1> masses = io::numbers_of<double>(exec, *frames.columns.at(0));
@@ -100,9 +102,9 @@ std::optional<Setback> setback_of(const std::function<void()>& work, bool relaxe
     work();
     return std::nullopt;
   } catch (const glass::NotAtMinimum& error) {
-    return Setback{"not_at_minimum",
-                   concat(error.what(),
-                          relaxes ? "" : "; " + switched_on("relax") + " minimises it first")};
+    return Setback{
+        "not_at_minimum",
+        concat(error.what(), relaxes ? "" : "; " + switched_on("relax") + " minimises it first")};
   } catch (const glass::Unstable& error) {
     return Setback{"unstable", error.what()};
   } catch (const glass::NotConverged& error) {
@@ -115,7 +117,8 @@ std::string failure_at(const io::FrameHeader& header, const std::string& cause) 
                 cause);
 }
 
-Results unless_set_back(const Frames& frames, bool is_single, const std::function<Results()>& work) {
+Results unless_set_back(const Frames& frames, bool is_single,
+                        const std::function<Results()>& work) {
   Results results;
   const std::optional<Setback> setback = setback_of([&] { results = work(); }, false);
   if (!setback) return results;

@@ -66,8 +66,9 @@ class VdosAnalysis final : public Analysis {
       const double width = 2.0 * found.omega[0];
       Results results{.sums = {width}};
       for (std::size_t bin = 0; bin < found.dos.size(); ++bin) {
-        results.sums.insert(results.sums.end(), {found.dos[bin], found.error[bin] * found.error[bin],
-                                                 found.reduced[bin]});
+        results.sums.insert(
+            results.sums.end(),
+            {found.dos[bin], found.error[bin] * found.error[bin], found.reduced[bin]});
       }
       if (!given_top_ && width * std::accumulate(found.dos.begin(), found.dos.end(), 0.0) < 0.999) {
         results.warning = failure_at(
@@ -82,7 +83,8 @@ class VdosAnalysis final : public Analysis {
   [[nodiscard]] std::vector<Table> finish(const Executor& /*exec*/, const Totals& totals,
                                           const Reporter& /*reporter*/) override {
     if (totals.used == 0)
-      throw Error(concat("none of the ", totals.frames, " frames has modes, so no file is written"));
+      throw Error(
+          concat("none of the ", totals.frames, " frames has modes, so no file is written"));
     const auto frames = static_cast<double>(totals.used);
     std::array<std::vector<double>, 4> columns;
     for (Index bin = 0; bin < spectrum_.bins; ++bin) {

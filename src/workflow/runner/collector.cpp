@@ -149,10 +149,8 @@ JobResult Collector::finish(const Executor& exec) {
 void Collector::report_failures() {
   const Index failed = outputs_.count("failed");
   if (failed == 0) return;
-  const std::string message = concat(failed, " of ", outputs_.frames(), " frames failed; ",
-                                     failed == 1 ? "its" : "their", " status says why");
-  if (plan_.returned.empty())
-    throw IncompleteFrames(message + ", and all other results are written");
+  const std::string message = concat(failed, " of ", outputs_.frames(), " frames failed");
+  if (plan_.returned.empty()) throw IncompleteFrames(message + "; all other results are written");
   reporter_.warn(message);
 }
 

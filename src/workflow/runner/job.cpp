@@ -166,9 +166,9 @@ class Attempt {
         .save_every = writing.checkpoint_every,
         .writes = processor.moves_particles() ? io::Content::configuration : io::Content::result,
         .columns = plan_.sinks.empty() ? io::OwnColumns{} : processor.own_columns(),
-        .input = input_checksums(
-            exec_, job_.source, plan_.reading, reporter_,
-            [&](const FramePair& pair) { processor.find_digest(exec_, pair); })};
+        .input =
+            input_checksums(exec_, job_.source, plan_.reading, reporter_,
+                            [&](const FramePair& pair) { processor.find_digest(exec_, pair); })};
     const Index done = outputs_.emplace(plan_.paths(), fingerprint, options, reporter_).frames();
     const Index superseded = done > 0 ? pairs_.superseded_before(done - 1) : 0;
     if (superseded > 0 && outputs_->count(passed_over) != superseded) {

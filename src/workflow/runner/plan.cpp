@@ -275,8 +275,9 @@ bool Plan::matches_rows() const {
 }
 
 bool Plan::is_costly() const {
-  return relaxer.is_on || std::ranges::any_of(
-      analyses, [](const PlannedAnalysis& planned) { return planned.declared.is_costly; });
+  return relaxer.is_on || std::ranges::any_of(analyses, [](const PlannedAnalysis& planned) {
+           return planned.declared.is_costly;
+         });
 }
 
 bool Plan::all_declare(bool Declaration::* trait) const {

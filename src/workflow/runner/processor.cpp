@@ -93,8 +93,8 @@ const io::Snapshot& Processor::parse_leader(const Executor& exec, Plan& plan, Fr
   io::ParseOptions options = parse_options_;
   if (!reading.reference_file.empty()) options.columns.resize(reference_inputs_);
   LazySnapshot& first = reading.compares ? *pair.reference : *pair.current;
-  if (first.parsed(exec, reading.types, options, &plan.relaxer).dimension() == 2 && reading.dimension == 0 &&
-      pairs.leaves_plane(exec)) {
+  if (first.parsed(exec, reading.types, options, &plan.relaxer).dimension() == 2 &&
+      reading.dimension == 0 && pairs.leaves_plane(exec)) {
     reporter.note("z is constant at first, but varies later, so the run is taken as 3D");
     plan.reading.dimension = options.dimension = 3;
     first.forget();
@@ -230,10 +230,12 @@ Frames Processor::frames_for(const PlannedAnalysis& planned, Frames frames) cons
 
 Frames Processor::parse(const Executor& exec, const FramePair& pair) const {
   // The current frame first: with a lag, another thread may be parsing the reference meanwhile.
-  const io::Snapshot& current = pair.current->parsed(exec, plan_.reading.types, parse_options_, &plan_.relaxer);
+  const io::Snapshot& current =
+      pair.current->parsed(exec, plan_.reading.types, parse_options_, &plan_.relaxer);
   Frames frames{current};
   if (pair.reference) {
-    frames.reference = &pair.reference->parsed(exec, plan_.reading.types, parse_options_, &plan_.relaxer);
+    frames.reference =
+        &pair.reference->parsed(exec, plan_.reading.types, parse_options_, &plan_.relaxer);
     check_pair(pair, *frames.reference, current);
   }
   return frames;

@@ -75,4 +75,6 @@ def test_what_has_no_spectrum_is_refused(device):
         glass.density_of_states(square, SPRINGS, diameters=np.full(36, 0.9), **given)
     for name, value in {"moments": 1, "vectors": 0, "bins": 10**6, "max_frequency": -1}.items():
         with pytest.raises(ValueError, match=f"{name} is {value}"):
-            glass.density_of_states(square, SPRINGS, diameters=np.ones(36), **given, **{name: value})
+            glass.density_of_states(
+                square, SPRINGS, diameters=np.ones(36), **given, **{name: value}
+            )

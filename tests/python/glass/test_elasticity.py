@@ -305,6 +305,20 @@ def test_a_loose_rtol_still_gives_the_modes(rtol, device):
     np.testing.assert_allclose(modes.eigenvalues, expected["eigenvalues"], rtol=1e-6)
 
 
+@pytest.mark.parametrize("compression", [1e-4, 1e-6])
+def test_the_sliding_rows_of_a_barely_compressed_crystal(compression, device):
+    """Each row of a square lattice slides against the pressure on its sides alone."""
+    side, diameter = 24, 1 + compression
+    sites = np.indices((side, side)).reshape(2, -1).T * 1.0
+    potential = {"style": "soft_sphere", "epsilon": 1, "alpha": 2}
+    given = {"cell": float(side), "diameters": np.full(side**2, diameter), "device": device}
+    modes = glass.soft_modes(sites, potential, **given)
+    waves = np.repeat(4 * np.sin(np.pi * np.arange(side) / side) ** 2, 2)
+    expected = np.sort(-compression / diameter**2 * waves)[:10]
+    np.testing.assert_allclose(modes.eigenvalues, expected, rtol=1e-6)
+    assert modes.iterations < 100
+
+
 def test_a_glass_sheared_to_the_brink_of_a_plastic_event(device):
     """Steps past the brink start with forces near rounding, and must still be relaxed."""
     potential = inverse_power(10, 3, 0) | {"epsilon": 1, "reduced_cutoff": 1.48}

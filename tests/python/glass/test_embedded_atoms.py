@@ -42,7 +42,9 @@ def by_lammps(folder, positions, cell, types, commands, boundary="p p p"):
     """Each atom's energy, force and virial."""
     (lx, _, _), (xy, ly, _), (xz, yz, lz) = cell.tolist()
     script = f"units metal\nboundary {boundary}\natom_modify map array\n"
-    script += f"region cell prism 0 {lx} 0 {ly} 0 {lz} {xy} {xz} {yz}\ncreate_box {max(types)} cell\n"
+    script += (
+        f"region cell prism 0 {lx} 0 {ly} 0 {lz} {xy} {xz} {yz}\ncreate_box {max(types)} cell\n"
+    )
     for kind, (x, y, z) in zip(types, positions.tolist(), strict=True):
         script += f"create_atoms {kind} single {x} {y} {z} remap yes\n"
     script += f"""mass * 1\nneighbor 0 bin\nneigh_modify one 10000\n{commands}
@@ -96,7 +98,8 @@ def test_truncated_lennard_jones_is_that_of_lammps(style, tmp_path, device):
     commands = f"pair_style lj/cut 2.5\npair_modify shift {'no' if style == 'lj' else 'yes'}\n"
     commands += "".join(f"pair_coeff {a} {b} {e} {s} {c}\n" for (a, b), (e, s, c) in pairs.items())
     listed = [
-        {"types": types, "epsilon": e, "sigma": s, "cutoff": c} for types, (e, s, c) in pairs.items()
+        {"types": types, "epsilon": e, "sigma": s, "cutoff": c}
+        for types, (e, s, c) in pairs.items()
     ]
     positions, given = scrambled(3, 5, spacing=1.0, disorder=0.15)
     found = glass.energy(positions, {"style": style, "pairs": listed}, **given, device=device)
@@ -154,7 +157,9 @@ def test_crystals_have_their_published_constants(name, sites, length, published,
 def test_energies_are_those_of_the_tabulated_functions(alloy, dimension, periodic, device):
     positions, given = scrambled(dimension, 4)
     images = np.array([*itertools.product([-1, 0, 1] if periodic else [0], repeat=dimension)])
-    r = np.linalg.norm(positions - positions[:, None] + (images @ given["cell"])[:, None, None], axis=3)
+    r = np.linalg.norm(
+        positions - positions[:, None] + (images @ given["cell"])[:, None, None], axis=3
+    )
     r[r == 0] = 99
     own, other = given["types"][:, None] - 1, given["types"] - 1
     expected = embedding(other, density_from(other, own, r).sum(axis=(0, 2)))
@@ -175,7 +180,9 @@ def test_the_hessian_is_the_slope_of_the_forces(alloy, dimension, side, device):
     vectors = np.random.default_rng(1).normal(size=(9, *positions.shape))
     products = glass.hessian_product(positions, alloy, vectors, **given)
     for vector, product in zip(vectors[-2:], products[-2:], strict=True):
-        ahead, behind = (glass.energy(positions + s * vector, alloy, **given) for s in (step, -step))
+        ahead, behind = (
+            glass.energy(positions + s * vector, alloy, **given) for s in (step, -step)
+        )
         assert_near(product, (behind.forces - ahead.forces) / (2 * step), 1e-6)
         work = np.vdot(ahead.forces + behind.forces, vector) * step
         assert behind.total - ahead.total == pytest.approx(work, rel=1e-6)
@@ -187,7 +194,9 @@ def test_the_hessian_is_the_slope_of_the_forces(alloy, dimension, side, device):
 
 
 @pytest.mark.parametrize(("dimension", "side"), [(2, 9), (3, 5)])
-def test_responses_are_those_of_strained_minima_and_the_dense_hessian(alloy, dimension, side, device):
+def test_responses_are_those_of_strained_minima_and_the_dense_hessian(
+    alloy, dimension, side, device
+):
     positions, given = quenched(alloy, dimension, side)
     found = glass.moduli(positions, alloy, **given, device=device)
     for k, strain in enumerate(strain_matrices(dimension)):
@@ -195,7 +204,9 @@ def test_responses_are_those_of_strained_minima_and_the_dense_hessian(alloy, dim
         for step in (1e-6, -1e-6):
             stretch = np.eye(dimension) + step * strain
             strained = given | {"cell": given["cell"] @ stretch}
-            stresses.append(glass.energy(glass.relax(positions @ stretch, alloy, **strained), alloy).stress)
+            stresses.append(
+                glass.energy(glass.relax(positions @ stretch, alloy, **strained), alloy).stress
+            )
         slope = (stresses[0] - stresses[1]) / 2e-6
         np.testing.assert_allclose(found.birch[:, k], slope, atol=1e-4 * found.birch.max())
 

@@ -36,7 +36,7 @@ def test_each_is_the_slope_of_a_particles_stress(solid, device):
     dimension, step, slopes = positions.shape[1], 1e-7, []
     for strain in strain_matrices(dimension):
         stresses = []
-        for stretch in np.eye(dimension) + [step * strain, -step * strain]:
+        for stretch in np.eye(dimension) + np.array([step * strain, -step * strain]):
             strained = given | {"cell": given["cell"] @ stretch, "force_tolerance": 2e-12}
             minimum = glass.relax(positions @ stretch, potential, **strained)
             stresses.append(glass.energy(minimum, potential).stresses)

@@ -60,7 +60,7 @@ def needing(*needs):
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
     """The working directory, with the files that the examples use."""
-    for data in (DATA, DATA.with_name("elasticity")):
+    for data in (DATA, DATA.with_name("elasticity"), DATA.with_name("metal")):
         shutil.copytree(data, tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)

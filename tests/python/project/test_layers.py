@@ -46,7 +46,7 @@ SUBFOLDER_USES = {
     "particles/fields": set(),
     "particles/structure": set(),
     "particles/cell_list.cpp": {"particles/structure"},
-    "workflow/analyses": set(),
+    "workflow/analyses": {"particles/fields"},
     "workflow/analyses/dynamics": set(),
     "workflow/analyses/moduli": set(),
     "workflow/analyses/strain": set(),

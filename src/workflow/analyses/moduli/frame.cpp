@@ -56,7 +56,9 @@ class ModuliSteps {
   }
 
   [[nodiscard]] glass::HarmonicSolid& solid() { return solid_.value(); }
-  [[nodiscard]] glass::Modes lowest_modes(Index count) { return solid().soft_modes(count, masses_); }
+  [[nodiscard]] glass::Modes lowest_modes(Index count) {
+    return solid().soft_modes(count, masses_);
+  }
 
   void find_modes() {
     glass::Modes modes = lowest_modes(options_.modes);
@@ -110,9 +112,8 @@ std::vector<std::int64_t> FrameModuli::rattler_ids() const {
 
 FrameModuli compute_moduli(const Executor& exec, const ModuliOptions& options,
                            const Frames& frames) {
-  FrameModuli results{.options = options,
-                      .frame = frames.current,
-                      .masses = options.masses.of(exec, frames)};
+  FrameModuli results{
+      .options = options, .frame = frames.current, .masses = options.masses.of(exec, frames)};
   ModuliSteps(exec, frames, results).run();
   return results;
 }

@@ -85,8 +85,7 @@ std::vector<Field> moduli_fields(const ModuliOptions& options, int dimension) {
   std::vector<Field> fields{{.name = "position", .rank = 1, .prefix = "", .is_exact = true}};
   if (glass::uses_diameters(options.potential.file.potential))
     fields.push_back({.name = "diameter", .is_exact = true});
-  if (options.masses.are_given())
-    fields.push_back({.name = "mass", .is_exact = true});
+  if (options.masses.are_given()) fields.push_back({.name = "mass", .is_exact = true});
   const auto add_vector = [&](const std::string& name) {
     fields.push_back({.name = name, .rank = 1, .prefix = name + "_"});
   };
