@@ -23,7 +23,10 @@ void stop_at(int signal) {
 int stop_signal() { return received_signal; }
 
 void add_flags(CLI::App& command, const Options& options, Spellings spellings) {
-  spellings.insert({{"output", "-o,--output"}, {"quiet", "-q,--quiet"}});
+  spellings.insert({"output", "-o,--output"});
+  // From version 2.4 on, CLI11 takes -q and --q for one flag.
+  if (std::ranges::count(options.all(), "q", &Option::name) == 0)
+    spellings.insert({"quiet", "-q,--quiet"});
   for (const Option& option : options.all()) {
     const std::string names = spellings.try_emplace(option.name, "--" + option.name).first->second;
     const std::string help = option.help_with_default();

@@ -3,6 +3,7 @@
 #include <amorpha/amg/hierarchy.hpp>
 
 #include "amg/columns.hpp"
+#include "glass/elastic/jacobi_polynomial.hpp"
 #include "glass/elastic/solid.hpp"
 
 namespace amorpha::glass {
@@ -30,14 +31,11 @@ class ApproximateInverse {
   void follow_modes(double share, bool has_negative_curvature);
 
  private:
-  void iterate(const Panels& r, const Panels& z);
-
   const Solid& solid_;
   std::optional<Springs> shell_;  ///< It stands in for H, where that has far more pairs.
   int steps_ = 0;                 ///< Of block Jacobi.
-  double most_steps_ = 0.0;
-  Array<double, 3> inverses_;
-  PanelStore spare_;
+  double growth_ = 0.05;          ///< Of the limit on those; see follow_modes().
+  std::optional<JacobiPolynomial> polynomial_;
   std::optional<amg::Hierarchy> hierarchy_;
   amg::ColumnCycle cycle_;
 };

@@ -13,6 +13,7 @@ struct Balance {
   Index max_force_row = 0;
   double neighbors = 0.0;   ///< Of the mean particle.
   double pair_force = 0.0;  ///< The root mean square.
+  double overlap = 0.0;     ///< Of soft spheres: a typical 1 − r/cutoff.
   double stiffness = 0.0;   ///< The most that a particle's pairs have together.
   double rounding = 0.0;    ///< About the force that one rounding of the positions gives.
 

@@ -51,8 +51,14 @@ Balance balance_of(const Executor& exec, const Interactions& system, const Bonds
       .neighbors = sums[Surveyed::pairs] / static_cast<double>(system.size),
       .pair_force =
           std::sqrt(sums[Surveyed::squared_forces] / std::max(sums[Surveyed::pairs], 1.0)),
+      .overlap = 0.0,
       .stiffness = peaks.stiffness,
       .rounding = std::numeric_limits<double>::epsilon() * system.extent * peaks.stiffness};
+  if (bonds.law.style == AnyLaw::Style::soft_spheres) {
+    const auto [epsilon, alpha] = bonds.law.soft_spheres;
+    const double pair_energy = 2.0 * balance.energy / std::max(sums[Surveyed::pairs], 1.0);
+    balance.overlap = std::pow(alpha * pair_energy / epsilon, 1.0 / alpha);
+  }
   for (double& component : balance.stress) component /= volume_or_nan(system);
   for (int a = 0; a < system.dimension; ++a)
     balance.pressure -= balance.stress[a] / system.dimension;

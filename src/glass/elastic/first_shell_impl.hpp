@@ -10,14 +10,14 @@ namespace amorpha::glass {
 
 template <class Backend, std::size_t D>
 struct ShellKernels {
-  /// The stiff pairs without their stress: a positive semidefinite stand-in for the Hessian. A pair
-  /// counts if it has `least_share` of the stiffest at either end.
+  /// A spring for every listed bond, with the positive part of φ″ alone. This and the next are
+  /// behind the two forms of first_shell().
+  static Springs unstressed(Backend backend, const Bonds& bonds, double overlap, double gap);
   static Springs first_shell(Backend backend, const Springs& springs, double least_share);
   /// D⁻¹ by slot, where D sums the positive part of each pair's block. That makes D definite, and
-  /// puts the eigenvalues of D⁻¹ H below 2. It is 0 for a rattler, and D is `anchor` for any other
-  /// particle without a spring.
+  /// puts the eigenvalues of D⁻¹ H below 2.
   static Array<double, 3> diagonal_inverses(Backend backend, const Springs& springs,
-                                            const std::int32_t* held, double anchor);
+                                            const std::int32_t* held, double anchor, double shift);
 };
 
 /// Reads springs from inside a kernel.
@@ -44,6 +44,35 @@ struct SpringWalker {
     }
   }
 };
+
+template <class Backend, std::size_t D>
+Springs ShellKernels<Backend, D>::unstressed(Backend backend, const Bonds& bonds, double overlap,
+                                             double gap) {
+  Springs result(backend.exec, D, to_device(backend.exec, bonds.offsets.view()),
+                 bonds.neighbors.size());
+  Index* splits = result.splits.data();
+  std::int32_t* neighbors = result.neighbors.data();
+  auto* records = reinterpret_cast<Vector<D + 1>*>(result.records.data());
+  const BondWalker<D> walker(bonds);
+  const auto fill_row = [=] AMORPHA_HD(Index slot) {
+    const auto i = static_cast<int>(slot);
+    Index k = walker.offsets[slot];
+    walker.for_each_bond(slot, [&](int j, const Vector<D>& bond) {
+      const double cutoff = walker.law.cutoff(i, j);
+      const double r = norm(bond);
+      const double taken = std::fmin(r, (1.0 - overlap) * cutoff);
+      const bool counts = j != i && r < (1.0 + gap) * cutoff;
+      const double stiffness = counts ? walker.law.terms(i, j, taken * taken).stiffness : 0.0;
+      const double scale = stiffness > 0.0 ? std::sqrt(stiffness) / r : 0.0;
+      records[k] = {};
+      for (std::size_t a = 0; a < D; ++a) records[k][a] = scale * bond[a];
+      neighbors[k++] = j;
+    });
+    splits[slot] = k;
+  };
+  for_each(backend, bonds.slots(), fill_row, slot_chunk);
+  return result;
+}
 
 template <class Backend, std::size_t D>
 Springs ShellKernels<Backend, D>::first_shell(Backend backend, const Springs& springs,
@@ -101,7 +130,7 @@ template <class Backend, std::size_t D>
 Array<double, 3> ShellKernels<Backend, D>::diagonal_inverses(Backend backend,
                                                              const Springs& springs,
                                                              const std::int32_t* held,
-                                                             double anchor) {
+                                                             double anchor, double shift) {
   Array<double, 3> result(backend.exec, {springs.slots(), D, D});
   auto* inverses = reinterpret_cast<Matrix<D>*>(result.data());
   const SpringWalker<D> walker(springs);
@@ -114,9 +143,9 @@ Array<double, 3> ShellKernels<Backend, D>::diagonal_inverses(Backend backend,
       const double along = std::fmax(stiffness, 0.0) - across;
       add_spring(diagonal, w, along == 0.0 ? 0.0 : along / dot(w, w), across);
     });
-    // The shift serves a particle whose stiff pairs lie in a plane, or that has none.
-    add_spring(diagonal, {}, 0.0, size > 0.0 ? 1e-3 * size : anchor);
-    inverses[slot] = held[slot] == 0 ? Matrix<D>{} : invert(diagonal).matrix;
+    // This serves a particle whose stiff pairs lie in a plane, or that has none.
+    add_spring(diagonal, {}, 0.0, shift + (size > 0.0 ? 1e-3 * size : anchor));
+    inverses[slot] = held != nullptr && held[slot] == 0 ? Matrix<D>{} : invert(diagonal).matrix;
   };
   for_each(backend, springs.slots(), invert_one, slot_chunk);
   return result;

@@ -17,11 +17,9 @@ struct Wide {
   const Executor& exec;
 };
 
+/// That of the GPU, which also serves the CPU for a single vector.
 template <class Backend>
-struct Pack;
-
-template <>
-struct Pack<Cuda> {
+struct Pack {
   static constexpr int lanes = 1;
   double value;
 

@@ -1,5 +1,5 @@
-// L-BFGS (Nocedal, Math. Comp. 35, 773, 1980). Near a minimum the energy's changes drown in its
-// rounding, so a step is judged by the slopes at its two ends.
+// Preconditioned L-BFGS (Nocedal, Math. Comp. 35, 773, 1980). Near a minimum the energy's changes
+// drown in its rounding, so a step is judged by the slopes at its two ends.
 
 #include <algorithm>
 #include <amorpha/glass/relax.hpp>
@@ -7,6 +7,7 @@
 #include "core/cpu_backend.hpp"
 #include "glass/elastic/balance.hpp"
 #include "glass/elastic/curvature_memory.hpp"
+#include "glass/elastic/descent_preconditioner.hpp"
 
 namespace amorpha::glass {
 
@@ -34,14 +35,17 @@ class Minimizer {
         skin_(thinnest_skin * system.law.shortest),
         bonds_(find_bonds(exec_, system, system.frame.positions, skin_)) {
     allocate();
-    start = balance_of(exec_, system, bonds_, system.model->survey(bonds_, state_.forces));
-    max_force = start.max_force;
-    particle_ = particle_size(system, start);
-    memory_.compliance = 1.0 / std::max(start.stiffness, 1e-100);
+    last = balance_of(exec_, system, bonds_, system.model->survey(bonds_, state().forces));
+    max_force = last.max_force;
+    particle_ = particle_size(system, last);
+    memory_.compliance = stiffest_compliance();
   }
 
   /// False if no step downhill is long enough to change a position.
   bool step() {
+    const bool pays =
+        DescentPreconditioner::pays(bonds_, steps, recent_step_ / particle_, is_scaled_);
+    if (pays != is_scaled_) switch_preconditioner();
     for (const bool remembers : {true, false}) {
       if (!remembers) memory_.forget();
       if (search_line(aim(memory_.weights()))) return true;
@@ -50,16 +54,19 @@ class Minimizer {
   }
 
   /// Bonds are at the accepted positions only after a step that succeeded, or refresh().
-  [[nodiscard]] Balance balance() { return balance_of(exec_, system_, bonds_); }
+  void survey() { last = balance_of(exec_, system_, bonds_); }
 
   /// Gives the accepted positions and their longest move, and finds the bonds from those very
   /// numbers.
   std::pair<Array<double, 2>, double> refresh() {
     aim({});
-    return find(0.0, skin_);
+    auto reached = find(0.0, skin_);
+    survey();
+    precondition();
+    return reached;
   }
 
-  Balance start;
+  Balance last;  ///< From the latest survey().
   double max_force = 0.0;
   Index steps = 0;
 
@@ -68,34 +75,58 @@ class Minimizer {
   static constexpr double longest_step = 0.1;
   static constexpr double thinnest_skin = 0.02;
   static constexpr double thickest_skin = 0.4;
-  static constexpr Index lasting_vectors = 4;
+
+  /// Those before `found` outlast a search for bonds.
+  enum Stored : std::uint8_t {
+    anchor,
+    moves,
+    gradient,
+    direction,
+    found,
+    forces,
+    scaled_gradient,
+    scaled_forces,
+    count
+  };
 
   void allocate() {
     const Index lines = system_.size * system_.dimension;
-    vectors_ = PanelStore(exec_, lasting_vectors + 2, lines, 1);
+    vectors_ = PanelStore(exec_, count, lines, 1);
     history_ = PanelStore(exec_, 2, lines, wide_panel);
-    const auto vector = [&](Index k) { return vectors_.part(k).data; };
-    state_ = {vector(0), vector(1), vector(2), vector(3), vector(4), vector(5), history_.all()};
-    copy(exec_, {bonds_.positions.data(), 1, lines, 1}, vectors_.part(4));
+    copy(exec_, {bonds_.positions.data(), 1, lines, 1}, vectors_.part(found));
+  }
+
+  [[nodiscard]] Descent state() const {
+    const auto at = [&](Stored vector) { return vectors_.part(vector).data; };
+    return {at(anchor),
+            at(moves),
+            at(gradient),
+            at(direction),
+            at(found),
+            at(forces),
+            at(is_scaled_ ? scaled_gradient : gradient),
+            at(is_scaled_ ? scaled_forces : forces),
+            history_.all()};
   }
 
   Stride aim(const DirectionWeights& weights) {
-    return Kernels::aim(backend_, state_, std::exchange(accepted_, std::nullopt), weights,
+    return Kernels::aim(backend_, state(), std::exchange(accepted_, std::nullopt), weights,
                         bonds_.positions.data());
   }
 
   std::pair<Array<double, 2>, double> find(double length, double skin) {
     const Array<std::int32_t, 1> rows = std::move(bonds_.rows);
     auto [positions, square] =
-        Kernels::anchor(backend_, system_.frame.positions, rows.data(), state_, length);
+        Kernels::anchor(backend_, system_.frame.positions, rows.data(), state(), length);
+    preconditioner_.reset();
     bonds_ = {};
     bonds_ = find_bonds(exec_, system_, positions.view(), skin);
     skin_ = skin;
     const PanelStore vectors = std::move(vectors_);
     const PanelStore history = std::move(history_);
     allocate();
-    Kernels::reorder(backend_, rows, bonds_.rows.data(), vectors.part(0, lasting_vectors),
-                     vectors_.part(0, lasting_vectors));
+    Kernels::reorder(backend_, rows, bonds_.rows.data(), vectors.part(0, found),
+                     vectors_.part(0, found));
     Kernels::reorder(backend_, rows, bonds_.rows.data(), history.all(), history_.all());
     return {std::move(positions), std::sqrt(square)};
   }
@@ -108,6 +139,30 @@ class Minimizer {
     if (4.0 * stride.drift > skin_ * skin_ || 3.0 * skin < skin_) find(length, skin);
   }
 
+  void switch_preconditioner() {
+    is_scaled_ = !is_scaled_;
+    preconditioner_.reset();
+    survey();
+    precondition();
+    memory_.forget();
+    memory_.compliance = is_scaled_ ? 0.5 : stiffest_compliance();
+  }
+
+  [[nodiscard]] double stiffest_compliance() const {
+    return 1.0 / std::max(last.stiffness, 1e-100);
+  }
+
+  /// The history's P y are left as they were under an earlier P.
+  void precondition() {
+    if (!is_scaled_) return;
+    if (!preconditioner_ || steps >= renewal_) {
+      renewal_ = steps + DescentPreconditioner::lifetime(bonds_);
+      preconditioner_.emplace(exec_, bonds_, last)(vectors_.part(gradient),
+                                                   vectors_.part(scaled_gradient));
+    }
+    preconditioner_.value()(vectors_.part(forces), vectors_.part(scaled_forces));
+  }
+
   bool search_line(const Stride& whole) {
     const int place = memory_.free_place();
     const double longest = std::sqrt(whole.step);
@@ -116,25 +171,26 @@ class Minimizer {
          length * longest > shortest;) {
       cover(length, length == 1.0
                         ? whole
-                        : Kernels::place(backend_, state_, length, bonds_.positions.data()));
-      system_.model->find_forces(bonds_, state_.forces);
+                        : Kernels::place(backend_, state(), length, bonds_.positions.data()));
+      system_.model->find_forces(bonds_, state().forces);
+      precondition();
       const std::vector<double> judged =
-          column_sums(exec_, Kernels::judge(backend_, state_, length, place), 1);
+          column_sums(exec_, Kernels::judge(backend_, state(), length, place), 1);
       ++steps;
       if (!std::isfinite(judged[Judged::y_y])) {
         length /= 4.0;
         continue;
       }
       const double first = judged[Judged::first_slope];
-      const double last = judged[Judged::s_g];
+      const double end = judged[Judged::s_g];
       if (!(first < 0.0)) break;
-      if (last < -0.9 * first) {  // The trapezoid rule has the energy fall.
+      if (end < -0.9 * first) {  // The trapezoid rule has the energy fall.
         accepted_ = length;
         memory_.record(place, judged);
         max_force = judged[Judged::max_force];
         return true;
       }
-      length *= std::clamp(first / (first - last), 0.1, 0.5);
+      length *= std::clamp(first / (first - end), 0.1, 0.5);
     }
     return false;
   }
@@ -146,10 +202,12 @@ class Minimizer {
   double skin_;
   Bonds bonds_;
   PanelStore vectors_, history_;
-  Descent state_{};
   std::optional<double> accepted_ = 0.0;  ///< The length of a step that the next aim() takes.
   double recent_step_ = 0.0;
   CurvatureMemory memory_;
+  bool is_scaled_ = false;
+  std::optional<DescentPreconditioner> preconditioner_;
+  Index renewal_ = 0;  ///< The step at which that is made anew.
 };
 
 /// Notes the last step that lowered the largest force or the energy markedly.
@@ -186,7 +244,7 @@ const char* cause_of_stall(const Interactions& system, const Balance& balance) {
 template <class Kernels, class Backend>
 Relaxed minimize(Backend backend, const Interactions& system, const RelaxOptions& options) {
   Minimizer<Kernels, Backend> minimizer(backend, system);
-  Balance balance = minimizer.start;
+  const Balance& balance = minimizer.last;
   const auto goal = [&] { return options.force_tolerance.value_or(balance.relaxed_force()); };
   Headway headway(balance);
   bool is_stuck = false;
@@ -195,7 +253,6 @@ Relaxed minimize(Backend backend, const Interactions& system, const RelaxOptions
     const bool gives_up = is_stuck || minimizer.steps >= options.max_steps;
     if (gives_up || minimizer.max_force <= goal()) {
       auto [positions, longest_move] = minimizer.refresh();
-      balance = minimizer.balance();
       const bool is_fair = is_stuck && !options.force_tolerance;
       if (balance.max_force <= (is_fair ? balance.tolerated_force() : goal())) {
         return {std::move(positions), balance.energy, balance.max_force, longest_move,
@@ -210,7 +267,7 @@ Relaxed minimize(Backend backend, const Interactions& system, const RelaxOptions
                                 is_stuck ? cause_of_stall(system, balance) : "allow more steps"));
     }
     is_stuck = !minimizer.step();
-    if (!is_stuck && round % 64 == 0) balance = minimizer.balance();
+    if (!is_stuck && round % 64 == 0) minimizer.survey();
     headway.record(minimizer.steps, balance.energy, minimizer.max_force);
   }
 }

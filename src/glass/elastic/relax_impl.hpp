@@ -23,7 +23,10 @@ struct Descent {
   double* direction;  ///< Of the next step.
   double* found;      ///< The bonds' positions at the anchor.
   double* forces;     ///< After the step on trial.
-  Panels history;     ///< The last steps s, and the changes y of the gradient.
+  /// The preconditioner P times `gradient` and `forces`; without one, those themselves.
+  double* scaled_gradient;
+  double* scaled_forces;
+  Panels history;  ///< The last steps s, and P times the changes y of the gradient.
 };
 
 /// The weights of s and y in a direction, and then that of the gradient.
@@ -40,7 +43,8 @@ struct Stride {
 };
 
 /// The columns of judge(), for the step s that changes the gradient by y, to g. The first are g's
-/// products with the history as it was. The last is a maximum, and the others are sums.
+/// products with the history as it was. The first y of a product stands for P y. The last column is
+/// a maximum, and the others are sums.
 struct Judged {
   enum Column : std::uint8_t { s_g = 2 * wide_panel, y_g, s_y, y_y, first_slope, max_force, count };
 };
@@ -83,8 +87,10 @@ Stride RelaxKernels<Backend, D>::aim(Backend backend, Descent state, std::option
                   std::fma(weights[k + 8], y[k], weights[k + 12] * y[k + 4]);
       }
       const double gradient = accepts ? -state.forces[line] : state.gradient[line];
+      const double scaled = accepts ? -state.scaled_forces[line] : state.scaled_gradient[line];
       const double moved = state.moves[line] + (accepts ? length * state.direction[line] : 0.0);
-      const double step = ((sums[0] + sums[2]) + (sums[1] + sums[3])) + weights.back() * gradient;
+      const double step = ((sums[0] + sums[2]) + (sums[1] + sums[3])) + weights.back() * scaled;
+      state.scaled_gradient[line] = scaled;
       state.gradient[line] = gradient;
       state.moves[line] = moved;
       state.direction[line] = step;
@@ -138,11 +144,13 @@ Array<double, 2> RelaxKernels<Backend, D>::judge(Backend backend, Descent state,
     for (Index line = first; line < end; ++line) {
       const double g = -state.forces[line];
       const double s = state.history.at(0, line)[place] = length * state.direction[line];
-      const double y = state.history.at(1, line)[place] = g - state.gradient[line];
+      const double y = g - state.gradient[line];
+      const double scaled_y = -state.scaled_forces[line] - state.scaled_gradient[line];
+      state.history.at(1, line)[place] = scaled_y;
       row[Judged::s_g] += s * g;
-      row[Judged::y_g] += y * g;
+      row[Judged::y_g] += scaled_y * g;
       row[Judged::s_y] += s * y;
-      row[Judged::y_y] += y * y;
+      row[Judged::y_y] += scaled_y * y;
       row[Judged::first_slope] += s * state.gradient[line];
       row[Judged::max_force] = Greatest{}(row[Judged::max_force], std::abs(g));
     }

@@ -21,11 +21,13 @@ void apply(const Executor& exec, const Springs& springs, const Panels& x, const 
 
 void jacobi_step(const Executor& exec, const Springs& springs, const JacobiStep& step,
                  const Panels& out) {
-  dispatch_packs(exec, out.width, [&](auto packs) {
+  const auto run = [&](auto packs) {
     in_dimension<ProductKernels>(packs, springs.dimension, [&](auto kernels, auto backend) {
       kernels.run(backend, springs, step, out);
     });
-  });
+  };
+  if (out.width == 1) return dispatch(exec, run);
+  dispatch_packs(exec, out.width, run);
 }
 
 }  // namespace amorpha::glass

@@ -319,6 +319,22 @@ def test_the_sliding_rows_of_a_barely_compressed_crystal(compression, device):
     assert modes.iterations < 100
 
 
+@pytest.mark.parametrize("alpha", [2, 2.5])
+def test_a_long_descent_near_jamming_ends_at_a_stable_minimum(alpha, device):
+    diameters = np.resize([1.0, 1.4], 700)
+    cell = (np.pi / 6 * (diameters**3).sum() / 0.648) ** (1 / 3)
+    potential = {"style": "soft_sphere", "epsilon": 1, "alpha": alpha}
+    start = cell * np.random.default_rng(1).random((700, 3))
+    minimum = glass.relax(start, potential, cell=cell, diameters=diameters, device=device)
+    assert 2000 < minimum.steps < 20_000
+    bonds = minimum.positions - minimum.positions[:, None]
+    bonds -= cell * np.round(bonds / cell)
+    r, sizes = np.linalg.norm(bonds, axis=2) + 9 * np.eye(700), (diameters + diameters[:, None]) / 2
+    pushes = np.clip(1 - r / sizes, 0, None) ** (alpha - 1) / sizes
+    assert np.abs(np.einsum("ij,ija->ia", pushes / r, bonds)).max() < 1e-8 * pushes.max()
+    assert glass.moduli(minimum, potential, device=device).bulk_modulus > 0
+
+
 def test_a_glass_sheared_to_the_brink_of_a_plastic_event(device):
     """Steps past the brink start with forces near rounding, and must still be relaxed."""
     potential = inverse_power(10, 3, 0) | {"epsilon": 1, "reduced_cutoff": 1.48}
