@@ -77,6 +77,7 @@ Fields fields_of(glass::Relaxed found) {
   fields["max_force_component"] = found.max_force_component;
   fields["max_displacement"] = found.max_displacement;
   fields["steps"] = found.steps;
+  fields["warning"] = found.warning;
   return fields;
 }
 

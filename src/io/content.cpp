@@ -45,6 +45,13 @@ bool is_local_structure(std::string_view name) {
   return is_bond_order(name) || std::ranges::count(names, name) > 0;
 }
 
+/// The columns that `amorpha energy` writes by default.
+bool is_energy_or_stress(std::string_view name) {
+  return name == "potential_energy" || name == "pressure" || name == "von_mises_stress" ||
+         (name.size() == 9 && name.starts_with("stress_") &&
+          name.find_first_not_of("xyz", 7) == std::string::npos);
+}
+
 /// What remains of a name in every format's header.
 std::string letters_and_digits(std::string name) {
   std::erase_if(name, [](unsigned char c) { return std::isalnum(c) == 0; });
@@ -89,9 +96,12 @@ Content content_by_names(const Cells& names, const OwnColumns* job) {
   const bool has_structure =
       has("valid") && ((has("volume") && has("faces")) ||
                        (has("neighbors") && std::ranges::any_of(names, is_bond_order)));
+  const bool has_energy = has("potential_energy") && has("pressure") && has("von_mises_stress");
   const auto is_computed = [&](const std::string& name) {
-    return (has_structure && is_local_structure(name)) || name == "d2min" ||
-           name == "shear_strain" || name == "volumetric_strain" || is_computed_component(name) ||
+    return (has_structure && is_local_structure(name)) ||
+           (has_energy && is_energy_or_stress(name)) || name == "local_bulk_modulus" ||
+           name.starts_with("local_shear_modulus") || name == "d2min" || name == "shear_strain" ||
+           name == "volumetric_strain" || is_computed_component(name) ||
            (!is_common(name) && computed.contains(name));
   };
   if (std::ranges::any_of(names, is_computed)) {

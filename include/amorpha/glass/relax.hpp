@@ -25,6 +25,9 @@ struct Relaxed {
   double max_force_component = 0.0;
   double max_displacement = 0.0;  ///< The length of the longest move.
   Index steps = 0;                ///< Evaluations of the forces.
+  /// Empty unless the minimum lies on a kink of an embedded-atom potential, so that forces remain.
+  /// With a force tolerance, that is NotConverged.
+  std::string warning = {};
 };
 
 /// Moves the particles downhill to a local minimum of the energy in the fixed cell, by L-BFGS with

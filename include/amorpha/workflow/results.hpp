@@ -31,6 +31,8 @@ struct Field {
   std::string suffix = {};
   bool is_exact = false;          ///< It is written with all its digits.
   std::string lacks_option = {};  ///< The field cannot be had, as this option is not given.
+  /// Other programs' tables have such a column too, so it does not show a file to be a result.
+  bool has_common_name = false;
 };
 
 /// On either device, with a row for each row of the frame.

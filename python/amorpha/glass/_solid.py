@@ -185,4 +185,6 @@ def relax(
     solid = Solid(positions, potential, cell, periodic, types, diameters, device, threads)
     tolerance = None if force_tolerance is None else real(force_tolerance, "force_tolerance")
     fields = native.relax(*solid.arguments, tolerance, integer(max_steps, "max_steps"))
+    if warning := fields.pop("warning"):
+        warnings.warn(warning, InputWarning, stacklevel=2)
     return Relaxed(**solid.give(fields), _given=solid.given)

@@ -87,6 +87,8 @@ def natural_scale(sample: Sample) -> Scale:
         return "log"
     if re.search(r"psi\d+(_average)?_angle$", sample.field):
         return "cyclic"
+    if "_modulus" in sample.quantity:  # A few soft spots of the other sign make 0 no middle.
+        return "linear"
     values = sample.values[sample.valid]
     is_signed = (values < 0).any() and (values > 0).any()
     return "diverging" if is_signed or sample.quantity in _STRETCHES else "linear"

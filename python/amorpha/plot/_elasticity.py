@@ -35,9 +35,11 @@ def _factor(words: Labels, factors: Mapping[str, float]) -> float | None:
 
 
 def _loaded_stress(result: Result) -> str:
-    """The component that varies most."""
-    names = [name for name in result.names if name.startswith("stress_")]
-    return max(names, key=lambda name: np.nanstd(result[name]))
+    """That of the largest strain, or xy if there is none."""
+    if len(result.among("total_strain", "strain_component")) < 2:
+        return "stress_xy"
+    component = result.text("strain_component")[np.argmax(np.abs(result["total_strain"]))]
+    return result.among(f"stress_{component}", "stress_xy")[0]
 
 
 def moduli(
@@ -52,8 +54,8 @@ def moduli(
 
     Args:
         source: A file from ``amorpha moduli --summary``, or its columns.
-        columns: Stresses or moduli, each in a panel. By default the stress that varies most, the
-            shear modulus that goes with it beside its Born term, and the bulk modulus.
+        columns: Stresses or moduli, each in a panel. By default the stress that the strain
+            loads, the modulus of that shear beside its Born term, and the bulk modulus.
         against: As for `series`.
         wording: As for `series`. With the units "metal" or "real", all are in GPa.
     """

@@ -224,17 +224,21 @@ class Headway {
     step_ = step;
   }
 
-  /// The further the force is above its rounding, the more patience it is worth.
-  [[nodiscard]] bool has_stalled(Index step, double force, double rounding) const {
-    return step >
-           step_ + (force < 4.0 * rounding ? 500 : (force < 64.0 * rounding ? 5000 : 20'000));
-  }
+  [[nodiscard]] Index steps_without(Index step) const { return step - step_; }
 
  private:
   double energy_;
   double force_;
   Index step_ = 0;
 };
+
+/// The steps to go on without headway. The further the force is above its rounding, the more it is
+/// worth; but embedded atoms have no long descents, and stall only where pairs are caught.
+Index patience(const Interactions& system, double force, double rounding) {
+  if (force < 4.0 * rounding) return 500;
+  if (system.law.law.style == AnyLaw::Style::embedded) return 1000;
+  return force < 64.0 * rounding ? 5000 : 20'000;
+}
 
 const char* cause_of_stall(const Interactions& system, const Balance& balance) {
   if (balance.max_force < 1e3 * balance.rounding) return "rounding is in the way";
@@ -249,14 +253,22 @@ Relaxed minimize(Backend backend, const Interactions& system, const RelaxOptions
   Headway headway(balance);
   bool is_stuck = false;
   for (Index round = 1;; ++round) {
-    is_stuck |= headway.has_stalled(minimizer.steps, minimizer.max_force, balance.rounding);
+    is_stuck |= headway.steps_without(minimizer.steps) >
+                patience(system, minimizer.max_force, balance.rounding);
     const bool gives_up = is_stuck || minimizer.steps >= options.max_steps;
     if (gives_up || minimizer.max_force <= goal()) {
       auto [positions, longest_move] = minimizer.refresh();
       const bool is_fair = is_stuck && !options.force_tolerance;
-      if (balance.max_force <= (is_fair ? balance.tolerated_force() : goal())) {
-        return {std::move(positions), balance.energy, balance.max_force, longest_move,
-                minimizer.steps};
+      Relaxed minimum{std::move(positions), balance.energy, balance.max_force, longest_move,
+                      minimizer.steps};
+      if (balance.max_force <= (is_fair ? balance.tolerated_force() : goal())) return minimum;
+      // Some published tables end with a kink. That is where their minima lie.
+      if (is_fair && system.law.law.style == AnyLaw::Style::embedded &&
+          balance.max_force < balance.pair_force) {
+        minimum.warning =
+            concat("the energy falls no further, but pairs rest on the cutoff, where ",
+                   "this potential's force jumps, and leave forces of up to ", balance.max_force);
+        return minimum;
       }
     }
     if (gives_up) {

@@ -125,7 +125,8 @@ class EamReader {
 
   Words expect(const std::string& what) {
     Words words = next_table_words(lines_);
-    if (words.empty()) lines_.fail("the file ends before ", what);
+    if (words.empty())
+      lines_.fail("the file ends before ", what, "; lines must end with LF or CRLF");
     return words;
   }
 

@@ -33,6 +33,7 @@ class EnergyAnalysis final : public Analysis {
     for (const std::string& label : voigt_labels(dimension))
       layout.fields.push_back({.name = "virial_" + label, .is_default = false});
     layout.fields.push_back({.name = "force", .rank = 1, .is_default = false, .prefix = "force_"});
+    for (Field& field : layout.fields) field.has_common_name = true;
     return layout;
   }
 

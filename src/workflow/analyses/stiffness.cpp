@@ -43,7 +43,8 @@ class StiffnessAnalysis final : public Analysis {
     Layout layout;
     for (const auto& [name, member] : local_moduli_fields)
       layout.fields.push_back({.name = name, .statistics = Statistics::mean});
-    layout.fields.push_back({.name = "softness", .lacks_option = modes_ > 0 ? "" : "modes"});
+    layout.fields.push_back(
+        {.name = "softness", .lacks_option = modes_ > 0 ? "" : "modes", .has_common_name = true});
     return layout;
   }
 

@@ -27,7 +27,9 @@ class VoronoiAnalysis final : public Analysis {
   }
 
   [[nodiscard]] Layout layout(int dimension) const override {
-    Layout layout{.fields = {{.name = "volume", .statistics = Statistics::mean}, {"faces"}}};
+    Layout layout{
+        .fields = {{.name = "volume", .statistics = Statistics::mean, .has_common_name = true},
+                   {"faces"}}};
     NamedClass index{.name = "voronoi_index", .fields = {}, .least_shown = 4};
     for (int k = 0; k < particles::voronoi_orders && dimension == 3; ++k)
       layout.fields.push_back({index.fields.emplace_back(name_of_order(k))});

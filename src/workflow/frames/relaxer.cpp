@@ -29,6 +29,8 @@ void Relaxer::relax(const Executor& exec, io::Snapshot& frame) const {
       return glass::relax(exec, potential.applied(exec, upload(frame), frame, upload),
                           potential.file.potential, options);
     });
+    if (!minimum.warning.empty() && !has_warned_.exchange(true))
+      warn(concat(frame.header.place, ": ", minimum.warning, " (shown for one frame only)"));
     io::move_to(exec, io::executor_for(exec, frame.positions.device()), minimum.positions);
     frame.positions = std::move(minimum.positions);
   } catch (const glass::NotConverged& error) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <amorpha/glass/relax.hpp>
+#include <atomic>
 
 #include "workflow/potential_input.hpp"
 
@@ -11,11 +12,15 @@ struct Relaxer {
   bool is_on = false;
   PotentialInput potential;
   glass::RelaxOptions options;
+  std::function<void(const std::string&)> warn = Reporter{}.warn;
 
   void declare(Options& declared);
 
   /// The frame has all its particles, and stays on its device. Several threads may call it at once.
   void relax(const Executor& exec, io::Snapshot& frame) const;
+
+ private:
+  mutable std::atomic<bool> has_warned_ = false;
 };
 
 }  // namespace amorpha::workflow

@@ -9,8 +9,7 @@ io::OwnColumns own_columns_of(const Plan& plan, const Catalog& catalog,
     for (const Field& field : *fields) {
       // What is written with all its digits is the configuration, and no result.
       if (field.is_exact) continue;
-      // Many a table of measured particles has their volumes, so these prove nothing.
-      std::vector<std::string>& names = field.name == "volume" ? own.copied : own.computed;
+      std::vector<std::string>& names = field.has_common_name ? own.copied : own.computed;
       for (const FieldColumn& column : columns_of(field, 3)) names.push_back(column.name);
     }
   }

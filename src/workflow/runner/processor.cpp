@@ -73,6 +73,7 @@ Processor::Processor(const Executor& exec, Plan& plan, FramePairs& pairs, bool i
                      const Reporter& reporter)
     : plan_(plan), first_(pairs.first().current->header()), catalog_(plan, first_.column_names, 3) {
   choose_parse_options();
+  plan.relaxer.warn = reporter.warn;
   if (plan.relaxer.is_on) reporter.note("each frame is minimized before it is analyzed");
   const FramePair pair = pairs.first();
   const io::Snapshot& leader = parse_leader(exec, plan, pairs, reporter);

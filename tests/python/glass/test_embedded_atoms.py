@@ -231,6 +231,19 @@ def test_a_droplet_relaxes_in_open_space_as_in_a_wide_cell(alloy, device):
     assert glass.moduli(bare.positions, alloy, **given, cell=60.0).n_zero_modes == 6
 
 
+@needs_library
+def test_a_minimum_may_rest_on_a_jump_of_the_force():
+    potential = {"style": "eam/alloy", "file": "CuNi.eam.alloy", "elements": ["Ni", "Cu"]}
+    positions, given = scrambled(3, 5, spacing=2.3)
+    with pytest.warns(amorpha.InputWarning, match="pairs rest on the cutoff"):
+        minimum = glass.relax(positions, potential, **given)
+    for noise in np.random.default_rng(0).normal(0, 0.003, (20, *positions.shape)):
+        assert glass.energy(minimum.positions + noise, potential, **given).total > minimum.energy
+    assert np.median(np.abs(glass.energy(minimum, potential).forces)) < 1e-3
+    with pytest.raises(glass.NotConvergedError, match="the force may jump at the cutoff"):
+        glass.relax(minimum, potential, force_tolerance=1e-6)
+
+
 @pytest.mark.gpu
 def test_the_devices_have_the_same_bits(alloy):
     positions, given = scrambled(3, 7)

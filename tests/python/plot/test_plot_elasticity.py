@@ -11,8 +11,8 @@ from amorpha import plot
 SUMMARY = {
     "frame": [0, 1, 2],
     "total_strain": [0, 0.1, 0.2],
-    "stress_xx": [3, 3, 3],
-    "stress_xy": [0, 0.1, 0.1],
+    "strain_component": ["none", "xz", "xz"],
+    "stress_xy": [0, 9, -9],
     "stress_xz": [0, 1, 2],
     "birch_xz_xz": [5, np.nan, -500],
     "born_xz_xz": [9, np.nan, 10],

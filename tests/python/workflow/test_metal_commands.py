@@ -79,6 +79,7 @@ def test_converted_minima_can_be_read_again_and_show_their_strain(study, here, d
     run("moduli", "cold.dump", *POTENTIAL, "--frames", "1:", "--summary", "moduli.csv")
     summary = read_csv("moduli.csv")
     np.testing.assert_allclose(summary["total_strain"], SHEARS[1:], atol=1e-9)
+    assert set(summary["strain_component"]) == {"xy"}
     expected = [glass.moduli(minimum, potential).shear_modulus for minimum, _ in minima[1:]]
     np.testing.assert_allclose(summary["shear_modulus"], expected, rtol=1e-6)
 
@@ -138,6 +139,14 @@ def test_a_frame_off_its_minimum_fails_alone(study, here):
         assert "--relax minimises it first" in messages
     assert len(amorpha.read("out.dump")) == 1
     assert len(read_csv("out.csv")) == 200
+
+
+@pytest.mark.parametrize("name", ["out.dump", "out.csv", "out.xyz"])
+def test_results_replace_each_other_but_no_data(here, name):
+    for command in ("energy", "energy", "stiffness", "stiffness", "energy"):
+        run(command, "warm.dump", *POTENTIAL, "--relax", "--frames", 0, "-o", name)
+    (here / "mine.csv").write_text("id,x,y,z,pressure,force_x\n1,0.5,0.5,0.5,2.5,1\n")
+    assert "holds data" in run("energy", "warm.dump", *POTENTIAL, "-o", "mine.csv", status=2).stderr
 
 
 def test_a_relaxed_job_resumes_to_the_same_bytes(here):

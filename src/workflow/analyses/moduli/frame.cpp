@@ -46,6 +46,7 @@ class ModuliSteps {
   void relax() {
     results_.relaxed = glass::relax(exec_, frame_, potential_,
                                     {.force_tolerance = options_.elastic.force_tolerance});
+    if (!results_.relaxed->warning.empty()) throw glass::NotAtMinimum(results_.relaxed->warning);
     frame_.positions = results_.relaxed->positions.view();
   }
 

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <amorpha/core/spelling.hpp>
 
 #include "workflow/analyses/leading_strain.hpp"
@@ -47,7 +48,8 @@ class ModuliAnalysis final : public Analysis {
   void start(const Executor& /*exec*/, const Setup& setup) override {
     is_single_ = setup.is_single;
     wanted_ = setup.wanted;
-    if (!setup.reading.compares) initial_cell_ = setup.initial_cell;
+    initial_cell_ = setup.initial_cell;
+    gives_strain_ = !setup.reading.compares;
     framings_["moduli"] = is_single_ ? Framing{} : moduli_json_framing(options_.potential.file);
     framings_["report"].start = is_single_ ? "" : moduli_report_header(options_);
     if (!options_.dipole.empty()) static_cast<void>(options_.dipole_rows(setup.first.current));
@@ -60,10 +62,11 @@ class ModuliAnalysis final : public Analysis {
     FrameModuli found = compute_moduli(exec, options_, frames);
     if (is_single_ && !found.failure.empty()) throw Error(header.place + ": " + found.failure);
     Results results{.scalars = moduli_scalars(found)};
-    if (initial_cell_) {
-      results.scalars.push_back(
-          {"total_strain", leading_strain(*initial_cell_, header.unflipped).value});
-    }
+    const LeadingStrain strain = leading_strain(initial_cell_, header.unflipped);
+    const auto [a, b] = std::minmax(strain.row, strain.column);
+    if (gives_strain_) results.scalars.push_back({"total_strain", strain.value});
+    results.scalars.push_back(
+        {"strain_component", strain.value == 0.0 ? "none" : std::string{"xyz"[a], "xyz"[b]}});
     if (!found.failure.empty()) results.failure = failure_at(header, found.failure);
     results.texts["report"] = is_single_ ? moduli_report(found) : moduli_report_row(found);
     if (wanted_.contains("moduli"))
@@ -85,7 +88,8 @@ class ModuliAnalysis final : public Analysis {
  private:
   ModuliOptions options_;
   bool is_single_ = false;
-  std::optional<particles::Cell> initial_cell_;  ///< Unless another analysis gives the strain.
+  particles::Cell initial_cell_;
+  bool gives_strain_ = false;  ///< Or else an analysis that compares does.
   std::set<std::string> wanted_;
   std::map<std::string, Framing> framings_;
 };
