@@ -91,7 +91,8 @@ MemoryClaim::MemoryClaim(const Executor& exec, double bytes)
     capacity_ = account.capacity;
     is_granted_ = bytes < capacity_;
     if (!is_granted_) return;
-    if (account.booked + bytes < capacity_) {
+    // Work side by side also starts threads, whose stacks no claim counts.
+    if (account.booked == 0.0 || account.booked + bytes < 0.8 * capacity_) {
       account.booked += booked_ = bytes;
       return;
     }

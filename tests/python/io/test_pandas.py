@@ -160,7 +160,8 @@ def test_moduli_have_the_commands_columns(written):
     minimum = glass.relax(frame, potential)
     results = [minimum, glass.moduli(minimum, potential), glass.soft_modes(minimum, potential, 2)]
     results.append(glass.dipole_response(minimum, potential, 0))
-    for part, name, left in (("summary", "s.csv", "step status"), ("fields", "f.csv", "type")):
+    of_the_run = "step status total_strain strain_component"
+    for part, name, left in (("summary", "s.csv", of_the_run), ("fields", "f.csv", "type")):
         tables = [result.to_pandas(part) for result in results]
         assert set(table(name)) - set().union(*tables) == {"frame", *left.split()}
         for found in tables:
