@@ -33,6 +33,7 @@ SUITES = {
         "structure": ["glass.peers --freud"],
         "moduli": [
             "glass.elasticity",
+            "glass.elasticity --preconditioners --dimension 2 --particles 20000 --repeats 0",
             "glass.elasticity --preconditioners --dimension 2 --particles 50000 --repeats 0",
         ],
         "metals": ["glass.metals"],

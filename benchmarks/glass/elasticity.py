@@ -90,13 +90,16 @@ def main() -> None:
     parser.add_argument("--particles", type=int, default=8000)
     parser.add_argument("--dimension", type=int, choices=(2, 3), default=3)
     parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--preconditioners", action="store_true", help="compare the two instead")
     parser.add_argument("--quench-only", action="store_true")
     options = parser.parse_args()
     where = {"device": options.device, "threads": options.threads}
 
-    work = partial(quench, options.model, options.particles, options.dimension, options.device)
+    work = partial(
+        quench, options.model, options.particles, options.dimension, options.device, options.seed
+    )
     sample, _ = timed("quench from random positions, on all threads", work, 0)
     print(f", {sample.steps} steps", flush=True)
     if options.quench_only:

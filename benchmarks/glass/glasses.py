@@ -66,8 +66,8 @@ MODELS = {
 }
 
 
-def quench(model: str, count: int, dimension: int, device: str = "cpu") -> Glass:
+def quench(model: str, count: int, dimension: int, device: str = "cpu", seed: int = 1) -> Glass:
     potential, particles = MODELS[model](count, dimension)
-    positions = particles["cell"] * np.random.default_rng(1).random((count, dimension))
+    positions = particles["cell"] * np.random.default_rng(seed).random((count, dimension))
     relaxed = glass.relax(positions, potential, **particles, device=device)
     return Glass(relaxed.positions, potential, particles, relaxed.steps)

@@ -106,10 +106,11 @@ def run(folder: Path, options: argparse.Namespace) -> None:
 
     has_peer = options.device == "cpu" and shutil.which("lmp") is not None
     (folder / "cuzr.json").write_text(json.dumps(POTENTIAL))
-    if not (folder / "cold.dump").exists():
-        cool_melt(folder, options.atoms) if has_peer else quench(
-            folder, options.atoms, options.device
-        )
+    is_kept = (folder / "cold.dump").exists()
+    if has_peer and not is_kept:
+        cool_melt(folder, options.atoms)
+    elif not is_kept:
+        quench(folder, options.atoms, options.device)
 
     seconds = timed("moduli", "moduli cold.dump -o moduli.json")
     ours = np.array(json.loads((folder / "moduli.json").read_text())["birch"])
