@@ -102,10 +102,11 @@ struct PairForces {
 template <class Backend, std::size_t D>
 void PairKernels<Backend, D>::find_forces(Backend backend, const Bonds& bonds, double* forces) {
   const AnyLaw& any = bonds.law;
+  auto* net = reinterpret_cast<Vector<D>*>(forces);
   const auto sum_if = [&]<class Law>(AnyLaw::Style style, const Law& law) {
     if (any.style != style) return;
     sum_over_pairs(backend, bonds.slots(), BondWalker<D>(bonds),
-                   PairForces<D, Law>{law, any.traits, reinterpret_cast<Vector<D>*>(forces)});
+                   PairForces<D, Law>{law, any.traits, net});
   };
   sum_if(AnyLaw::Style::lennard_jones, any.lennard_jones);
   sum_if(AnyLaw::Style::soft_spheres, any.soft_spheres);
