@@ -71,13 +71,13 @@ def moduli(
     shear = f"birch_{plane}_{plane}" if is_sheared else "shear_modulus"
     names = columns or [stress, shear, "bulk_modulus"]
     factor = _factor(words, _GIGAPASCALS)
-    unit = "GPa" if factor else words.unit("press")
+    scale, unit = (factor, "GPa") if factor else (1.0, words.unit("press"))
     unit = unit.replace("σᵈ", "σ³" if result.among("stress_zz") else "σ²")
     axes, style = panels(len(names)), line_style(len(clock.values))
     for ax, name in zip(axes, names, strict=True):
-        ax.plot(clock.values, (factor or 1) * result[name], color=TOTAL_COLOR, **style)
+        ax.plot(clock.values, scale * result[name], color=TOTAL_COLOR, **style)
     if is_sheared and not columns:
-        born = (factor or 1) * result[f"born_{plane}_{plane}"]
+        born = scale * result[f"born_{plane}_{plane}"]
         axes[1].plot(clock.values, born, color="C0", **style)
         add_legend(axes[1], axes[1].lines, ["relaxed", "affine (Born)"])
         # Before an event the modulus dives without bound, which would flatten all the rest.
@@ -110,10 +110,11 @@ def vdos(
     error = result["dos_error"] if result.among("dos_error") else np.zeros_like(dos)
     power = min((1, 2), key=lambda power: np.abs(reduced * omega**power - dos).sum())
     factor = _factor(words, _TERAHERTZ)
-    x, symbol = (factor or 1) * omega, r"\nu" if factor else r"\omega"
+    scale, symbol = (factor, r"\nu") if factor else (1.0, r"\omega")
+    x = scale * omega
     axes = panels(2)
     for ax, weight in zip(axes, (np.ones_like(x), x**-power), strict=True):
-        values, spread = weight * dos / (factor or 1), weight * error / (factor or 1)
+        values, spread = weight * dos / scale, weight * error / scale
         ax.fill_between(x, values - spread, values + spread, color="0.8", linewidth=0)
         ax.plot(x, values, color=TOTAL_COLOR, linewidth=1.3)
         start_at_zero(ax)

@@ -1,7 +1,7 @@
 #pragma once
 
 // At fixed F′, embedded atoms have the forces of the pair potential φ + F′ᵢ f + F′ⱼ f. That is the
-// law which kernels over pairs see; embedded_model.cpp adds what comes from the change of F′.
+// law which kernels over pairs see; embedded_model_impl.hpp adds what the change of F′ gives.
 
 #include <amorpha/core/array.hpp>
 #include <amorpha/glass/potential.hpp>

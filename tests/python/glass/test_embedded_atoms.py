@@ -38,10 +38,10 @@ def alloy(tmp_path_factory):
     return write_alloy(tmp_path_factory.mktemp("alloy"))
 
 
-def by_lammps(folder, positions, cell, types, commands, boundary="p p p"):
+def by_lammps(folder, positions, cell, types, commands):
     """Each atom's energy, force and virial."""
     (lx, _, _), (xy, ly, _), (xz, yz, lz) = cell.tolist()
-    script = f"units metal\nboundary {boundary}\natom_modify map array\n"
+    script = "units metal\nboundary p p p\natom_modify map array\n"
     script += (
         f"region cell prism 0 {lx} 0 {ly} 0 {lz} {xy} {xz} {yz}\ncreate_box {max(types)} cell\n"
     )

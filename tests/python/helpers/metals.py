@@ -63,17 +63,17 @@ def write_alloy(folder):
     return potential
 
 
-def scrambled(dimension, side, seed=0, spacing=2.5, disorder=0.25):
+def scrambled(dimension, side, spacing=2.5, disorder=0.25):
     """A square or cubic lattice with disorder, in a leaning cell: positions, and the keywords."""
-    random = np.random.default_rng(seed)
+    random = np.random.default_rng(0)
     sites = np.indices([side] * dimension).reshape(dimension, -1).T
     cell = side * spacing * (np.eye(dimension) + 0.15 * np.tri(dimension, k=-1))
     positions = (sites + random.uniform(-disorder, disorder, sites.shape)) @ cell / side
     return positions, {"cell": cell, "types": random.permutation(1 + np.arange(len(sites)) % 2)}
 
 
-def quenched(potential, dimension, side, seed=0):
-    positions, given = scrambled(dimension, side, seed)
+def quenched(potential, dimension, side):
+    positions, given = scrambled(dimension, side)
     return glass.relax(positions, potential, **given).positions, given
 
 
