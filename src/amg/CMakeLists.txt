@@ -5,6 +5,7 @@ amorpha_sources(
   hierarchy.cpp
   input.cpp
   kernels.cpp kernels.cu
+  multigrid.cpp
   setup.cpp
   solve.cpp
   spectrum.cpp

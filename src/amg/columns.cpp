@@ -1,6 +1,7 @@
 #include "amg/columns.hpp"
 
 #include "amg/cycle.hpp"
+#include "amg/hierarchy_data.hpp"
 #include "amg/kernels.hpp"
 #include "core/cpu_backend.hpp"
 
@@ -43,7 +44,7 @@ void multiply_columns(const sparse::Csr<T, Node>& a, int width, const T* x, T* o
 }
 
 template <class T, class Backend>
-ColumnCycle column_cycle_in(Backend backend, const Hierarchy::Data& data, int width) {
+ColumnCycle column_cycle_in(Backend backend, const Multigrid& data, int width) {
   const auto cycler = std::make_shared<Cycler<Backend, T>>(backend, data, width);
   const Index size = data.a->shape().rows * width;
   return [=](const double* r, double* z) {

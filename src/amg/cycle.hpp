@@ -10,7 +10,7 @@ template <class Backend, class T>
 class Cycler {
  public:
   /// For a `width` other than 1, see columns.hpp.
-  Cycler(Backend backend, const Hierarchy::Data& data, int width = 1)
+  Cycler(Backend backend, const Multigrid& data, int width = 1)
       : backend_(backend), data_(data), width_(width) {
     storage_.emplace_back(backend.exec, std::array<Index, 2>{3, data.a->shape().rows * width});
     for (const CycleLevel& level : data.cycle) {
@@ -88,14 +88,14 @@ class Cycler {
   }
 
   Backend backend_;
-  const Hierarchy::Data& data_;
+  const Multigrid& data_;
   int width_;
   std::vector<Array<T, 2>> storage_;
 };
 
 /// Calls `run(backend, cycler)`.
 template <class Run>
-void with_cycle(const Executor& exec, const Hierarchy::Data& data, const Run& run) {
+void with_cycle(const Executor& exec, const Multigrid& data, const Run& run) {
   dispatch(exec, [&]<class Backend>(Backend backend) {
     if (data.precision == sparse::Precision::float32) {
       Cycler<Backend, float> cycler(backend, data);

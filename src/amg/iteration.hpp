@@ -21,7 +21,7 @@ class Iterate {
 
  public:
   /// `largest` is that of b's numbers, and not 0.
-  Iterate(Backend on, const Hierarchy::Data& levels, const SolveOptions& choices, Index column,
+  Iterate(Backend on, const Multigrid& levels, const SolveOptions& choices, Index column,
           const double* b, double largest, double* solution)
       : backend(on),
         data(levels),
@@ -109,7 +109,7 @@ class Iterate {
   }
 
   Backend backend;
-  const Hierarchy::Data& data;
+  const Multigrid& data;
   const SolveOptions& options;
   Index n;
   double* x;

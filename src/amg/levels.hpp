@@ -46,7 +46,7 @@ struct Plan {
   std::vector<Coarsening> coarsenings;
 };
 
-struct Hierarchy::Data {
+struct Multigrid {
   SharedMatrix a;
   Stencil stencil;           ///< Of `a`.
   HierarchyOptions options;  ///< Without its near_null.
@@ -65,11 +65,16 @@ struct Hierarchy::Data {
 };
 
 /// Builds the levels for `a`, `options` and `survey`, along `plan` if there is one.
-void set_up(const Executor& exec, Hierarchy::Data& data, bool keeps_plan);
+void set_up(const Executor& exec, Multigrid& data, bool keeps_plan);
 
 /// Checks the options and a matrix from in_nodes(), and sets up.
-[[nodiscard]] std::shared_ptr<Hierarchy::Data> build(const Executor& exec, SharedMatrix a,
-                                                     const HierarchyOptions& options,
-                                                     bool keeps_plan);
+[[nodiscard]] Multigrid build(const Executor& exec, SharedMatrix a, const HierarchyOptions& options,
+                              bool keeps_plan);
+
+/// For new values, from in_nodes(), of a multigrid that kept its plan.
+[[nodiscard]] Multigrid refreshed(const Executor& exec, const Multigrid& old, SharedMatrix a);
+
+/// Lets a multigrid that kept its plan be used and destroyed on any stream.
+void detach(const Executor& exec, Multigrid& data);
 
 }  // namespace amorpha::amg

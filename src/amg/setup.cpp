@@ -42,7 +42,7 @@ class Builder {
   using Prolongation = ProlongationKernels<Backend>;
 
  public:
-  Builder(Backend backend, Hierarchy::Data& data, bool keeps_plan)
+  Builder(Backend backend, Multigrid& data, bool keeps_plan)
       : backend_(backend),
         exec_(backend.exec),
         data_(data),
@@ -244,7 +244,7 @@ class Builder {
 
   Backend backend_;
   const Executor& exec_;
-  Hierarchy::Data& data_;
+  Multigrid& data_;
   double sign_;
   std::size_t sides_;
   std::shared_ptr<Plan> fresh_;  ///< The plan, while it is being made.
@@ -258,7 +258,7 @@ class Builder {
 
 }  // namespace
 
-void set_up(const Executor& exec, Hierarchy::Data& data, bool keeps_plan) {
+void set_up(const Executor& exec, Multigrid& data, bool keeps_plan) {
   const HierarchyOptions& options = data.options;
   data.stencil = Stencil(exec, *data.a);
   const Smoother nonsymmetric = data.a->has_blocks() ? Smoother::block_jacobi : Smoother::l1_jacobi;

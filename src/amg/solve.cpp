@@ -1,6 +1,7 @@
 #include "amg/conjugate_gradients.hpp"
 #include "amg/error_estimate.hpp"
 #include "amg/gmres.hpp"
+#include "amg/hierarchy_data.hpp"
 
 namespace amorpha::amg {
 namespace {
@@ -99,7 +100,7 @@ struct Column {
 };
 
 template <class Backend, class T>
-Convergence solve_column(Backend backend, const Hierarchy::Data& data, Cycler<Backend, T>& cycler,
+Convergence solve_column(Backend backend, const Multigrid& data, Cycler<Backend, T>& cycler,
                          const SolveOptions& options, const Column& column) {
   using Vectors = VectorKernels<Backend>;
   const Index n = data.a->shape().rows;
@@ -124,7 +125,7 @@ Convergence solve_column(Backend backend, const Hierarchy::Data& data, Cycler<Ba
   return std::move(it.result);
 }
 
-Solution solve_columns(const Executor& exec, const Hierarchy::Data& data, View<const double, 2> b,
+Solution solve_columns(const Executor& exec, const Multigrid& data, View<const double, 2> b,
                        const SolveOptions& options) {
   const Index n = b.extent(0);
   Solution solution{Array<double, 2>(exec, b.shape()), {}};
@@ -181,7 +182,7 @@ Solution solve(const Executor& exec, const Matrix& a, View<const double, 2> b,
                const HierarchyOptions& setup, const SolveOptions& options) {
   SharedMatrix nodes = in_nodes(exec, borrowed(a), setup.block_size, "solve");
   check_system(exec, a, b, options);
-  return solve_columns(exec, *build(exec, std::move(nodes), setup, false), b, options);
+  return solve_columns(exec, build(exec, std::move(nodes), setup, false), b, options);
 }
 
 const char* name_of(Method method) { return method == Method::cg ? "cg" : "gmres"; }
