@@ -4,6 +4,7 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
+#include <algorithm>
 #include <amorpha/particles/measures.hpp>
 #include <amorpha/particles/order.hpp>
 #include <amorpha/particles/statistics.hpp>
