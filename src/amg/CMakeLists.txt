@@ -6,8 +6,10 @@ amorpha_sources(
   input.cpp
   kernels.cpp kernels.cu
   multigrid.cpp
+  preconditioned.cpp
   setup.cpp
   solve.cpp
   spectrum.cpp
   stages.cpp
   stencil.cpp)
+add_subdirectory(krylov)

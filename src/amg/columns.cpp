@@ -1,8 +1,7 @@
 #include "amg/columns.hpp"
 
-#include "amg/cycle.hpp"
 #include "amg/hierarchy_data.hpp"
-#include "amg/kernels.hpp"
+#include "amg/preconditioner.hpp"
 #include "core/cpu_backend.hpp"
 
 namespace amorpha::amg {
@@ -43,16 +42,6 @@ void multiply_columns(const sparse::Csr<T, Node>& a, int width, const T* x, T* o
   multiply_columns<Side, 8>(a, x, out, begin, end);
 }
 
-template <class T, class Backend>
-ColumnCycle column_cycle_in(Backend backend, const Multigrid& data, int width) {
-  const auto cycler = std::make_shared<Cycler<Backend, T>>(backend, data, width);
-  const Index size = data.a->shape().rows * width;
-  return [=](const double* r, double* z) {
-    MixedKernels<Backend, T>::blend(backend, size, 1.0 / cycler->gain(), cycler->apply(r, 1.0), 0.0,
-                                    z);
-  };
-}
-
 }  // namespace
 
 template <class T>
@@ -77,11 +66,10 @@ ColumnCycle column_cycle(const Executor& exec, const Hierarchy& hierarchy, int w
   const Index side = hierarchy.matrix().block().rows;
   require((width == 4 || width == 8) && (side == 2 || side == 3) && !hierarchy.data().near_null,
           "column_cycle: it takes 4 or 8 columns, blocks of 2 or 3 rows and no near-null vectors");
-  return dispatch(exec, [&](auto backend) {
-    return hierarchy.precision() == sparse::Precision::float32
-               ? column_cycle_in<float>(backend, hierarchy.data(), width)
-               : column_cycle_in<double>(backend, hierarchy.data(), width);
-  });
+  const std::shared_ptr<Preconditioner> cycle = cycle_of(exec, hierarchy.data(), width);
+  return [&exec, cycle, rows = hierarchy.matrix().shape().rows](const double* r, double* z) {
+    apply_in_float64(exec, *cycle, rows, r, z);
+  };
 }
 
 }  // namespace amorpha::amg

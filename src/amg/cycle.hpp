@@ -1,17 +1,17 @@
 #pragma once
 
 #include "amg/columns.hpp"
-#include "amg/iteration.hpp"
+#include "amg/levels.hpp"
+#include "amg/preconditioner.hpp"
 
 namespace amorpha::amg {
 
 /// Runs a hierarchy's cycle in the precision T, and owns the vectors that it needs.
 template <class Backend, class T>
-class Cycler {
+class Cycler final : public Preconditioner {
  public:
-  /// For a `width` other than 1, see columns.hpp.
-  Cycler(Backend backend, const Multigrid& data, int width = 1)
-      : backend_(backend), data_(data), width_(width) {
+  /// Its vectors are panels of that `width`.
+  Cycler(Backend backend, const Multigrid& data, int width = 1) : data_(data), width_(width) {
     storage_.emplace_back(backend.exec, std::array<Index, 2>{3, data.a->shape().rows * width});
     for (const CycleLevel& level : data.cycle) {
       storage_.emplace_back(backend.exec,
@@ -19,17 +19,18 @@ class Cycler {
     }
   }
 
+  [[nodiscard]] int width() const override { return width_; }
+
   /// A typical size of the diagonal.
-  [[nodiscard]] double gain() const {
+  [[nodiscard]] double gain() const override {
     return std::sqrt(data_.survey.sizes.low) * std::sqrt(data_.survey.sizes.high);
   }
 
-  /// About A⁻¹ r × gain() / size, which fits T if r is of about that size. It lasts until the next
-  /// call.
-  const T* apply(const double* r, double size) {
-    MixedKernels<Backend, T>::divide(backend_, data_.a->shape().rows, data_.inverse_diagonal.data(),
-                                     static_cast<int>(data_.a->block().rows), gain(), 1.0 / size, r,
-                                     vector(0, 0), width_);
+  Correction apply(const Executor& exec, const double* r, const PerColumn<double>& sizes) override {
+    exec_ = &exec;
+    const BlockInverses inverses{data_.inverse_diagonal.data(),
+                                 static_cast<int>(data_.a->block().rows), gain()};
+    divide_panel(exec, data_.a->shape().rows, width_, inverses, r, sizes, vector(0, 0));
     return visit(0, nullptr);
   }
 
@@ -40,14 +41,14 @@ class Cycler {
   }
 
   void pass(const Matrix& a, const T* x, Combination<T> combination, T* out) {
-    if (width_ == 1) return combine<T>(backend_, a, x, combination, out);
-    combine_columns<T>(backend_, a, width_, x, combination, out);
+    if (width_ == 1) return combine<T>(Backend{*exec_}, a, x, combination, out);
+    combine_columns<T>(Backend{*exec_}, a, width_, x, combination, out);
   }
 
   void pass(const std::variant<Matrix, Stencil>& a, const T* x, Combination<T> combination,
             T* out) {
     if (const auto* matrix = std::get_if<Matrix>(&a)) return pass(*matrix, x, combination, out);
-    std::get<Stencil>(a).combine(backend_.exec, x, combination, out);
+    std::get<Stencil>(a).combine(*exec_, x, combination, out, width_);
   }
 
   /// Improves the level's solution `x`, or one of zero.
@@ -87,24 +88,10 @@ class Cycler {
     return x;
   }
 
-  Backend backend_;
+  const Executor* exec_ = nullptr;  ///< Of the call under way.
   const Multigrid& data_;
   int width_;
   std::vector<Array<T, 2>> storage_;
 };
-
-/// Calls `run(backend, cycler)`.
-template <class Run>
-void with_cycle(const Executor& exec, const Multigrid& data, const Run& run) {
-  dispatch(exec, [&]<class Backend>(Backend backend) {
-    if (data.precision == sparse::Precision::float32) {
-      Cycler<Backend, float> cycler(backend, data);
-      run(backend, cycler);
-    } else {
-      Cycler<Backend, double> cycler(backend, data);
-      run(backend, cycler);
-    }
-  });
-}
 
 }  // namespace amorpha::amg

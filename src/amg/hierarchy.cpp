@@ -1,9 +1,8 @@
 #include <iomanip>
 #include <numeric>
 
-#include "amg/cycle.hpp"
 #include "amg/hierarchy_data.hpp"
-#include "amg/kernels.hpp"
+#include "amg/preconditioner.hpp"
 
 namespace amorpha::amg {
 namespace {
@@ -45,18 +44,8 @@ void Hierarchy::precondition(const Executor& exec, View<const double, 2> r,
   check_vectors(exec, matrix(), r, "precondition", "the vectors");
   require_on_device(exec, z, "precondition", "the results");
   require(z.shape() == r.shape(), "precondition: the results must have the vectors' shape");
-  const Index n = r.extent(0);
-  Array<double, 1> vector(exec, {n});
-  with_cycle(exec, *data_, [&]<class Backend, class T>(Backend backend, Cycler<Backend, T>& cycle) {
-    using Vectors = VectorKernels<Backend>;
-    for (Index column = 0; column < r.extent(1); ++column) {
-      Vectors::gather(backend, r, column, vector.data());
-      const double size = unit_for(Vectors::largest(backend, n, vector.data()));
-      const T* result = cycle.apply(vector.data(), size);
-      MixedKernels<Backend, T>::blend(backend, n, size / cycle.gain(), result, 0.0, vector.data());
-      Vectors::scatter(backend, vector.data(), z, column);
-    }
-  });
+  const auto cycle = [&](const Executor& on, int width) { return cycle_of(on, *data_, width); };
+  PreconditionerPool().apply(exec, cycle, r, z);
 }
 
 const Matrix& Hierarchy::matrix() const { return *data_->a; }

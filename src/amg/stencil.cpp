@@ -122,7 +122,9 @@ Stencil Stencil::scaled(const Executor& exec, const double* factors,
 }
 
 template <class T>
-void Stencil::combine(const Executor& exec, const T* x, Combination<T> combination, T* out) const {
+void Stencil::combine(const Executor& exec, const T* x, Combination<T> combination, T* out,
+                      int width) const {
+  require(width == 1, "a stencil takes one vector");
   for_each_tile(exec, rows_, [&](Index first, Index size) {
     std::array<T, tile_rows> sums{};
     const T* values = tile_at<T>(first);
@@ -139,7 +141,9 @@ void Stencil::combine(const Executor& exec, const T* x, Combination<T> combinati
   });
 }
 
-template void Stencil::combine(const Executor&, const float*, Combination<float>, float*) const;
-template void Stencil::combine(const Executor&, const double*, Combination<double>, double*) const;
+template void Stencil::combine(const Executor&, const float*, Combination<float>, float*,
+                               int) const;
+template void Stencil::combine(const Executor&, const double*, Combination<double>, double*,
+                               int) const;
 
 }  // namespace amorpha::amg

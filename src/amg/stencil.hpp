@@ -21,9 +21,10 @@ class Stencil {
   [[nodiscard]] Stencil scaled(const Executor& exec, const double* factors,
                                sparse::Precision precision) const;
 
-  /// As amg::combine().
+  /// As amg::combine(), for panels of that width.
   template <class T>
-  void combine(const Executor& exec, const T* x, Combination<T> combination, T* out) const;
+  void combine(const Executor& exec, const T* x, Combination<T> combination, T* out,
+               int width = 1) const;
 
  private:
   template <class T>

@@ -3,6 +3,7 @@
 // Checks the user's matrix, and finds what decides the method.
 
 #include "amg/blocks.hpp"
+#include "amg/krylov_system.hpp"
 
 namespace amorpha::amg {
 
@@ -19,15 +20,19 @@ struct Survey {
   /// From the softest to the stiffest coefficient: Σⱼ |aᵢⱼ| off the diagonal, or a smaller |aᵢᵢ|.
   /// Dirichlet rows and penalties on the diagonal do not count.
   Range<double> couplings;
+  /// The rows with a zero diagonal that are not empty, and the empty ones. In `scales`, `sizes` and
+  /// `row_sizes`, the first count as if their size were on the diagonal, and the others as 1.
+  Index zero_diagonal_rows = 0;
+  Index empty_rows = 0;
 };
 
-/// The balanced residual may be this many times the tolerance. Among rows whose sizes span less,
-/// a plain residual within the tolerance implies that.
-inline constexpr double balance_slack = 10.0;
+/// Multigrid divides by the diagonal, but a Krylov method can do without it.
+enum class ZeroDiagonal : std::uint8_t { refused, allowed };
 
 template <class Backend>
 struct SurveyKernels {
-  static Survey survey(Backend backend, const Matrix& a, std::string_view operation);
+  static Survey survey(Backend backend, const Matrix& a, std::string_view operation,
+                       ZeroDiagonal zeros = ZeroDiagonal::refused);
   /// It checks as survey() does, but rows may be all zero.
   static Array<double, 1> coarsest_diagonal(Backend backend, const Matrix& a);
   static bool same_pattern(Backend backend, const Matrix& a, const Matrix& b);
@@ -47,6 +52,8 @@ struct Tally {
   Range<double> sizes;
   Range<double> row_sizes;
   Range<double> couplings;
+  Index zero_diagonal = 0;
+  Index empty = 0;
 
   AMORPHA_HD void note(Index line, Fault fault) {
     first_fault = Least{}(first_fault, 4 * line + static_cast<Index>(fault));
@@ -63,13 +70,15 @@ struct Tally {
             negative + other.negative,
             Merge{}(sizes, other.sizes),
             Merge{}(row_sizes, other.row_sizes),
-            Merge{}(couplings, other.couplings)};
+            Merge{}(couplings, other.couplings),
+            zero_diagonal + other.zero_diagonal,
+            empty + other.empty};
   }
 };
 
 template <class Backend>
-Tally tally_lines(Backend backend, const Matrix& matrix, bool allows_empty, double* diagonal,
-                  double* scales) {
+Tally tally_lines(Backend backend, const Matrix& matrix, bool allows_empty, bool allows_zero,
+                  double* diagonal, double* scales) {
   const auto tally_node = [=] AMORPHA_HD(Blocks a, Index node) {
     Tally tally;
     for (int r = 0; r < a.height; ++r) {
@@ -87,8 +96,17 @@ Tally tally_lines(Backend backend, const Matrix& matrix, bool allows_empty, doub
       const double size = std::abs(own);
       if (!std::isfinite(size + others)) tally.note(line, Fault::not_finite);
       const bool is_empty = size + others == 0.0;
-      if (size < std::numeric_limits<double>::min() && !(is_empty && allows_empty)) {
-        tally.note(line, is_empty ? Fault::empty : Fault::zero_diagonal);
+      diagonal[line] = own;
+      if (size < std::numeric_limits<double>::min()) {
+        if (!(is_empty ? allows_empty : allows_zero)) {
+          tally.note(line, is_empty ? Fault::empty : Fault::zero_diagonal);
+        }
+        ++(is_empty ? tally.empty : tally.zero_diagonal);
+        const double stand_in = is_empty ? 1.0 : size + others;
+        tally.sizes = Merge{}(tally.sizes, {stand_in, stand_in});
+        tally.row_sizes = Merge{}(tally.row_sizes, {stand_in, stand_in});
+        scales[line] = 1.0 / std::sqrt(stand_in);
+        continue;
       }
       const bool is_dirichlet = others <= 0x1p-53 * size;
       tally.dirichlet += is_dirichlet ? 1 : 0;
@@ -98,7 +116,6 @@ Tally tally_lines(Backend backend, const Matrix& matrix, bool allows_empty, doub
       if (!is_dirichlet) {
         tally.couplings = Merge{}(tally.couplings, {Least{}(size, others), others});
       }
-      diagonal[line] = own;
       scales[line] = is_dirichlet ? 0.0 : 1.0 / std::sqrt(size);
     }
     return tally;
@@ -118,7 +135,7 @@ Array<double, 1> absolute_row_sums(Backend backend, const Matrix& matrix) {
     for (Node entry = a.rows.begin(node); entry < a.rows.end(node); ++entry) {
       for (int c = 0; c < a.width; ++c) sum += std::abs(a.block(entry)[first + c]);
     }
-    sums[line] = sum;
+    sums[line] = sum > 0.0 ? sum : 1.0;
   });
   return result;
 }
@@ -149,21 +166,24 @@ bool is_symmetric(Backend backend, const Matrix& matrix, const double* scales) {
 }  // namespace surveying
 
 template <class Backend>
-Survey SurveyKernels<Backend>::survey(Backend backend, const Matrix& a,
-                                      std::string_view operation) {
+Survey SurveyKernels<Backend>::survey(Backend backend, const Matrix& a, std::string_view operation,
+                                      ZeroDiagonal zeros) {
   using surveying::Tally;
   const Index lines = a.shape().rows;
   Array<double, 1> diagonal(backend.exec, {lines});
   Array<double, 1> scales(backend.exec, {lines});
-  const Tally tally = surveying::tally_lines(backend, a, false, diagonal.data(), scales.data());
+  const bool allows = zeros == ZeroDiagonal::allowed;
+  const Tally tally =
+      surveying::tally_lines(backend, a, allows, allows, diagonal.data(), scales.data());
   tally.refuse_faults(operation);
   double sign = 0.0;
-  if ((tally.negative == 0 || tally.negative == lines - tally.dirichlet) &&
+  if (tally.zero_diagonal == 0 &&
+      (tally.negative == 0 || tally.negative == lines - tally.dirichlet - tally.empty) &&
       surveying::is_symmetric(backend, a, scales.data())) {
     sign = tally.negative == 0 ? 1.0 : -1.0;
   }
-  Survey found{std::move(diagonal), std::move(scales), tally.dirichlet, tally.sizes, sign, {},
-               tally.couplings};
+  Survey found{std::move(diagonal), std::move(scales),   tally.dirichlet, tally.sizes, sign, {},
+               tally.couplings,     tally.zero_diagonal, tally.empty};
   if (tally.row_sizes.high > balance_slack * tally.row_sizes.low) {
     found.row_sizes = surveying::absolute_row_sums(backend, a);
   }
@@ -174,7 +194,7 @@ template <class Backend>
 Array<double, 1> SurveyKernels<Backend>::coarsest_diagonal(Backend backend, const Matrix& a) {
   Array<double, 1> diagonal(backend.exec, {a.shape().rows});
   Array<double, 1> scales(backend.exec, {a.shape().rows});
-  surveying::tally_lines(backend, a, true, diagonal.data(), scales.data())
+  surveying::tally_lines(backend, a, true, false, diagonal.data(), scales.data())
       .refuse_faults("coarsest_inverse");
   return diagonal;
 }

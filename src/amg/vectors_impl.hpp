@@ -49,7 +49,8 @@ struct VectorKernels {
   static void write_noise(Backend backend, Index n, const double* scales, double* x);
   static Index count_positive(Backend backend, Index n, const double* x);
   /// xᵢ = bᵢ / aᵢᵢ on the Dirichlet rows.
-  static void satisfy_dirichlet(Backend backend, const Survey& survey, const double* b, double* x);
+  static void satisfy_dirichlet(Backend backend, Index n, const double* scales,
+                                const double* diagonal, const double* b, double* x);
 
   static double largest(Backend backend, Index n, const double* x);
   static double largest_product(Backend backend, Index n, const double* x, const double* y);
@@ -70,7 +71,7 @@ struct VectorKernels {
                        double* x, double* r, Gauge gauge);
   static Sizes sizes(Backend backend, Index n, const double* r, Gauge gauge);
   /// x times (`typical` / |D|) to half the power, which is −2 to 2, and 0 on the Dirichlet rows.
-  static void weigh(Backend backend, const Survey& survey, int power, double typical,
+  static void weigh(Backend backend, Index n, const double* scales, int power, double typical,
                     const double* x, double* out);
 };
 
@@ -124,11 +125,9 @@ Index VectorKernels<Backend>::count_positive(Backend backend, Index n, const dou
 }
 
 template <class Backend>
-void VectorKernels<Backend>::satisfy_dirichlet(Backend backend, const Survey& survey,
-                                               const double* b, double* x) {
-  const double* scales = survey.scales.data();
-  const double* diagonal = survey.diagonal.data();
-  for_each(backend, survey.scales.size(), [=] AMORPHA_HD(Index i) {
+void VectorKernels<Backend>::satisfy_dirichlet(Backend backend, Index n, const double* scales,
+                                               const double* diagonal, const double* b, double* x) {
+  for_each(backend, n, [=] AMORPHA_HD(Index i) {
     if (scales[i] == 0.0) x[i] = b[i] / diagonal[i];
   });
 }
@@ -201,11 +200,10 @@ Sizes VectorKernels<Backend>::sizes(Backend backend, Index n, const double* r, G
 }
 
 template <class Backend>
-void VectorKernels<Backend>::weigh(Backend backend, const Survey& survey, int power, double typical,
-                                   const double* x, double* out) {
-  const double* scales = survey.scales.data();
+void VectorKernels<Backend>::weigh(Backend backend, Index n, const double* scales, int power,
+                                   double typical, const double* x, double* out) {
   const double root = std::sqrt(typical);
-  for_each(backend, survey.scales.size(), [=] AMORPHA_HD(Index i) {
+  for_each(backend, n, [=] AMORPHA_HD(Index i) {
     const double weight = raised(scales[i] * root, std::abs(power));
     out[i] = weight == 0.0 ? 0.0 : (power < 0 ? x[i] / weight : x[i] * weight);
   });

@@ -3,7 +3,7 @@
 #include <numeric>
 #include <random>
 
-#include "amg/levels.hpp"
+#include "amg/hierarchy_data.hpp"
 #include "amg/problems.hpp"
 #include "support.hpp"
 

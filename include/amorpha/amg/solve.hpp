@@ -7,15 +7,19 @@ namespace amorpha::amg {
 
 enum class Method : std::uint8_t {
   cg,
-  gmres,  ///< Flexible and restarted.
+  gmres,   ///< Flexible and restarted.
+  direct,  ///< A factorization on the host, with its solution refined by GMRES.
 };
 
 enum class Status : std::uint8_t {
   converged,
   max_iterations,
-  stagnated,   ///< There is no solution, rounding is in the way, or GMRES restarts too early.
+  stagnated,   ///< There is no solution, rounding spoils it, or GMRES restarts too early.
   indefinite,  ///< CG was asked for, and met negative curvature.
   stopped,     ///< By the callback.
+  /// Solved as well as float64 allows: the residual misses the tolerance, but is only the rounding
+  /// of A x, and the estimated error is small.
+  rounding_floor,
 };
 
 struct Iteration {
@@ -42,7 +46,7 @@ struct SolveOptions {
   Index restart = 30;                ///< GMRES keeps twice this many vectors.
   View<const double, 2> guess = {};  ///< As b; zero by default.
   /// Called after each iteration. Returning true stops this column and leaves the later ones at
-  /// their guess.
+  /// their guess. Up to 16 columns iterate together, and their calls take turns.
   std::function<bool(const Iteration&)> callback = {};
 };
 
@@ -60,6 +64,11 @@ struct Convergence {
   /// The order of |x − A⁻¹ b| / |x|, up to 1: the size of CG's last step, or of the correction that
   /// one more cycle would make, scaled up if the iteration converges slowly. It is no bound.
   double estimated_error = 0.0;
+
+  /// Whether the column counts as solved.
+  [[nodiscard]] bool converged() const {
+    return status == Status::converged || status == Status::rounding_floor;
+  }
 };
 
 struct Solution {

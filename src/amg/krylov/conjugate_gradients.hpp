@@ -1,18 +1,17 @@
 #pragma once
 
-#include "amg/cycle.hpp"
+#include "amg/krylov/iteration.hpp"
 
 namespace amorpha::amg {
 
 /// One run from the true residual, with each direction conjugate to the last (Notay, SIAM J. Sci.
 /// Comput. 22, 1444, 2000). The residual can grow, and does so without bound on an inconsistent
 /// system, so x ends where that was least. Gives a reason not to run again.
-template <class Backend, class T>
-std::optional<Status> conjugate_gradients(Iterate<Backend>& it, Cycler<Backend, T>& cycler) {
+template <class Backend>
+std::optional<Status> conjugate_gradients(Iterate<Backend>& it, Preconditioner& cycler) {
   using Vectors = VectorKernels<Backend>;
-  using Mixed = MixedKernels<Backend, T>;
   const Backend backend = it.backend;
-  const Survey& survey = it.data.survey;
+  const KrylovSystem& survey = it.data;
   Array<double, 1> p = it.new_vector();
   Array<double, 1> q = it.new_vector();
   Array<double, 1> best_x;
@@ -26,15 +25,18 @@ std::optional<Status> conjugate_gradients(Iterate<Backend>& it, Cycler<Backend, 
   std::optional<Status> end;
   for (bool is_first = true; !it.is_done(estimate) && least > epsilon * start && !end;
        is_first = false) {
-    const T* z = cycler.apply(r, estimate.plain);
-    const DotPair dots = Mixed::dots(backend, it.n, z, r, is_first ? r : q.data());
-    Mixed::blend(backend, it.n, 1.0, z, is_first ? 0.0 : -dots.second / curvature, p.data());
-    combine(backend, *it.data.a, it.data.stencil, p.data(), {}, q.data());
+    const Correction z = cycler.apply(backend.exec, r, {estimate.plain});
+    const DotPair dots = std::visit(
+        [&]<class T>(const T* from) {
+          return MixedKernels<Backend, T>::dots(backend, it.n, from, r, is_first ? r : q.data());
+        },
+        z);
+    blend(backend, it.n, 1.0, z, is_first ? 0.0 : -dots.second / curvature, p.data());
+    it.multiply(p.data(), {}, q.data());
     curvature = Vectors::dot(backend, it.n, p.data(), q.data());
     const bool is_upward = curvature * (survey.sign < 0.0 ? -1.0 : 1.0) > 0.0;
     if (!is_upward || !x_is_best) {
-      const double mass =
-          Vectors::weighted_squares(backend, it.n, survey.diagonal.data(), p.data());
+      const double mass = Vectors::weighted_squares(backend, it.n, survey.diagonal, p.data());
       if (!is_upward) end = Status::indefinite;
       if (!(std::abs(curvature) > 2.0 * epsilon * mass)) end = Status::stagnated;
       if (end) break;

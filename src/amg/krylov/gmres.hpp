@@ -3,19 +3,19 @@
 // Flexible GMRES (Saad, SIAM J. Sci. Comput. 14, 461, 1993). It minimizes |W r| for the weights W
 // that undo the scaling of the rows, since restarts stall in a norm that hides most of them.
 
-#include "amg/cycle.hpp"
+#include "amg/krylov/iteration.hpp"
 
 namespace amorpha::amg {
 
 /// One run from the true residual up to a restart.
-template <class Backend, class T>
+template <class Backend>
 class GmresRun {
   using Vectors = VectorKernels<Backend>;
   using Vector = Array<double, 1>;
 
  public:
-  GmresRun(Iterate<Backend>& it, Cycler<Backend, T>& cycler)
-      : it_(it), backend_(it.backend), cycler_(cycler), power_(row_power(it.data.scaling)) {}
+  GmresRun(Iterate<Backend>& it, Preconditioner& cycler)
+      : it_(it), backend_(it.backend), cycler_(cycler), power_(it.data.row_power.value_or(0)) {}
 
   /// Gives a reason not to run again.
   std::optional<Status> run() {
@@ -49,7 +49,8 @@ class GmresRun {
 
  private:
   void weigh(int power, const double* from, double* to) const {
-    Vectors::weigh(backend_, it_.data.survey, power, cycler_.gain(), from, to);
+    Vectors::weigh(backend_, it_.n, it_.data.scales, power,
+                   std::sqrt(it_.data.sizes.low) * std::sqrt(it_.data.sizes.high), from, to);
   }
 
   /// Adds a direction and a basis vector, unless that breaks down. Givens rotations keep the
@@ -58,10 +59,10 @@ class GmresRun {
     const Index n = it_.n;
     const std::size_t j = columns_.size();
     double* z = directions_.emplace_back(it_.new_vector()).data();
-    MixedKernels<Backend, T>::blend(backend_, n, 1.0 / cycler_.gain(),
-                                    cycler_.apply(unweighted, 1.0), 0.0, z);
+    blend(backend_, n, 1.0 / cycler_.gain(), cycler_.apply(backend_.exec, unweighted, {1.0}), 0.0,
+          z);
     double* w = basis_.emplace_back(it_.new_vector()).data();
-    combine(backend_, *it_.data.a, it_.data.stencil, z, {}, w);
+    it_.multiply(z, {}, w);
     weigh(power_, w, w);
     std::vector<double> h{Vectors::dot(backend_, n, w, basis_[0].data())};
     for (std::size_t i = 0; i <= j; ++i) {  // The last dot product is that of w with itself.
@@ -115,14 +116,13 @@ class GmresRun {
     constexpr double large_residual = 1e-4;
     constexpr double visible_share = 1e-5;
     if (it_.relative(residual) < large_residual) return false;
-    const double terms =
-        Vectors::largest_product(backend_, it_.n, it_.data.survey.diagonal.data(), x);
+    const double terms = Vectors::largest_product(backend_, it_.n, it_.data.diagonal, x);
     return epsilon * terms > visible_share * residual.plain;
   }
 
   Iterate<Backend>& it_;
   Backend backend_;
-  Cycler<Backend, T>& cycler_;
+  Preconditioner& cycler_;
   int power_;          ///< W is |D| to minus half of this.
   double unit_ = 1.0;  ///< Of W r.
   std::vector<Vector> basis_;

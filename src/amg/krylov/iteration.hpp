@@ -5,7 +5,8 @@
 #include <amorpha/amg/solve.hpp>
 
 #include "amg/kernels.hpp"
-#include "amg/levels.hpp"
+#include "amg/krylov_system.hpp"
+#include "amg/stencil.hpp"
 
 namespace amorpha::amg {
 
@@ -16,24 +17,31 @@ inline constexpr double epsilon = 0x1p-53;
 [[nodiscard]] inline double unit_for(double largest) { return std::clamp(largest, 1e-300, 1e300); }
 
 template <class Backend>
+void blend(Backend backend, Index n, double a, Correction z, double b, double* p) {
+  std::visit(
+      [&]<class T>(const T* from) { MixedKernels<Backend, T>::blend(backend, n, a, from, b, p); },
+      z);
+}
+
+template <class Backend>
 class Iterate {
   using Vectors = VectorKernels<Backend>;
 
  public:
   /// `largest` is that of b's numbers, and not 0.
-  Iterate(Backend on, const Multigrid& levels, const SolveOptions& choices, Index column,
+  Iterate(Backend on, const KrylovSystem& levels, const SolveOptions& choices, Index column,
           const double* b, double largest, double* solution)
       : backend(on),
         data(levels),
         options(choices),
-        n(levels.a->shape().rows),
+        n(levels.rows),
         x(solution),
         r(new_vector()),
         column_(column),
         b_(b) {
     gauge.shrink = 1.0 / unit_for(largest);
-    if (!data.survey.row_sizes.empty()) {
-      gauge.row_sizes = data.survey.row_sizes.data();
+    if (data.row_sizes != nullptr) {
+      gauge.row_sizes = data.row_sizes;
       gauge.balanced_shrink =
           1.0 / unit_for(Vectors::largest_quotient(backend, n, b, gauge.row_sizes));
     }
@@ -44,9 +52,14 @@ class Iterate {
 
   [[nodiscard]] Array<double, 1> new_vector() const { return {backend.exec, {n}}; }
 
+  void multiply(const double* v, Combination<double> combination, double* out) const {
+    if (data.stencil == nullptr) return combine<double>(backend, *data.matrix, v, combination, out);
+    combine(backend, *data.matrix, *data.stencil, v, combination, out);
+  }
+
   /// Sets r = b − A `trial`, and gives its sizes.
   Sizes true_residual(const double* trial) {
-    combine(backend, *data.a, data.stencil, trial, {-1.0, 0.0, 1.0, b_}, r.data());
+    multiply(trial, {-1.0, 0.0, 1.0, b_}, r.data());
     return Vectors::sizes(backend, n, r.data(), gauge);
   }
 
@@ -109,7 +122,7 @@ class Iterate {
   }
 
   Backend backend;
-  const Multigrid& data;
+  const KrylovSystem& data;
   const SolveOptions& options;
   Index n;
   double* x;

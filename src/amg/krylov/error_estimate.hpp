@@ -4,7 +4,7 @@
 // cycle on that residual shows the error, if the cycle can move the island. Whether it can or not,
 // the error is at most about the residual over the softest coefficient.
 
-#include "amg/cycle.hpp"
+#include "amg/krylov/iteration.hpp"
 
 namespace amorpha::amg {
 
@@ -23,7 +23,7 @@ inline constexpr double residual_rounding = 16.0 * epsilon;
 template <class Backend>
 double excess_of_bound(const Iterate<Backend>& it, double length, double tolerance) {
   constexpr double pessimism = 100.0;  // The bound puts all of the residual on the islands.
-  const auto [softest, stiffest] = it.data.survey.couplings;
+  const auto [softest, stiffest] = it.data.couplings;
   if (!(softest < stiffest)) return 0.0;
   const double backward_error = it.sizes.balanced / length;
   const double bound = std::min(it.sizes.plain / length, backward_error * stiffest) / softest;
@@ -37,30 +37,30 @@ double excess_of_bound(const Iterate<Backend>& it, double length, double toleran
 template <class Backend>
 double amplification(const Iterate<Backend>& it, double length) {
   const double pace = it.iterations_per_fold();
-  const Survey& survey = it.data.survey;
+  const KrylovSystem& survey = it.data;
   const double balanced =
-      survey.row_sizes.empty() ? it.sizes.plain / survey.couplings.high : it.sizes.balanced;
+      survey.row_sizes == nullptr ? it.sizes.plain / survey.couplings.high : it.sizes.balanced;
   return std::max(1.0, std::min(pace * pace, balanced / (length * residual_rounding)));
 }
 
 /// |M⁻¹ r| for the cycle M⁻¹ and the true residual.
-template <class Backend, class T>
-double correction_length(Iterate<Backend>& it, Cycler<Backend, T>& cycler) {
+template <class Backend>
+double correction_length(Iterate<Backend>& it, Preconditioner& cycler) {
   const double size = it.true_residual(it.x).plain;
   Array<double, 1> correction = it.new_vector();
-  MixedKernels<Backend, T>::blend(it.backend, it.n, 1.0, cycler.apply(it.r.data(), size), 0.0,
-                                  correction.data());
+  blend(it.backend, it.n, 1.0, cycler.apply(it.backend.exec, it.r.data(), {size}), 0.0,
+        correction.data());
   return size / cycler.gain() * it.length(correction.data());
 }
 
-template <class Backend, class T>
-ErrorEstimate estimate_error(Iterate<Backend>& it, Cycler<Backend, T>& cycler) {
+template <class Backend>
+ErrorEstimate estimate_error(Iterate<Backend>& it, Preconditioner& cycler) {
   const std::optional<double> step = std::exchange(it.last_step, std::nullopt);
   if (it.sizes.plain == 0.0) return {};
   const double length = it.length(it.x);
   const double tolerance = error_tolerance(it.options.rtol);
   // CG's last step saves the cycle, but misses the rounding that a large contrast amplifies.
-  const auto [softest, stiffest] = it.data.survey.couplings;
+  const auto [softest, stiffest] = it.data.couplings;
   const double factor = amplification(it, length);
   const bool step_tells = step && factor * *step <= tolerance * length &&
                           epsilon * stiffest < 1e-3 * tolerance * softest;

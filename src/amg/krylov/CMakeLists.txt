@@ -1,0 +1,1 @@
+amorpha_sources(iterate.cpp preconditioner.cpp)
