@@ -38,7 +38,7 @@ class Fence(NamedTuple):
         if self.language == "cuda":
             return "nvcc"
         found = re.search(
-            r"^(?:import |from )?(torch|ase|ovito|pandas|mpirun)\b", self.code, re.MULTILINE
+            r"^(?:import |from )?(torch|petsc4py|ase|ovito|pandas|mpirun)\b", self.code, re.MULTILINE
         )
         return found and found[1]
 

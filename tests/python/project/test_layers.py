@@ -56,7 +56,11 @@ SUBFOLDER_USES = {
     "workflow/runner": {"workflow/frames", "particles/fields", "io/trajectory"},
 }
 
-PYTHON_USES = USES | {"torch": {"core", "fft"}, "plot": set(USES)}
+PYTHON_USES = USES | {
+    "petsc": {"core", "sparse", "amg"},
+    "plot": set(USES),
+    "torch": {"core", "fft", "sparse", "amg"},
+}
 #: A subpackage is in the layer of its name, and a module beside them in "particles" unless here.
 PYTHON_LAYERS = {
     "core": {
