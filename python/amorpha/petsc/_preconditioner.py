@@ -6,6 +6,9 @@ the modules that import it are themselves imported only once PETSc calls.
 
 from __future__ import annotations
 
+import atexit
+import gc
+import sys
 from typing import TYPE_CHECKING, Any
 
 from .._scalars import positive_integer, real
@@ -116,3 +119,16 @@ class Multigrid:
             self._cycle = None
 
     destroy = reset
+
+
+@atexit.register
+def _keep_solvers() -> None:
+    """petsc4py 3.18 destroys the solvers that a program leaves only after Python has ended, and
+    crashes at any Python preconditioner in one. With one more reference they stay."""
+    petsc = sys.modules.get("petsc4py.PETSc")
+    if petsc is None or petsc.Sys.isFinalized():
+        return
+    solvers = petsc.PC, petsc.KSP, petsc.SNES, petsc.TS, petsc.TAO
+    for thing in gc.get_objects():
+        if issubclass(type(thing), solvers) and thing.handle:
+            thing.incRef()
