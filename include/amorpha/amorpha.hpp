@@ -38,6 +38,8 @@
 #include <amorpha/random/streams.hpp>
 #include <amorpha/sparse/algebra.hpp>
 #include <amorpha/sparse/assembly.hpp>
+#include <amorpha/sparse/boundary.hpp>
+#include <amorpha/sparse/selection.hpp>
 #include <amorpha/workflow/evolution_folder.hpp>
 #include <amorpha/workflow/evolution_job.hpp>
 #include <amorpha/workflow/evolution_reports.hpp>

@@ -88,8 +88,9 @@ def dtype_name(array: Array) -> str:
 def _converted(array: Array, dtype: str, name: str) -> Array:
     found = dtype_name(array)
     allowed = {"f": ("int", "uint", "float", "bfloat"), "i": ("int", "uint"), "b": ("bool",)}
+    allowed["c"] = (*allowed["f"], "complex")
     if not found.startswith(allowed[dtype[0]]) and 0 not in array.shape:
-        wanted = {"f": "real numbers", "i": "integers", "b": "booleans"}[dtype[0]]
+        wanted = {"f": "real numbers", "c": "numbers", "i": "integers", "b": "booleans"}[dtype[0]]
         raise ValueError(f"{name} must hold {wanted}, but holds {found}")
     if dtype.startswith("int") and found != dtype and 0 not in array.shape:
         limits = np.iinfo(dtype)

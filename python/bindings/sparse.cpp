@@ -1,5 +1,6 @@
 #include "sparse.hpp"
 
+#include <nanobind/stl/complex.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/shared_ptr.h>
@@ -20,8 +21,13 @@ using Pair = std::pair<Index, Index>;
 
 Shape shape_of(Pair pair) { return {pair.first, pair.second}; }
 
-Result values_result(Values values) {
-  return std::visit([](auto& array) { return result_of(std::move(array)); }, values);
+/// An array of parts as one of the matrix's numbers.
+Result as_numbers_of(const Matrix& a, Result parts) {
+  if (!a.is_complex()) return parts;
+  parts.shape[0] /= 2;
+  parts.dtype = a.precision() == Precision::float32 ? nb::dtype<std::complex<float>>()
+                                                    : nb::dtype<std::complex<double>>();
+  return parts;
 }
 
 /// Borrows one of a matrix's arrays, and keeps the matrix alive.
@@ -38,18 +44,20 @@ Result borrowed(const SharedMatrix& a, View<T, 1> view) {
 /// Offsets, columns and values.
 std::tuple<Result, Result, Result> arrays_of(const SharedMatrix& a) {
   const auto borrow = [&](const auto& array) { return borrowed(a, array.view()); };
-  return {std::visit(borrow, a->pattern()->offsets), std::visit(borrow, a->pattern()->columns),
-          a->precision() == Precision::float32 ? borrowed(a, a->values<float>())
-                                               : borrowed(a, a->values<double>())};
+  return {
+      std::visit(borrow, a->pattern()->offsets), std::visit(borrow, a->pattern()->columns),
+      as_numbers_of(*a, a->precision() == Precision::float32 ? borrowed(a, a->values<float>())
+                                                             : borrowed(a, a->values<double>()))};
 }
 
 /// Python may hold views of a matrix's arrays, so one that gains an entry is a new object.
 /// nanobind takes the interpreter lock to drop `a`, so the last copy stays with the caller.
 SharedMatrix with_value(const Executor& exec, const SharedMatrix& a, Index row, Index column,
-                        double value) {
+                        std::complex<double> value) {
   return run_released(exec, [&] {
-    SharedMatrix result =
-        is_stored(exec, *a, row, column) ? a : shared(with_entry(exec, *a, row, column));
+    SharedMatrix result = is_stored(exec, *a, row, column) && !a->is_borrowed()
+                              ? a
+                              : shared(with_entry(exec, *a, row, column));
     set(exec, *result, row, column, value);
     return result;
   });
@@ -75,7 +83,7 @@ auto giving_matrix(Matrix (*operation)(const Executor&, Arguments...)) {
 
 auto giving_values(Values (*operation)(const Executor&, const Matrix&)) {
   return [operation](const Executor& exec, const Matrix& a) {
-    return values_result(run_released(exec, [&] { return operation(exec, a); }));
+    return numbers_result(a, run_released(exec, [&] { return operation(exec, a); }));
   };
 }
 
@@ -84,7 +92,10 @@ void bind_triplets(nb::module_& module) {
       .value("int32", NumberType::int32)
       .value("int64", NumberType::int64)
       .value("float32", NumberType::float32)
-      .value("float64", NumberType::float64);
+      .value("float64", NumberType::float64)
+      .value("complex64", NumberType::complex64)
+      .value("complex128", NumberType::complex128)
+      .value("bool", NumberType::boolean);
   nb::enum_<Duplicates>(module, "Duplicates")
       .value("sum", Duplicates::sum)
       .value("last", Duplicates::last)
@@ -101,12 +112,18 @@ void bind_triplets(nb::module_& module) {
     self->strides = std::move(strides);
     self->device = Device(gpu);
   };
-  nb::class_<AnyView>(module, "AnyView").def("__init__", make_view, nb::keep_alive<1, 7>());
+  nb::class_<AnyView>(module, "AnyView")
+      .def("__init__", make_view, nb::keep_alive<1, 7>())
+      .def_ro("shape", &AnyView::shape);
 
   nb::class_<AssemblyOptions>(module, "AssemblyOptions")
-      .def("__init__", [](AssemblyOptions* self, Duplicates duplicates, Pair block, bool wide) {
-        new (self) AssemblyOptions{duplicates, shape_of(block), wide};
-      });
+      .def(
+          "__init__",
+          [](AssemblyOptions* self, Duplicates duplicates, Pair block, bool wide,
+             std::optional<AnyView> mask) {
+            new (self) AssemblyOptions{duplicates, shape_of(block), wide, std::move(mask)};
+          },
+          nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::keep_alive<1, 5>());
 }
 
 template <class Assemble>
@@ -115,13 +132,29 @@ std::pair<SharedMatrix, Index> assembled(const Executor& exec, const Assemble& a
   return {shared(std::move(result.matrix)), result.merged};
 }
 
+/// Keeps an object alive. The last owner may be on a thread that does not hold the lock.
+std::shared_ptr<const void> kept_alive(nb::handle object) {
+  return {object.inc_ref().ptr(), [](PyObject* held) {
+            if (Py_IsInitialized() == 0) return;
+            const Locked locked;
+            Py_DECREF(held);
+          }};
+}
+
 void bind_assembly(nb::module_& module) {
-  module.def("from_triplets", [](const Executor& exec, const AnyView& array,
-                                 std::optional<int> field_axis, bool is_planar, Pair shape,
-                                 const AssemblyOptions& options) {
-    const Triplets triplets =
-        split_triplets(array, {field_axis, is_planar ? FlatOrder::planar : FlatOrder::interleaved});
-    return assembled(exec, [&] { return from_triplets(exec, triplets, shape_of(shape), options); });
+  module.def("borrow_csr", [](const Executor& exec, const AnyView& offsets, const AnyView& columns,
+                              const AnyView& values, Pair shape, Pair block, nb::handle owner) {
+    const BorrowOptions options{shape_of(block), kept_alive(owner)};
+    return shared(run_released(exec, [&] {
+      return borrow_csr(exec, offsets, columns, values, shape_of(shape), options);
+    }));
+  });
+  module.def("with_values", giving_matrix(with_values));
+  // The fields borrow from `array`, and do not keep it alive.
+  module.def("split_triplets", [](const AnyView& array, std::optional<int> axis, bool is_planar) {
+    const Triplets fields =
+        split_triplets(array, {axis, is_planar ? FlatOrder::planar : FlatOrder::interleaved});
+    return std::tuple(fields.rows, fields.columns, fields.values);
   });
   module.def("from_coo", [](const Executor& exec, const AnyView& rows, const AnyView& columns,
                             const AnyView& values, Pair shape, const AssemblyOptions& options) {
@@ -156,6 +189,9 @@ void bind_assembly(nb::module_& module) {
            });
 }
 
+template <class Factor>
+using Scaling = Matrix (*)(const Executor&, const Matrix&, Factor);
+
 void bind_algebra(nb::module_& module) {
   using Binary = Matrix (*)(const Executor&, const Matrix&, const Matrix&);
   using Unary = Matrix (*)(const Executor&, const Matrix&);
@@ -163,7 +199,14 @@ void bind_algebra(nb::module_& module) {
   module.def("add", giving_matrix(add));
   module.def("subtract", giving_matrix(subtract));
   module.def("multiply_elementwise", giving_matrix(multiply_elementwise));
-  module.def("scale", giving_matrix(scale));
+  module.def("scale", giving_matrix(static_cast<Scaling<double>>(scale)));
+  module.def("scale_complex", giving_matrix(static_cast<Scaling<std::complex<double>>>(scale)));
+  module.def("conjugate", giving_matrix(conjugate));
+  module.def("real_part", giving_matrix(real_part));
+  module.def("imaginary_part", giving_matrix(imaginary_part));
+  module.def("with_complex", giving_matrix(with_complex));
+  module.def("as_real", giving_matrix(as_real));
+  module.def("as_complex", giving_matrix(as_complex));
   module.def("transpose", giving_matrix(transpose));
   module.def("prune", giving_matrix(prune));
   module.def("with_precision", giving_matrix(with_precision));
@@ -178,6 +221,10 @@ void bind_algebra(nb::module_& module) {
   module.def(
       "apply",
       [](const Executor& exec, const Matrix& a, const Input& x) {
+        using Single = std::complex<float>;
+        using Double = std::complex<double>;
+        if (x.dtype() == nb::dtype<Single>()) return apply<Single>(exec, a, x);
+        if (x.dtype() == nb::dtype<Double>()) return apply<Double>(exec, a, x);
         return x.dtype() == nb::dtype<float>() ? apply<float>(exec, a, x)
                                                : apply<double>(exec, a, x);
       },
@@ -186,7 +233,7 @@ void bind_algebra(nb::module_& module) {
     return run_released(exec, [&] { return to_string(exec, a); });
   });
   module.def("get", [](const Executor& exec, const Matrix& a, Index row, Index column) {
-    return run_released(exec, [&] { return get(exec, a, row, column); });
+    return run_released(exec, [&] { return get_complex(exec, a, row, column); });
   });
   module.def("set", with_value);
 }
@@ -194,6 +241,11 @@ void bind_algebra(nb::module_& module) {
 }  // namespace
 
 SharedMatrix shared(Matrix matrix) { return detached_for_python(std::move(matrix)); }
+
+Result numbers_result(const Matrix& a, Values parts) {
+  return as_numbers_of(a,
+                       std::visit([](auto& array) { return result_of(std::move(array)); }, parts));
+}
 
 void bind_sparse(nb::module_& module) {
   nb::enum_<Precision>(module, "Precision")
@@ -204,12 +256,15 @@ void bind_sparse(nb::module_& module) {
       .def_prop_ro("block", [](const Matrix& a) { return Pair(a.block().rows, a.block().columns); })
       .def_prop_ro("stored", &Matrix::stored)
       .def_prop_ro("precision", &Matrix::precision)
+      .def_prop_ro("is_complex", &Matrix::is_complex)
+      .def_prop_ro("is_borrowed", &Matrix::is_borrowed)
       .def_prop_ro("gpu", [](const Matrix& a) { return a.device().gpu; })
       .def("describe", describe)
       .def("arrays", arrays_of);
   bind_triplets(module);
   bind_assembly(module);
   bind_algebra(module);
+  bind_selection(module);
 }
 
 }  // namespace amorpha::python

@@ -16,6 +16,24 @@ constexpr int tile = block_size * loads_in_flight;
 /// Without gaps, rows whose length is a power of two would all start in one bank.
 __device__ int skewed(int place) { return place + place / 32; }
 
+/// Loads of what is read once, and of what other threads will read too.
+template <class T>
+__device__ T load_once(const T* address) {
+  return __ldcs(address);
+}
+template <class T>
+__device__ Complex<T> load_once(const Complex<T>* z) {
+  return {__ldcs(&z->re), __ldcs(&z->im)};
+}
+template <class T>
+__device__ T load_cached(const T* address) {
+  return __ldg(address);
+}
+template <class T>
+__device__ Complex<T> load_cached(const Complex<T>* z) {
+  return {__ldg(&z->re), __ldg(&z->im)};
+}
+
 template <class T, class I>
 __global__ void __launch_bounds__(block_size)
     stream_kernel(Csr<T, I> a, int rows_each, View<const T, 2> x, View<T, 2> y) {
@@ -35,7 +53,7 @@ __global__ void __launch_bounds__(block_size)
     return;
   }
 
-  T sum = 0;
+  T sum{};
   for (int done = 0; done < count; done += tile) {
     const int left = static_cast<int>(count) - done;
     const I* columns = a.rows.columns + first + done;
@@ -46,12 +64,12 @@ __global__ void __launch_bounds__(block_size)
     for (int turn = 0; turn < loads_in_flight; ++turn) {
       const int k = turn * block_size + thread;
       column[turn] = k < left ? __ldcs(columns + k) : 0;
-      value[turn] = k < left ? __ldcs(values + k) : 0;
+      value[turn] = k < left ? load_once(values + k) : T{};
     }
     if (done > 0) __syncthreads();
 #pragma unroll
     for (int turn = 0; turn < loads_in_flight; ++turn) {
-      products[skewed(turn * block_size + thread)] = value[turn] * __ldg(&x(column[turn], 0));
+      products[skewed(turn * block_size + thread)] = value[turn] * load_cached(&x(column[turn], 0));
     }
     __syncthreads();
     const int past = min(static_cast<int>(end - first) - done, tile);

@@ -2,15 +2,20 @@
 
 // y = A x. A row's terms are added in order of column; a long row's are first added by segment.
 
+#include "sparse/complex.hpp"
 #include "sparse/csr.hpp"
 
 namespace amorpha::sparse {
 
 template <class Backend>
 struct ApplyKernels {
-  /// The matrix has the precision of the vectors.
+  /// The matrix has the type of the vectors.
   static void apply(Backend backend, const Matrix& a, View<const float, 2> x, View<float, 2> y);
   static void apply(Backend backend, const Matrix& a, View<const double, 2> x, View<double, 2> y);
+  static void apply(Backend backend, const Matrix& a, View<const Complex<float>, 2> x,
+                    View<Complex<float>, 2> y);
+  static void apply(Backend backend, const Matrix& a, View<const Complex<double>, 2> x,
+                    View<Complex<double>, 2> y);
 };
 
 namespace applying {
@@ -19,7 +24,7 @@ namespace applying {
 template <class T, class I>
 AMORPHA_HD T sum_terms(const Csr<T, I>& a, Index begin, Index end, Index line,
                        const View<const T, 2>& x, Index vector) {
-  T sum = 0;
+  T sum{};
   for (Index entry = begin; entry < end; ++entry) {
     const T* values = a.block(entry) + line * a.width;
     const Index column = Index{a.rows.columns[entry]} * a.width;
@@ -75,7 +80,7 @@ void apply_long_rows(Backend backend, Csr<T, I> a, const Pattern& pattern, View<
   for_each(backend, segments * each, sum_segment, 16);
   for_each(backend, count * each, [=] AMORPHA_HD(Index item) {
     const Index k = item / each;
-    T sum = 0;
+    T sum{};
     for (Index segment = segments_before[k]; segment < segments_before[k + 1]; ++segment) {
       sum += partials[segment * each + item % each];
     }
@@ -83,9 +88,21 @@ void apply_long_rows(Backend backend, Csr<T, I> a, const Pattern& pattern, View<
   });
 }
 
+template <class I, class T>
+Csr<T, I> whole_numbers(const Matrix& a, T /*type*/) {
+  return csr_of<T, I>(a);
+}
+
+template <class I, class T>
+Csr<Complex<T>, I> whole_numbers(const Matrix& a, Complex<T> /*type*/) {
+  const Csr<T, I> parts = csr_of_parts<T, I>(a);
+  return {parts.rows, reinterpret_cast<const Complex<T>*>(parts.values), parts.height,
+          parts.width / 2};
+}
+
 template <class I, class Backend, class T>
 void apply_as(Backend backend, const Matrix& matrix, View<const T, 2> x, View<T, 2> y) {
-  const Csr<T, I> a = csr_of<T, I>(matrix);
+  const Csr<T, I> a = whole_numbers<I>(matrix, T{});
   if (a.area() == 1 && x.extent(1) == 1) {
     apply_to_one(backend, a, matrix.entries(), x, y);
   } else {
@@ -114,6 +131,18 @@ void ApplyKernels<Backend>::apply(Backend backend, const Matrix& a, View<const f
 template <class Backend>
 void ApplyKernels<Backend>::apply(Backend backend, const Matrix& a, View<const double, 2> x,
                                   View<double, 2> y) {
+  applying::apply(backend, a, x, y);
+}
+
+template <class Backend>
+void ApplyKernels<Backend>::apply(Backend backend, const Matrix& a, View<const Complex<float>, 2> x,
+                                  View<Complex<float>, 2> y) {
+  applying::apply(backend, a, x, y);
+}
+
+template <class Backend>
+void ApplyKernels<Backend>::apply(Backend backend, const Matrix& a,
+                                  View<const Complex<double>, 2> x, View<Complex<double>, 2> y) {
   applying::apply(backend, a, x, y);
 }
 

@@ -1,3 +1,4 @@
+#include <amorpha/sparse/algebra.hpp>
 #include <bit>
 #include <cmath>
 
@@ -48,7 +49,30 @@ Numbers checked_values(const Executor& exec, const AnyView& values, Index triple
           "from_triplets: there are ", triplets, " triplets",
           area > 1 ? " with " + shape_text(block) + " blocks" : "", ", but ", values.size(),
           " values");
-  return {exec, values, "from_triplets: the values"};
+  return {exec, parts_of(values), "from_triplets: the values"};
+}
+
+std::optional<Numbers> checked_mask(const Executor& exec, const AssemblyOptions& options,
+                                    Index triplets) {
+  if (!options.mask) return std::nullopt;
+  require(options.mask->size() == triplets, "from_triplets: there are ", triplets,
+          " triplets, but the mask has ", options.mask->size(), " elements");
+  return Numbers(exec, *options.mask, "from_triplets: the mask's elements", true);
+}
+
+/// Indices are complex where they share an array with complex values.
+Numbers real_indices(const Executor& exec, const AnyView& indices, const AssemblyOptions& options,
+                     std::string_view what) {
+  const std::string name = concat("from_triplets: the ", what, "s");
+  if (!indices.is_complex()) return {exec, indices, name};
+  const Numbers imaginary(exec, one_part_of(indices, 1), name);
+  const Index bad = dispatch(exec, [&]<class Backend>(Backend backend) {
+    return AssemblyKernels<Backend>::first_nonzero(backend, imaginary,
+                                                   checked_mask(exec, options, indices.size()));
+  });
+  require(bad == indices.size(), "from_triplets: the ", what, " of triplet ", bad,
+          " has an imaginary part; check which field is which");
+  return {exec, one_part_of(indices, 0), name};
 }
 
 Coordinates coordinates_of(const Executor& exec, const AnyView& rows, const AnyView& columns,
@@ -56,8 +80,8 @@ Coordinates coordinates_of(const Executor& exec, const AnyView& rows, const AnyV
   const Shape entries = in_entries(shape, options.block, "from_triplets");
   require(rows.size() == columns.size(), "from_triplets: there are ", rows.size(),
           " row indices, but ", columns.size(), " column indices");
-  return {.rows = {exec, rows, "from_triplets: the rows"},
-          .columns = {exec, columns, "from_triplets: the columns"},
+  return {.rows = real_indices(exec, rows, options, "row"),
+          .columns = real_indices(exec, columns, options, "column"),
           .shape = entries,
           .row_bits = bits_below(entries.rows),
           .column_bits = bits_below(entries.columns)};
@@ -98,8 +122,10 @@ AssemblyPlan::AssemblyPlan(const Executor& exec, const AnyView& rows, const AnyV
   const bool is_wide = needs_wide_indices(rows.size(), shape, options);
   auto data = std::make_shared<Data>();
   data->options = options;
+  data->options.mask.reset();  // It is only borrowed.
   dispatch(exec, [&]<class Backend>(Backend backend) {
-    AssemblyKernels<Backend>::group(backend, coordinates, is_wide, *data);
+    AssemblyKernels<Backend>::group(backend, coordinates, checked_mask(exec, options, rows.size()),
+                                    is_wide, *data);
   });
   for (Indices* indices : {&data->order, &data->starts}) {
     std::visit([](auto& array) { array.detach_from_stream(); }, *indices);
@@ -107,17 +133,18 @@ AssemblyPlan::AssemblyPlan(const Executor& exec, const AnyView& rows, const AnyV
   data_ = std::move(data);
 }
 
-Index AssemblyPlan::triplets() const { return data_->triplets; }
+Index AssemblyPlan::triplets() const { return data_->given; }
 
 Index AssemblyPlan::merged() const { return data_->triplets - data_->entries; }
 
 Matrix AssemblyPlan::assemble(const Executor& exec, const AnyView& values) const {
   const Shape block = data_->options.block;
-  static_cast<void>(checked_values(exec, values, triplets(), block));
-  const Index size = data_->entries * block.rows * block.columns;
+  const Numbers parts = checked_values(exec, values, triplets(), block);
+  const Index size = data_->entries * block.rows * block.columns * (values.is_complex() ? 2 : 1);
   Matrix matrix(data_->pattern, block,
-                values.type == NumberType::float32 ? Values(Array<float, 1>(exec, {size}))
-                                                   : Values(Array<double, 1>(exec, {size})));
+                parts.type() == NumberType::float32 ? Values(Array<float, 1>(exec, {size}))
+                                                    : Values(Array<double, 1>(exec, {size})),
+                values.is_complex());
   refill(exec, values, matrix);
   return matrix;
 }
@@ -127,6 +154,17 @@ void AssemblyPlan::refill(const Executor& exec, const AnyView& values, Matrix& m
           "refill: the matrix was not made by this plan, or has gained entries since");
   check_device(exec, matrix, "refill");
   const Numbers numbers = checked_values(exec, values, triplets(), matrix.block());
+  require(matrix.is_complex() || !values.is_complex(),
+          "refill: the matrix is real, but the values are complex; use assemble");
+  if (matrix.is_complex() && !values.is_complex()) {
+    Matrix real = real_part(exec, matrix);
+    refill(exec, values, real);
+    with_csr(with_complex(exec, real), [&]<class T, class I>(Csr<T, I> filled) {
+      const View<T, 1> to = matrix.values<T>();
+      copy_bytes(exec, filled.values, to.device(), to.data(), to.device(), sizeof(T) * to.size());
+    });
+    return;
+  }
   dispatch(exec, [&]<class Backend>(Backend backend) {
     AssemblyKernels<Backend>::fill(backend, *data_, numbers, matrix);
   });
@@ -138,6 +176,7 @@ Assembled from_triplets(const Executor& exec, const Triplets& triplets, Shape sh
       coordinates_of(exec, triplets.rows, triplets.columns, shape, options);
   const Numbers values = checked_values(exec, triplets.values, triplets.rows.size(), options.block);
   if (!exec.is_cuda() && options.duplicates == Duplicates::sum && options.block == Shape{1, 1} &&
+      !options.mask && !triplets.values.is_complex() &&
       !needs_wide_indices(values.size(), shape, options)) {
     if (auto assembled = assemble_directly(Cpu{exec}, coordinates, values)) {
       return std::move(*assembled);

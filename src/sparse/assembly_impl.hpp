@@ -9,6 +9,7 @@
 #include <amorpha/sparse/assembly.hpp>
 
 #include "sparse/csr.hpp"
+#include "sparse/mask_impl.hpp"
 #include "sparse/numbers.hpp"
 
 namespace amorpha::sparse {
@@ -16,9 +17,10 @@ namespace amorpha::sparse {
 struct AssemblyPlan::Data {
   AssemblyOptions options;
   std::shared_ptr<const Pattern> pattern;
-  Indices order;   ///< (triplets): their places in the input, by entry and then rising.
-  Indices starts;  ///< (entries + 1): where each entry's triplets start in `order`.
-  Index triplets = 0;
+  Indices order;       ///< (triplets): their places in the input, by entry and then rising.
+  Indices starts;      ///< (entries + 1): where each entry's triplets start in `order`.
+  Index given = 0;     ///< The triplets of the input.
+  Index triplets = 0;  ///< Those that no mask skips.
   Index entries = 0;
 };
 
@@ -58,8 +60,12 @@ std::optional<Grouping<I>> group_in_buckets(Cpu backend, const Coordinates& coor
 
 template <class Backend>
 struct AssemblyKernels {
-  static void group(Backend backend, const Coordinates& coordinates, bool is_wide,
-                    AssemblyPlan::Data& plan);
+  static void group(Backend backend, const Coordinates& coordinates,
+                    const std::optional<Numbers>& mask, bool is_wide, AssemblyPlan::Data& plan);
+  /// The first number that is not 0 and that no mask skips, or their count.
+  static Index first_nonzero(Backend backend, const Numbers& numbers,
+                             const std::optional<Numbers>& mask);
+  /// `values` are parts, two for each number of a complex matrix.
   static void fill(Backend backend, const AssemblyPlan::Data& plan, const Numbers& values,
                    Matrix& matrix);
   static Indices expand_offsets(Backend backend, const Numbers& offsets, Index entries);
@@ -173,11 +179,12 @@ void refuse_duplicates(Backend backend, const Coordinates& coordinates, const Gr
   const I* order = groups.order.data();
   const I* starts = groups.starts.data();
   const Index n = groups.order.size();
+  const Index given = coordinates.rows.size();
   const Index entries = groups.columns.size();
   const auto repeat_in = [=] AMORPHA_HD(Index entry) -> Index {
-    return starts[entry + 1] - starts[entry] > 1 ? order[starts[entry] + 1] : n;
+    return starts[entry + 1] - starts[entry] > 1 ? order[starts[entry] + 1] : given;
   };
-  const Index repeat = reduce(backend, entries, n, repeat_in, Least{});
+  const Index repeat = reduce(backend, entries, given, repeat_in, Least{});
   const Index place =
       find_first(backend, n, [=] AMORPHA_HD(Index k) -> bool { return Index{order[k]} == repeat; });
   const auto read = [&](const Numbers& numbers) { return numbers.text(backend.exec, repeat); };
@@ -188,27 +195,71 @@ void refuse_duplicates(Backend backend, const Coordinates& coordinates, const Gr
 }
 
 template <class I, class Backend>
-void group(Backend backend, const Coordinates& coordinates, AssemblyPlan::Data& plan) {
-  std::optional<Grouping<I>> groups;
-  if constexpr (std::is_same_v<Backend, Cpu>) groups = group_in_buckets<I>(backend, coordinates);
-  if (!groups) groups = group_by_sorting<I>(backend, coordinates);
-  plan.triplets = groups->order.size();
-  plan.entries = groups->columns.size();
-  if (plan.options.duplicates == Duplicates::error && plan.entries < plan.triplets) {
-    refuse_duplicates(backend, coordinates, *groups);
+Grouping<I> group_all(Backend backend, const Coordinates& coordinates) {
+  if constexpr (std::is_same_v<Backend, Cpu>) {
+    if (auto groups = group_in_buckets<I>(backend, coordinates)) return std::move(*groups);
   }
-  plan.order = std::move(groups->order);
-  plan.starts = std::move(groups->starts);
-  plan.pattern = make_pattern(backend.exec, coordinates.shape, std::move(groups->offsets),
-                              std::move(groups->columns));
+  return group_by_sorting<I>(backend, coordinates);
+}
+
+/// Groups a copy of the indices that the mask keeps, and then restores their places in the input.
+template <class I, class Backend>
+Grouping<I> group_kept(Backend backend, Coordinates all, const Numbers& mask) {
+  const Executor& exec = backend.exec;
+  const Array<I, 1> place_array = true_places<I>(backend, mask);
+  const Index n = place_array.size();
+  Array<I, 1> row_array(exec, {n});
+  Array<I, 1> column_array(exec, {n});
+  const I* places = place_array.data();
+  I* rows = row_array.data();
+  I* columns = column_array.data();
+  const Index bad = find_first(backend, n, [=] AMORPHA_HD(Index k) -> bool {
+    const Index row = all.rows.index(places[k]);
+    const Index column = all.columns.index(places[k]);
+    rows[k] = static_cast<I>(row);
+    columns[k] = static_cast<I>(column);
+    return !all.contains(row, column);
+  });
+  if (bad < n) refuse_triplet(exec, all, fetch(exec, places + bad));
+  Coordinates kept = all;
+  kept.rows = Numbers(exec, row_array.view(), "the rows");
+  kept.columns = Numbers(exec, column_array.view(), "the columns");
+  Grouping<I> groups = group_all<I>(backend, kept);
+  I* order = groups.order.data();
+  for_each(backend, n, [=] AMORPHA_HD(Index k) { order[k] = places[order[k]]; });
+  return groups;
+}
+
+template <class Backend>
+Index first_nonzero(Backend backend, Numbers numbers, Numbers mask, bool has_mask) {
+  return find_first(backend, numbers.size(), [=] AMORPHA_HD(Index k) -> bool {
+    return numbers.index(k) != 0 && (!has_mask || mask.is_true(k));
+  });
+}
+
+template <class I, class Backend>
+void group(Backend backend, const Coordinates& coordinates, const std::optional<Numbers>& mask,
+           AssemblyPlan::Data& plan) {
+  Grouping<I> groups =
+      mask ? group_kept<I>(backend, coordinates, *mask) : group_all<I>(backend, coordinates);
+  plan.given = coordinates.rows.size();
+  plan.triplets = groups.order.size();
+  plan.entries = groups.columns.size();
+  if (plan.options.duplicates == Duplicates::error && plan.entries < plan.triplets) {
+    refuse_duplicates(backend, coordinates, groups);
+  }
+  plan.order = std::move(groups.order);
+  plan.starts = std::move(groups.starts);
+  plan.pattern = make_pattern(backend.exec, coordinates.shape, std::move(groups.offsets),
+                              std::move(groups.columns));
 }
 
 template <bool HasBlocks, class I, class Backend, class Source, class T>
-void gather_values(Backend backend, const AssemblyPlan::Data& plan, Source source, T* values) {
+void gather_values(Backend backend, const AssemblyPlan::Data& plan, Source source, Index area,
+                   T* values) {
   constexpr Index lookahead = 24;
   const I* order = std::get<Array<I, 1>>(plan.order).data();
   const I* starts = std::get<Array<I, 1>>(plan.starts).data();
-  const Index area = plan.options.block.rows * plan.options.block.columns;
   const Index triplets = plan.triplets;
   const bool takes_last = plan.options.duplicates == Duplicates::last;
   for_each(backend, plan.entries * area, [=] AMORPHA_HD(Index place) {
@@ -226,13 +277,13 @@ void gather_values(Backend backend, const AssemblyPlan::Data& plan, Source sourc
 
 template <class Backend, class T, class I>
 void fill(Backend backend, const AssemblyPlan::Data& plan, const Numbers& source, Matrix& matrix,
-          Csr<T, I> /*types*/) {
+          Csr<T, I> csr) {
   T* values = matrix.values<T>().data();
   if (const auto stride = source.single_stride();
-      stride && source.type() == number_type<T> && !matrix.has_blocks()) {
-    gather_values<false, I>(backend, plan, Strided<T>{source.address(0), *stride}, values);
+      stride && source.type() == number_type<T> && csr.area() == 1) {
+    gather_values<false, I>(backend, plan, Strided<T>{source.address(0), *stride}, 1, values);
   } else {
-    gather_values<true, I>(backend, plan, source, values);
+    gather_values<true, I>(backend, plan, source, csr.area(), values);
   }
 }
 
@@ -268,13 +319,20 @@ Array<I, 1> expand_offsets(Backend backend, Numbers given, Index entries) {
 }  // namespace assembling
 
 template <class Backend>
-void AssemblyKernels<Backend>::group(Backend backend, const Coordinates& coordinates, bool is_wide,
+void AssemblyKernels<Backend>::group(Backend backend, const Coordinates& coordinates,
+                                     const std::optional<Numbers>& mask, bool is_wide,
                                      AssemblyPlan::Data& plan) {
   if (is_wide) {
-    assembling::group<std::int64_t>(backend, coordinates, plan);
+    assembling::group<std::int64_t>(backend, coordinates, mask, plan);
   } else {
-    assembling::group<std::int32_t>(backend, coordinates, plan);
+    assembling::group<std::int32_t>(backend, coordinates, mask, plan);
   }
+}
+
+template <class Backend>
+Index AssemblyKernels<Backend>::first_nonzero(Backend backend, const Numbers& numbers,
+                                              const std::optional<Numbers>& mask) {
+  return assembling::first_nonzero(backend, numbers, mask.value_or(numbers), mask.has_value());
 }
 
 template <class Backend>

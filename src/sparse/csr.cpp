@@ -34,6 +34,11 @@ void check_device(const Executor& exec, const Matrix& a, std::string_view operat
           ", but the executor runs on ", exec.device().name());
 }
 
+void check_real(const Matrix& a) {
+  require(!a.is_complex(), "the matrix must hold real numbers, but holds ",
+          a.precision() == Precision::float32 ? "complex64" : "complex128");
+}
+
 std::string shape_text(Shape shape) { return concat(shape.rows, " × ", shape.columns); }
 
 Matrix in_common_form(const Executor& exec, const Matrix& a, const Matrix& b, bool blocks_fit,

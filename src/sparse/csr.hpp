@@ -1,6 +1,7 @@
 #pragma once
 
-// A Matrix with its types made static, for kernels.
+// A Matrix with its types made static, for kernels. These see a complex h × w block as the real
+// h × 2w block of its parts, so that most of them need not know of complex numbers.
 
 #include <amorpha/sparse/matrix.hpp>
 #include <amorpha/sparse/triplets.hpp>
@@ -63,28 +64,46 @@ struct Csr {
 };
 
 template <class T, class I>
-[[nodiscard]] Csr<T, I> csr_of(const Matrix& a) {
+[[nodiscard]] Csr<T, I> csr_of_parts(const Matrix& a) {
   const Shape shape = a.pattern()->shape;
   return {{shape.rows, shape.columns, a.offsets<I>().data(), a.columns<I>().data()},
           a.values<T>().data(),
           static_cast<int>(a.block().rows),
-          static_cast<int>(a.block().columns)};
+          static_cast<int>(a.block().columns) * a.parts()};
 }
 
-/// Calls `run` with the matrix as a Csr.
+/// @throws InvalidArgument for a complex matrix.
+void check_real(const Matrix& a);
+
+/// For kernels that know only real numbers.
+template <class T, class I>
+[[nodiscard]] Csr<T, I> csr_of(const Matrix& a) {
+  check_real(a);
+  return csr_of_parts<T, I>(a);
+}
+
+/// Calls `run` with the matrix as a Csr of its parts.
 template <class Run>
 auto with_csr(const Matrix& a, const Run& run) {
   if (a.precision() == Precision::float32) {
-    return a.has_wide_indices() ? run(csr_of<float, std::int64_t>(a))
-                                : run(csr_of<float, std::int32_t>(a));
+    return a.has_wide_indices() ? run(csr_of_parts<float, std::int64_t>(a))
+                                : run(csr_of_parts<float, std::int32_t>(a));
   }
-  return a.has_wide_indices() ? run(csr_of<double, std::int64_t>(a))
-                              : run(csr_of<double, std::int32_t>(a));
+  return a.has_wide_indices() ? run(csr_of_parts<double, std::int64_t>(a))
+                              : run(csr_of_parts<double, std::int32_t>(a));
 }
 
 /// Completes a pattern with its long rows.
 [[nodiscard]] std::shared_ptr<const Pattern> make_pattern(const Executor& exec, Shape shape,
                                                           Indices offsets, Indices columns);
+[[nodiscard]] std::shared_ptr<const Pattern> make_pattern(const Executor& exec, Shape shape,
+                                                          StoredIndices offsets,
+                                                          StoredIndices columns);
+
+/// A kernel's result, made of parts, as the complex matrix that it stands for if `is_complex`.
+[[nodiscard]] inline Matrix paired_if(bool is_complex, Matrix result) {
+  return is_complex ? std::move(result).paired() : std::move(result);
+}
 
 /// A matrix on a known pattern, whose values are still to be written.
 template <class T>
@@ -104,8 +123,9 @@ template <class T>
 /// The row of each entry, from offsets that are checked first.
 [[nodiscard]] Indices rows_of_entries(const Executor& exec, const AnyView& offsets, Index entries);
 
-[[nodiscard]] inline AnyView view_of(const Indices& indices) {
-  return std::visit([](const auto& array) { return AnyView(array.view()); }, indices);
+template <class... Arrays>
+[[nodiscard]] AnyView view_of(const std::variant<Arrays...>& arrays) {
+  return std::visit([](const auto& array) { return AnyView(array.view()); }, arrays);
 }
 
 void check_device(const Executor& exec, const Matrix& a, std::string_view operation);
@@ -117,7 +137,8 @@ void check_device(const Executor& exec, const Matrix& a, std::string_view operat
 /// result needs wider indices.
 using BinaryOperation = std::function<std::optional<Matrix>(const Matrix&, const Matrix&)>;
 
-/// Runs it on the operands in a common form, which has blocks only if `blocks_fit`.
+/// Runs it on the operands in a common form, which has blocks only if `blocks_fit`. It leaves a
+/// real operand real.
 [[nodiscard]] Matrix in_common_form(const Executor& exec, const Matrix& a, const Matrix& b,
                                     bool blocks_fit, const BinaryOperation& operation);
 

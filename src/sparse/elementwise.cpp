@@ -15,12 +15,17 @@ Matrix combine(const Executor& exec, const Matrix& a, const Matrix& b, Combinati
   check_device(exec, b, operation);
   require(a.shape() == b.shape(), operation, ": the shapes ", shape_text(a.shape()), " and ",
           shape_text(b.shape()), " differ");
+  if (a.is_complex() != b.is_complex()) {
+    return a.is_complex() ? combine(exec, a, with_complex(exec, b), how, operation)
+                          : combine(exec, with_complex(exec, a), b, how, operation);
+  }
+  if (a.is_complex() && how == Combination::product) how = Combination::complex_product;
   const auto run = [&](const Matrix& left, const Matrix& right) {
     return dispatch(exec, [&]<class Backend>(Backend backend) {
       return ElementwiseKernels<Backend>::combine(backend, left, right, how);
     });
   };
-  return in_common_form(exec, a, b, a.block() == b.block(), run);
+  return paired_if(a.is_complex(), in_common_form(exec, a, b, a.block() == b.block(), run));
 }
 
 Matrix scale_to(const Executor& exec, const Matrix& a, double factor, Precision precision) {
@@ -53,7 +58,7 @@ Matrix with_precision(const Executor& exec, const Matrix& a, Precision precision
   if (precision != a.precision()) return scale_to(exec, a, 1.0, precision);
   // Multiplying by 1 would change the bits of a NaN on a GPU.
   return with_csr(a, [&]<class T, class I>(Csr<T, I>) {
-    return Matrix(a.pattern(), a.block(), amorpha::to_device(exec, a.values<T>()));
+    return Matrix(a.pattern(), a.block(), amorpha::to_device(exec, a.values<T>()), a.is_complex());
   });
 }
 

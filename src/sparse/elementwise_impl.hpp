@@ -4,11 +4,11 @@
 
 namespace amorpha::sparse {
 
-enum class Combination : std::uint8_t { sum, difference, product };
+enum class Combination : std::uint8_t { sum, difference, product, complex_product };
 
 template <class Backend>
 struct ElementwiseKernels {
-  /// A BinaryOperation on matrices of one shape and block.
+  /// A BinaryOperation on matrices of one shape and block, both real or both complex.
   static std::optional<Matrix> combine(Backend backend, const Matrix& a, const Matrix& b,
                                        Combination how);
   /// Converts to the precision, then multiplies.
@@ -17,9 +17,15 @@ struct ElementwiseKernels {
 
 namespace combining {
 
+/// Element k of the result, from two arrays of parts. A null one holds zeros, but not in a product.
 template <class T>
-AMORPHA_HD T combined(T a, T b, Combination how) {
-  return how == Combination::product ? a * b : (how == Combination::sum ? a + b : a - b);
+AMORPHA_HD T combined(const T* a, const T* b, Index k, Combination how) {
+  if (how == Combination::complex_product) {
+    return k % 2 == 0 ? a[k] * b[k] - a[k + 1] * b[k + 1] : a[k - 1] * b[k] + a[k] * b[k - 1];
+  }
+  const T x = a == nullptr ? T{0} : a[k];
+  const T y = b == nullptr ? T{0} : b[k];
+  return how == Combination::product ? x * y : (how == Combination::sum ? x + y : x - y);
 }
 
 /// Calls `visit(column, entry of a, entry of b)` for each column of the result, with −1 for an
@@ -28,6 +34,7 @@ template <class I, class Visit>
 AMORPHA_HD void merge_row(const Rows<I>& a, const Rows<I>& b, Index row, Combination how,
                           Visit visit) {
   constexpr I none = std::numeric_limits<I>::max();
+  const bool takes_either = how == Combination::sum || how == Combination::difference;
   const I a_end = a.end(row);
   const I b_end = b.end(row);
   for (I i = a.begin(row), j = b.begin(row); i < a_end || j < b_end;) {
@@ -35,7 +42,7 @@ AMORPHA_HD void merge_row(const Rows<I>& a, const Rows<I>& b, Index row, Combina
     const I right = j < b_end ? b.columns[j] : none;
     const I from_a = left <= right ? i++ : -1;
     const I from_b = right <= left ? j++ : -1;
-    if (how != Combination::product || left == right) visit(Least{}(left, right), from_a, from_b);
+    if (takes_either || left == right) visit(Least{}(left, right), from_a, from_b);
   }
 }
 
@@ -61,8 +68,8 @@ std::optional<Matrix> merge(Backend backend, Csr<T, I> a, Csr<T, I> b, Combinati
     Index entry = offsets[row];
     merge_row(a.rows, b.rows, row, how, [&](I column, I from_a, I from_b) {
       for (Index k = 0; k < a.area(); ++k) {
-        values[entry * a.area() + k] = combined(from_a < 0 ? T{0} : a.block(from_a)[k],
-                                                from_b < 0 ? T{0} : b.block(from_b)[k], how);
+        values[entry * a.area() + k] = combined(from_a < 0 ? nullptr : a.block(from_a),
+                                                from_b < 0 ? nullptr : b.block(from_b), k, how);
       }
       columns[entry++] = column;
     });
@@ -76,7 +83,7 @@ template <class Backend, class T>
 Array<T, 1> combine_values(Backend backend, const T* a, const T* b, Index size, Combination how) {
   Array<T, 1> result(backend.exec, {size});
   T* values = result.data();
-  for_each(backend, size, [=] AMORPHA_HD(Index k) { values[k] = combined(a[k], b[k], how); });
+  for_each(backend, size, [=] AMORPHA_HD(Index k) { values[k] = combined(a, b, k, how); });
   return result;
 }
 
@@ -95,22 +102,25 @@ template <class Backend>
 std::optional<Matrix> ElementwiseKernels<Backend>::combine(Backend backend, const Matrix& a,
                                                            const Matrix& b, Combination how) {
   return with_csr(a, [&]<class T, class I>(Csr<T, I> left) -> std::optional<Matrix> {
-    const Csr<T, I> right = csr_of<T, I>(b);
+    const Csr<T, I> right = csr_of_parts<T, I>(b);
     if (a.pattern() != b.pattern()) return combining::merge(backend, left, right, how);
-    return Matrix(a.pattern(), a.block(),
-                  combining::combine_values(backend, left.values, right.values, a.stored(), how));
+    return Matrix(
+        a.pattern(), {left.height, left.width},
+        combining::combine_values(backend, left.values, right.values, a.stored() * a.parts(), how));
   });
 }
 
 template <class Backend>
 Matrix ElementwiseKernels<Backend>::scale(Backend backend, const Matrix& a, double factor,
                                           Precision precision) {
-  return {a.pattern(), a.block(), with_csr(a, [&](auto csr) -> Values {
-            if (precision == Precision::float32) {
-              return combining::scale_values<float>(backend, csr.values, a.stored(), factor);
-            }
-            return combining::scale_values<double>(backend, csr.values, a.stored(), factor);
-          })};
+  const Index size = a.stored() * a.parts();
+  Values values = with_csr(a, [&](auto csr) -> Values {
+    if (precision == Precision::float32) {
+      return combining::scale_values<float>(backend, csr.values, size, factor);
+    }
+    return combining::scale_values<double>(backend, csr.values, size, factor);
+  });
+  return {a.pattern(), a.block(), std::move(values), a.is_complex()};
 }
 
 }  // namespace amorpha::sparse

@@ -12,7 +12,13 @@
 
 namespace amorpha::sparse {
 
-/// Calls `run` with a zero of the type.
+/// A complex array as a real one with a last axis for the two parts; any other as it is.
+[[nodiscard]] AnyView parts_of(AnyView array);
+
+/// The real (0) or imaginary (1) parts of a complex array.
+[[nodiscard]] AnyView one_part_of(const AnyView& array, int part);
+
+/// Calls `run` with a zero of the type, which is real.
 template <class Run>
 constexpr auto with_type(NumberType type, const Run& run) {
   if (type == NumberType::int32) return run(std::int32_t{});
@@ -65,8 +71,9 @@ struct Strided {
 
 class Numbers {
  public:
-  /// Checks that the executor can read the array. `name` is its name in messages.
-  Numbers(const Executor& exec, const AnyView& view, std::string_view name);
+  /// Checks that the executor can read the array. `name` is its name in messages. It must hold
+  /// booleans if it is a mask, and real numbers otherwise.
+  Numbers(const Executor& exec, const AnyView& view, std::string_view name, bool is_mask = false);
 
   [[nodiscard]] AMORPHA_HD Index size() const { return size_; }
   [[nodiscard]] AMORPHA_HD NumberType type() const { return type_; }
@@ -104,6 +111,9 @@ class Numbers {
     const char* place = address(k);
     return with_type(type_, [=](auto zero) { return as_index(load<decltype(zero)>(place)); });
   }
+
+  /// For a mask.
+  [[nodiscard]] AMORPHA_HD bool is_true(Index k) const { return *address(k) != 0; }
 
   /// index() of `count` numbers from `first` on, with the type decided once. For the host.
   void read_indices(Index first, Index count, Index* indices) const {

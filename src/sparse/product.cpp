@@ -6,6 +6,7 @@
 #include <span>
 
 #include "core/cpu_backend.hpp"
+#include "sparse/complex_impl.hpp"
 #include "sparse/row_product.hpp"
 
 namespace amorpha::sparse {
@@ -92,7 +93,7 @@ std::optional<Matrix> multiply_rows(Cpu backend, std::span<const Csr<T, I>> fact
 
 std::optional<Matrix> multiply_matrices(Cpu backend, const Matrix& a, const Matrix& b) {
   return with_csr(a, [&]<class T, class I>(Csr<T, I> left) {
-    return multiply_rows<T, I>(backend, std::array{left, csr_of<T, I>(b)});
+    return multiply_rows<T, I>(backend, std::array{left, csr_of_parts<T, I>(b)});
   });
 }
 
@@ -108,9 +109,15 @@ Matrix multiply(const Executor& exec, const Matrix& a, const Matrix& b) {
   require(a.shape().columns == b.shape().rows, "multiply: the shapes ", shape_text(a.shape()),
           " and ", shape_text(b.shape()), " do not fit");
   const auto run = [&](const Matrix& left, const Matrix& right) {
-    return dispatch(exec, [&](auto backend) { return multiply_matrices(backend, left, right); });
+    // A real factor acts on each part alike. The parts of a complex one meet real 2 × 2 blocks.
+    std::optional<Matrix> blocks;
+    if (left.is_complex()) blocks = as_right_factor(exec, right);
+    return dispatch(exec, [&](auto backend) {
+      return multiply_matrices(backend, left, blocks ? *blocks : right);
+    });
   };
-  return in_common_form(exec, a, b, a.block().columns == b.block().rows, run);
+  return paired_if(a.is_complex() || b.is_complex(),
+                   in_common_form(exec, a, b, a.block().columns == b.block().rows, run));
 }
 
 }  // namespace amorpha::sparse

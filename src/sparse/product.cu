@@ -141,7 +141,7 @@ std::optional<Matrix> multiply_rows(Cuda backend, Csr<T, I> a, Csr<T, I> b,
 
 std::optional<Matrix> multiply_matrices(Cuda backend, const Matrix& a, const Matrix& b) {
   return with_csr(a, [&]<class T, class I>(Csr<T, I> left) {
-    return multiply_rows(backend, left, csr_of<T, I>(b));
+    return multiply_rows(backend, left, csr_of_parts<T, I>(b));
   });
 }
 

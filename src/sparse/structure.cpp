@@ -25,6 +25,12 @@ Index find(const Executor& exec, const Matrix& a, Index row, Index column,
 
 std::shared_ptr<const Pattern> make_pattern(const Executor& exec, Shape shape, Indices offsets,
                                             Indices columns) {
+  const auto kept = [](auto& array) { return StoredIndices(Storage(std::move(array))); };
+  return make_pattern(exec, shape, std::visit(kept, offsets), std::visit(kept, columns));
+}
+
+std::shared_ptr<const Pattern> make_pattern(const Executor& exec, Shape shape,
+                                            StoredIndices offsets, StoredIndices columns) {
   auto pattern = std::make_shared<Pattern>();
   pattern->shape = shape;
   pattern->offsets = std::move(offsets);
@@ -47,9 +53,12 @@ Matrix with_other_indices(const Executor& exec, const Matrix& a) {
     const Pattern& pattern = *a.pattern();
     return Matrix(make_pattern(exec, pattern.shape, convert(backend, pattern.offsets),
                                convert(backend, pattern.columns)),
-                  a.block(), with_csr(a, [&]<class T, class I>(Csr<T, I>) -> Values {
-                    return to_device(exec, a.values<T>());
-                  }));
+                  a.block(),
+                  with_csr(a,
+                           [&]<class T, class I>(Csr<T, I>) -> Values {
+                             return to_device(exec, a.values<T>());
+                           }),
+                  a.is_complex());
   });
 }
 
@@ -57,7 +66,7 @@ Matrix prune(const Executor& exec, const Matrix& a, double tolerance) {
   check_device(exec, a, "prune");
   require(tolerance >= 0.0, "prune: the tolerance is ", tolerance, ", but must be 0 or more");
   return dispatch(exec, [&]<class Backend>(Backend backend) {
-    return StructureKernels<Backend>::prune(backend, a, tolerance);
+    return paired_if(a.is_complex(), StructureKernels<Backend>::prune(backend, a, tolerance));
   });
 }
 
@@ -66,7 +75,8 @@ Matrix without_blocks(const Executor& exec, const Matrix& a) {
   if (!a.has_blocks()) return with_precision(exec, a, a.precision());
   const bool is_wide = std::max({a.stored(), a.shape().rows, a.shape().columns}) > narrow_limit();
   return dispatch(exec, [&]<class Backend>(Backend backend) {
-    return StructureKernels<Backend>::without_blocks(backend, a, is_wide);
+    return paired_if(a.is_complex(),
+                     StructureKernels<Backend>::without_blocks(backend, a, is_wide));
   });
 }
 
@@ -76,7 +86,8 @@ Matrix with_blocks(const Executor& exec, const Matrix& a, Shape block) {
   if (a.block() == block) return with_precision(exec, a, a.precision());
   if (a.has_blocks()) return with_blocks(exec, without_blocks(exec, a), block);
   return dispatch(exec, [&]<class Backend>(Backend backend) {
-    return StructureKernels<Backend>::with_blocks(backend, a, shape, block);
+    return paired_if(a.is_complex(),
+                     StructureKernels<Backend>::with_blocks(backend, a, shape, block));
   });
 }
 
@@ -89,7 +100,8 @@ Values diagonal(const Executor& exec, const Matrix& a) {
 
 Values to_dense(const Executor& exec, const Matrix& a) {
   check_device(exec, a, "to_dense");
-  if (Index size = 0; __builtin_mul_overflow(a.shape().rows, a.shape().columns, &size)) {
+  if (Index size = 0;
+      __builtin_mul_overflow(a.shape().rows, a.shape().columns * a.parts(), &size)) {
     throw OutOfMemory(concat("to_dense: ", shape_text(a.shape()), " numbers do not fit in memory"));
   }
   return dispatch(exec, [&]<class Backend>(Backend backend) {
@@ -98,9 +110,17 @@ Values to_dense(const Executor& exec, const Matrix& a) {
 }
 
 double get(const Executor& exec, const Matrix& a, Index row, Index column) {
+  require(!a.is_complex(), "get: the matrix is complex; use get_complex");
+  return get_complex(exec, a, row, column).real();
+}
+
+std::complex<double> get_complex(const Executor& exec, const Matrix& a, Index row, Index column) {
   const Index place = find(exec, a, row, column, "get");
   if (place < 0) return 0.0;
-  return with_csr(a, [&](auto csr) -> double { return fetch(exec, csr.values + place); });
+  return with_csr(a, [&](auto csr) {
+    const auto* number = csr.values + place;
+    return std::complex<double>(fetch(exec, number), a.is_complex() ? fetch(exec, number + 1) : 0);
+  });
 }
 
 bool is_stored(const Executor& exec, const Matrix& a, Index row, Index column) {
@@ -119,15 +139,18 @@ Matrix with_entry(const Executor& exec, const Matrix& a, Index row, Index column
   return add(exec, a, to_device(exec, single.matrix));
 }
 
-void set(const Executor& exec, Matrix& a, Index row, Index column, double value) {
+void set(const Executor& exec, Matrix& a, Index row, Index column, std::complex<double> value) {
+  require(a.is_complex() || value.imag() == 0.0,
+          "set: the matrix is real, but the number has the imaginary part ", value.imag());
   Index place = find(exec, a, row, column, "set");
-  if (place < 0) {
+  if (place < 0 || a.is_borrowed()) {
     a = with_entry(exec, a, row, column);
     place = find(exec, a, row, column, "set");
   }
   with_csr(a, [&]<class T, class I>(Csr<T, I>) {
-    const auto number = static_cast<T>(value);
-    copy_bytes(exec, &number, Device{}, a.values<T>().data() + place, a.device(), sizeof number);
+    const std::array number{static_cast<T>(value.real()), static_cast<T>(value.imag())};
+    copy_bytes(exec, number.data(), Device{}, a.values<T>().data() + place, a.device(),
+               sizeof(T) * a.parts());
   });
 }
 

@@ -1,9 +1,11 @@
 #pragma once
 
-// Operations that move a matrix's numbers without arithmetic.
+// Operations that move a matrix's numbers without arithmetic. A number has `parts` elements, and a
+// matrix that they give is still to be paired.
 
 #include <cmath>
 
+#include "sparse/complex.hpp"
 #include "sparse/csr.hpp"
 
 namespace amorpha::sparse {
@@ -14,7 +16,7 @@ struct StructureKernels {
   static Matrix prune(Backend backend, const Matrix& a, double tolerance);
   static Matrix without_blocks(Backend backend, const Matrix& a, bool is_wide);
   static Matrix with_blocks(Backend backend, const Matrix& a, Shape entries, Shape block);
-  static Indices in_other_width(Backend backend, const Indices& indices);
+  static Indices in_other_width(Backend backend, const StoredIndices& indices);
   static Values diagonal(Backend backend, const Matrix& a);
   static Values to_dense(Backend backend, const Matrix& a);
   /// See Csr::find.
@@ -48,12 +50,16 @@ void find_long_rows(Backend backend, const I* offsets, Pattern& pattern) {
 }
 
 template <class Backend, class T, class I>
-Matrix prune(Backend backend, Csr<T, I> a, Index entries, double tolerance) {
+Matrix prune(Backend backend, Csr<T, I> a, int parts, Index entries, double tolerance) {
   Array<I, 1> place_array(backend.exec, {entries + 1});
   I* places = place_array.data();
   for_each(backend, entries, [=] AMORPHA_HD(Index entry) {
     bool is_small = true;
-    for (Index k = 0; k < a.area(); ++k) is_small &= std::abs(a.block(entry)[k]) <= tolerance;
+    const T* block = a.block(entry);
+    for (Index k = 0; k < a.area(); k += parts) {
+      is_small &=
+          (parts == 1 ? std::abs(block[k]) : magnitude(block[k], block[k + 1])) <= tolerance;
+    }
     places[entry] = is_small ? 0 : 1;
   });
   const Index kept = scan_lengths(backend, place_array);
@@ -79,10 +85,11 @@ Matrix prune(Backend backend, Csr<T, I> a, Index entries, double tolerance) {
 
 /// `J` is the result's index type.
 template <class J, class Backend, class T, class I>
-Matrix without_blocks(Backend backend, Csr<T, I> a, Shape shape, Index stored) {
+Matrix without_blocks(Backend backend, Csr<T, I> a, int parts, Shape shape, Index stored) {
+  const int width = a.width / parts;
   Array<J, 1> offset_array(backend.exec, {shape.rows + 1});
   Array<J, 1> column_array(backend.exec, {stored});
-  Array<T, 1> value_array(backend.exec, {stored});
+  Array<T, 1> value_array(backend.exec, {stored * parts});
   J* offsets = offset_array.data();
   J* columns = column_array.data();
   T* values = value_array.data();
@@ -92,24 +99,27 @@ Matrix without_blocks(Backend backend, Csr<T, I> a, Shape shape, Index stored) {
       return;
     }
     const Index row = line / a.height;
-    const Index inside = line % a.height * a.width;
-    Index place = a.rows.begin(row) * a.area() + inside * a.rows.length(row);
+    const Index inside = line % a.height * width;
+    Index place = Index{a.rows.begin(row)} * a.height * width + inside * a.rows.length(row);
     offsets[line] = static_cast<J>(place);
     for (Index entry = a.rows.begin(row); entry < a.rows.end(row); ++entry) {
-      for (Index k = 0; k < a.width; ++k, ++place) {
-        columns[place] = static_cast<J>(Index{a.rows.columns[entry]} * a.width + k);
-        values[place] = a.block(entry)[inside + k];
+      for (Index k = 0; k < width; ++k, ++place) {
+        columns[place] = static_cast<J>(Index{a.rows.columns[entry]} * width + k);
+        for (int part = 0; part < parts; ++part) {
+          values[place * parts + part] = a.block(entry)[(inside + k) * parts + part];
+        }
       }
     }
   });
   return {make_pattern(backend.exec, shape, std::move(offset_array), std::move(column_array)),
-          {1, 1},
+          {1, parts},
           std::move(value_array)};
 }
 
 /// Merges each row's lines twice: once to count its blocks, and once to write them.
 template <class Backend, class T, class I>
 Matrix with_blocks(Backend backend, Csr<T, I> a, Shape shape, Shape block) {
+  const Index parts = a.width;
   const Index height = block.rows;
   const auto width = static_cast<I>(block.columns);
   Array<I, 1> cursor_array(backend.exec, {a.rows.count});
@@ -138,7 +148,10 @@ Matrix with_blocks(Backend backend, Csr<T, I> a, Shape shape, Shape block) {
           I cursor = cursors[r];
           for (I c = 0; c < width; ++c) {
             const bool is_stored = cursor < starts[r + 1] && a.rows.columns[cursor] == first + c;
-            if (writes) values[(entry * height + r) * width + c] = is_stored ? a.values[cursor] : 0;
+            for (Index part = 0; writes && part < parts; ++part) {
+              values[((entry * height + r) * width + c) * parts + part] =
+                  is_stored ? a.values[cursor * parts + part] : 0;
+            }
             cursor += is_stored ? 1 : 0;
           }
           cursors[r] = cursor;
@@ -148,21 +161,24 @@ Matrix with_blocks(Backend backend, Csr<T, I> a, Shape shape, Shape block) {
     });
     if (writes) break;
     column_array = Array<I, 1>(backend.exec, {scan_lengths(backend, offset_array)});
-    value_array = Array<T, 1>(backend.exec, {column_array.size() * height * width});
+    value_array = Array<T, 1>(backend.exec, {column_array.size() * height * width * parts});
     columns = column_array.data();
     values = value_array.data();
   }
   return {make_pattern(backend.exec, shape, std::move(offset_array), std::move(column_array)),
-          block, std::move(value_array)};
+          {height, width * parts},
+          std::move(value_array)};
 }
 
 template <class Backend, class T, class I>
-Values diagonal(Backend backend, Csr<T, I> a, Index length) {
-  Array<T, 1> result(backend.exec, {length});
+Values diagonal(Backend backend, Csr<T, I> a, int parts, Index length) {
+  Array<T, 1> result(backend.exec, {length * parts});
   T* values = result.data();
   for_each(backend, length, [=] AMORPHA_HD(Index k) {
-    const Index place = a.find(k, k);
-    values[k] = place < 0 ? T{0} : a.values[place];
+    const Index place = a.find(k, k * parts);
+    for (int part = 0; part < parts; ++part) {
+      values[k * parts + part] = place < 0 ? T{0} : a.values[place + part];
+    }
   });
   return result;
 }
@@ -199,16 +215,18 @@ void StructureKernels<Backend>::find_long_rows(Backend backend, Pattern& pattern
 
 template <class Backend>
 Matrix StructureKernels<Backend>::prune(Backend backend, const Matrix& a, double tolerance) {
-  return with_csr(
-      a, [&](auto csr) { return restructuring::prune(backend, csr, a.entries(), tolerance); });
+  return with_csr(a, [&](auto csr) {
+    return restructuring::prune(backend, csr, a.parts(), a.entries(), tolerance);
+  });
 }
 
 template <class Backend>
 Matrix StructureKernels<Backend>::without_blocks(Backend backend, const Matrix& a, bool is_wide) {
   return with_csr(a, [&]<class T, class I>(Csr<T, I> csr) {
     return is_wide
-               ? restructuring::without_blocks<std::int64_t>(backend, csr, a.shape(), a.stored())
-               : restructuring::without_blocks<I>(backend, csr, a.shape(), a.stored());
+               ? restructuring::without_blocks<std::int64_t>(backend, csr, a.parts(), a.shape(),
+                                                             a.stored())
+               : restructuring::without_blocks<I>(backend, csr, a.parts(), a.shape(), a.stored());
   });
 }
 
@@ -220,28 +238,31 @@ Matrix StructureKernels<Backend>::with_blocks(Backend backend, const Matrix& a, 
 }
 
 template <class Backend>
-Indices StructureKernels<Backend>::in_other_width(Backend backend, const Indices& indices) {
-  if (const auto* narrow = std::get_if<Array<std::int32_t, 1>>(&indices)) {
+Indices StructureKernels<Backend>::in_other_width(Backend backend, const StoredIndices& indices) {
+  if (const auto* narrow = std::get_if<Storage<std::int32_t>>(&indices)) {
     return converted<std::int64_t>(backend, narrow->data(), narrow->size());
   }
-  const auto& wide = std::get<Array<std::int64_t, 1>>(indices);
+  const auto& wide = std::get<Storage<std::int64_t>>(indices);
   return converted<std::int32_t>(backend, wide.data(), wide.size());
 }
 
 template <class Backend>
 Values StructureKernels<Backend>::diagonal(Backend backend, const Matrix& a) {
   const Index length = std::min(a.shape().rows, a.shape().columns);
-  return with_csr(a, [&](auto csr) { return restructuring::diagonal(backend, csr, length); });
+  return with_csr(
+      a, [&](auto csr) { return restructuring::diagonal(backend, csr, a.parts(), length); });
 }
 
 template <class Backend>
 Values StructureKernels<Backend>::to_dense(Backend backend, const Matrix& a) {
-  return with_csr(a, [&](auto csr) { return restructuring::to_dense(backend, csr, a.shape()); });
+  const Shape shape{a.shape().rows, a.shape().columns * a.parts()};
+  return with_csr(a, [&](auto csr) { return restructuring::to_dense(backend, csr, shape); });
 }
 
 template <class Backend>
 Index StructureKernels<Backend>::find(Backend backend, const Matrix& a, Index row, Index column) {
-  return with_csr(a, [&](auto csr) { return restructuring::find(backend, csr, row, column); });
+  return with_csr(
+      a, [&](auto csr) { return restructuring::find(backend, csr, row, column * a.parts()); });
 }
 
 }  // namespace amorpha::sparse

@@ -13,7 +13,7 @@ constexpr int most_counting_threads = 4;
 
 /// Each thread takes a range of rows, and has its own count of each column.
 template <class T, class I>
-Matrix transpose_by_counting(Cpu backend, Csr<T, I> a) {
+Matrix transpose_by_counting(Cpu backend, Csr<T, I> a, int number_parts) {
   const Index width = a.rows.width;
   const Index entries = a.rows.begin(a.rows.count);
   const Index parts = std::clamp<Index>(entries / (width + 1), 1, backend.exec.threads());
@@ -35,7 +35,7 @@ Matrix transpose_by_counting(Cpu backend, Csr<T, I> a) {
 
   Array<I, 1> column_array(backend.exec, {entries});
   Array<T, 1> value_array(backend.exec, {entries * a.area()});
-  const auto scatter = [&](Csr<T, I> from, Index begin, Index end) {
+  const auto scatter = [&](Csr<T, I> from, int size, Index begin, Index end) {
     I* places = cursors.data() + begin / each * width;
     I* columns = column_array.data();
     T* values = value_array.data();
@@ -45,7 +45,7 @@ Matrix transpose_by_counting(Cpu backend, Csr<T, I> a) {
         columns[place] = static_cast<I>(row);
         for (int r = 0; r < from.height; ++r) {
           for (int c = 0; c < from.width; ++c) {
-            values[place * from.area() + c * from.height + r] =
+            values[place * from.area() + (c / size * from.height + r) * size + c % size] =
                 from.block(entry)[r * from.width + c];
           }
         }
@@ -53,12 +53,17 @@ Matrix transpose_by_counting(Cpu backend, Csr<T, I> a) {
     }
   };
   for_each_vector_chunk(backend, a.rows.count, each, [&](Index begin, Index end) {
-    a.area() == 1 ? scatter({a.rows, a.values, 1, 1}, begin, end) : scatter(a, begin, end);
+    if (a.area() == 1) {
+      scatter({a.rows, a.values, 1, 1}, 1, begin, end);
+    } else {
+      number_parts == 1 ? scatter(a, 1, begin, end) : scatter(a, 2, begin, end);
+    }
   });
   return {make_pattern(backend.exec, {width, a.rows.count}, std::move(offsets),
                        std::move(column_array)),
-          {a.width, a.height},
-          std::move(value_array)};
+          {a.width / number_parts, a.height},
+          std::move(value_array),
+          number_parts == 2};
 }
 
 }  // namespace
@@ -67,15 +72,18 @@ Matrix transpose(const Executor& exec, const Matrix& a) {
   check_device(exec, a, "transpose");
   if (!exec.is_cuda() && exec.threads() <= most_counting_threads && !a.has_wide_indices()) {
     return a.precision() == Precision::float32
-               ? transpose_by_counting(Cpu{exec}, csr_of<float, std::int32_t>(a))
-               : transpose_by_counting(Cpu{exec}, csr_of<double, std::int32_t>(a));
+               ? transpose_by_counting(Cpu{exec}, csr_of_parts<float, std::int32_t>(a), a.parts())
+               : transpose_by_counting(Cpu{exec}, csr_of_parts<double, std::int32_t>(a), a.parts());
   }
   const Indices rows = rows_of_entries(exec, view_of(a.pattern()->offsets), a.entries());
   const Shape block{a.block().columns, a.block().rows};
   const AnyView values = with_csr(a, [&]<class T, class I>(Csr<T, I> csr) -> AnyView {
     constexpr Index size = sizeof(T);
-    return View<const T, 3>(csr.values, {a.entries(), block.rows, block.columns},
-                            {csr.area() * size, size, csr.width * size}, a.device());
+    AnyView view =
+        View<const T, 3>(csr.values, {a.entries(), block.rows, block.columns},
+                         {csr.area() * size, a.parts() * size, csr.width * size}, a.device());
+    if (a.is_complex()) view.type = number_type<std::complex<T>>;
+    return view;
   });
   return from_triplets(
              exec, {view_of(a.pattern()->columns), view_of(rows), values},

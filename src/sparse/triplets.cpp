@@ -16,7 +16,8 @@ std::string shape_text(const AnyView& array) {
 /// The fields of an array that holds them along `axis`.
 Triplets fields_along(AnyView array, std::size_t axis) {
   const Index stride = array.empty() ? 0 : array.strides[axis];
-  array.shape[axis] = 1;
+  array.shape.erase(array.shape.begin() + static_cast<Index>(axis));
+  array.strides.erase(array.strides.begin() + static_cast<Index>(axis));
   Triplets fields{array, array, array};
   fields.columns.data = static_cast<const char*>(array.data) + stride;
   fields.values.data = static_cast<const char*>(array.data) + 2 * stride;
@@ -72,9 +73,28 @@ Triplets split_triplets(const AnyView& array, const TripletLayout& layout) {
   return fields_along(array, first_where([](Index extent) { return extent == 3; }));
 }
 
-Numbers::Numbers(const Executor& exec, const AnyView& view, std::string_view name)
+AnyView parts_of(AnyView array) {
+  if (!array.is_complex()) return array;
+  const bool is_single = array.type == NumberType::complex64;
+  array.type = is_single ? NumberType::float32 : NumberType::float64;
+  array.shape.push_back(2);
+  array.strides.push_back(is_single ? 4 : 8);
+  return array;
+}
+
+AnyView one_part_of(const AnyView& array, int part) {
+  AnyView parts = parts_of(array);
+  if (!array.empty())
+    parts.data = static_cast<const char*>(parts.data) + part * parts.strides.back();
+  parts.shape.back() = 1;
+  return parts;
+}
+
+Numbers::Numbers(const Executor& exec, const AnyView& view, std::string_view name, bool is_mask)
     : data_(static_cast<const char*>(view.data)), type_(view.type), size_(view.size()) {
   if (size_ == 0) return;
+  require((type_ == NumberType::boolean) == is_mask && !view.is_complex(), name, " must be ",
+          is_mask ? "booleans" : "real numbers");
   require(view.device == exec.device(), name, " are on ", view.device.name(),
           ", but the executor runs on ", exec.device().name());
   auto address_bits = reinterpret_cast<std::uintptr_t>(data_);
@@ -93,7 +113,7 @@ Numbers::Numbers(const Executor& exec, const AnyView& view, std::string_view nam
   }
   last_axis_ = std::max(axes - 1, 0);
   outer_stride_ = strides_[last_axis_];
-  const std::size_t bytes = with_type(type_, [](auto zero) { return sizeof zero; });
+  const std::size_t bytes = is_mask ? 1 : with_type(type_, [](auto zero) { return sizeof zero; });
   require(!exec.is_cuda() || address_bits % bytes == 0, name,
           " are not aligned to their size, which a GPU needs");
 }

@@ -23,6 +23,8 @@ void check_entries(const std::filesystem::path& path) {
     entries += piece.size();
     insist(std::ssize(piece.positions) == (header.is_dense ? 0 : piece.size()),
            "each value of a coordinate file has a position");
+    insist(std::ssize(piece.imaginary_parts) == (header.is_complex() ? piece.size() : 0),
+           "each value of a complex file has two parts");
     Index off_diagonal = 0;
     for (const auto [i, j] : piece.positions) {
       insist(i >= 0 && i < header.shape.rows && j >= 0 && j < header.shape.columns,

@@ -17,6 +17,8 @@ class Market : public testing::InScratchFolder {
     const MarketMatrix matrix = read_matrix_market(exec, path);
     if (const auto* dense = std::get_if<Array<double, 2>>(&matrix)) {
       write_matrix_market(exec, folder / "output", dense->view());
+    } else if (const auto* complex = std::get_if<Array<std::complex<double>, 2>>(&matrix)) {
+      write_matrix_market(exec, folder / "output", complex->view());
     } else {
       write_matrix_market(exec, folder / "output", std::get<sparse::Matrix>(matrix));
     }

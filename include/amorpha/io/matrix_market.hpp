@@ -3,8 +3,10 @@
 // The Matrix Market exchange format, plain or compressed.
 
 #include <amorpha/sparse/matrix.hpp>
+#include <complex>
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <variant>
 
@@ -20,16 +22,17 @@ enum class MarketField : std::uint8_t {
   real,
   integer,
   pattern,  ///< Every stored number is 1.
+  complex,
 };
 
-enum class MarketSymmetry : std::uint8_t { general, symmetric, skew_symmetric };
+enum class MarketSymmetry : std::uint8_t { general, symmetric, skew_symmetric, hermitian };
 
 /// Sparse from a coordinate file, and dense from an array file.
-using MarketMatrix = std::variant<sparse::Matrix, Array<double, 2>>;
+using MarketMatrix = std::variant<sparse::Matrix, Array<double, 2>, Array<std::complex<double>, 2>>;
 
-/// Reads a whole matrix of float64 onto the executor's device, with both triangles of a symmetric
-/// one. Repeated entries are summed in the file's order, and explicit zeros stay. Memory is taken
-/// as entries are found, not as the header claims.
+/// Reads a whole matrix of float64 or complex128 onto the executor's device, with both triangles of
+/// a symmetric one. Repeated entries are summed in the file's order, and explicit zeros stay.
+/// Memory is taken as entries are found, not as the header claims.
 ///
 /// @throws FormatError with `path:line` and the cause, or FileError.
 [[nodiscard]] MarketMatrix read_matrix_market(const Executor& exec,
@@ -37,8 +40,8 @@ using MarketMatrix = std::variant<sparse::Matrix, Array<double, 2>>;
 
 struct MarketOptions {
   MarketSymmetry symmetry = MarketSymmetry::general;  ///< The others write the lower triangle.
-  MarketField field = MarketField::real;
-  std::string comment = {};  ///< May have several lines.
+  std::optional<MarketField> field = std::nullopt;    ///< Real or complex, as the matrix is.
+  std::string comment = {};                           ///< May have several lines.
 };
 
 /// Writes a coordinate file whose numbers read back exactly, compressed if the name ends with `.gz`
@@ -51,5 +54,8 @@ void write_matrix_market(const Executor& exec, const std::filesystem::path& path
 /// The same for an array file. A view on a GPU must be packed.
 void write_matrix_market(const Executor& exec, const std::filesystem::path& path,
                          View<const double, 2> matrix, const MarketOptions& options = {});
+void write_matrix_market(const Executor& exec, const std::filesystem::path& path,
+                         View<const std::complex<double>, 2> matrix,
+                         const MarketOptions& options = {});
 
 }  // namespace amorpha::io

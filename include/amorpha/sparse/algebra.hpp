@@ -3,10 +3,12 @@
 // Operations on sparse matrices. Operands are on the executor's device, and results have the same
 // bits on every device and with any number of threads.
 //
-// Of two operands, the wider precision and indices win, and blocks are kept if they fit together.
+// Of two operands, complex numbers and the wider precision and indices win, and blocks are kept if
+// they fit together.
 // A computed zero stays in the pattern until prune(). Shapes that do not fit throw InvalidArgument.
 
 #include <amorpha/sparse/matrix.hpp>
+#include <complex>
 
 namespace amorpha::sparse {
 
@@ -16,6 +18,16 @@ void multiply(const Executor& exec, const Matrix& a, View<const double, 2> x, Vi
 void multiply(const Executor& exec, const Matrix& a, View<const float, 1> x, View<float, 1> y);
 void multiply(const Executor& exec, const Matrix& a, View<const double, 1> x, View<double, 1> y);
 
+/// The same for complex vectors, which a complex matrix needs.
+void multiply(const Executor& exec, const Matrix& a, View<const std::complex<float>, 2> x,
+              View<std::complex<float>, 2> y);
+void multiply(const Executor& exec, const Matrix& a, View<const std::complex<double>, 2> x,
+              View<std::complex<double>, 2> y);
+void multiply(const Executor& exec, const Matrix& a, View<const std::complex<float>, 1> x,
+              View<std::complex<float>, 1> y);
+void multiply(const Executor& exec, const Matrix& a, View<const std::complex<double>, 1> x,
+              View<std::complex<double>, 1> y);
+
 /// The matrix product A B.
 [[nodiscard]] Matrix multiply(const Executor& exec, const Matrix& a, const Matrix& b);
 
@@ -24,13 +36,28 @@ void multiply(const Executor& exec, const Matrix& a, View<const double, 1> x, Vi
 /// Has the entries that both have.
 [[nodiscard]] Matrix multiply_elementwise(const Executor& exec, const Matrix& a, const Matrix& b);
 [[nodiscard]] Matrix scale(const Executor& exec, const Matrix& a, double factor);
+[[nodiscard]] Matrix scale(const Executor& exec, const Matrix& a, std::complex<double> factor);
 
+/// Does not conjugate.
 [[nodiscard]] Matrix transpose(const Executor& exec, const Matrix& a);
+
+/// These take real matrices too, and share the pattern.
+[[nodiscard]] Matrix conjugate(const Executor& exec, const Matrix& a);
+[[nodiscard]] Matrix real_part(const Executor& exec, const Matrix& a);
+[[nodiscard]] Matrix imaginary_part(const Executor& exec, const Matrix& a);
+[[nodiscard]] Matrix with_complex(const Executor& exec, const Matrix& a);
+
+/// Turns each number x + iy into the real block [[x, −y], [y, x]], which acts on vectors whose
+/// real and imaginary parts alternate. An h × w block becomes 2h × 2w, and the pattern is shared.
+[[nodiscard]] Matrix as_real(const Executor& exec, const Matrix& a);
+
+/// The inverse of as_real. It reads x and y from the first column of each 2 × 2 block.
+[[nodiscard]] Matrix as_complex(const Executor& exec, const Matrix& real_blocks);
 
 /// Drops the entries whose numbers are all at most `tolerance` in size. NaN stays.
 [[nodiscard]] Matrix prune(const Executor& exec, const Matrix& a, double tolerance = 0.0);
 
-/// A copy in this precision, which shares the pattern.
+/// A copy in this precision, which shares the pattern. A complex matrix stays complex.
 [[nodiscard]] Matrix with_precision(const Executor& exec, const Matrix& a, Precision precision);
 
 /// A copy whose entries are single numbers.
@@ -48,14 +75,17 @@ void multiply(const Executor& exec, const Matrix& a, View<const double, 1> x, Vi
 
 /// One number; 0 if it is not stored. On a GPU each call waits for the device.
 [[nodiscard]] double get(const Executor& exec, const Matrix& a, Index row, Index column);
+/// The same for any matrix, where get() refuses a complex one.
+[[nodiscard]] std::complex<double> get_complex(const Executor& exec, const Matrix& a, Index row,
+                                               Index column);
 
 [[nodiscard]] bool is_stored(const Executor& exec, const Matrix& a, Index row, Index column);
 
 /// A copy that stores this number, as a zero if it is new. Takes O(entries) time.
 [[nodiscard]] Matrix with_entry(const Executor& exec, const Matrix& a, Index row, Index column);
 
-/// Sets one number. If it is not stored yet, `a` is replaced by with_entry(), which ends views of
-/// its arrays.
-void set(const Executor& exec, Matrix& a, Index row, Index column, double value);
+/// Sets one number. If it is not stored yet, or the values are borrowed, `a` is replaced by
+/// with_entry(), which ends views of its arrays. A real matrix refuses an imaginary part.
+void set(const Executor& exec, Matrix& a, Index row, Index column, std::complex<double> value);
 
 }  // namespace amorpha::sparse

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <amorpha/core/array.hpp>
+#include <amorpha/sparse/storage.hpp>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -17,15 +17,20 @@ struct Shape {
 
 /// 32-bit unless a size passes 2³¹ − 1.
 using Indices = std::variant<Array<std::int32_t, 1>, Array<std::int64_t, 1>>;
+/// A complex number takes two elements: its real part, and then its imaginary part.
 using Values = std::variant<Array<float, 1>, Array<double, 1>>;
 
+using StoredIndices = std::variant<Storage<std::int32_t>, Storage<std::int64_t>>;
+using StoredValues = std::variant<Storage<float>, Storage<double>>;
+
+/// Of a real number, or of each part of a complex one.
 enum class Precision : std::uint8_t { float32, float64 };
 
 /// Where a matrix has entries, in compressed rows. An entry is a number or a dense block.
 struct Pattern {
-  Shape shape;      ///< Counted in entries.
-  Indices offsets;  ///< (rows + 1): row r has the entries from offsets(r) to offsets(r + 1).
-  Indices columns;  ///< (entries), rising within a row, and as wide as `offsets`.
+  Shape shape;            ///< Counted in entries.
+  StoredIndices offsets;  ///< (rows + 1): row r has the entries from offsets(r) to offsets(r + 1).
+  StoredIndices columns;  ///< (entries), rising within a row, and as wide as `offsets`.
 
   /// The rows that are too long for one thread, and how many segments come before each.
   Array<Index, 1> long_rows;
@@ -33,12 +38,15 @@ struct Pattern {
   Index segments = 0;
 };
 
-/// A matrix in CSR or block CSR form, on one device. assembly.hpp makes one, and algebra.hpp
-/// computes with it. A pattern never changes, so matrices share it; each owns its values.
+/// A real or complex matrix in CSR or block CSR form, on one device. assembly.hpp makes one, and
+/// algebra.hpp computes with it. A pattern never changes, so matrices share it; each has values of
+/// its own, unless it comes from borrow_csr.
 class Matrix {
  public:
   /// @throws InvalidArgument unless `values` has one block for each entry, on the same device.
-  Matrix(std::shared_ptr<const Pattern> pattern, Shape block, Values values);
+  Matrix(std::shared_ptr<const Pattern> pattern, Shape block, Values values,
+         bool is_complex = false);
+  Matrix(std::shared_ptr<const Pattern> pattern, Shape block, StoredValues values, bool is_complex);
 
   /// Counted in numbers, also for a block matrix.
   [[nodiscard]] Shape shape() const;
@@ -48,6 +56,11 @@ class Matrix {
   /// The numbers stored, explicit zeros included.
   [[nodiscard]] Index stored() const { return entries() * block_.rows * block_.columns; }
   [[nodiscard]] Precision precision() const { return static_cast<Precision>(values_.index()); }
+  [[nodiscard]] bool is_complex() const { return is_complex_; }
+  /// The elements of values() that a number takes.
+  [[nodiscard]] int parts() const { return is_complex_ ? 2 : 1; }
+  /// Whether the values are a caller's, which must not be written.
+  [[nodiscard]] bool is_borrowed() const;
   [[nodiscard]] bool has_wide_indices() const { return pattern_->offsets.index() == 1; }
   [[nodiscard]] Device device() const;
 
@@ -56,21 +69,24 @@ class Matrix {
   /// These throw std::bad_variant_access for another type than the matrix has.
   template <class I = std::int32_t>
   [[nodiscard]] View<const I, 1> offsets() const {
-    return std::get<Array<I, 1>>(pattern_->offsets).view();
+    return std::get<Storage<I>>(pattern_->offsets).view();
   }
   template <class I = std::int32_t>
   [[nodiscard]] View<const I, 1> columns() const {
-    return std::get<Array<I, 1>>(pattern_->columns).view();
+    return std::get<Storage<I>>(pattern_->columns).view();
   }
-  /// By entry, and row-major within a block.
+  /// By entry, and row-major within a block. T is the type of a part, also in a complex matrix.
   template <class T = double>
   [[nodiscard]] View<const T, 1> values() const {
-    return std::get<Array<T, 1>>(values_).view();
+    return std::get<Storage<T>>(values_).view();
   }
   template <class T = double>
   [[nodiscard]] View<T, 1> values() {
-    return std::get<Array<T, 1>>(values_).view();
+    return std::get<Storage<T>>(values_).view();
   }
+
+  /// The same values, with each two neighbours in a row of a real block as one complex number.
+  [[nodiscard]] Matrix paired() &&;
 
   /// See Buffer::detach_from_stream. A pattern is always detached.
   void detach_from_stream();
@@ -78,7 +94,8 @@ class Matrix {
  private:
   std::shared_ptr<const Pattern> pattern_;
   Shape block_;
-  Values values_;
+  StoredValues values_;
+  bool is_complex_;
 };
 
 /// Copies a matrix to the executor's device, or to the host from there.

@@ -3,6 +3,7 @@
 // Borrowed (row, column, value) triplets, in whatever layout they were written.
 
 #include <amorpha/core/view.hpp>
+#include <complex>
 #include <cstdint>
 #include <optional>
 #include <type_traits>
@@ -10,16 +11,30 @@
 
 namespace amorpha::sparse {
 
-enum class NumberType : std::uint8_t { int32, int64, float32, float64 };
+enum class NumberType : std::uint8_t {
+  int32,
+  int64,
+  float32,
+  float64,
+  complex64,
+  complex128,
+  boolean,  ///< For masks.
+};
 
 template <class T>
 concept Number = std::is_same_v<T, std::int32_t> || std::is_same_v<T, std::int64_t> ||
-                 std::is_same_v<T, float> || std::is_same_v<T, double>;
+                 std::is_same_v<T, float> || std::is_same_v<T, double> ||
+                 std::is_same_v<T, std::complex<float>> ||
+                 std::is_same_v<T, std::complex<double>> || std::is_same_v<T, bool>;
 
 template <Number T>
-inline constexpr NumberType number_type =
-    std::is_integral_v<T> ? (sizeof(T) == 4 ? NumberType::int32 : NumberType::int64)
-                          : (sizeof(T) == 4 ? NumberType::float32 : NumberType::float64);
+inline constexpr NumberType number_type = [] {
+  if (std::is_same_v<T, bool>) return NumberType::boolean;
+  if (std::is_integral_v<T>) return sizeof(T) == 4 ? NumberType::int32 : NumberType::int64;
+  if (std::is_floating_point_v<T>)
+    return sizeof(T) == 4 ? NumberType::float32 : NumberType::float64;
+  return sizeof(T) == 8 ? NumberType::complex64 : NumberType::complex128;
+}();
 
 /// Borrows an array whose type and rank are known only at run time. Any View converts to it.
 struct AnyView {
@@ -42,13 +57,16 @@ struct AnyView {
 
   [[nodiscard]] Index size() const;
   [[nodiscard]] bool empty() const { return size() == 0; }
+  [[nodiscard]] bool is_complex() const {
+    return type == NumberType::complex64 || type == NumberType::complex128;
+  }
 };
 
 /// An array may have this many axes, not counting those that continue the next one in memory.
 inline constexpr int max_strided_axes = 8;
 
 /// Each array is read in row-major order of its indices, whatever its order in memory; that is the
-/// input order. Indices start at 0, and may be floats that hold whole numbers.
+/// input order. Indices start at 0, and may be floats or complex numbers that hold whole numbers.
 struct Triplets {
   AnyView rows;
   AnyView columns;

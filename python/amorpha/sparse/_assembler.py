@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from .._arrays import Array, Home, Placement, leader_of, library_of
+from .._arrays import Array, Home, Placement, gpu_of, leader_of, library_of
 from .._core import sparse as core
 from .._scalars import member
-from ._operands import Pair, as_numbers, pair_of, view_of
+from ._operands import Pair, as_numbers, is_read_in_place, pair_of, view_of
 
 Duplicates: TypeAlias = Literal["sum", "last", "error"]
 #: The arguments of `Matrix`.
@@ -19,10 +20,18 @@ Assembled: TypeAlias = tuple[core.Matrix, Home, int | None, int]
 
 
 def assembly_options(
-    duplicates: Duplicates, block: Pair, wide_indices: bool
+    duplicates: Duplicates, block: Pair, wide_indices: bool, mask: core.AnyView | None = None
 ) -> core.AssemblyOptions:
     rule = member("duplicates", duplicates, core.Duplicates)
-    return core.AssemblyOptions(rule, block, bool(wide_indices))
+    return core.AssemblyOptions(rule, block, bool(wide_indices), mask)
+
+
+def mask_view(
+    mask: Array | None, placement: Placement, shape: Sequence[int]
+) -> core.AnyView | None:
+    if mask is None:
+        return None
+    return view_of(as_numbers(mask, "mask"), placement, "mask", shape, is_mask=True)
 
 
 def index_shape(rows: Array, cols: Array) -> tuple[int, ...]:
@@ -42,12 +51,35 @@ class Assembler:
     threads: int | None
     duplicates: Duplicates = "sum"
     wide_indices: bool = False
+    mask: Array | None = None
+    borrows: bool = False  #: Compressed rows are borrowed where they can be.
 
     def coo(self, rows: Array, cols: Array, values: Array) -> Assembled:
         return self._assemble(as_numbers(rows, "rows"), cols, values, is_csr=False)
 
     def csr(self, offsets: Array, cols: Array, values: Array) -> Assembled:
+        if self.borrows:
+            with suppress(ValueError):  # The copy then names any fault that it cannot mend.
+                return self.borrowed(offsets, cols, values)
         return self._assemble(as_numbers(offsets, "offsets"), cols, values, is_csr=True)
+
+    def borrowed(self, offsets: Array, cols: Array, values: Array) -> Assembled:
+        given = {"offsets": offsets, "cols": cols, "values": values}
+        arrays = {name: as_numbers(array, name) for name, array in given.items()}
+        values = arrays["values"]
+        placement = Placement(values, self.device, self.threads)
+        for name, array in arrays.items():
+            if gpu_of(array) != placement.gpu:
+                raise ValueError(f"{name} must be on {placement.device} to be borrowed")
+            if not is_read_in_place(array):
+                raise ValueError(f"{name} holds {array.dtype}, which from_csr converts in a copy")
+        views = [view_of(array, placement, name) for name, array in arrays.items()]
+        block = pair_of(values.shape[1:], "the block") if values.ndim == 3 else (1, 1)
+        shape = pair_of(self.shape, "shape")
+        matrix = core.borrow_csr(
+            placement.executor, views[0], views[1], views[2], shape, block, views
+        )
+        return matrix, Home.of(values), self.threads, 0
 
     def _assemble(self, rows: Array, cols: Array, values: Array, *, is_csr: bool) -> Assembled:
         cols = as_numbers(cols, "cols")
@@ -65,7 +97,12 @@ class Assembler:
             view_of(cols, placement, "cols", both),
             view_of(values, placement, "values", value_shape),
             pair_of(self.shape, "shape"),
-            assembly_options(self.duplicates, block, self.wide_indices),
+            assembly_options(
+                self.duplicates,
+                block,
+                self.wide_indices,
+                mask_view(self.mask, placement, both or ()),
+            ),
         )
         return matrix, Home.of(leader), self.threads, merged
 
@@ -80,7 +117,7 @@ def _from_torch(tensor: Any, assembler: Assembler) -> Assembled:
     return assembler.coo(rows, cols, tensor._values())
 
 
-def converted(matrix: Any, device: object, threads: int | None) -> Assembled:
+def converted(matrix: Any, device: object, threads: int | None, borrow: bool) -> Assembled:
     """A SciPy, CuPy or PyTorch sparse matrix, or the nonzeros of a dense array."""
     kind = type(matrix).__name__
     if not hasattr(matrix, "tocoo"):
@@ -90,7 +127,7 @@ def converted(matrix: Any, device: object, threads: int | None) -> Assembled:
             f"a matrix needs stored numbers on two axes, but this {kind} gives an array of the "
             f"shape {tuple(matrix.shape)}"
         )
-    assembler = Assembler(matrix.shape, device, threads)
+    assembler = Assembler(matrix.shape, device, threads, borrows=borrow)
     if library_of(matrix) == "torch":
         return _from_torch(matrix, assembler)
     if not hasattr(matrix, "tocoo"):

@@ -10,7 +10,7 @@ from .._arrays import Array, Home, Placement, leader_of
 from .._core import sparse as core
 from .._describe import counted
 from .._scalars import choice, integer
-from ._assembler import Assembler, Duplicates, assembly_options, index_shape
+from ._assembler import Assembler, Duplicates, assembly_options, index_shape, mask_view
 from ._matrix import Matrix
 from ._operands import as_numbers, block_of, pair_of, view_of
 
@@ -45,6 +45,7 @@ def from_triplets(
     *,
     field_axis: int | None = None,
     flat: Literal["interleaved", "planar"] = "interleaved",
+    mask: Array | None = None,
     duplicates: Duplicates = "sum",
     wide_indices: bool = False,
     device: object = None,
@@ -60,6 +61,8 @@ def from_triplets(
         field_axis: The axis of the fields, needed if several have length 3.
         flat: How an array with a single long axis holds the fields: "interleaved" is row, column,
             value, row, …; "planar" is all rows, then all columns, then all values.
+        mask: Booleans that broadcast to the triplets' shape, which is the array's without the
+            fields. Where one is False the triplet is skipped, and its indices may be anything.
         duplicates: Triplets with one row and column are summed in input order, or the "last"
             counts, or they are an "error". `Matrix.merged` says how many there were.
         wide_indices: Use 64-bit indices even where 32 would do.
@@ -75,16 +78,16 @@ def from_triplets(
     if getattr(array.dtype, "names", None):
         if field_axis is not None:
             raise ValueError("records hold their own fields, so they take no field_axis")
-        assembler = Assembler(shape, device, threads, duplicates, wide_indices)
+        assembler = Assembler(shape, device, threads, duplicates, wide_indices, mask)
         return Matrix(*assembler.coo(*_record_fields(array)))
     placement = Placement(array, device, threads)
-    matrix, merged = core.from_triplets(
-        placement.executor,
-        view_of(array, placement, "array"),
-        None if field_axis is None else integer(field_axis, "field_axis", 31),
-        is_planar,
-        pair_of(shape, "shape"),
-        assembly_options(duplicates, (1, 1), wide_indices),
+    view = view_of(array, placement, "array")
+    axis = None if field_axis is None else integer(field_axis, "field_axis", 31)
+    rows, cols, values = core.split_triplets(view, axis, is_planar)
+    kept = mask_view(mask, placement, rows.shape)
+    options = assembly_options(duplicates, (1, 1), wide_indices, kept)
+    matrix, merged = core.from_coo(
+        placement.executor, rows, cols, values, pair_of(shape, "shape"), options
     )
     return Matrix(matrix, Home.of(array), threads, merged)
 
@@ -95,6 +98,7 @@ def from_coo(
     values: Array,
     shape: Sequence[int],
     *,
+    mask: Array | None = None,
     duplicates: Duplicates = "sum",
     wide_indices: bool = False,
     device: object = None,
@@ -102,12 +106,14 @@ def from_coo(
 ) -> Matrix:
     """Builds a matrix from three arrays, without a copy.
 
-    The indices broadcast together, and the values to their shape. So `values` may be a constant,
-    and element matrices of shape (E, k, k) go with ``nodes[:, :, None]`` and ``nodes[:, None, :]``.
+    The indices broadcast together, and the values and `mask` to their shape. So `values` may be a
+    constant, and element matrices of shape (E, k, k) go with ``nodes[:, :, None]`` and
+    ``nodes[:, None, :]``.
+
     Values with two more axes than the indices are blocks: `rows` and `cols` then count blocks, and
     `shape` still counts numbers. The other arguments are those of `from_triplets`.
     """
-    assembler = Assembler(shape, device, threads, duplicates, wide_indices)
+    assembler = Assembler(shape, device, threads, duplicates, wide_indices, mask)
     return Matrix(*assembler.coo(rows, cols, values))
 
 
@@ -130,6 +136,21 @@ def from_csr(
     return Matrix(*assembler.csr(offsets, cols, values))
 
 
+def borrow_csr(
+    offsets: Array, cols: Array, values: Array, shape: Sequence[int], *, threads: int | None = None
+) -> Matrix:
+    """A matrix that reads these compressed rows where they lie, and keeps them alive.
+
+    It sees later changes to `values`, and never writes them. `offsets` and `cols` must not change
+    while it, or anything made from it, is in use. Values with three axes are blocks.
+
+    Raises:
+        ValueError: Unless the arrays are contiguous and on one device, both indices int32 or both
+            int64, the values floats or complex, and each row's columns rising and in range.
+    """
+    return Matrix(*Assembler(shape, None, threads).borrowed(offsets, cols, values))
+
+
 class AssemblyPlan:
     """The sorting of one set of rows and columns, kept so that new values need none.
 
@@ -143,6 +164,7 @@ class AssemblyPlan:
         shape: Sequence[int],
         *,
         block_size: int | Sequence[int] = 1,
+        mask: Array | None = None,
         duplicates: Duplicates = "sum",
         wide_indices: bool = False,
         device: object = None,
@@ -159,7 +181,9 @@ class AssemblyPlan:
             view_of(rows, placement, "rows", self._index_shape),
             view_of(cols, placement, "cols", self._index_shape),
             pair_of(shape, "shape"),
-            assembly_options(duplicates, self._block, wide_indices),
+            assembly_options(
+                duplicates, self._block, wide_indices, mask_view(mask, placement, self._index_shape)
+            ),
         )
 
     @property

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import numbers
-import operator
 from collections.abc import Callable, Sequence
 from importlib import import_module
 from typing import Any
@@ -13,25 +12,47 @@ import numpy as np
 from .._arrays import HOST, Array, Home, Placement, copied, device_name, dtype_name
 from .._core import Executor, Result
 from .._core import sparse as core
-from .._scalars import member, real
+from .._scalars import choice, real
+from .._tensors import refuse_tracked
 from ._assembler import Assembler, converted
-from ._operands import as_numbers, as_vectors, block_of, is_sparse, placed_columns
+from ._indexing import Selection, is_integer, position
+from ._operands import (
+    as_numbers,
+    as_vectors,
+    block_of,
+    common_dtype,
+    is_sparse,
+    placed_columns,
+    view_of,
+)
+
+_DTYPES = ("float32", "float64", "complex64", "complex128")
 
 
 def _is_number(other: Any) -> bool:
     if getattr(other, "ndim", None) == 0:
-        return dtype_name(other).startswith(("int", "uint", "float", "bfloat", "bool"))
-    return isinstance(other, numbers.Real)
+        return dtype_name(other).startswith(("int", "uint", "float", "bfloat", "bool", "complex"))
+    return isinstance(other, numbers.Complex)
+
+
+def _number(value: Any, name: str) -> complex:
+    """A float, unless the type is complex."""
+    if not isinstance(value, complex) and "complex" not in str(getattr(value, "dtype", "")):
+        return real(value, name)
+    refuse_tracked(value, name)
+    return complex(value)
 
 
 class Matrix:
-    """A matrix in CSR or block CSR form with sorted columns, made by `from_triplets` or the like.
+    """A real or complex matrix in CSR or block CSR form, made by `from_triplets` or the like.
 
     ``@`` is the matrix product, ``*`` scales or multiplies elementwise, and ``A[i, j]`` gets or
-    sets one number. The other operand may be any matrix that `as_matrix` takes. A computed zero
-    stays stored until `prune`. Results have the same bits on every device.
+    sets one number; slices, masks and index arrays select as in SciPy. The other operand may be any
+    matrix that `as_matrix` takes. A computed zero stays stored until `prune`. Results have the same
+    bits on every device.
     """
 
+    __iter__ = None  # Python would otherwise take one submatrix after another.
     __array_ufunc__ = None  # NumPy then leaves ``x @ A`` and ``2.0 * A`` to us.
     __array_priority__ = 100.0
     ndim = 2
@@ -60,7 +81,13 @@ class Matrix:
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        return np.dtype(self._matrix.precision.name)
+        precision = self._matrix.precision.name
+        return np.result_type(precision, np.complex64 if self._matrix.is_complex else precision)
+
+    @property
+    def is_borrowed(self) -> bool:
+        """Whether the values are the caller's own, as after `borrow_csr`."""
+        return self._matrix.is_borrowed
 
     @property
     def device(self) -> str:
@@ -126,14 +153,28 @@ class Matrix:
         return Matrix(matrix, home, self._threads, self.merged)
 
     def astype(self, dtype: Any) -> Matrix:
-        """A copy in float32 or float64."""
-        precision = member("dtype", np.dtype(dtype).name, core.Precision)
-        return self._derived(core.with_precision, precision)
+        """A copy in float32, float64, complex64 or complex128. A complex matrix stays complex."""
+        name = choice("dtype", np.dtype(dtype).name, _DTYPES)
+        if self._matrix.is_complex and name.startswith("float"):
+            raise ValueError(f"{name} would lose the imaginary parts; take .real first")
+        result = self._derived(core.with_precision, core.Precision[np.finfo(dtype).dtype.name])
+        return result if result.dtype == name else result._derived(core.with_complex)
 
     def copy(self) -> Matrix:
-        copied = self.astype(self.dtype)
+        """It borrows nothing, also if this matrix does."""
+        copied = self._derived(core.to_device) if self.is_borrowed else self.astype(self.dtype)
         copied.merged = self.merged
         return copied
+
+    def with_values(self, values: Array) -> Matrix:
+        """A matrix that shares this pattern, with a copy of new `values`, which decide its type."""
+        block = self.block_shape
+        shape = (self.nnz,) if block == (1, 1) else (self.nnz // (block[0] * block[1]), *block)
+        values = as_numbers(values, "values")
+        placement = self._placement(Home.of(values))
+        view = view_of(values, placement, "values", shape)
+        result = core.with_values(placement.executor, self._matrix, view)
+        return Matrix(result, self._home, self._threads)
 
     def transpose(self) -> Matrix:
         return self._derived(core.transpose)
@@ -141,6 +182,24 @@ class Matrix:
     @property
     def T(self) -> Matrix:  # noqa: N802
         return self.transpose()
+
+    def conj(self) -> Matrix:
+        return self._derived(core.conjugate)
+
+    conjugate = conj
+
+    @property
+    def H(self) -> Matrix:  # noqa: N802
+        """The conjugate transpose."""
+        return self.T.conj() if self._matrix.is_complex else self.T
+
+    @property
+    def real(self) -> Matrix:
+        return self._derived(core.real_part)
+
+    @property
+    def imag(self) -> Matrix:
+        return self._derived(core.imaginary_part)
 
     def prune(self, tolerance: float = 0.0) -> Matrix:
         """A copy without the entries whose numbers are all at most `tolerance` in size."""
@@ -198,17 +257,17 @@ class Matrix:
         return Matrix(result, self._home, self._threads)
 
     def matvec(self, x: Array) -> Array:
-        """A x for a vector or the columns of a 2D array, in float32 only if both are."""
+        """A x for a vector or the columns of a 2D array, in single precision only if both are."""
         x = as_vectors(x, "x")
-        dtype = "float32" if dtype_name(x) == self.dtype.name == "float32" else "float64"
+        dtype = common_dtype(dtype_name(x), self.dtype.name)
         placement = self._placement(Home.of(x))
         columns = placed_columns(placement, x, "x", dtype)
         y = placement.give(core.apply(placement.executor, self._matrix, columns))
         return y.reshape(self.shape[0]) if x.ndim == 1 else y
 
     def rmatvec(self, x: Array) -> Array:
-        """Aᵀ x. It transposes the matrix, so keep ``A.T`` for repeated use."""
-        return self.T.matvec(x)
+        """Aᴴ x, as in SciPy. It transposes the matrix, so keep ``A.H`` for repeated use."""
+        return self.H.matvec(x)
 
     def __matmul__(self, other: Any) -> Any:
         return self._binary(core.multiply, other) if is_sparse(other) else self.matvec(other)
@@ -217,7 +276,7 @@ class Matrix:
         if is_sparse(other):
             return self._binary(core.multiply, other, swap=True)
         x = as_numbers(other, "x")
-        return self.rmatvec(x.T).T if x.ndim == 2 else self.rmatvec(x)
+        return self.T.matvec(x.T).T if x.ndim == 2 else self.T.matvec(x)
 
     def __add__(self, other: Any) -> Any:
         if isinstance(other, int) and other == 0:  # Where sum() starts.
@@ -232,7 +291,9 @@ class Matrix:
 
     def __mul__(self, other: Any) -> Any:
         if _is_number(other):
-            return self._derived(core.scale, real(other, "the factor"))
+            factor = _number(other, "the factor")
+            scale = core.scale_complex if isinstance(factor, complex) else core.scale
+            return self._derived(scale, factor)
         if any(kind.__name__ == "spmatrix" for kind in type(other).__mro__):
             raise TypeError(
                 "* is elementwise for an amorpha matrix, but the matrix product for a "
@@ -244,30 +305,29 @@ class Matrix:
     __rmul__ = __mul__
 
     def __truediv__(self, other: Any) -> Any:
-        return self * (1.0 / real(other, "the divisor")) if _is_number(other) else NotImplemented
+        return self * (1.0 / _number(other, "the divisor")) if _is_number(other) else NotImplemented
 
     def __neg__(self) -> Matrix:
         return self._derived(core.scale, -1.0)
 
-    def _position(self, key: tuple[int, int]) -> tuple[int, int]:
-        try:
-            row, column = map(operator.index, key)
-        except (TypeError, ValueError):
-            raise TypeError(f"a sparse matrix takes two integer indices, not {key!r}") from None
-        rows, columns = self.shape
-        if not (-rows <= row < rows and -columns <= column < columns):
-            raise IndexError(f"({row}, {column}) lies outside the {rows} × {columns} matrix")
-        return row % rows, column % columns
+    def __getitem__(self, key: Any) -> Any:
+        """One number, a submatrix without blocks, or for two index arrays the numbers they pair."""
+        if isinstance(key, tuple) and len(key) == 2 and all(map(is_integer, key)):
+            number = core.get(self._executor, self._matrix, *position(key, self.shape))
+            return number if self._matrix.is_complex else number.real
+        selection = Selection(key, self.shape)
+        placement = self._placement()
+        operands = (placement.executor, self._matrix, *selection.views(placement))
+        if selection.shape is None:
+            return Matrix(core.submatrix(*operands), self._home, self._threads)
+        return placement.give(core.values_at(*operands)).reshape(selection.shape)
 
-    def __getitem__(self, key: tuple[int, int]) -> float:
-        return core.get(self._executor, self._matrix, *self._position(key))
-
-    def __setitem__(self, key: tuple[int, int], value: float) -> None:
+    def __setitem__(self, key: tuple[int, int], value: complex) -> None:
         """A new entry takes time in proportion to the whole matrix."""
         if not _is_number(value):
-            raise TypeError(f"an entry must be a real number, not {value!r}")
-        number = real(value, "the entry")
-        self._matrix = core.set(self._executor, self._matrix, *self._position(key), number)
+            raise TypeError(f"an entry must be a number, not {value!r}")
+        number = _number(value, "the entry")
+        self._matrix = core.set(self._executor, self._matrix, *position(key, self.shape), number)
 
     def __array_function__(self, function: Any, *_: object) -> Any:
         """NumPy would treat the matrix as one object, and ``np.dot`` give an array of matrices."""
@@ -306,11 +366,14 @@ class Matrix:
         return core.to_string(self._executor, self._matrix)
 
 
-def as_matrix(matrix: Any, *, device: object = None, threads: int | None = None) -> Matrix:
+def as_matrix(
+    matrix: Any, *, borrow: bool = False, device: object = None, threads: int | None = None
+) -> Matrix:
     """A SciPy, CuPy or PyTorch sparse matrix, or the nonzeros of a dense array, as a `Matrix`.
 
-    Blocks are kept. One of ours is returned as it is, unless `device` moves it.
+    Blocks are kept. One of ours is returned as it is, unless `device` moves it. With `borrow`,
+    compressed rows that `borrow_csr` can take are borrowed as it does, and all others copied.
     """
     if isinstance(matrix, Matrix):
         return matrix if device is None else matrix.to(device)
-    return Matrix(*converted(matrix, device, threads))
+    return Matrix(*converted(matrix, device, threads, borrow))

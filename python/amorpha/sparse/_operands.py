@@ -14,7 +14,7 @@ from .._scalars import integer
 
 Pair: TypeAlias = tuple[int, int]
 
-_READ_IN_PLACE = ("int32", "int64", "float32", "float64")
+_READ_IN_PLACE = ("int32", "int64", "float32", "float64", "complex64", "complex128")
 
 
 def pair_of(given: Sequence[int], name: str) -> Pair:
@@ -29,6 +29,18 @@ def block_of(block_size: Any) -> Pair:
     """From one side, or (rows, columns)."""
     sides = np.ravel(block_size).tolist()
     return pair_of(sides * 2 if len(sides) == 1 else sides, "block_size")
+
+
+def is_complex(array: Array) -> bool:
+    return dtype_name(array).startswith("complex")
+
+
+def common_dtype(*dtypes: str) -> str:
+    """What arithmetic on these types gives: single precision only if all have it."""
+    is_single = all(dtype in ("float32", "complex64") for dtype in dtypes)
+    if any(dtype.startswith("complex") for dtype in dtypes):
+        return "complex64" if is_single else "complex128"
+    return "float32" if is_single else "float64"
 
 
 def as_numbers(array: Array, name: str) -> Array:
@@ -59,19 +71,28 @@ def placed_columns(placement: Placement, array: Array, name: str, dtype: str = "
     return placement.take(array[:, None] if array.ndim == 1 else array, dtype, name)
 
 
+def is_read_in_place(array: Array) -> bool:
+    return dtype_name(array) in _READ_IN_PLACE and getattr(array.dtype, "isnative", True)
+
+
 def _readable_dtype(array: Array, name: str) -> str:
     dtype = dtype_name(array)
-    if dtype in ("float16", "bfloat16"):
+    if dtype in ("float16", "bfloat16", "complex32"):
         if name != "values":
             raise ValueError(f"{name} holds {dtype}, which is too coarse for indices")
-        return "float32"
-    if dtype in _READ_IN_PLACE:
+        return "complex64" if is_complex(array) else "float32"
+    if dtype in _READ_IN_PLACE or dtype == "bool":
         return dtype
-    return "int64" if dtype.startswith(("int", "uint")) else "float64"
+    return "int64" if dtype.startswith(("int", "uint")) else common_dtype(dtype)
 
 
 def view_of(
-    array: Array, placement: Placement, name: str, shape: Sequence[int] | None = None
+    array: Array,
+    placement: Placement,
+    name: str,
+    shape: Sequence[int] | None = None,
+    *,
+    is_mask: bool = False,
 ) -> core.AnyView:
     """The array on the call's device by address and strides, broadcast to `shape` if given."""
     own = tuple(array.shape)
@@ -83,8 +104,10 @@ def view_of(
     if not fits:
         raise ValueError(f"{name} has the shape {own}, but {shape} is needed")
 
-    if dtype_name(array) == "bool":
-        array = array * 1
+    if is_mask and dtype_name(array) != "bool":
+        raise ValueError(f"{name} must hold booleans, but holds {dtype_name(array)}")
+    if dtype_name(array) == "bool" and not is_mask:
+        array = as_array(array * 1, name)
     dtype = _readable_dtype(array, name)
     is_native = getattr(array.dtype, "isnative", True)
     is_readable = dtype == dtype_name(array) and is_native and gpu_of(array) == placement.gpu

@@ -63,6 +63,7 @@ class EntryParser {
       if (line_ != previous_line + 1) piece.runs.push_back({piece.size(), line_});
       previous_line = line_;
       piece.values.push_back(entry.value);
+      if (header_.is_complex()) piece.imaginary_parts.push_back(entry.imaginary);
     }
     if (2 * piece.size() < lines.count) {
       piece.values.shrink_to_fit();
@@ -76,6 +77,7 @@ class EntryParser {
     std::int64_t row = 0;
     std::int64_t column = 0;
     double value = 1.0;
+    double imaginary = 0.0;
   };
 
   /// Reads the usual spellings, and returns the line's end; null for all else.
@@ -92,6 +94,7 @@ class EntryParser {
     };
     if (!header_.is_dense && !(scan(entry.row) && scan(entry.column))) return nullptr;
     if (header_.field == MarketField::real && !scan(entry.value)) return nullptr;
+    if (header_.is_complex() && !(scan(entry.value) && scan(entry.imaginary))) return nullptr;
     if (header_.field == MarketField::integer) {
       std::int64_t whole = 0;
       if (!scan(whole) || !is_exact(whole)) return nullptr;
@@ -107,11 +110,12 @@ class EntryParser {
 
   [[nodiscard, gnu::noinline]] Entry parse_any(std::string_view line) const {
     const Words words = market_words(line);
-    const bool has_value = header_.field != MarketField::pattern;
-    if (words.size() != (header_.is_dense ? 0U : 2U) + (has_value ? 1U : 0U)) {
-      const char* indexed = has_value ? "a row, a column and a value" : "a row and a column";
-      fail("the line is ", excerpt(line), ", but must have ",
-           header_.is_dense ? "one value" : indexed);
+    const bool is_pattern = header_.field == MarketField::pattern;
+    const std::size_t indices = header_.is_dense ? 0 : 2;
+    const std::size_t expected = indices + (header_.is_complex() ? 2 : 1);
+    // Some published patterns list weights too. The banner decides, as it does in SciPy.
+    if (words.size() != expected && !(is_pattern && words.size() == indices)) {
+      fail("the line is ", excerpt(line), ", but must have ", fields_text());
     }
     Entry entry;
     if (!header_.is_dense) {
@@ -119,15 +123,30 @@ class EntryParser {
       entry.column = accepted(parse_integer(words[1]), "column", words[1], "an integer");
     }
     const std::string_view word = words.back();
-    if (header_.field == MarketField::real) {
-      entry.value = accepted(parse_real(word), "value", word, "a number in the range of float64");
-    } else if (has_value) {
+    const auto real = [&](std::string_view text) {
+      return accepted(parse_real(text), "value", text, "a number in the range of float64");
+    };
+    if (is_pattern) {
+      if (words.size() > indices) real(word);
+    } else if (header_.field != MarketField::integer) {
+      entry.value = real(words[indices]);
+      if (header_.is_complex()) entry.imaginary = real(word);
+    } else {
       std::optional<std::int64_t> whole = parse_integer(word);
       if (whole && !is_exact(*whole)) whole.reset();
       entry.value = static_cast<double>(
           accepted(whole, "value", word, "an integer that float64 and int64 hold exactly"));
     }
     return entry;
+  }
+
+  [[nodiscard]] const char* fields_text() const {
+    if (header_.field == MarketField::pattern) return "a row and a column";
+    if (header_.is_complex()) {
+      return header_.is_dense ? "a real and an imaginary part"
+                              : "a row, a column, and a real and an imaginary part";
+    }
+    return header_.is_dense ? "one value" : "a row, a column and a value";
   }
 
   template <class T>
@@ -149,8 +168,14 @@ class EntryParser {
     };
     const MarketPosition position{index(entry.row, header_.shape.rows, "row"),
                                   index(entry.column, header_.shape.columns, "column")};
-    if (header_.is_skew() && entry.row == entry.column && entry.value != 0.0) {
-      fail("the value is ", entry.value, ", but a skew-symmetric matrix has zeros on its diagonal");
+    if (header_.is_skew() && entry.row == entry.column &&
+        (entry.value != 0.0 || entry.imaginary != 0.0)) {
+      fail("the value is ", header_.is_complex() ? "not 0" : concat(entry.value),
+           ", but a skew-symmetric matrix has zeros on its diagonal");
+    }
+    if (header_.is_hermitian() && entry.row == entry.column && entry.imaginary != 0.0) {
+      fail("the imaginary part is ", entry.imaginary,
+           ", but a hermitian matrix has a real diagonal");
     }
     piece.positions.push_back(position);
     piece.below += entry.row > entry.column ? 1 : 0;

@@ -19,7 +19,8 @@ struct MarketPosition {
 struct MarketPiece {
   std::vector<MarketPosition> positions;  ///< Empty in an array file.
   std::vector<double> values;
-  Index below = 0;  ///< Entries below the diagonal.
+  std::vector<double> imaginary_parts;  ///< Empty unless the file is complex.
+  Index below = 0;                      ///< Entries below the diagonal.
   Index above = 0;
 
   /// Entries on consecutive lines.

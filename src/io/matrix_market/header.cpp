@@ -10,9 +10,9 @@
 namespace amorpha::io {
 namespace {
 
-using Names = std::array<std::string_view, 3>;
-constexpr Names field_names{"real", "integer", "pattern"};
-constexpr Names symmetry_names{"general", "symmetric", "skew-symmetric"};
+using Names = std::array<std::string_view, 4>;
+constexpr Names field_names{"real", "integer", "pattern", "complex"};
+constexpr Names symmetry_names{"general", "symmetric", "skew-symmetric", "hermitian"};
 
 template <class Choice>
 Choice choice_of(const LineReader& reader, std::string_view what, std::string_view word,
@@ -20,7 +20,7 @@ Choice choice_of(const LineReader& reader, std::string_view what, std::string_vi
   const auto* found = std::ranges::find(names, word);
   if (found == names.end()) {
     reader.fail("the ", what, " is ", excerpt(word), ", but must be ", names[0], ", ", names[1],
-                " or ", names[2]);
+                ", ", names[2], " or ", names[3]);
   }
   return static_cast<Choice>(found - names.begin());
 }

@@ -18,11 +18,17 @@ struct MarketHeader {
   sparse::Shape shape = {};
   Index entries = 0;  ///< The lines of numbers that follow.
 
+  [[nodiscard]] bool is_complex() const { return field == MarketField::complex; }
+  [[nodiscard]] bool is_hermitian() const { return symmetry == MarketSymmetry::hermitian; }
   [[nodiscard]] bool is_mirrored() const { return symmetry != MarketSymmetry::general; }
   [[nodiscard]] bool is_skew() const { return symmetry == MarketSymmetry::skew_symmetric; }
 
   /// The number at (j, i), given that at (i, j).
   [[nodiscard]] double mirror(double value) const { return is_skew() ? -value : value; }
+  [[nodiscard]] std::complex<double> mirror(std::complex<double> value) const {
+    if (is_hermitian()) return std::conj(value);
+    return is_skew() ? -value : value;
+  }
 
   /// Where a column's part of the file starts.
   [[nodiscard]] Index first_row(Index column) const {

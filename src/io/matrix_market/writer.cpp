@@ -17,19 +17,30 @@ namespace {
 /// Numbers in a chunk. It is fixed, as compressed bytes depend on where chunks end.
 constexpr Index chunk_size = 8192;
 
+using Number = std::complex<double>;
+
+/// The number whose parts start here.
+Number number_at(const double* parts, bool is_complex) {
+  return {parts[0], is_complex ? parts[1] : 0.0};
+}
+
 /// A sparse matrix's stored numbers in the order of the file, row by row.
 template <class I>
 struct SparseNumbers {
   View<const I, 1> offsets;
   View<const I, 1> columns;
-  View<const double, 1> values;
+  const double* parts;
+  bool is_complex;
 
-  [[nodiscard]] Index size() const { return values.size(); }
+  [[nodiscard]] Index size() const { return columns.size(); }
+  [[nodiscard]] Number value(Index k) const {
+    return number_at(parts + (is_complex ? 2 * k : k), is_complex);
+  }
 
-  [[nodiscard]] double at(Index row, Index column) const {
+  [[nodiscard]] Number at(Index row, Index column) const {
     const I* end = columns.data() + offsets(row + 1);
     const I* found = std::lower_bound(columns.data() + offsets(row), end, column);
-    return found != end && *found == column ? values(found - columns.data()) : 0.0;
+    return found != end && *found == column ? value(found - columns.data()) : 0.0;
   }
 
   template <class Visit>
@@ -38,28 +49,35 @@ struct SparseNumbers {
     Index row = std::upper_bound(first, first + offsets.size(), begin) - first - 1;
     for (Index k = begin; k < end; ++k) {
       while (k >= offsets(row + 1)) ++row;
-      visit_one(row, Index{columns(k)}, values(k));
+      visit_one(row, Index{columns(k)}, value(k));
     }
   }
 };
 
 /// The same for a dense matrix, column by column.
 struct DenseNumbers {
-  View<const double, 2> values;
+  View<const double, 2> values;  ///< The real parts.
+  bool is_complex;
 
   [[nodiscard]] Index size() const { return values.size(); }
-  [[nodiscard]] double at(Index row, Index column) const { return values(row, column); }
+  [[nodiscard]] Number at(Index row, Index column) const {
+    return number_at(&values(row, column), is_complex);
+  }
 
   template <class Visit>
   void visit(Index begin, Index end, Visit visit_one) const {
     const Index rows = values.extent(0);
-    for (Index k = begin; k < end; ++k) visit_one(k % rows, k / rows, values(k % rows, k / rows));
+    for (Index k = begin; k < end; ++k) visit_one(k % rows, k / rows, at(k % rows, k / rows));
   }
 };
 
-std::string entry_text(Index row, Index column, double value) {
-  return concat("entry (", row, ", ", column, ") is ", format_real(value, 0));
+std::string entry_text(Index row, Index column, Number value) {
+  std::string text = concat("entry (", row, ", ", column, ") is ", format_real(value.real(), 0));
+  if (value.imag() == 0.0) return text;
+  return concat(text, value.imag() < 0.0 ? "" : "+", format_real(value.imag(), 0), "i");
 }
+
+bool is_same_or_nan(double a, double b) { return a == b || (std::isnan(a) && std::isnan(b)); }
 
 [[noreturn]] void refuse(std::string_view lacking, const std::string& evidence) {
   throw InvalidArgument(concat("write_matrix_market: the matrix is not ", lacking, ": ", evidence));
@@ -68,26 +86,34 @@ std::string entry_text(Index row, Index column, double value) {
 /// Checks the field and the symmetry, and counts the entries that the file will have.
 template <class Numbers>
 Index count_checked(const Executor& host, const MarketHeader& header, const Numbers& numbers) {
-  if (header.field == MarketField::real && !header.is_mirrored()) return numbers.size();
+  const bool takes_any =
+      header.is_complex() || (header.field == MarketField::real && !numbers.is_complex);
+  if (takes_any && !header.is_mirrored()) return numbers.size();
   std::atomic<Index> total = 0;
   for_each_chunk(Cpu{host}, numbers.size(), chunk_size, [&](Index begin, Index end) {
     Index count = 0;
-    numbers.visit(begin, end, [&](Index i, Index j, double value) {
+    numbers.visit(begin, end, [&](Index i, Index j, Number value) {
       count += i >= header.first_row(j) ? 1 : 0;
+      if (!header.is_complex() && value.imag() != 0.0) refuse("real", entry_text(i, j, value));
+      const double real = value.real();
       if (header.field == MarketField::pattern && value != 1.0) {
         refuse("a pattern of ones", entry_text(i, j, value));
       }
       if (header.field == MarketField::integer &&
-          (value != std::trunc(value) || value < -0x1p63 || value >= 0x1p63)) {
+          (real != std::trunc(real) || real < -0x1p63 || real >= 0x1p63)) {
         refuse("one of 64-bit integers", entry_text(i, j, value));
       }
       if (!header.is_mirrored()) return;
       if (i == j) {
         if (header.is_skew() && value != 0.0) refuse("skew-symmetric", entry_text(i, j, value));
+        if (header.is_hermitian() && value.imag() != 0.0)
+          refuse("hermitian", entry_text(i, j, value));
         return;
       }
-      const double other = numbers.at(j, i);
-      if (other != header.mirror(value) && !(std::isnan(other) && std::isnan(value))) {
+      const Number other = numbers.at(j, i);
+      const Number expected = header.mirror(value);
+      if (!is_same_or_nan(other.real(), expected.real()) ||
+          !is_same_or_nan(other.imag(), expected.imag())) {
         refuse(name_of(header.symmetry),
                entry_text(i, j, value) + ", but " + entry_text(j, i, other));
       }
@@ -101,21 +127,23 @@ template <class Numbers>
 std::string print_entries(const MarketHeader& header, const Numbers& numbers, Index begin,
                           Index end) {
   thread_local std::vector<char> scratch;  // NOLINT(*-exit-time-destructors)
-  scratch.resize(chunk_size * 3 * (number_room + 1));
+  scratch.resize(chunk_size * 4 * (number_room + 1));
   char* out = scratch.data();
   const auto end_word = [&](char* past) {
     *past = ' ';
     out = past + 1;
   };
-  numbers.visit(begin, end, [&](Index row, Index column, double value) {
+  numbers.visit(begin, end, [&](Index row, Index column, Number value) {
     if (row < header.first_row(column)) return;
     if (!header.is_dense) {
       end_word(print_integer(out, row + 1));
       end_word(print_integer(out, column + 1));
     }
-    if (header.field == MarketField::real) end_word(print_real(out, value, 0));
+    if (header.field == MarketField::real || header.is_complex())
+      end_word(print_real(out, value.real(), 0));
+    if (header.is_complex()) end_word(print_real(out, value.imag(), 0));
     if (header.field == MarketField::integer) {
-      end_word(print_integer(out, static_cast<std::int64_t>(value)));
+      end_word(print_integer(out, static_cast<std::int64_t>(value.real())));
     }
     out[-1] = '\n';
   });
@@ -153,12 +181,20 @@ void write(const Executor& host, const std::filesystem::path& path, const Market
   file.commit();
 }
 
-MarketHeader header_for(bool is_dense, sparse::Shape shape, const MarketOptions& options) {
+MarketHeader header_for(bool is_dense, bool is_complex, sparse::Shape shape,
+                        const MarketOptions& options) {
+  // The format has hermitian files only of complex numbers.
+  const bool needs_complex = is_complex || options.symmetry == MarketSymmetry::hermitian;
   const MarketHeader header{
-      .is_dense = is_dense, .field = options.field, .symmetry = options.symmetry, .shape = shape};
+      .is_dense = is_dense,
+      .field = options.field.value_or(needs_complex ? MarketField::complex : MarketField::real),
+      .symmetry = options.symmetry,
+      .shape = shape};
   if (header.is_mirrored() && shape.rows != shape.columns) {
     refuse(name_of(header.symmetry), concat("it is ", shape.rows, " × ", shape.columns));
   }
+  require(!header.is_hermitian() || header.is_complex(),
+          "write_matrix_market: a hermitian file needs the complex field");
   require(!is_dense || header.field != MarketField::pattern,
           "write_matrix_market: the pattern field needs a sparse matrix");
   return header;
@@ -166,14 +202,31 @@ MarketHeader header_for(bool is_dense, sparse::Shape shape, const MarketOptions&
 
 template <class I>
 SparseNumbers<I> numbers_of(const sparse::Matrix& matrix) {
-  return {matrix.offsets<I>(), matrix.columns<I>(), matrix.values<double>()};
+  return {matrix.offsets<I>(), matrix.columns<I>(), matrix.values<double>().data(),
+          matrix.is_complex()};
+}
+
+template <class T>
+void write_dense(const Executor& exec, const std::filesystem::path& path, View<const T, 2> matrix,
+                 const MarketOptions& options) {
+  constexpr bool is_complex = std::is_same_v<T, Number>;
+  const MarketHeader header =
+      header_for(true, is_complex, {matrix.extent(0), matrix.extent(1)}, options);
+  Array<T, 2> copy;
+  if (matrix.device().is_cuda()) {
+    copy = to_host(exec, matrix);
+    matrix = copy.view();
+  }
+  const View<const double, 2> real_parts(reinterpret_cast<const double*>(matrix.data()),
+                                         matrix.shape(), matrix.strides());
+  write(exec.host(), path, header, options.comment, DenseNumbers{real_parts, is_complex});
 }
 
 }  // namespace
 
 void write_matrix_market(const Executor& exec, const std::filesystem::path& path,
                          const sparse::Matrix& matrix, const MarketOptions& options) {
-  const MarketHeader header = header_for(false, matrix.shape(), options);
+  const MarketHeader header = header_for(false, matrix.is_complex(), matrix.shape(), options);
   const Executor host = exec.host();
   std::optional<sparse::Matrix> copy;
   const auto plain = [&]() -> const sparse::Matrix& { return copy ? *copy : matrix; };
@@ -192,13 +245,12 @@ void write_matrix_market(const Executor& exec, const std::filesystem::path& path
 
 void write_matrix_market(const Executor& exec, const std::filesystem::path& path,
                          View<const double, 2> matrix, const MarketOptions& options) {
-  const MarketHeader header = header_for(true, {matrix.extent(0), matrix.extent(1)}, options);
-  Array<double, 2> copy;
-  if (matrix.device().is_cuda()) {
-    copy = to_host(exec, matrix);
-    matrix = copy.view();
-  }
-  write(exec.host(), path, header, options.comment, DenseNumbers{matrix});
+  write_dense(exec, path, matrix, options);
+}
+
+void write_matrix_market(const Executor& exec, const std::filesystem::path& path,
+                         View<const std::complex<double>, 2> matrix, const MarketOptions& options) {
+  write_dense(exec, path, matrix, options);
 }
 
 }  // namespace amorpha::io

@@ -18,7 +18,9 @@ from amorpha.sparse import Matrix, as_matrix, read_matrix_market, write_matrix_m
 
 SYMMETRIES = ["general", "symmetric", "skew-symmetric"]
 KINDS = [
-    *itertools.product(["coordinate", "array"], ["real", "integer"], SYMMETRIES),
+    *itertools.product(["coordinate", "array"], ["real", "integer", "complex"], SYMMETRIES),
+    ("coordinate", "complex", "hermitian"),
+    ("array", "complex", "hermitian"),
     ("coordinate", "pattern", "general"),
     ("coordinate", "pattern", "symmetric"),
 ]
@@ -43,10 +45,13 @@ def sample(layout, field, symmetry, rows):
     a = {
         "real": random.normal(size=shape) * 10.0 ** random.integers(-30, 30, shape),
         "integer": random.integers(-(2**50), 2**50, shape) >> random.integers(0, 50, shape),
+        "complex": random.normal(size=shape) + 1j * random.normal(size=shape),
         "pattern": np.ones(shape),
     }[field] * (random.random(shape) < 0.7)
     a[rows // 2] = 0
-    if symmetry != "general":
+    if symmetry == "hermitian":
+        a = a + a.conj().T
+    elif symmetry != "general":
         a = np.tril(a) + np.tril(a, -1).T if symmetry == "symmetric" else np.tril(a) - np.tril(a).T
     return a if layout == "array" else scipy.sparse.coo_array(a)
 
@@ -58,7 +63,8 @@ def test_we_and_scipy_read_each_other(path, layout, field, symmetry, rows):
     scipy.io.mmwrite(path, a, field=field, symmetry=symmetry)
     ours = read_matrix_market(path, threads=3)
     assert isinstance(ours, np.ndarray if layout == "array" else Matrix)
-    assert_array_equal(dense(ours), dense(a).astype(float), strict=True)
+    assert_array_equal(dense(ours), dense(a))
+    assert ours.dtype == (complex if scipy.io.mminfo(path)[4] == "complex" else float)
 
     write_matrix_market(path, a, field=field, symmetry=symmetry, threads=3)
     assert scipy.io.mminfo(path)[3:] == (layout, field, symmetry)
@@ -113,6 +119,23 @@ def test_other_kinds_of_matrix_are_written_as_their_numbers(path, matrix):
     assert_array_equal(dense(read_matrix_market(path)), dense(matrix).astype(float), strict=True)
 
 
+def test_a_complex_matrix_is_written_as_complex(path, device):
+    a = np.complex64([[0.1 + 2j, 0], [-3j, 4]])
+    for matrix in (a, np.asfortranarray(a), as_matrix(a, device=device).with_blocks(2)):
+        write_matrix_market(path, matrix)
+        read = dense(read_matrix_market(path, device=device))
+        assert_array_equal(read, a.astype(complex), strict=True)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["pattern general\n2 2 2\n1 2 7\n2 2 0.5\n", "real hermitian\n2 2 2\n2 1 7\n2 2 0.5\n"],
+)
+def test_a_loose_banner_means_what_it_does_to_scipy(path, text):
+    path.write_text(f"{BANNER}coordinate {text}")
+    assert_array_equal(dense(read_matrix_market(path)), dense(scipy.io.mmread(path)))
+
+
 def test_untidy_text_is_read(path):
     path.write_bytes(
         b"\xef\xbb\xbf%%matrixMARKET Matrix\tCoordinate REAL General \r\n% caf\xe9\r\n\r\n"
@@ -149,12 +172,17 @@ def test_either_triangle_is_mirrored_as_scipy_does(path, symmetry):
         ("coordinate real\n", 1, "needs a line like"),
         ("array real general\r1 1\r5\r", 1, "LF or CRLF"),
         ("sparse real general\n", 1, "format is 'sparse'"),
-        ("coordinate complex general\n", 1, "field is 'complex'"),
-        ("coordinate real hermitian\n", 1, "symmetry is 'hermitian'"),
+        ("coordinate quaternion general\n", 1, "field is 'quaternion'"),
+        ("coordinate complex general\n2 2 1\n1 1 5\n", 3, "a real and an imaginary part"),
+        ("coordinate complex hermitian\n2 2 1\n1 1 5 1\n", 3, "has a real diagonal"),
+        ("array complex hermitian\n2 2\n1 0\n2 3\n4 5\n", 5, "has a real diagonal"),
+        ("coordinate complex skew-symmetric\n2 2 1\n1 1 0 1\n", 3, "zeros on its diagonal"),
+        ("coordinate real upper\n", 1, "symmetry is 'upper'"),
         ("coordinate real symmetric\n2 3 0\n", 2, "must be square"),
         ("coordinate real symmetric\n3 3 3\n1 2 5\n3 1 1\n\n2 1 5\n", 6, "mirrors that of line 3"),
         ("coordinate real skew-symmetric\n2 2 1\n2 2 1\n", 3, "zeros on its diagonal"),
-        ("coordinate pattern general\n2 2 1\n1 1 5\n", 3, "must have a row and a column"),
+        ("coordinate pattern general\n2 2 1\n1 1 5 6\n", 3, "must have a row and a column"),
+        ("coordinate pattern general\n2 2 1\n1 1 x\n", 3, "must be a number"),
         ("coordinate integer general\n2 2 1\n1 1 1.5\n", 3, "must be an integer"),
         ("coordinate integer general\n2 2 1\n1 1 9007199254740993\n", 3, "exactly"),
         ("array pattern general\n", 1, "cannot be pattern"),
@@ -215,8 +243,10 @@ def test_huge_claims_take_no_memory(tmp_path):
         ([[np.inf]], {"field": "integer"}, "is inf"),
         ([[2]], {"field": "pattern"}, "pattern"),
         ([[2**53 + 1]], {}, "would round"),
-        ([[1j]], {}, "complex"),
-        ([[1]], {"symmetry": "hermitian"}, "'general' or 'symmetric' or 'skew-symmetric'"),
+        ([[1j]], {"field": "real"}, r"not real: entry \(0, 0\) is 0\+1i"),
+        ([[1j]], {"symmetry": "hermitian"}, "not hermitian"),
+        ([[1, 1j], [1j, 1]], {"symmetry": "hermitian"}, "not hermitian"),
+        ([[1]], {"symmetry": "upper"}, "'general' or 'symmetric' or 'skew-symmetric'"),
         ([[1]], {"comment": "x" * 2**20}, "line of the comment"),
     ],
 )

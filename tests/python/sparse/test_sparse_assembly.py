@@ -228,7 +228,7 @@ def test_nothing_is_copied():
         (np.zeros((5, 3)), {"field_axis": 2}, "field_axis is 2"),
         (np.zeros((5, 3)), {"flat": "soa"}, "flat"),
         (np.zeros((5, 3)), {"duplicates": "mean"}, "duplicates"),
-        (np.zeros((5, 3), complex), {}, "must hold real numbers"),
+        (np.zeros((5, 3), str), {}, "must hold real numbers"),
         (np.zeros((5, 3), "float16"), {}, "too coarse"),
         (np.ma.masked_equal([[0, 0, 1]], 1), {}, "masked"),
         (np.zeros(5, "i4,i4,f8"), {"field_axis": 0}, "no field_axis"),

@@ -62,7 +62,7 @@ def test_vectors(pair):
     with pytest.raises(ValueError, match="the matrix is 12 × 18, but the vector has 12 rows"):
         ours @ x[:12]
     with pytest.raises(ValueError, match="real numbers"):
-        ours @ (1j * x)
+        ours @ np.full(18, "1")
     with pytest.raises(TypeError):
         ours * x[:, 0]
 
@@ -79,7 +79,7 @@ def test_get_and_set_leave_copies_alone(pair):
     with pytest.raises(IndexError, match="outside the 12 × 18 matrix"):
         ours[12, 0]
     with pytest.raises(TypeError, match="two integer indices"):
-        ours[:, 0]
+        ours[0] = 1.0
 
 
 def test_scipy(pair):
@@ -134,8 +134,6 @@ def test_operands_that_would_mislead_are_refused():
     for misuse in [
         lambda: scipy.sparse.csr_matrix(d) * a,
         lambda: a * scipy.sparse.csr_matrix(d),
-        lambda: np.complex128(1j) * a,
-        lambda: a / np.complex128(2 + 1j),
         lambda: a.__setitem__((0, 0), "3"),
         lambda: np.dot(a, d[0]),
     ]:
