@@ -1,4 +1,4 @@
-// One pass: each chunk of rows is multiplied into a buffer of its own, and the buffers are joined.
+// One pass: each chunk of rows is multiplied into a store of its own, and the stores are joined.
 
 #include <amorpha/sparse/algebra.hpp>
 #include <atomic>
@@ -7,27 +7,31 @@
 
 #include "core/cpu_backend.hpp"
 #include "sparse/complex_impl.hpp"
+#include "sparse/repeated_row.hpp"
 #include "sparse/row_product.hpp"
+#include "sparse/row_store.hpp"
 
 namespace amorpha::sparse {
 namespace {
 
-template <class T, class I>
-struct Chunk {
-  std::vector<I> columns;
-  std::vector<T> values;
-};
-
 /// Each row goes through all the factors in turn, so no partial product is stored or sorted.
 template <class T, class I>
-Chunk<T, I> multiply_chunk(std::span<const Csr<T, I>> factors, Index begin, Index end,
-                           Index* lengths) {
+RowStore<T, I> multiply_chunk(std::span<const Csr<T, I>> factors, Index begin, Index end,
+                              Slabs& slabs, Index* lengths) {
   const Index area = Index{factors.front().height} * factors.back().width;
+  const bool may_repeat = factors.size() == 2 && area == 1 && factors.front().width == 1;
+  RepeatedRow<T, I> repeated(factors[0], factors[1]);
   std::vector<RowProduct<T, I>> products(factors.size() - 1);
   std::vector<I> ranks;
-  Chunk<T, I> chunk;
-  Index size = 0;
+  RowStore<T, I> store(slabs, area);
+  typename RowStore<T, I>::Row last{};
   for (Index row = begin; row < end; ++row) {
+    if (may_repeat && row > begin && repeated.repeats(row)) {
+      const Index length = lengths[row] = lengths[row - 1];
+      const I* before = std::exchange(last, store.append(length)).columns;
+      repeated.write(row, before, length, last.columns, last.values);
+      continue;
+    }
     Csr<T, I> found = factors.front();
     for (std::size_t k = 0; k < products.size(); ++k) {
       products[k].compute(found, k == 0 ? row : 0, factors[k + 1]);
@@ -35,21 +39,16 @@ Chunk<T, I> multiply_chunk(std::span<const Csr<T, I>> factors, Index begin, Inde
     }
     const Index length = lengths[row] = found.rows.length(0);
     if (std::ssize(ranks) < length + rank_padding) ranks.resize(length + rank_padding);
-    if (std::ssize(chunk.columns) < size + length) {
-      const Index expected = (size + length) * (end - begin) / (row - begin + 1);
-      chunk.columns.resize(std::min(expected + expected / 8, 8 * (size + length)));
-      chunk.values.resize(chunk.columns.size() * area);
-    }
     find_ranks(found.rows.columns, length, ranks.data());
+    last = store.append(length);
     for (Index k = 0; k < length; ++k) {
-      const Index entry = size + ranks[k];
-      chunk.columns[entry] = found.rows.columns[k];
-      chunk.values[entry * area] = found.values[k * area];
-      if (area > 1) std::copy_n(found.values + k * area, area, &chunk.values[entry * area]);
+      const Index entry = ranks[k];
+      last.columns[entry] = found.rows.columns[k];
+      last.values[entry * area] = found.values[k * area];
+      if (area > 1) std::copy_n(found.values + k * area, area, last.values + entry * area);
     }
-    size += length;
   }
-  return chunk;
+  return store;
 }
 
 template <class T, class I>
@@ -62,11 +61,12 @@ std::optional<Matrix> multiply_rows(Cpu backend, std::span<const Csr<T, I>> fact
   each = std::max<Index>(each, 16);
   const Shape shape{factors.front().rows.count, factors.back().rows.width};
   Array<Index, 1> offsets(backend.exec, {shape.rows + 1});
-  std::vector<Chunk<T, I>> chunks(static_cast<std::size_t>((shape.rows + each - 1) / each));
+  Slabs slabs(backend.exec);
+  std::vector<RowStore<T, I>> chunks(static_cast<std::size_t>((shape.rows + each - 1) / each));
   std::atomic<Index> so_far = 0;
   for_each_vector_chunk(backend, shape.rows, each, [&](Index begin, Index end) {
     if (so_far > most) return;
-    chunks[begin / each] = multiply_chunk(factors, begin, end, offsets.data());
+    chunks[begin / each] = multiply_chunk(factors, begin, end, slabs, offsets.data());
     so_far += std::reduce(offsets.data() + begin, offsets.data() + end);
   });
   if (so_far > most) return std::nullopt;
@@ -77,11 +77,9 @@ std::optional<Matrix> multiply_rows(Cpu backend, std::span<const Csr<T, I>> fact
   const Index area = block.rows * block.columns;
   Array<I, 1> columns(backend.exec, {entries});
   Array<T, 1> values(backend.exec, {entries * area});
-  for_each_chunk(backend, shape.rows, each, [&](Index begin, Index end) {
-    const Chunk<T, I> chunk = std::move(chunks[begin / each]);
-    const Index size = offsets(end) - offsets(begin);
-    std::copy_n(chunk.columns.begin(), size, columns.data() + offsets(begin));
-    std::copy_n(chunk.values.begin(), size * area, values.data() + offsets(begin) * area);
+  for_each_chunk(backend, shape.rows, each, [&](Index begin, Index) {
+    const RowStore<T, I> chunk = std::move(chunks[begin / each]);
+    chunk.copy_to(columns.data() + offsets(begin), values.data() + offsets(begin) * area);
   });
   return Matrix(
       make_pattern(backend.exec, shape, converted<I>(backend, offsets.data(), shape.rows + 1),

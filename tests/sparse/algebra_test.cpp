@@ -99,6 +99,27 @@ TEST_P(Algebra, MatrixProductsMatchAMapBitForBit) {
   }
 }
 
+TEST_P(Algebra, RowsThatRepeatTheOneBeforeGiveTheSameProducts) {
+  for (const bool wide : {false, true}) {
+    for (const Index diagonals : {1, 3, 9}) {
+      // Bands, in which a few entries are out of line or missing.
+      Sample band{{600, 600}};
+      for (Index row = 0; row < 600; ++row) {
+        for (Index k = 0; k < diagonals && row + k * k < 599; ++k) {
+          const std::uint64_t fate = random() % 300;
+          if (fate > 0) band.add(row, row + k * k + (fate == 1 ? 1 : 0), random);
+        }
+      }
+      const Matrix a = band.assemble(exec, {.wide_indices = wide}).matrix;
+      const Matrix b = transpose(exec, a);
+      const Matrix irregular = scattered({600, 9}, 1200);
+      for (const Matrix* right : {&a, &b, &irregular}) {
+        ASSERT_TRUE(entries(multiply(exec, a, *right)) == product_of(entries(a), entries(*right)));
+      }
+    }
+  }
+}
+
 TEST_P(Algebra, MatrixProductsKeepBlocksThatFit) {
   const Matrix a = scattered({12, 30}, 150, {2, 3});
   const Matrix fitting = scattered({30, 200}, 500, {3, 4});
