@@ -258,6 +258,11 @@ void bind_sparse(nb::module_& module) {
       .def_prop_ro("precision", &Matrix::precision)
       .def_prop_ro("is_complex", &Matrix::is_complex)
       .def_prop_ro("is_borrowed", &Matrix::is_borrowed)
+      .def_prop_ro("has_borrowed_pattern",
+                   [](const Matrix& a) {
+                     return std::visit([](const auto& array) { return array.is_borrowed(); },
+                                       a.pattern()->columns);
+                   })
       .def_prop_ro("gpu", [](const Matrix& a) { return a.device().gpu; })
       .def("describe", describe)
       .def("arrays", arrays_of);

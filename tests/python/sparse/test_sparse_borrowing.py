@@ -37,9 +37,11 @@ def test_the_arrays_live_as_long_as_the_pattern():
     gc.collect()
     assert alive() is not None
     assert_array_equal(doubled.to_dense(), 2 * DENSE)
+    copy = doubled.copy()
     del doubled
     gc.collect()
     assert alive() is None
+    assert_array_equal(copy.to_dense(), 2 * DENSE)
 
 
 @pytest.mark.parametrize(

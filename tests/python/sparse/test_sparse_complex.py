@@ -122,6 +122,7 @@ def test_prune_takes_the_modulus_and_keeps_nan(device):
     assert a.prune(1.5e300).columns.tolist() == [3]
 
 
+@pytest.mark.filterwarnings("ignore:Sparse")
 def test_pytorch_in_and_out(device):
     torch = pytest.importorskip("torch")
     _, dense = sample(5, (6, 8), "cpu")
