@@ -17,15 +17,15 @@ struct ElementwiseKernels {
 
 namespace combining {
 
-/// Element k of the result, from two arrays of parts. A null one holds zeros, but not in a product.
 template <class T>
-AMORPHA_HD T combined(const T* a, const T* b, Index k, Combination how) {
-  if (how == Combination::complex_product) {
-    return k % 2 == 0 ? a[k] * b[k] - a[k + 1] * b[k + 1] : a[k - 1] * b[k] + a[k] * b[k - 1];
-  }
-  const T x = a == nullptr ? T{0} : a[k];
-  const T y = b == nullptr ? T{0} : b[k];
-  return how == Combination::product ? x * y : (how == Combination::sum ? x + y : x - y);
+AMORPHA_HD T combined(T a, T b, Combination how) {
+  return how == Combination::product ? a * b : (how == Combination::sum ? a + b : a - b);
+}
+
+/// Element k of the product of two arrays of complex numbers' parts.
+template <class T>
+AMORPHA_HD T product_part(const T* a, const T* b, Index k) {
+  return k % 2 == 0 ? a[k] * b[k] - a[k + 1] * b[k + 1] : a[k - 1] * b[k] + a[k] * b[k - 1];
 }
 
 /// Calls `visit(column, entry of a, entry of b)` for each column of the result, with −1 for an
@@ -68,8 +68,10 @@ std::optional<Matrix> merge(Backend backend, Csr<T, I> a, Csr<T, I> b, Combinati
     Index entry = offsets[row];
     merge_row(a.rows, b.rows, row, how, [&](I column, I from_a, I from_b) {
       for (Index k = 0; k < a.area(); ++k) {
-        values[entry * a.area() + k] = combined(from_a < 0 ? nullptr : a.block(from_a),
-                                                from_b < 0 ? nullptr : b.block(from_b), k, how);
+        values[entry * a.area() + k] = how == Combination::complex_product
+                                           ? product_part(a.block(from_a), b.block(from_b), k)
+                                           : combined(from_a < 0 ? T{0} : a.block(from_a)[k],
+                                                      from_b < 0 ? T{0} : b.block(from_b)[k], how);
       }
       columns[entry++] = column;
     });
@@ -83,7 +85,10 @@ template <class Backend, class T>
 Array<T, 1> combine_values(Backend backend, const T* a, const T* b, Index size, Combination how) {
   Array<T, 1> result(backend.exec, {size});
   T* values = result.data();
-  for_each(backend, size, [=] AMORPHA_HD(Index k) { values[k] = combined(a, b, k, how); });
+  for_each(backend, size, [=] AMORPHA_HD(Index k) {
+    values[k] =
+        how == Combination::complex_product ? product_part(a, b, k) : combined(a[k], b[k], how);
+  });
   return result;
 }
 

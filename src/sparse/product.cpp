@@ -19,8 +19,8 @@ template <class T, class I>
 RowStore<T, I> multiply_chunk(std::span<const Csr<T, I>> factors, Index begin, Index end,
                               Slabs& slabs, Index* lengths) {
   const Index area = Index{factors.front().height} * factors.back().width;
-  const bool may_repeat = factors.size() == 2 && area == 1 && factors.front().width == 1;
   RepeatedRow<T, I> repeated(factors[0], factors[1]);
+  const bool may_repeat = factors.size() == 2 && repeated.takes_blocks();
   std::vector<RowProduct<T, I>> products(factors.size() - 1);
   std::vector<I> ranks;
   RowStore<T, I> store(slabs, area);

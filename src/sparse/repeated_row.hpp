@@ -13,11 +13,16 @@
 
 namespace amorpha::sparse {
 
-/// For matrices without blocks, on the CPU. It must see consecutive rows.
+/// For the CPU. It must see consecutive rows.
 template <class T, class I>
 class RepeatedRow {
  public:
   RepeatedRow(const Csr<T, I>& a, const Csr<T, I>& b) : a_(a), b_(b) {}
+
+  /// It takes real numbers, and the 1 × 2 and 2 × 2 blocks that complex ones become.
+  [[nodiscard]] bool takes_blocks() const {
+    return a_.height == 1 && a_.width == b_.width && b_.width <= 2;
+  }
 
   /// Whether a row after the first repeats the one before, and has terms.
   bool repeats(Index row) {
@@ -32,17 +37,13 @@ class RepeatedRow {
     for (Index k = 0; k < length; ++k) columns[k] = columns_before[k] + shift;
     if (places_.empty()) find_places(row, columns, length);
     // The sums are taken in the cache, as the row's own memory is fresh.
-    sums_.assign(length, T{0});
-    T* sums = sums_.data();
-    const I* place = places_.data();
-    for (Index left = a_.rows.begin(row), a_end = a_.rows.end(row); left < a_end; ++left) {
-      const I inner = a_.rows.columns[left];
-      const T factor = a_.values[left];
-      for (Index right = b_.rows.begin(inner), end = b_.rows.end(inner); right < end; ++right) {
-        sums[*place++] += factor * b_.values[right];
-      }
+    sums_.assign(length * b_.width, T{0});
+    if (b_.width == 1) {
+      add_terms<1>(row);
+    } else {
+      add_terms<2>(row);
     }
-    std::copy_n(sums, length, values);
+    std::ranges::copy(sums_, values);
   }
 
  private:
@@ -88,6 +89,29 @@ class RepeatedRow {
     }
     const auto halves = std::bit_cast<std::array<std::uint64_t, 2>>(misfits);
     return (halves[0] | halves[1]) == 0;
+  }
+
+  /// In the order of add_product.
+  template <int Parts>
+  void add_terms(Index row) {
+    const Rows<I> a = a_.rows;
+    const Rows<I> b = b_.rows;
+    const I* place = places_.data();
+    T* sums = sums_.data();
+    for (Index left = a.begin(row), a_end = a.end(row); left < a_end; ++left) {
+      std::array<T, Parts> factor;
+      for (int k = 0; k < Parts; ++k) factor[k] = a_.values[left * Parts + k];
+      const I inner = a.columns[left];
+      const T* block = b_.values + Index{b.begin(inner)} * Parts * Parts;
+      for (const I* past = place + b.length(inner); place < past; ++place, block += Parts * Parts) {
+        T* sum = sums + Index{*place} * Parts;
+        for (int j = 0; j < Parts; ++j) {
+          T total = sum[j];
+          for (int k = 0; k < Parts; ++k) total += factor[k] * block[k * Parts + j];
+          sum[j] = total;
+        }
+      }
+    }
   }
 
   void find_places(Index row, const I* columns, Index length) {

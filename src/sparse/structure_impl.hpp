@@ -148,9 +148,10 @@ Matrix with_blocks(Backend backend, Csr<T, I> a, Shape shape, Shape block) {
           I cursor = cursors[r];
           for (I c = 0; c < width; ++c) {
             const bool is_stored = cursor < starts[r + 1] && a.rows.columns[cursor] == first + c;
-            for (Index part = 0; writes && part < parts; ++part) {
-              values[((entry * height + r) * width + c) * parts + part] =
-                  is_stored ? a.values[cursor * parts + part] : 0;
+            if (writes) {
+              T* number = values + ((entry * height + r) * width + c) * parts;
+              number[0] = is_stored ? a.values[cursor * parts] : 0;
+              if (parts == 2) number[1] = is_stored ? a.values[cursor * parts + 1] : 0;
             }
             cursor += is_stored ? 1 : 0;
           }

@@ -93,6 +93,13 @@ def test_operations_on_two(device, left, right, block):
         assert_array_equal(a.rmatvec(vectors), x.conj().T @ vectors)
 
 
+def test_the_product_of_bands(device):
+    dense = np.triu(np.tril(numbers(np.random.default_rng(7), (40, 40)) + 5, 2), -2)
+    a = sparse.as_matrix(dense, device=device)
+    check(a @ a, dense @ dense)
+    check(a.real @ a, dense.real @ dense)
+
+
 def test_long_rows(device):
     rng = np.random.default_rng(4)
     dense = rng.normal(size=(2, 6000)) + 1j * rng.normal(size=(2, 6000))
