@@ -19,16 +19,17 @@ struct SolveFlags {
   amg::HierarchyOptions setup;
   amg::SolveOptions iteration;
   ComputeFlags compute;
-  std::string matrix, rhs, guess, near_null, coordinates, output;
+  std::string matrix, rhs, guess, near_null, coordinates, nodes, output;
   Index block_size = 0;  ///< 0 if it is not given.
   bool json = false;
   bool overwrite = false;
 };
 
-/// What the files hold, on the executor's device. The last two may be empty.
+/// What the files hold, on the executor's device. The last three arrays may be empty.
 struct SolveInputs {
   sparse::Matrix a;
-  Array<double, 2> b, guess, near_null;
+  FileColumns b = {}, guess = {}, near_null = {};
+  Array<std::int32_t, 2> nodes = {};
   Index block_size = 1;
 };
 
@@ -43,37 +44,60 @@ void check_solve_output(const SolveFlags& flags) {
     throw Error(concat(flags.output, ": it is a folder, but -o must name a file"));
   const fs::path partial = io::OutputFile::partial_path(flags.output);
   if (partial.empty()) return;  // Opening a pipe only to close it would end its reader.
-  protect_inputs({flags.output, partial},
-                 {flags.matrix, flags.rhs, flags.guess, flags.near_null, flags.coordinates});
+  protect_inputs({flags.output, partial}, {flags.matrix, flags.rhs, flags.guess, flags.near_null,
+                                           flags.coordinates, flags.nodes});
   if (!flags.overwrite) io::require_replaceable(flags.output, io::Content::solution);
   const io::OutputFile trial(flags.output);
 }
 
-Array<double, 2> all_ones(const Executor& exec, Index rows) {
+FileColumns all_ones(const Executor& exec, Index rows) {
   const std::vector<double> ones(static_cast<std::size_t>(rows), 1.0);
-  return to_device(exec, View<const double, 2>(ones.data(), {rows, 1}));
+  return {to_device(exec, View<const double, 2>(ones.data(), {rows, 1})), {}};
+}
+
+/// Runs a step whose errors are about this file.
+template <class Step>
+auto naming_file(const std::string& path, const Step& step) {
+  try {
+    return step();
+  } catch (const amg::BadRow& error) {
+    throw InvalidArgument(concat(path, ": row ", error.row() + 1, " of the matrix ", error.fault(),
+                                 " (rows count from 1)"));
+  } catch (const InvalidArgument& error) {
+    throw InvalidArgument(concat(path, ": ", error.what()));
+  }
+}
+
+void read_rigid_body_modes(const Executor& exec, const SolveFlags& flags, SolveInputs& inputs) {
+  if (flags.nodes.empty()) {
+    const Array<double, 2> points =
+        read_coordinates(exec, flags.coordinates, inputs.a.shape().rows);
+    inputs.near_null.real = amg::rigid_body_modes(exec, points.view());
+    inputs.block_size = points.extent(1);
+    return;
+  }
+  const Array<double, 2> points = read_coordinates(exec, flags.coordinates, std::nullopt);
+  inputs.near_null.real = naming_file(
+      flags.nodes, [&] { return amg::rigid_body_modes(exec, points.view(), inputs.nodes.view()); });
 }
 
 SolveInputs read_solve_inputs(const Executor& exec, const SolveFlags& flags) {
-  SolveInputs inputs{read_square_matrix(exec, flags.matrix), {}, {}, {}};
+  SolveInputs inputs{read_square_matrix(exec, flags.matrix)};
   const Index rows = inputs.a.shape().rows;
   inputs.b = flags.rhs.empty() ? all_ones(exec, rows) : read_vectors(exec, flags.rhs, rows);
   if (!flags.guess.empty()) {
     inputs.guess = read_vectors(exec, flags.guess, rows);
-    require(inputs.guess.extent(1) == inputs.b.extent(1), flags.guess, ": it has ",
-            inputs.guess.extent(1), " columns, but the right-hand side has ", inputs.b.extent(1));
+    require(inputs.guess.count() == inputs.b.count(), flags.guess, ": it has ",
+            inputs.guess.count(), " columns, but the right-hand side has ", inputs.b.count());
   }
+  if (inputs.a.is_complex() || inputs.guess.is_complex()) make_complex(exec, inputs.b);
   if (!flags.near_null.empty()) {
     inputs.near_null = read_vectors(exec, flags.near_null, rows);
-    require(inputs.near_null.extent(1) <= amg::max_candidates, flags.near_null, ": it has ",
-            inputs.near_null.extent(1), " near-null vectors, but the limit is ",
-            amg::max_candidates);
+    require(inputs.near_null.count() <= amg::max_candidates, flags.near_null, ": it has ",
+            inputs.near_null.count(), " near-null vectors, but the limit is ", amg::max_candidates);
   }
-  if (!flags.coordinates.empty()) {
-    const Array<double, 2> points = read_coordinates(exec, flags.coordinates, rows);
-    inputs.near_null = amg::rigid_body_modes(exec, points.view());
-    inputs.block_size = points.extent(1);
-  }
+  if (!flags.nodes.empty()) inputs.nodes = read_nodes(exec, flags.nodes, rows);
+  if (!flags.coordinates.empty()) read_rigid_body_modes(exec, flags, inputs);
   if (flags.block_size > 0) inputs.block_size = flags.block_size;
   return inputs;
 }
@@ -81,26 +105,23 @@ SolveInputs read_solve_inputs(const Executor& exec, const SolveFlags& flags) {
 /// Takes the matrix out of `inputs`.
 amg::Hierarchy hierarchy_for(const Executor& exec, const SolveFlags& flags, SolveInputs& inputs) {
   amg::HierarchyOptions options = flags.setup;
-  options.near_null = inputs.near_null.view();
+  options.near_null = inputs.near_null.real.view();
+  options.complex_near_null = inputs.near_null.complex.view();
   options.block_size = inputs.block_size;
-  try {
-    return {exec, std::move(inputs.a), options};
-  } catch (const amg::BadRow& error) {
-    throw InvalidArgument(concat(flags.matrix, ": row ", error.row() + 1, " of the matrix ",
-                                 error.fault(), " (rows count from 1)"));
-  } catch (const InvalidArgument& error) {
-    // The options and the other files have been checked.
-    throw InvalidArgument(concat(flags.matrix, ": ", error.what()));
-  }
+  options.nodes = inputs.nodes.view();
+  // The options and the other files have been checked.
+  return naming_file(flags.matrix,
+                     [&] { return amg::Hierarchy(exec, std::move(inputs.a), options); });
 }
 
 amg::SolveOptions iteration_options(const SolveFlags& flags, const SolveInputs& inputs,
                                     Console& console) {
   amg::SolveOptions options = flags.iteration;
-  options.guess = inputs.guess.view();
+  options.guess = inputs.guess.real.view();
+  options.complex_guess = inputs.guess.complex.view();
   // The residual falls about geometrically, so its logarithm measures the way gone.
   const double goal = std::log(std::clamp(options.rtol, 1e-16, 0.5));
-  const auto columns = static_cast<double>(inputs.b.extent(1));
+  const auto columns = static_cast<double>(inputs.b.count());
   options.callback = [&console, goal, columns, done = Index{0}](const amg::Iteration& now) mutable {
     const double share = now.residual < 1.0 ? std::min(std::log(now.residual) / goal, 1.0) : 0.0;
     console.progress({++done, (static_cast<double>(now.column) + share) / columns, "iteration"});
@@ -130,15 +151,25 @@ void run_solve(const SolveFlags& flags, Ranks& ranks) {
   std::istringstream table(to_string(hierarchy));
   for (std::string line; std::getline(table, line);) console.note(line);
   const amg::SolveOptions options = iteration_options(flags, inputs, console);
-  const amg::Solution solution = amg::solve(exec, hierarchy, inputs.b.view(), options);
-  seconds.solve = lap();
-  console.note(concat("set up in ", io::format_real(seconds.setup, 3), " s, iterated for ",
-                      io::format_real(seconds.solve, 3), " s"));
-  if (!flags.output.empty()) {
-    io::write_matrix_market(exec, flags.output, solution.x.view());
-    console.note_end("", {flags.output});
-  }
+  const auto solve_and_write = [&](auto b) {
+    auto found = naming_file(flags.matrix, [&] { return amg::solve(exec, hierarchy, b, options); });
+    seconds.solve = lap();
+    console.note(concat("set up in ", io::format_real(seconds.setup, 3), " s, iterated for ",
+                        io::format_real(seconds.solve, 3), " s"));
+    if (!flags.output.empty()) {
+      io::write_matrix_market(exec, flags.output, std::as_const(found.x).view());
+      console.note_end("", {flags.output});
+    }
+    return amg::Solution{{}, std::move(found.columns)};  // The reports need no x.
+  };
+  const FileColumns& b = inputs.b;
+  const amg::Solution solution =
+      b.is_complex() ? solve_and_write(b.complex.view()) : solve_and_write(b.real.view());
   seconds.write = lap();
+  if (hierarchy.approach() != amg::Approach::direct && !options.method &&
+      std::ranges::count(solution.columns, amg::Method::direct, &amg::Convergence::method) > 0) {
+    console.note("the iteration was failing, so sparse LU factors on the host took over");
+  }
 
   if (flags.json) std::cout << solve_report(hierarchy, solution, options, seconds) << '\n';
   if (!solution.converged()) throw Error(why_unconverged(solution));
@@ -159,6 +190,10 @@ void declare_files(Options& options, SolveFlags& flags) {
       .add("block-size", &flags.block_size, "N",
            "The rows of a node (default: 1, or the columns of --coordinates)")
       .within(1, amg::max_block_size);
+  options
+      .add("nodes", &flags.nodes, "N.mtx",
+           "The node of each row, and perhaps a column with its component; both from 1")
+      .excludes("block-size");
   options.add("output", &flags.output, "X.mtx",
               "The solution, also if it did not converge; also .gz or .zst; - for stdout");
   options.add("overwrite", &flags.overwrite, "",
@@ -178,8 +213,8 @@ void declare_iteration(Options& options, amg::SolveOptions& iteration) {
       .must("be finite and 0 or more", is_tolerance);
   options.add("max-iterations", &iteration.max_iterations, "N", "For each right-hand side")
       .within(0, std::numeric_limits<int>::max());
-  options.choice("method", iteration.method, {{"cg", cg}, {"gmres", gmres}},
-                 "Default: cg if the matrix allows it");
+  options.choice("method", iteration.method, {{"cg", cg}, {"gmres", gmres}, {"direct", direct}},
+                 "Default: cg if the matrix allows it, and direct if iterating fails");
   options.add("restart", &iteration.restart, "N", "Iterations before GMRES starts again")
       .within(1, amg::max_restart);
 }

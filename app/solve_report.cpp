@@ -12,16 +12,17 @@ namespace {
 /// The first column that did not converge, or else the one that took longest.
 std::size_t telling_column(const amg::Solution& solution) {
   const auto& columns = solution.columns;
-  const auto missed = std::ranges::find_if(columns, [](const amg::Convergence& column) {
-    return column.status != amg::Status::converged;
-  });
+  const auto missed = std::ranges::find_if(
+      columns, [](const amg::Convergence& column) { return !column.converged(); });
   const auto longest = std::ranges::max_element(columns, {}, &amg::Convergence::iterations);
   return static_cast<std::size_t>((missed != columns.end() ? missed : longest) - columns.begin());
 }
 
 std::string progress_of(Index iterations, amg::Method method, double residual) {
-  return concat("relative residual ", io::format_real(residual, 3), " after ",
-                counted(iterations, "iteration"), " of ", name_of(method));
+  return concat(
+      "relative residual ", io::format_real(residual, 3), " after ",
+      counted(iterations, "iteration"),
+      method == amg::Method::direct ? ", by the direct solver" : concat(" of ", name_of(method)));
 }
 
 }  // namespace
@@ -57,6 +58,7 @@ std::string solve_report(const amg::Hierarchy& hierarchy, const amg::Solution& s
       {"balanced_residual", balanced_residual},
       {"estimated_error", estimated_error},
       {"method", name_of(told.method)},
+      {"approach", name_of(hierarchy.approach())},
       {"rtol", options.rtol},
       {"atol", options.atol},
       {"device", hierarchy.matrix().device().name()},
@@ -77,7 +79,10 @@ std::string solve_report(const amg::Hierarchy& hierarchy, const amg::Solution& s
 
 std::string how_converged(const amg::Solution& solution) {
   const amg::Method method = solution.columns[telling_column(solution)].method;
-  return concat("converged: ", progress_of(solution.iterations(), method, solution.residual()));
+  const bool is_at_floor = std::ranges::count(solution.columns, amg::Status::rounding_floor,
+                                              &amg::Convergence::status) > 0;
+  return concat(is_at_floor ? "solved as well as float64 allows: " : "converged: ",
+                progress_of(solution.iterations(), method, solution.residual()));
 }
 
 std::string why_unconverged(const amg::Solution& solution) {

@@ -1,3 +1,4 @@
+#include <nanobind/stl/complex.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
@@ -17,6 +18,7 @@ using amg::Hierarchy;
 using amg::HierarchyOptions;
 using amg::SolveOptions;
 using OptionalInput = std::optional<Input>;
+using Complex128 = std::complex<double>;
 
 /// An argument that is an array, which nanobind must not copy.
 auto uncopied() { return nb::arg().noconvert(); }
@@ -27,14 +29,33 @@ sparse::Matrix own_copy(const Executor& exec, const sparse::Matrix& a) {
   return sparse::with_precision(exec, a, sparse::Precision::float64);
 }
 
-HierarchyOptions with_near_null(HierarchyOptions options, const OptionalInput& near_null) {
-  options.near_null = view_of<double, 2>(near_null);
+/// Calls `run` with the columns of an array of float64 or complex128.
+template <class Run>
+auto with_columns(const Input& array, const Run& run) {
+  return array.dtype() == nb::dtype<double>() ? run(view_of<double, 2>(array))
+                                              : run(view_of<Complex128, 2>(array));
+}
+
+/// Sets the one of two options that has the array's type.
+void set_columns(const OptionalInput& array, View<const double, 2>& real,
+                 View<const Complex128, 2>& complex) {
+  if (array && array->dtype() != nb::dtype<double>()) {
+    complex = view_of<Complex128, 2>(array);
+  } else {
+    real = view_of<double, 2>(array);
+  }
+}
+
+HierarchyOptions with_arrays(HierarchyOptions options, const OptionalInput& near_null,
+                             const OptionalInput& nodes) {
+  set_columns(near_null, options.near_null, options.complex_near_null);
+  options.nodes = view_of<std::int32_t, 2>(nodes);
   return options;
 }
 
 SolveOptions with_guess_and_callback(SolveOptions options, const OptionalInput& guess,
                                      nb::handle callback) {
-  options.guess = view_of<double, 2>(guess);
+  set_columns(guess, options.guess, options.complex_guess);
   if (callback.is_none()) return options;
   options.callback = [callback](const amg::Iteration& step) {
     if (Py_IsInitialized() == 0) throw Interrupted();
@@ -54,10 +75,12 @@ SolveOptions with_guess_and_callback(SolveOptions options, const OptionalInput& 
 using Solved = std::tuple<Result, std::vector<amg::Convergence>, bool, Index, double>;
 
 template <class Solve>
-Solved solved(const Executor& exec, const Solve& solve) {
-  amg::Solution solution = run_released(exec, solve);
-  return {result_of(std::move(solution.x)), solution.columns, solution.converged(),
-          solution.iterations(), solution.residual()};
+Solved solved(const Executor& exec, const Input& array, const Solve& solve) {
+  return with_columns(array, [&](auto b) -> Solved {
+    auto solution = run_released(exec, [&] { return solve(b); });
+    return {result_of(std::move(solution.x)), solution.columns, solution.converged(),
+            solution.iterations(), solution.residual()};
+  });
 }
 
 template <class T>
@@ -78,7 +101,8 @@ void bind_multigrid_options(nb::module_& module) {
   nb::enum_<amg::Cycle>(module, "Cycle").value("v", amg::Cycle::v).value("w", amg::Cycle::w);
   nb::enum_<amg::Method>(module, "Method")
       .value("cg", amg::Method::cg)
-      .value("gmres", amg::Method::gmres);
+      .value("gmres", amg::Method::gmres)
+      .value("direct", amg::Method::direct);
 
   nb::class_<HierarchyOptions>(module, "HierarchyOptions")
       .def(nb::init<>())
@@ -108,14 +132,15 @@ void bind_hierarchy(nb::module_& module) {
       .def_ro("stored", &amg::Level::stored)
       .def_ro("block_size", &amg::Level::block_size);
   nb::class_<Hierarchy>(module, "Hierarchy")
-      .def(nb::new_([](const Executor& exec, const sparse::Matrix& a,
-                       const OptionalInput& near_null, const HierarchyOptions& given) {
-             const HierarchyOptions options = with_near_null(given, near_null);
-             Hierarchy built =
-                 run_released(exec, [&] { return Hierarchy(exec, own_copy(exec, a), options); });
-             return owned_by_python(std::move(built), exec.device());
-           }),
-           nb::arg(), nb::arg(), uncopied_or_none(), nb::arg())
+      .def(
+          nb::new_([](const Executor& exec, const sparse::Matrix& a, const OptionalInput& near_null,
+                      const OptionalInput& nodes, const HierarchyOptions& given) {
+            const HierarchyOptions options = with_arrays(given, near_null, nodes);
+            Hierarchy built =
+                run_released(exec, [&] { return Hierarchy(exec, own_copy(exec, a), options); });
+            return owned_by_python(std::move(built), exec.device());
+          }),
+          nb::arg(), nb::arg(), uncopied_or_none(), uncopied_or_none(), nb::arg())
       // Other threads may be solving with this one, so it never changes.
       .def("refreshed",
            [](const Hierarchy& self, const Executor& exec, const sparse::Matrix& a) {
@@ -126,17 +151,27 @@ void bind_hierarchy(nb::module_& module) {
              });
              return owned_by_python(std::move(refreshed), exec.device());
            })
+      .def("adjoint",
+           [](const Hierarchy& self, const Executor& exec) {
+             return owned_by_python(run_released(exec, [&] { return self.adjoint(exec); }),
+                                    exec.device());
+           })
+      .def("shares_data", [](const Hierarchy& self,
+                             const Hierarchy& other) { return &self.data() == &other.data(); })
       .def(
           "precondition",
           [](const Hierarchy& self, const Executor& exec, const Input& array) {
-            const auto r = view_of<double, 2>(array);
-            return result_of(run_released(exec, [&] {
-              Array<double, 2> z(exec, r.shape());
-              self.precondition(exec, r, z.view());
-              return z;
-            }));
+            return with_columns(array, [&]<class T>(View<const T, 2> r) {
+              return result_of(run_released(exec, [&] {
+                Array<T, 2> z(exec, r.shape());
+                self.precondition(exec, r, z.view());
+                return z;
+              }));
+            });
           },
           nb::arg(), uncopied())
+      .def_prop_ro("approach", [](const Hierarchy& self) { return name_of(self.approach()); })
+      .def_prop_ro("is_complex", [](const Hierarchy& self) { return self.matrix().is_complex(); })
       .def_prop_ro("levels", &Hierarchy::levels, nb::rv_policy::copy)
       .def_prop_ro("operator_complexity", &Hierarchy::operator_complexity)
       .def_prop_ro("grid_complexity", &Hierarchy::grid_complexity)
@@ -160,23 +195,21 @@ void bind_solvers(nb::module_& module) {
       "solve_with",
       [](const Executor& exec, const Hierarchy& hierarchy, const Input& array,
          const OptionalInput& guess, nb::handle callback, const SolveOptions& given) {
-        const auto b = view_of<double, 2>(array);
         const SolveOptions options = with_guess_and_callback(given, guess, callback);
-        return solved(exec, [&] { return amg::solve(exec, hierarchy, b, options); });
+        return solved(exec, array, [&](auto b) { return amg::solve(exec, hierarchy, b, options); });
       },
       nb::arg(), nb::arg(), uncopied(), uncopied_or_none(), nb::arg().none(), nb::arg());
   module.def(
       "solve",
       [](const Executor& exec, const sparse::Matrix& a, const OptionalInput& near_null,
-         const HierarchyOptions& given_setup, const Input& array, const OptionalInput& guess,
-         nb::handle callback, const SolveOptions& given) {
-        const auto b = view_of<double, 2>(array);
-        const HierarchyOptions setup = with_near_null(given_setup, near_null);
+         const OptionalInput& nodes, const HierarchyOptions& given_setup, const Input& array,
+         const OptionalInput& guess, nb::handle callback, const SolveOptions& given) {
+        const HierarchyOptions setup = with_arrays(given_setup, near_null, nodes);
         const SolveOptions options = with_guess_and_callback(given, guess, callback);
-        return solved(exec, [&] { return amg::solve(exec, a, b, setup, options); });
+        return solved(exec, array, [&](auto b) { return amg::solve(exec, a, b, setup, options); });
       },
-      nb::arg(), nb::arg(), uncopied_or_none(), nb::arg(), uncopied(), uncopied_or_none(),
-      nb::arg().none(), nb::arg());
+      nb::arg(), nb::arg(), uncopied_or_none(), uncopied_or_none(), nb::arg(), uncopied(),
+      uncopied_or_none(), nb::arg().none(), nb::arg());
 }
 
 void bind_stages(nb::module_& module) {
@@ -190,6 +223,12 @@ void bind_stages(nb::module_& module) {
   module.def(
       "fit_candidates",
       [](const Executor& exec, const Input& aggregates, const Input& candidates, Index block_size) {
+        if (candidates.dtype() == nb::dtype<Complex128>()) {
+          return fitted<Complex128>(exec, aggregates, candidates, block_size);
+        }
+        if (candidates.dtype() == nb::dtype<std::complex<float>>()) {
+          return fitted<std::complex<float>>(exec, aggregates, candidates, block_size);
+        }
         return candidates.dtype() == nb::dtype<float>()
                    ? fitted<float>(exec, aggregates, candidates, block_size)
                    : fitted<double>(exec, aggregates, candidates, block_size);
@@ -202,24 +241,32 @@ void bind_stages(nb::module_& module) {
       "smooth_prolongator",
       [](const Executor& exec, const Matrix& a, const Matrix& q, const Input& array,
          const amg::SmoothingOptions& options) {
-        const auto r = view_of<double, 2>(array);
-        return shared(
-            run_released(exec, [&] { return amg::smooth_prolongator(exec, a, q, r, options); }));
+        return with_columns(array, [&](auto r) {
+          return shared(
+              run_released(exec, [&] { return amg::smooth_prolongator(exec, a, q, r, options); }));
+        });
       },
       nb::arg(), nb::arg(), nb::arg(), uncopied(), nb::arg());
   module.def("galerkin_product", [](const Executor& exec, const Matrix& a, const Matrix& p) {
     return shared(run_released(exec, [&] { return amg::galerkin_product(exec, a, p); }));
   });
   module.def("coarsest_inverse", [](const Executor& exec, const Matrix& a) {
+    if (a.is_complex()) {
+      return result_of(run_released(exec, [&] { return amg::complex_coarsest_inverse(exec, a); }));
+    }
     return result_of(run_released(exec, [&] { return amg::coarsest_inverse(exec, a); }));
   });
   module.def(
       "rigid_body_modes",
-      [](const Executor& exec, const Input& array) {
+      [](const Executor& exec, const Input& array, const OptionalInput& given_nodes) {
         const auto points = view_of<double, 2>(array);
-        return result_of(run_released(exec, [&] { return amg::rigid_body_modes(exec, points); }));
+        const auto nodes = view_of<std::int32_t, 2>(given_nodes);
+        return result_of(run_released(exec, [&] {
+          return given_nodes ? amg::rigid_body_modes(exec, points, nodes)
+                             : amg::rigid_body_modes(exec, points);
+        }));
       },
-      nb::arg(), uncopied());
+      nb::arg(), uncopied(), uncopied_or_none());
 }
 
 }  // namespace

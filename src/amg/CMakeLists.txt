@@ -13,3 +13,4 @@ amorpha_sources(
   stages.cpp
   stencil.cpp)
 add_subdirectory(krylov)
+add_subdirectory(systems)

@@ -15,6 +15,29 @@ void check_vectors(const Executor& exec, const Matrix& a, View<const double, 2> 
   });
 }
 
+void check_fit(const Executor& exec, View<const Node, 1> aggregates,
+               std::array<Index, 2> candidates, Index block_size, int parts) {
+  const auto [rows, count] = candidates;
+  require_on_device(exec, aggregates, "fit_candidates", "the aggregates");
+  check_block_size(block_size, "fit_candidates");
+  require(rows == aggregates.size() * block_size, "fit_candidates: there are ", aggregates.size(),
+          " nodes of ", block_size, " rows each, but the candidates have ", rows, " rows");
+  require(rows <= sparse::narrow_limit() / parts, "fit_candidates: there are ", rows,
+          " rows, but the limit is ", sparse::narrow_limit() / parts);
+  require(count >= 1 && count <= max_candidates / parts, "fit_candidates: there are ", count,
+          " candidates, but there must be 1 to ", max_candidates / parts);
+}
+
+void check_tentative(const Executor& exec, const Matrix& a, const Matrix& q, sparse::Shape r) {
+  sparse::check_device(exec, q, "smooth_prolongator");
+  require(q.shape().rows == a.shape().rows, "smooth_prolongator: the matrix has ", a.shape().rows,
+          " rows, but q has ", q.shape().rows);
+  const sparse::Shape needed{q.shape().columns, q.block().columns};
+  require(needed.columns <= max_candidates && needed == r, "smooth_prolongator: r is ",
+          sparse::shape_text(r), " and q is a ", sparse::describe(q),
+          ", but they must be as fit_candidates gives them");
+}
+
 void check_block_size(Index block_size, std::string_view operation) {
   require(block_size >= 1 && block_size <= max_block_size, operation, ": the block size is ",
           block_size, ", but must be 1 to ", max_block_size);
@@ -45,7 +68,7 @@ SharedMatrix in_nodes(const Executor& exec, SharedMatrix a, Index block_size,
           " does not divide the matrix's ", shape.rows, " rows");
   sparse::check_device(exec, *a, operation);
   const sparse::Shape own = a->block();
-  if (block_size == 1 && own.rows == own.columns && own.rows <= max_block_size) {
+  if (block_size == 1 && own.rows == own.columns && own.rows * a->parts() <= max_block_size) {
     block_size = own.rows;
   }
   if (const sparse::Shape block{block_size, block_size}; own != block) {

@@ -24,6 +24,14 @@ using SharedMatrix = std::shared_ptr<const Matrix>;
 void check_vectors(const Executor& exec, const Matrix& a, View<const double, 2> vectors,
                    std::string_view operation, std::string_view name);
 
+/// Rounding to float32 alone makes candidates this independent.
+inline constexpr double float32_rank_tolerance = 0x1p-20;
+
+/// The shapes that fit_candidates() and smooth_prolongator() need. A number has so many parts.
+void check_fit(const Executor& exec, View<const Node, 1> aggregates,
+               std::array<Index, 2> candidates, Index block_size, int parts);
+void check_tentative(const Executor& exec, const Matrix& a, const Matrix& q, sparse::Shape r);
+
 void check_block_size(Index block_size, std::string_view operation);
 void check_threshold(double threshold, std::string_view operation);
 

@@ -1,6 +1,7 @@
 #include "amg/input.hpp"
 #include "amg/kernels.hpp"
 #include "amg/spectrum.hpp"
+#include "amg/systems/complex_stages.hpp"
 
 namespace amorpha::amg {
 namespace {
@@ -54,17 +55,8 @@ template <class T>
 Fit<double> fit_in_float64(const Executor& exec, View<const Node, 1> aggregates,
                            View<const T, 2> candidates, Index block_size, double tolerance) {
   constexpr std::string_view operation = "fit_candidates";
-  require_on_device(exec, aggregates, operation, "the aggregates");
+  check_fit(exec, aggregates, candidates.shape(), block_size, 1);
   require_on_device(exec, candidates, operation, "the candidates");
-  check_block_size(block_size, operation);
-  require(candidates.extent(0) == aggregates.size() * block_size, "fit_candidates: there are ",
-          aggregates.size(), " nodes of ", block_size, " rows each, but the candidates have ",
-          candidates.extent(0), " rows");
-  require(candidates.extent(0) <= sparse::narrow_limit(), "fit_candidates: there are ",
-          candidates.extent(0), " rows, but the limit is ", sparse::narrow_limit());
-  require(candidates.extent(1) >= 1 && candidates.extent(1) <= max_candidates,
-          "fit_candidates: there are ", candidates.extent(1),
-          " candidates, but there must be 1 to ", max_candidates);
   return dispatch(exec, [&]<class Backend>(Backend backend) -> Fit<double> {
     using Kernels = FitKernels<Backend>;
     const auto size = static_cast<int>(block_size);
@@ -80,6 +72,11 @@ Fit<double> fit_in_float64(const Executor& exec, View<const Node, 1> aggregates,
 
 Matrix strength(const Executor& exec, const Matrix& a, const StrengthOptions& options) {
   check_threshold(options.threshold, "strength");
+  if (a.is_complex()) {
+    return on_real_form(exec, a, options.block_size, "strength", [&](const Matrix& real, Phase) {
+      return strength(exec, real, {1, options.threshold});
+    });
+  }
   return dispatch(exec, [&]<class Backend>(Backend backend) {
     const Finest finest(backend, a, options.block_size, "strength");
     // Rounding may leave even a symmetric matrix's couplings unequal.
@@ -92,6 +89,11 @@ Matrix strength(const Executor& exec, const Matrix& a, const StrengthOptions& op
 Aggregates aggregate(const Executor& exec, const Matrix& strength) {
   require(!strength.has_blocks(),
           "aggregate: the matrix has blocks; strength() gives one number for each");
+  if (strength.is_complex()) {
+    const Matrix squares =
+        sparse::multiply_elementwise(exec, strength, sparse::conjugate(exec, strength));
+    return aggregate(exec, sparse::real_part(exec, squares));
+  }
   const SharedMatrix connections = in_nodes(exec, borrowed(strength), 1, "aggregate");
   return dispatch(exec, [&]<class Backend>(Backend backend) {
     return AggregationKernels<Backend>::aggregate(
@@ -106,8 +108,8 @@ Fit<double> fit_candidates(const Executor& exec, View<const Node, 1> aggregates,
 
 Fit<float> fit_candidates(const Executor& exec, View<const Node, 1> aggregates,
                           View<const float, 2> candidates, Index block_size) {
-  constexpr double tolerance = 0x1p-20;  // Rounding alone makes candidates this independent.
-  const Fit<double> fit = fit_in_float64(exec, aggregates, candidates, block_size, tolerance);
+  const Fit<double> fit =
+      fit_in_float64(exec, aggregates, candidates, block_size, float32_rank_tolerance);
   return {sparse::with_precision(exec, fit.q, sparse::Precision::float32),
           dispatch(exec, [&]<class Backend>(Backend backend) {
             return CandidateKernels<Backend>::rounded(backend, fit.r);
@@ -115,6 +117,10 @@ Fit<float> fit_candidates(const Executor& exec, View<const Node, 1> aggregates,
 }
 
 double spectral_radius(const Executor& exec, const Matrix& a, Index block_size) {
+  if (a.is_complex()) {
+    return on_real_form(exec, a, block_size, "spectral_radius",
+                        [&](const Matrix& real, Phase) { return spectral_radius(exec, real); });
+  }
   return dispatch(exec, [&](auto backend) {
     const Finest finest(backend, a, block_size, "spectral_radius");
     return finest.radius(finest.diagonal());
@@ -124,16 +130,14 @@ double spectral_radius(const Executor& exec, const Matrix& a, Index block_size) 
 Matrix smooth_prolongator(const Executor& exec, const Matrix& a, const Matrix& q,
                           View<const double, 2> r, const SmoothingOptions& options) {
   constexpr std::string_view operation = "smooth_prolongator";
+  if (a.is_complex() || q.is_complex()) {
+    return smooth_complex_prolongator(exec, a, q, parts_of(r), options);
+  }
   require(std::isfinite(options.weight), "smooth_prolongator: the weight is ", options.weight,
           ", but must be finite");
   require(options.drop >= 0.0 && options.drop <= 1.0, "smooth_prolongator: drop is ", options.drop,
           ", but must be 0 to 1");
-  require(q.shape().rows == a.shape().rows, "smooth_prolongator: the matrix has ", a.shape().rows,
-          " rows, but q has ", q.shape().rows);
-  const sparse::Shape needed{q.shape().columns, q.block().columns};
-  require(needed.columns <= max_candidates && needed == sparse::Shape{r.extent(0), r.extent(1)},
-          "smooth_prolongator: r is ", sparse::shape_text({r.extent(0), r.extent(1)}),
-          " and q is a ", sparse::describe(q), ", but they must be as fit_candidates gives them");
+  check_tentative(exec, a, q, {r.extent(0), r.extent(1)});
   require_on_device(exec, r, operation, "the numbers of r");
   const SharedMatrix tentative_q = in_float64(exec, borrowed(q), operation);
   std::optional<Matrix> plain;  // Nodes are those of q, whatever blocks the matrix has.
@@ -164,11 +168,13 @@ Matrix galerkin_product(const Executor& exec, const Matrix& a, const Matrix& p) 
   const sparse::Shape block{p.block().rows, p.block().rows};
   std::optional<Matrix> in_blocks;
   if (a.block() != block) in_blocks = sparse::with_blocks(exec, a, block);
-  return sparse::multiply(exec, sparse::transpose(exec, p),
-                          sparse::multiply(exec, in_blocks ? *in_blocks : a, p));
+  Matrix restrictor = sparse::transpose(exec, p);
+  if (p.is_complex()) restrictor = sparse::conjugate(exec, restrictor);
+  return sparse::multiply(exec, restrictor, sparse::multiply(exec, in_blocks ? *in_blocks : a, p));
 }
 
 Array<double, 2> coarsest_inverse(const Executor& exec, const Matrix& a) {
+  require(!a.is_complex(), "coarsest_inverse: the matrix is complex; use complex_coarsest_inverse");
   const Index rows = a.shape().rows;
   require(rows <= max_coarsest_rows, "coarsest_inverse: the matrix has ", rows,
           " rows, but the limit is ", max_coarsest_rows);
@@ -194,6 +200,18 @@ Array<double, 2> rigid_body_modes(const Executor& exec, View<const double, 2> co
   return dispatch(exec, [&]<class Backend>(Backend backend) {
     return CandidateKernels<Backend>::rigid_body_modes(backend, coordinates);
   });
+}
+
+Array<double, 2> rigid_body_modes(const Executor& exec, View<const double, 2> coordinates,
+                                  View<const Node, 2> nodes) {
+  const Array<double, 2> modes = rigid_body_modes(exec, coordinates);
+  const Array<Node, 2> checked = checked_nodes(exec, nodes, nodes.extent(0), "rigid_body_modes");
+  const Array<Node, 1> rows = with_row_kernels(exec, [&](auto kernels, auto on) {
+    return kernels.rows_of_points(on, checked.view(), coordinates.extent(0), coordinates.extent(1));
+  });
+  Array<double, 2> result(exec, {rows.size(), modes.extent(1)});
+  gather_rows(exec, parts_of(modes.view()), rows.data(), {}, parts_of(result.view()));
+  return result;
 }
 
 }  // namespace amorpha::amg

@@ -171,9 +171,9 @@ TEST_P(Multigrid, ARefreshFollowsAChangeOfSymmetryAndSurvivesARefusal) {
   EXPECT_REFUSED(hierarchy.refresh(exec, diffusion({1, 20, 45}).on(exec)), InvalidArgument,
                  "another pattern");
   Problem broken = moving;
-  broken.values.back() = 0.0;
+  broken.values.back() = NAN;
   EXPECT_REFUSED(hierarchy.refresh(exec, broken.on(exec)), InvalidArgument,
-                 "row 899 of the matrix has a zero diagonal");
+                 "row 899 of the matrix holds NaN");
   expect_solved(hierarchy, moving, 20);
 }
 

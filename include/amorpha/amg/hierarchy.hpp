@@ -16,6 +16,15 @@ enum class Smoother : std::uint8_t {
 
 enum class Cycle : std::uint8_t { v, w };
 
+/// How a hierarchy approximates A⁻¹.
+enum class Approach : std::uint8_t {
+  multigrid,
+  /// Some rows are constraints: their diagonal is zero, or has the other sign. A block-triangular
+  /// preconditioner has multigrid on the other rows, and approximates the Schur complement.
+  saddle_point,
+  direct,  ///< A zero diagonal that is no saddle point: sparse LU factors, on the host.
+};
+
 inline constexpr int max_sweeps = 8;
 
 struct HierarchyOptions {
@@ -31,6 +40,11 @@ struct HierarchyOptions {
   /// Of the cycle; set-up and iteration are in float64. By default float32 where that is safe.
   std::optional<sparse::Precision> precision = std::nullopt;
   Index coarsest_rows = 128;  ///< A level with at most this many is inverted.
+  /// In place of near_null. For a real matrix, each part of a vector counts as one.
+  View<const std::complex<double>, 2> complex_near_null = {};
+  /// In place of block_size, for rows in any order: (rows, 1) with the node of each row, or
+  /// (rows, 2) with its node and its component. Without components, a node's rows count in order.
+  View<const std::int32_t, 2> nodes = {};
 };
 
 struct Level {
@@ -39,31 +53,41 @@ struct Level {
   Index block_size = 1;
 };
 
-/// The levels of smoothed-aggregation multigrid for one matrix, on one device. Copies share the
-/// data, and several threads may use it at once.
+/// What a solve sets up for one real or complex matrix, on one device: as a rule the levels of
+/// multigrid. Copies share the data, and several threads may use it at once.
 class Hierarchy {
  public:
   /// Keeps the matrix; pass `to_device(exec, a)` for a copy.
   ///
   /// @throws InvalidArgument if it is not square, and with the row for a number that is not
-  ///         finite, a zero diagonal or an empty row.
+  ///         finite, or a zero diagonal for which no approach serves.
   Hierarchy(const Executor& exec, sparse::Matrix a, const HierarchyOptions& options = {});
 
-  /// Takes new values on the same pattern. It keeps the aggregates and all patterns, unless the
-  /// matrix's symmetry or its Dirichlet rows changed. If it throws, the hierarchy is as before.
+  /// Takes new values on the same pattern. Multigrid keeps the aggregates and all patterns, unless
+  /// the matrix's symmetry or its Dirichlet rows changed; the other approaches set up anew. If it
+  /// throws, the hierarchy is as before.
   void refresh(const Executor& exec, sparse::Matrix a);
 
-  /// One cycle for each column: z ≈ A⁻¹ r. It is symmetric if the matrix is.
-  void precondition(const Executor& exec, View<const double, 2> r, View<double, 2> z) const;
+  /// A hierarchy for Aᴴ, from the same levels or factors. It is this one if A is Hermitian.
+  [[nodiscard]] Hierarchy adjoint(const Executor& exec) const;
 
-  /// In float64, with a block for each pair of coupled nodes.
+  /// One cycle for each column: z ≈ A⁻¹ r. It is Hermitian if the matrix is, but for a saddle
+  /// point. Only the first call with so many columns takes vectors from the device.
+  void precondition(const Executor& exec, View<const double, 2> r, View<double, 2> z) const;
+  void precondition(const Executor& exec, View<const std::complex<double>, 2> r,
+                    View<std::complex<double>, 2> z) const;
+
+  [[nodiscard]] Approach approach() const;
+  /// In float64. If it is real and multigrid takes it as it is, it has a block for each pair of
+  /// coupled nodes.
   [[nodiscard]] const sparse::Matrix& matrix() const;
-  /// The finest first.
+  /// The finest first. For a saddle point they are those of the rows that are no constraints.
   [[nodiscard]] const std::vector<Level>& levels() const;
   /// The numbers stored on all levels over those on the finest, and the same for rows.
   [[nodiscard]] double operator_complexity() const;
   [[nodiscard]] double grid_complexity() const;
-  /// Apart from its Dirichlet rows, and with one sign on the diagonal: CG will be tried.
+  /// Or Hermitian, apart from its Dirichlet rows, and with one sign on the diagonal: CG will be
+  /// tried.
   [[nodiscard]] bool is_symmetric() const;
   [[nodiscard]] Smoother smoother() const;
   [[nodiscard]] sparse::Precision precision() const;
@@ -72,11 +96,14 @@ class Hierarchy {
   [[nodiscard]] const Data& data() const { return *data_; }
 
  private:
+  explicit Hierarchy(std::shared_ptr<const Data> data) : data_(std::move(data)) {}
+
   std::shared_ptr<const Data> data_;
 };
 
-/// Such as "l1-jacobi".
+/// Such as "l1-jacobi" and "saddle_point".
 [[nodiscard]] const char* name_of(Smoother smoother);
+[[nodiscard]] const char* name_of(Approach approach);
 
 /// The settings, a table of the levels, and the complexities.
 [[nodiscard]] std::string to_string(const Hierarchy& hierarchy);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <amorpha/amg/hierarchy.hpp>
 #include <functional>
 
@@ -30,6 +31,15 @@ struct Iteration {
 
 inline constexpr Index max_restart = 1000;
 
+/// The direct solver takes a matrix with at most so many stored numbers, if its factors are
+/// estimated to take at most so many numbers and floating-point operations. A complex number counts
+/// as four.
+inline constexpr Index max_direct_stored = 10'000'000;
+inline constexpr double max_direct_numbers = 1e8;
+inline constexpr double max_direct_work = 1e11;
+/// With a smaller max_iterations, a solve is taken to be cut short on purpose.
+inline constexpr Index least_iterations_for_fallback = 100;
+
 /// The largest estimated error of a converged solve: 1000 rtol, but at least 10⁻⁸.
 [[nodiscard]] double error_tolerance(double rtol);
 
@@ -41,13 +51,15 @@ struct SolveOptions {
   double atol = 0.0;
   Index max_iterations = 500;  ///< For each column.
   /// By default CG for a symmetric matrix, and GMRES for another or once CG finds it indefinite
-  /// or stalls near the tolerance.
+  /// or stalls near the tolerance. The direct solver then takes the columns that fail or are about
+  /// to, if it is within its limits, and may add up to 60 iterations.
   std::optional<Method> method = std::nullopt;
   Index restart = 30;                ///< GMRES keeps twice this many vectors.
   View<const double, 2> guess = {};  ///< As b; zero by default.
   /// Called after each iteration. Returning true stops this column and leaves the later ones at
   /// their guess. Up to 16 columns iterate together, and their calls take turns.
   std::function<bool(const Iteration&)> callback = {};
+  View<const std::complex<double>, 2> complex_guess = {};  ///< In place of guess.
 };
 
 /// How the solve of one column ended.
@@ -71,28 +83,52 @@ struct Convergence {
   }
 };
 
-struct Solution {
-  Array<double, 2> x;  ///< As b. For a singular matrix, one of the solutions.
+template <class T>
+struct BasicSolution {
+  Array<T, 2> x;  ///< As b. For a singular matrix, one of the solutions.
   std::vector<Convergence> columns;
 
   /// Whether all columns did.
-  [[nodiscard]] bool converged() const;
+  [[nodiscard]] bool converged() const {
+    return std::ranges::all_of(columns, &Convergence::converged);
+  }
   /// The largest over the columns.
-  [[nodiscard]] Index iterations() const;
-  [[nodiscard]] double residual() const;
+  [[nodiscard]] Index iterations() const { return largest(&Convergence::iterations); }
+  [[nodiscard]] double residual() const { return largest(&Convergence::residual); }
+
+ private:
+  template <class Number>
+  [[nodiscard]] Number largest(Number Convergence::* field) const {
+    return columns.empty() ? Number{} : *std::ranges::max_element(columns, {}, field).*field;
+  }
 };
+
+using Solution = BasicSolution<double>;
+using ComplexSolution = BasicSolution<std::complex<double>>;
 
 /// Solves A x = b for each column of b, by a Krylov method with one cycle an iteration. On one
 /// device, the result has the same bits with any number of threads. Failing to converge is a
 /// status, not an exception; x is then the iterate, or the guess, whose larger residual was least.
 ///
-/// @throws InvalidArgument if b or the guess has another shape, or a number that is not finite.
+/// An empty row gets x = 0.
+///
+/// @throws InvalidArgument if b or the guess has another shape, or a number that is not finite; if
+///         b is not 0 on an empty row; or if b is real, but the matrix or the guess is not.
 [[nodiscard]] Solution solve(const Executor& exec, const Hierarchy& hierarchy,
                              View<const double, 2> b, const SolveOptions& options = {});
 
 /// Sets up and solves. It neither copies the matrix nor keeps what a refresh would need.
 [[nodiscard]] Solution solve(const Executor& exec, const sparse::Matrix& a, View<const double, 2> b,
                              const HierarchyOptions& setup = {}, const SolveOptions& options = {});
+
+/// The same for a complex b. With a real matrix, the callback sees the iterations of both parts.
+[[nodiscard]] ComplexSolution solve(const Executor& exec, const Hierarchy& hierarchy,
+                                    View<const std::complex<double>, 2> b,
+                                    const SolveOptions& options = {});
+[[nodiscard]] ComplexSolution solve(const Executor& exec, const sparse::Matrix& a,
+                                    View<const std::complex<double>, 2> b,
+                                    const HierarchyOptions& setup = {},
+                                    const SolveOptions& options = {});
 
 /// Such as "gmres" and "max_iterations".
 [[nodiscard]] const char* name_of(Method method);

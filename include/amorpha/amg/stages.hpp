@@ -4,9 +4,11 @@
 // those who build their own hierarchy. Each runs on the executor's device, where its inputs are.
 //
 // A node is `block_size` consecutive rows. Where a stage takes a matrix, a block size of 1 stands
-// for the matrix's own square blocks, and the matrix is checked as by Hierarchy.
+// for the matrix's own square blocks, and it needs finite numbers and a diagonal without zeros. It
+// may be complex, with half the limits on the block size and on the candidates.
 
 #include <amorpha/sparse/matrix.hpp>
+#include <complex>
 #include <cstdint>
 
 namespace amorpha::amg {
@@ -79,6 +81,14 @@ struct Fit {
 [[nodiscard]] Fit<float> fit_candidates(const Executor& exec,
                                         View<const std::int32_t, 1> aggregates,
                                         View<const float, 2> candidates, Index block_size = 1);
+/// Qᴴ Q is the identity, and R has a real diagonal.
+[[nodiscard]] Fit<std::complex<double>> fit_candidates(
+    const Executor& exec, View<const std::int32_t, 1> aggregates,
+    View<const std::complex<double>, 2> candidates, Index block_size = 1);
+[[nodiscard]] Fit<std::complex<float>> fit_candidates(const Executor& exec,
+                                                      View<const std::int32_t, 1> aggregates,
+                                                      View<const std::complex<float>, 2> candidates,
+                                                      Index block_size = 1);
 
 /// Estimates the spectral radius of D⁻¹ A, for the nodes' diagonal blocks D, from above: a tenth
 /// more than ten steps of Lanczos or of the power method find, or Gershgorin's bound if it is
@@ -98,8 +108,12 @@ struct SmoothingOptions {
 [[nodiscard]] sparse::Matrix smooth_prolongator(const Executor& exec, const sparse::Matrix& a,
                                                 const sparse::Matrix& q, View<const double, 2> r,
                                                 const SmoothingOptions& options = {});
+[[nodiscard]] sparse::Matrix smooth_prolongator(const Executor& exec, const sparse::Matrix& a,
+                                                const sparse::Matrix& q,
+                                                View<const std::complex<double>, 2> r,
+                                                const SmoothingOptions& options = {});
 
-/// The coarse matrix Pᵀ A P.
+/// The coarse matrix Pᴴ A P.
 [[nodiscard]] sparse::Matrix galerkin_product(const Executor& exec, const sparse::Matrix& a,
                                               const sparse::Matrix& p);
 
@@ -108,10 +122,19 @@ struct SmoothingOptions {
 ///
 /// @throws InvalidArgument if pivots on the diagonal do not give it.
 [[nodiscard]] Array<double, 2> coarsest_inverse(const Executor& exec, const sparse::Matrix& a);
+[[nodiscard]] Array<std::complex<double>, 2> complex_coarsest_inverse(const Executor& exec,
+                                                                      const sparse::Matrix& a);
 
 /// The translations, and then the rotations about the centroid, of n points in d = 1 to 3
 /// dimensions: (n·d, d (d + 1) / 2), with a point's components in consecutive rows.
 [[nodiscard]] Array<double, 2> rigid_body_modes(const Executor& exec,
                                                 View<const double, 2> coordinates);
+
+/// The same for the rows of HierarchyOptions::nodes, whose numbers are rows of the coordinates.
+///
+/// @throws InvalidArgument if a node lacks some of its d rows, and no components say which.
+[[nodiscard]] Array<double, 2> rigid_body_modes(const Executor& exec,
+                                                View<const double, 2> coordinates,
+                                                View<const std::int32_t, 2> nodes);
 
 }  // namespace amorpha::amg

@@ -11,9 +11,9 @@ from .._core import amg as core
 from .._core.sparse import Precision
 from .._scalars import integer, member, real
 from ..sparse import Matrix, as_matrix
-from ..sparse._operands import as_vectors, placed_columns
+from ..sparse._operands import as_vectors, is_complex, placed_columns
 
-Method: TypeAlias = Literal["cg", "gmres"]
+Method: TypeAlias = Literal["cg", "gmres", "direct"]
 Smoother: TypeAlias = Literal["chebyshev", "l1-jacobi", "block-jacobi"]
 
 SETUP = core.HierarchyOptions()
@@ -61,13 +61,27 @@ def solve_options(
     return options
 
 
+def wide_columns(placement: Placement, array: Array, name: str, as_complex: bool = False) -> Array:
+    """What `as_vectors` gave, as columns of float64 or complex128 on the call's device."""
+    dtype = "complex128" if as_complex or is_complex(array) else "float64"
+    return placed_columns(placement, array, name, dtype)
+
+
 def optional_columns(placement: Placement, array: Array, name: str) -> Array:
-    return None if array is None else placed_columns(placement, as_vectors(array, name), name)
+    return None if array is None else wide_columns(placement, as_vectors(array, name), name)
 
 
-def placed_matrix(a: Any, device: object, threads: int | None, *others: Array) -> Matrix:
+def optional_nodes(placement: Placement, nodes: Array) -> Array:
+    if nodes is None:
+        return None
+    return placed_columns(placement, as_vectors(nodes, "nodes"), "nodes", "int32")
+
+
+def placed_matrix(
+    a: Any, device: object, threads: int | None, *others: Array, borrow: bool = False
+) -> Matrix:
     """On `device`; without one, on the GPU that holds it or one of the call's other operands."""
-    matrix = as_matrix(a, device=device, threads=threads)._with_threads(threads)
+    matrix = as_matrix(a, borrow=borrow, device=device, threads=threads)._with_threads(threads)
     if device is not None or matrix._matrix.gpu != HOST:
         return matrix
     gpus = [other._matrix.gpu if isinstance(other, Matrix) else gpu_of(other) for other in others]

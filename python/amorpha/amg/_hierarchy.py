@@ -13,7 +13,7 @@ from .._core import amg as core
 from .._describe import counted
 from .._scalars import choice
 from ..sparse import as_matrix
-from ..sparse._operands import as_vectors, placed_columns
+from ..sparse._operands import as_vectors
 from ._arguments import (
     SETUP,
     SOLVE,
@@ -21,8 +21,10 @@ from ._arguments import (
     Smoother,
     hierarchy_options,
     optional_columns,
+    optional_nodes,
     placed_matrix,
     solve_options,
+    wide_columns,
 )
 from ._solution import Callback, Solution, solution_of
 
@@ -48,6 +50,7 @@ class Hierarchy:
         *,
         near_null: Array = None,
         block_size: int = SETUP.block_size,
+        nodes: Array = None,
         smoother: Smoother | None = None,
         sweeps: int = SETUP.sweeps,
         cycle: str = SETUP.cycle.name,
@@ -62,20 +65,32 @@ class Hierarchy:
         )
         matrix = as_matrix(a, device=device, threads=threads)
         self.shape = matrix.shape
-        self.dtype = np.dtype(np.float64)  #: Of the results; see `precision` for the cycle's.
         self.device = matrix.device
         self._home = matrix._home
         self._threads = threads
         placement = self._placement(self._home)
         vectors = optional_columns(placement, near_null, "near_null")
-        self._hierarchy = core.Hierarchy(placement.executor, matrix._matrix, vectors, options)
+        rows = optional_nodes(placement, nodes)
+        self._hierarchy = core.Hierarchy(placement.executor, matrix._matrix, vectors, rows, options)
+        # The last adjoint that was made, after the hierarchy that it belongs to.
+        self._adjoint_pair: tuple[core.Hierarchy, core.Hierarchy] | None = None
 
     def _placement(self, leader: Array, threads: int | None = None) -> Placement:
         return Placement(leader, self.device, self._threads if threads is None else threads)
 
     @property
+    def dtype(self) -> np.dtype[Any]:
+        """Of the matrix, as it is kept; see `precision` for the cycle's."""
+        return np.dtype(np.complex128 if self._hierarchy.is_complex else np.float64)
+
+    @property
+    def approach(self) -> str:
+        """One of "multigrid", "saddle_point" and "direct"."""
+        return self._hierarchy.approach
+
+    @property
     def levels(self) -> tuple[Level, ...]:
-        """The finest first."""
+        """The finest first. For a saddle point, those of the rows that are no constraints."""
         return tuple(Level(it.rows, it.stored, it.block_size) for it in self._hierarchy.levels)
 
     @property
@@ -90,7 +105,7 @@ class Hierarchy:
 
     @property
     def is_symmetric(self) -> bool:
-        """Apart from its Dirichlet rows, and with one sign on the diagonal: CG will be tried."""
+        """Or Hermitian, but for Dirichlet rows, with a diagonal of one sign: CG will be tried."""
         return self._hierarchy.is_symmetric
 
     @property
@@ -119,8 +134,9 @@ class Hierarchy:
         options = solve_options(rtol, atol, max_iterations, method, restart)
         b = as_vectors(b, "b")
         placement = self._placement(b, threads)
-        solver = partial(core.solve_with, placement.executor, self._hierarchy)
-        return solution_of(solver, placement, b, x0, callback, options)
+        hierarchy = self._hierarchy
+        solver = partial(core.solve_with, placement.executor, hierarchy)
+        return solution_of(solver, placement, b, x0, callback, options, hierarchy.is_complex)
 
     def refresh(self, a: Any, *, threads: int | None = None) -> None:
         """Takes new values on the same pattern, and keeps the aggregates.
@@ -131,22 +147,43 @@ class Hierarchy:
         matrix = as_matrix(a, device=self.device, threads=threads)
         executor = self._placement(matrix._home, threads).executor
         self._hierarchy = self._hierarchy.refreshed(executor, matrix._matrix)
+        self._adjoint_pair = None
+
+    def _adjoint(self) -> core.Hierarchy:
+        hierarchy, pair = self._hierarchy, self._adjoint_pair
+        if pair is None or pair[0] is not hierarchy:
+            pair = hierarchy, hierarchy.adjoint(self._placement(self._home).executor)
+            self._adjoint_pair = pair
+        return pair[1]
+
+    def adjoint(self) -> Hierarchy:
+        """A hierarchy for Aᴴ, from the same levels or factors; for a Hermitian A, this one.
+
+        A `refresh` of one of two different hierarchies does not reach the other.
+        """
+        adjoint = self._adjoint()
+        if adjoint.shares_data(self._hierarchy):
+            return self
+        other = object.__new__(type(self))
+        other.__dict__.update(self.__dict__, _hierarchy=adjoint, _adjoint_pair=None)
+        return other
+
+    def _cycle(self, hierarchy: core.Hierarchy, r: Array) -> Array:
+        r = as_vectors(r, "r")
+        placement = self._placement(r)
+        columns = wide_columns(placement, r, "r", hierarchy.is_complex)
+        z = placement.give(hierarchy.precondition(placement.executor, columns))
+        return z.reshape(tuple(r.shape))
 
     def matvec(self, r: Array) -> Array:
         """One cycle, which approximates A⁻¹ r, for a vector or the columns of a 2D array."""
-        r = as_vectors(r, "r")
-        placement = self._placement(r)
-        columns = placed_columns(placement, r, "r")
-        z = placement.give(self._hierarchy.precondition(placement.executor, columns))
-        return z.reshape(tuple(r.shape))
+        return self._cycle(self._hierarchy, r)
 
     __matmul__ = matvec
 
     def rmatvec(self, r: Array) -> Array:
-        """The cycle's transpose, which BiCG and QMR ask for. It needs a symmetric matrix."""
-        if not self.is_symmetric:
-            raise ValueError("the cycle of a nonsymmetric matrix has no transpose; use GMRES")
-        return self.matvec(r)
+        """One cycle of the `adjoint`, which BiCG and QMR ask for."""
+        return self._cycle(self._adjoint(), r)
 
     def as_preconditioner(self, library: Literal["scipy", "cupy"] | None = None) -> Any:
         """`matvec` as a ``LinearOperator``: CuPy's if the matrix was CuPy data, or else SciPy's.
@@ -176,6 +213,7 @@ def solve(
     *,
     near_null: Array = None,
     block_size: int = SETUP.block_size,
+    nodes: Array = None,
     rtol: float = SOLVE.rtol,
     atol: float = SOLVE.atol,
     x0: Array = None,
@@ -194,22 +232,27 @@ def solve(
 ) -> Solution:
     """Solves A x = b by a Krylov method with one multigrid cycle an iteration.
 
+    A saddle point gets a block preconditioner. Where multigrid does not apply or fails, a system
+    that is small enough is solved directly on the host, and the result's `method` says so.
     Failing to converge raises nothing, so look at the result's `converged`; `x` is then the best
     iterate.
 
     Args:
-        a: A square, real matrix.
+        a: A square matrix, real or complex.
         b: One right-hand side, or several as columns.
         near_null: Vectors that A nearly annihilates, as columns, such as `rigid_body_modes`. By
             default there is one for each row of a node.
         block_size: The rows of a node; 1 stands for the matrix's own square blocks.
+        nodes: In place of `block_size`, the node of each row; or two columns, with the node and the
+            component. Rows may be in any order, and nodes may lack some.
         rtol, atol: A column has converged once its `residual` is at most rtol, its
             `balanced_residual` at most 10 rtol, and its `estimated_error` at most 1000 rtol or
             1e-8; or else once |b − A x| ≤ atol. A large contrast calls for a smaller residual.
         x0: A first guess for each column; zero by default.
         max_iterations: For each column.
-        method: "cg" or "gmres". By default CG for a symmetric matrix, and GMRES for another or
-            once CG finds it indefinite or stalls near the tolerance.
+        method: "cg", "gmres" or "direct". By default CG for a symmetric or Hermitian matrix, GMRES
+            for another or once CG finds it indefinite or stalls near the tolerance, and then the
+            direct solver, unless `max_iterations` is below 100.
         restart: GMRES starts again after this many iterations, and keeps twice as many vectors.
         callback: Gets an `Iteration` after each. Returning True stops the solve.
         smoother: "chebyshev", "l1-jacobi" or "block-jacobi"; by default chosen from the matrix.
@@ -224,15 +267,17 @@ def solve(
 
     Raises:
         ValueError: If the shapes do not fit, and, with the row, for a number that is not finite,
-            a zero diagonal or an empty row.
+            an empty row where b is not 0, or a zero diagonal in a matrix that is neither a saddle
+            point nor small enough for the direct solver.
     """
     setup = hierarchy_options(
         block_size, smoother, sweeps, cycle, precision, threshold, coarsest_rows
     )
     options = solve_options(rtol, atol, max_iterations, method, restart)
     b = as_vectors(b, "b")
-    matrix = placed_matrix(a, device, threads, b)
+    matrix = placed_matrix(a, device, threads, b, borrow=True)
     placement = Placement(b, matrix.device, threads)
     vectors = optional_columns(placement, near_null, "near_null")
-    solver = partial(core.solve, placement.executor, matrix._matrix, vectors, setup)
-    return solution_of(solver, placement, b, x0, callback, options)
+    rows = optional_nodes(placement, nodes)
+    solver = partial(core.solve, placement.executor, matrix._matrix, vectors, rows, setup)
+    return solution_of(solver, placement, b, x0, callback, options, matrix._matrix.is_complex)

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from .._arrays import Array, Placement
 from .._core import amg as core
 from .._describe import summarized
-from ..sparse._operands import placed_columns
-from ._arguments import optional_columns
+from ..sparse._operands import as_vectors, is_complex
+from ._arguments import optional_columns, wide_columns
 
 
 class Iteration(NamedTuple):
@@ -32,8 +32,9 @@ Callback: TypeAlias = Callable[[Iteration], object]
 class Convergence:
     """How the solve of one column ended."""
 
-    status: str  #: "converged", "max_iterations", "stagnated", "indefinite" or "stopped".
-    method: str  #: "cg" or "gmres": the one that ran last.
+    #: "converged", "rounding_floor", "max_iterations", "stagnated", "indefinite" or "stopped".
+    status: str
+    method: str  #: "cg", "gmres" or "direct": the one that ran last.
     iterations: int
     residual: float  #: |b − A x| / |b|, recomputed from the returned x; 0 if b is.
     #: The residual at the start, and its estimate after each iteration.
@@ -45,7 +46,7 @@ class Convergence:
 
     @property
     def converged(self) -> bool:
-        return self.status == "converged"
+        return self.status in ("converged", "rounding_floor")
 
 
 @summarized
@@ -54,7 +55,7 @@ class Solution:
     """`status`, `method` and `history` are those of the first column that did not converge, or
     else of the one that took longest."""
 
-    x: Array  #: In float64, with the shape and kind of b.
+    x: Array  #: In float64 or complex128, with the shape and kind of b.
     converged: bool  #: Whether all columns did.
     status: str
     iterations: int  #: The most over the columns.
@@ -88,9 +89,11 @@ def solution_of(
     x0: Array,
     callback: Callback | None,
     options: core.SolveOptions,
+    has_complex_matrix: bool,
 ) -> Solution:
     """Runs a solver of the C++ side that has been given its executor and its matrix."""
-    operands = placed_columns(placement, b, "b"), optional_columns(placement, x0, "x0")
+    as_complex = has_complex_matrix or (x0 is not None and is_complex(as_vectors(x0, "x0")))
+    operands = wide_columns(placement, b, "b", as_complex), optional_columns(placement, x0, "x0")
     x, ends, converged, iterations, residual = solver(*operands, _adapted(callback), options)
     columns = tuple(
         Convergence(

@@ -9,8 +9,8 @@ from .._core import amg as core
 from .._describe import summarized
 from .._scalars import integer, real
 from ..sparse import Matrix, as_matrix
-from ..sparse._operands import as_vectors, placed_columns
-from ._arguments import SETUP, SMOOTHING, placed_matrix
+from ..sparse._operands import as_vectors, common_dtype, placed_columns
+from ._arguments import SETUP, SMOOTHING, optional_nodes, placed_matrix, wide_columns
 
 
 @summarized
@@ -57,7 +57,8 @@ def fit_candidates(
     """A thin QR factorization of the candidates on each aggregate: Q R equals them there.
 
     A direction that an aggregate lacks becomes a zero column of Q and a zero row of R; the other
-    columns are orthonormal. Float32 candidates give float32, and all others float64.
+    columns are orthonormal. Float32 and complex candidates keep their type, and all others give
+    float64.
 
     Args:
         aggregates: The aggregate of each node. Nodes marked −1 have empty rows in Q.
@@ -74,7 +75,7 @@ def fit_candidates(
     candidates = as_vectors(candidates, "candidates")
     leader = leader_of(candidates, aggregates)
     placement = Placement(leader, device, threads)
-    dtype = "float32" if dtype_name(candidates) == "float32" else "float64"
+    dtype = common_dtype(dtype_name(candidates))
     q, r = core.fit_candidates(
         placement.executor,
         placement.take(aggregates, "int32", "aggregates"),
@@ -113,14 +114,14 @@ def smooth_prolongator(
     options.weight, options.drop = real(weight, "weight"), real(drop, "drop")
     q = as_matrix(q, device=device, threads=threads)
     matrix = placed_matrix(a, device, threads, q)
-    r = placed_columns(matrix._placement(), as_vectors(r, "r"), "r")
+    r = wide_columns(matrix._placement(), as_vectors(r, "r"), "r")
     return matrix._derived(core.smooth_prolongator, q.to(matrix.device)._matrix, r, options)
 
 
 def galerkin_product(
     a: Any, p: Any, *, device: object = None, threads: int | None = None
 ) -> Matrix:
-    """The coarse matrix Pᵀ A P."""
+    """The coarse matrix Pᴴ A P."""
     p = as_matrix(p, device=device, threads=threads)
     matrix = placed_matrix(a, device, threads, p)
     return matrix._derived(core.galerkin_product, p.to(matrix.device)._matrix)
@@ -136,13 +137,16 @@ def coarsest_inverse(a: Any, *, device: object = None, threads: int | None = Non
 
 
 def rigid_body_modes(
-    coordinates: Array, *, device: object = None, threads: int | None = None
+    coordinates: Array, *, nodes: Array = None, device: object = None, threads: int | None = None
 ) -> Array:
     """The translations, and then the rotations about the centroid, of (n, d) points with d ≤ 3.
 
-    The result is (n·d, d (d + 1) / 2), with a point's components in consecutive rows.
+    The result is (n·d, d (d + 1) / 2), with a point's components in consecutive rows. With
+    `nodes`, as `solve` takes them, it has a row for each of those. They then need their components,
+    unless every node has d rows.
     """
     coordinates = as_vectors(coordinates, "coordinates")
     placement = Placement(coordinates, device, threads)
     points = placed_columns(placement, coordinates, "coordinates")
-    return placement.give(core.rigid_body_modes(placement.executor, points))
+    rows = optional_nodes(placement, nodes)
+    return placement.give(core.rigid_body_modes(placement.executor, points, rows))

@@ -55,3 +55,36 @@ def solve_and_check(a, b, most=30, **options):
     result = amg.solve(a, b, **options)
     check_solved(a, b, result, most)
     return result
+
+
+def relative_error(x, exact):
+    return np.linalg.norm(x - exact) / np.linalg.norm(exact)
+
+
+def staggered_flow(side):
+    """The Laplacian of both velocities, and the divergence, on a staggered grid in a closed box."""
+    across = sparse.eye_array(side, side - 1) - sparse.eye_array(side, side - 1, k=-1)
+    faces, cells = across.T @ across, diffusion((side,))
+    one = sparse.eye_array(side)
+    laplacians = [sparse.kronsum(cells, faces), sparse.kronsum(faces, cells)]
+    divergence = sparse.hstack([sparse.kron(across, one), sparse.kron(one, across)])
+    return sparse.block_diag(laplacians, "csr"), divergence.tocsr() / side
+
+
+def saddle(a, b, c=None):
+    return sparse.block_array([[a, b.T], [b, c]], format="csr")
+
+
+def truss(shape):
+    """Bars to the eight neighbours of each point, without supports; and the points."""
+    points = np.indices(shape).reshape(2, -1).T
+    first, second = np.nonzero(np.triu(abs(points[:, None] - points).max(axis=2) == 1))
+    along = (points[second] - points[first]).ravel()
+    bars = np.arange(len(first)).repeat(2)
+    stretch = sum(
+        sparse.coo_array(
+            (sign * along, (bars, (2 * ends[:, None] + [0, 1]).ravel())), (len(first), points.size)
+        )
+        for sign, ends in ((-1.0, first), (1.0, second))
+    )
+    return (stretch.T @ stretch).tocsr(), points

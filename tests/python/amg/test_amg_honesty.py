@@ -44,7 +44,9 @@ def test_penalty_rows_do_not_hide_an_unsolved_interior(penalty, method, device):
     a, b = penalized(64, 30, penalty)
     result = amg.solve(a, b, method=method, device=device)
     assert result.converged == (error_of(a, b, result.x) < 1e-4)
-    assert result.balanced_residual == pytest.approx(residuals(a, b, result.x)[1], rel=1e-3)
+    assert result.converged or method is not None
+    balanced = residuals(a, b, result.x)[1]
+    assert result.balanced_residual == pytest.approx(balanced, rel=1e-3, abs=1e-12)
 
 
 @pytest.mark.parametrize("wavenumber", [0, 6])
@@ -87,7 +89,9 @@ def test_a_failed_solve_is_no_worse_than_its_start(name, method, device):
     a, b = HARD[name]
     hierarchy = amg.Hierarchy(a, device=device)
     for most in (1, 2, 5, 12, 40):
-        stopped = hierarchy.solve(b, method=method, callback=lambda it, k=most: it.number == k)
+        stopped = hierarchy.solve(
+            b, method=method, max_iterations=99, callback=lambda it, k=most: it.number == k
+        )
         result = hierarchy.solve(b, method=method, max_iterations=most)
         np.testing.assert_array_equal(stopped.x, result.x)
         found = residuals(a, b, result.x)
@@ -109,7 +113,7 @@ def test_the_command_fails_and_names_the_hidden_residual(tmp_path, device):
     a, b = HARD["penalized"]
     mmwrite(tmp_path / "A.mtx", a)
     mmwrite(tmp_path / "b.mtx", b[:, None])
-    words = ("solve", "A.mtx", "--rhs", "b.mtx", "--json", "--device", device)
+    words = ("solve", "A.mtx", "--rhs", "b.mtx", "--json", "--method", "gmres", "--device", device)
     result = run(*words, status=1, cwd=tmp_path)
     report = json.loads(result.stdout)
     assert not report["converged"]

@@ -104,8 +104,7 @@ def test_each_option_reaches_the_solver(device, options):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"a": A * 1j}, "real numbers, but holds complex128"),
-        ({"b": B * 1j}, "b must hold real numbers, but holds complex128"),
+        ({"b": B.astype(str)}, "b must hold real numbers"),
         ({"a": A[:, :-1]}, "must be square"),
         ({"b": B[:-1]}, "the matrix has 1600 rows, but the right-hand sides have 1599"),
         ({"b": B.reshape(1600, 1, 1)}, "one or two axes"),
@@ -117,7 +116,7 @@ def test_each_option_reaches_the_solver(device, options):
         ({"sweeps": 2**40}, "sweeps is 1099511627776"),
         ({"rtol": -1}, "rtol is -1"),
         ({"rtol": None}, "rtol is None"),
-        ({"method": "lu"}, "method is 'lu', but must be 'cg' or 'gmres'"),
+        ({"method": "lu"}, "method is 'lu', but must be 'cg' or 'gmres' or 'direct'"),
         ({"precision": "float16"}, "precision is 'float16'"),
         ({"callback": 3}, "callback is 3"),
     ],
@@ -210,11 +209,11 @@ def test_scipys_solvers_take_it_as_a_preconditioner(device, solver, a):
         assert true_residual(a, x, B) <= 1e-8
 
 
-def test_bicg_gets_the_transposed_cycle(device):
-    x, _ = linalg.bicg(A, B, M=amg.Hierarchy(A, device=device).as_preconditioner(), rtol=1e-9)
-    assert true_residual(A, x, B) <= 1e-8
-    with pytest.raises(ValueError, match="no transpose"):
-        amg.Hierarchy(convection(40), device=device).rmatvec(B)
+@pytest.mark.parametrize("a", [A, convection(40)], ids=["symmetric", "nonsymmetric"])
+def test_bicg_gets_the_transposed_cycle(device, a):
+    preconditioner = amg.Hierarchy(a, device=device).as_preconditioner()
+    x, _ = linalg.bicg(a, B, M=preconditioner, rtol=1e-9, maxiter=40)
+    assert true_residual(a, x, B) <= 1e-8
 
 
 def test_a_cycle_is_symmetric_and_takes_columns(device):

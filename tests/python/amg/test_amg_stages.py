@@ -64,7 +64,7 @@ def test_no_aggregates(device, aggregates, candidates, count):
         ([[0, 0]], [1, 1], r"aggregates has the shape \(1, 2\)"),
         ([0, 0], [1, 1, 1], "2 nodes .* 3 rows"),
         ([0, 0], [1, np.nan], "row 1 .*NaN"),
-        ([0, 0], [1, 1j], "real numbers"),
+        ([0, 0], [1, complex(0, np.inf)], "row 1 .*NaN"),
     ],
 )
 def test_bad_fits(device, aggregates, candidates, message):

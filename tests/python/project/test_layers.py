@@ -29,6 +29,10 @@ USES = {
 #: A folder includes one of its own subfolders only from the source files that are listed here.
 SUBFOLDER_USES = {
     "amg/krylov": set(),
+    "amg/systems": set(),
+    "amg/hierarchy.cpp": {"amg/systems"},
+    "amg/solve.cpp": {"amg/systems"},
+    "amg/stages.cpp": {"amg/systems"},
     "evolve/reduced": set(),
     "evolve/standard": set(),
     "evolve/evaluate.cpp": {"evolve/reduced", "evolve/standard"},
