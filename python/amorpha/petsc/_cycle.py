@@ -14,7 +14,7 @@ class Transfer(NamedTuple):
     """Between a level and the next."""
 
     p: Mat
-    r_transposed: Mat  #: It is `p` for a symmetric matrix.
+    r_transposed: Mat  #: The restrictor's transpose.
     coarse_b: Vec
     coarse_x: Vec
 

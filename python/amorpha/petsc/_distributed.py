@@ -13,6 +13,8 @@ Mat: TypeAlias = Any
 Vec: TypeAlias = Any
 Numbers: TypeAlias = NDArray[Any]
 
+IS_COMPLEX = np.issubdtype(PETSc.ScalarType, np.complexfloating)
+
 
 class Owner(ExitStack):
     """Destroys the PETSc objects that it was called with, in the same order on every rank."""
@@ -43,6 +45,14 @@ class Rows(NamedTuple):
 
     def sums(self, of_entries: Numbers) -> Numbers:
         return np.bincount(self.row_of_entries(), of_entries, self.height)
+
+    def diagonal_blocks(self, first: int, size: int) -> Numbers:
+        """(nodes, size, size), if the rank's rows start at `first`."""
+        row, column = self.row_of_entries(), self.columns - first
+        is_inside = row // size == column // size
+        blocks = np.zeros((self.height, size), self.values.dtype)
+        blocks[row[is_inside], column[is_inside] % size] = self.values[is_inside]
+        return blocks.reshape(-1, size, size)
 
     def where(self, is_kept: Numbers) -> Rows:
         before = np.concatenate(([0], np.cumsum(is_kept)))

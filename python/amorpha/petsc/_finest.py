@@ -35,10 +35,8 @@ class System(NamedTuple):
 
 
 def _checked_rows(given: Mat) -> Rows:
-    if np.dtype(PETSc.ScalarType) != np.float64:
-        raise ValueError(
-            f"this PETSc is built for {np.dtype(PETSc.ScalarType)}, but amorpha.petsc needs float64"
-        )
+    if (scalar := np.dtype(PETSc.ScalarType)) not in (np.float64, np.complex128):
+        raise ValueError(f"this PETSc is built for {scalar}, but double precision is needed")
     if given.getType() in ("shell", "python", "mffd"):
         raise ValueError(
             f"the matrix has the type {given.getType()}, but multigrid needs its entries; pass an "
@@ -78,9 +76,9 @@ def finest_system(given: Mat, keep: Owner) -> tuple[System, Lift | None]:
     """A copy of the matrix in which fixed unknowns, whose rows have only a diagonal, have their
     columns cleared too. That gives back the symmetry which ``zeroRows`` takes away."""
     rows, comm = _checked_rows(given), given.comm
-    row = rows.row_of_entries()
-    is_diagonal = rows.columns == row + given.getOwnershipRange()[0]
-    diagonal = rows.sums(rows.values * is_diagonal)
+    first = given.getOwnershipRange()[0]
+    is_diagonal = rows.columns == first + rows.row_of_entries()
+    diagonal = rows.diagonal_blocks(first, 1).ravel()
     if (zero := first_row(diagonal == 0, comm)) is not None:
         raise ValueError(
             f"row {zero} of the matrix has a zero diagonal; for a saddle point, use this "
@@ -102,14 +100,17 @@ def finest_system(given: Mat, keep: Owner) -> tuple[System, Lift | None]:
     return System(a, given.getBlockSize(), candidates, abs(diagonal)), lift
 
 
-def is_symmetric(system: System) -> bool:
-    """With one sign on the diagonal, apart from rows that have nothing else."""
+def is_hermitian(system: System) -> bool:
+    """Or symmetric if real; with one sign on the diagonal, apart from fixed rows."""
     a, comm = system.a, system.a.comm
     with Owner() as temporary:
-        signs = np.sign(numbers_of(temporary(a.getDiagonal()))) * (np.diff(Rows.of(a).offsets) > 1)
+        signs = np.sign(numbers_of(temporary(a.getDiagonal())).real) * (
+            np.diff(Rows.of(a).offsets) > 1
+        )
         if total((signs > 0).sum(), comm) and total((signs < 0).sum(), comm):
             return False
         difference = temporary(a.transpose(PETSc.Mat()))
+        difference.conjugate()
         difference.axpy(-1.0, a)
         scales = temporary(vector_of(system.masses**-0.5, comm))
         difference.diagonalScale(scales, scales)

@@ -11,6 +11,7 @@ from ..amg import Level
 from ._aggregation import Tentative, tentative_prolongator
 from ._cycle import Cycle, Transfer
 from ._distributed import (
+    IS_COMPLEX,
     Mat,
     Numbers,
     Owner,
@@ -21,7 +22,7 @@ from ._distributed import (
     stored,
     vector_of,
 )
-from ._finest import System, finest_system, is_symmetric
+from ._finest import System, finest_system, is_hermitian
 from ._smoother import NULL_PIVOT, Smoother, pseudoinverses
 
 #: The Jacobi step that smooths the prolongator, times the spectral radius.
@@ -65,11 +66,13 @@ def _truncated(p: Rows, coarse: Numbers, comm: Any) -> Rows:
     return p._replace(values=values).where(~is_small)
 
 
-def _smoothed(tentative: Tentative, product: Mat, smoother: Smoother) -> Mat:
-    """Q − ω D⁻¹ A Q, from the `product` A Q."""
+def _smoothed(tentative: Tentative, product: Mat, smoother: Smoother, *, transposed: bool) -> Mat:
+    """Q − ω D⁻¹ A Q, from the `product` A Q; or the same with Dᵀ, from Aᵀ Q."""
     q, candidates = tentative
     with Owner() as temporary:
-        p = temporary(smoother.inverse.matMult(product))
+        p = temporary(
+            (smoother.inverse.transposeMatMult if transposed else smoother.inverse.matMult)(product)
+        )
         p.scale(-_WEIGHT / smoother.radius)
         p.axpy(1.0, q)
         rows = Rows.of(p)
@@ -88,13 +91,15 @@ def _lacks_geometry(system: System, unsmoothed: Mat) -> bool:
 
 
 def _coarse_masses(q: Mat, masses: Numbers) -> Numbers:
-    """Σᵢ mᵢ qᵢⱼ² for each column."""
+    """Σᵢ mᵢ |qᵢⱼ|² for each column."""
     rows = Rows.of(q)
     with Owner() as temporary:
-        squares = temporary(rows._replace(values=rows.values**2).to_matrix(q.local_size[1], q.comm))
+        squares = temporary(
+            rows._replace(values=abs(rows.values) ** 2).to_matrix(q.local_size[1], q.comm)
+        )
         coarse = temporary(squares.createVecRight())
         squares.multTranspose(temporary(vector_of(masses, q.comm)), coarse)
-        return numbers_of(coarse)
+        return numbers_of(coarse).real
 
 
 def _regularised(product: Mat, masses: Numbers) -> Mat:
@@ -105,7 +110,7 @@ def _regularised(product: Mat, masses: Numbers) -> Mat:
         diagonal = numbers_of(temporary(product.getDiagonal()))
         is_null = abs(diagonal) <= NULL_PIVOT * masses
         live = temporary(vector_of(~is_null, product.comm))
-        sign = np.copysign(1.0, temporary(vector_of(diagonal / masses, product.comm)).sum())
+        sign = np.copysign(1.0, temporary(vector_of(diagonal / masses, product.comm)).sum().real)
         offsets = np.concatenate(([0], np.cumsum(is_null)))
         pivots = Rows(offsets, first + np.flatnonzero(is_null), sign * masses[is_null])
         a = rows.to_matrix(rows.height, product.comm)
@@ -115,7 +120,7 @@ def _regularised(product: Mat, masses: Numbers) -> Mat:
 
 
 def _coarsened(
-    system: System, smoother: Smoother, symmetric: bool, options: Options, keep: Owner
+    system: System, smoother: Smoother, hermitian: bool, options: Options, keep: Owner
 ) -> tuple[Transfer, System] | None:
     """None if there is nothing to aggregate."""
     a, width = system.a, system.candidates.shape[1]
@@ -126,16 +131,20 @@ def _coarsened(
         temporary(q)
         if not 0 < q.size[1] // width < a.size[0] // system.size:
             return None
+        # The restrictor starts from Qᴴ, and PETSc's products take only plain transposes.
+        left = Tentative(temporary(q.copy()), candidates.conj())
+        left.q.conjugate()
         product = temporary(a.matMult(q))
-        coarse = temporary(q.transposeMatMult(product))
+        coarse = temporary(left.q.transposeMatMult(product))
         if _lacks_geometry(system, coarse):
-            p = r_transposed = keep(q.copy())
-        elif symmetric:
-            p = r_transposed = keep(_smoothed(tentative, product, smoother))
+            p, r_transposed = keep(q.copy()), keep(left.q.copy())
+        elif hermitian and not IS_COMPLEX:
+            p = r_transposed = keep(_smoothed(tentative, product, smoother, transposed=False))
             coarse = temporary(a.ptap(p))
         else:
-            p = keep(_smoothed(tentative, product, smoother))
-            r_transposed = keep(_smoothed(tentative, temporary(a.transposeMatMult(q)), smoother))
+            p = keep(_smoothed(tentative, product, smoother, transposed=False))
+            product = temporary(a.transposeMatMult(left.q))
+            r_transposed = keep(_smoothed(left, product, smoother, transposed=True))
             coarse = temporary(r_transposed.transposeMatMult(temporary(a.matMult(p))))
         masses = _coarse_masses(q, system.masses)
         masses[masses == 0] = 1.0
@@ -147,13 +156,13 @@ def _dense_inverse(system: System) -> Mat:
     """The pseudoinverse. Each rank that has rows finds all of it, and keeps those."""
     a, (first, last) = system.a, system.a.getOwnershipRange()
     everything = np.arange(a.size[0] if last > first else 0)
-    masses = fetched(system.masses[:, None], everything, a.comm)[:, 0]
+    masses = fetched(system.masses[:, None], everything, a.comm)[:, 0].real
     with Owner() as temporary:
         places = temporary(index_set(everything, PETSc.COMM_SELF))
         rows = Rows.of(temporary(a.createSubMatrices([places])[0]))
-    dense = np.zeros((rows.height, rows.height))
-    dense[rows.row_of_entries(), rows.columns] = rows.values
-    own = pseudoinverses(dense, masses)[first:last] if last > first else dense
+    own = np.zeros((0, 0))
+    if last > first:
+        own = pseudoinverses(rows.diagonal_blocks(0, rows.height)[0], masses)[first:last]
     offsets = len(everything) * np.arange(len(own) + 1)
     return Rows(offsets, np.tile(everything, len(own)), own.ravel()).to_matrix(len(own), a.comm)
 
@@ -162,18 +171,18 @@ def build_cycle(given: Mat, options: Options) -> Cycle:
     cycle = Cycle()
     with cycle.keep as keep:
         system, cycle.lift = finest_system(given, keep)
-        symmetric = is_symmetric(system)
+        hermitian = is_hermitian(system)
         while True:
             a = system.a
             cycle.sizes += (Level(a.size[0], stored(a), system.size),)
             if a.size[0] <= options.coarsest_rows:
                 cycle.inverse = keep(_dense_inverse(system))
                 break
-            smoother = Smoother(a, system.size, system.masses, symmetric, options.sweeps, keep)
+            smoother = Smoother(a, system.size, system.masses, hermitian, options.sweeps, keep)
             if not cycle.smoothers:
                 system = system._replace(candidates=_relaxed(system, smoother))
             cycle.smoothers.append(smoother)
-            if not (coarsened := _coarsened(system, smoother, symmetric, options, keep)):
+            if not (coarsened := _coarsened(system, smoother, hermitian, options, keep)):
                 break
             transfer, system = coarsened
             cycle.transfers.append(transfer)

@@ -17,19 +17,18 @@ def pseudoinverses(blocks: Numbers, masses: Numbers) -> Numbers:
     """Of (…, n, n) blocks. Null is judged beside the (…, n) masses, as a whole block may be."""
     scales = 1 / np.sqrt(masses[..., :, None]) / np.sqrt(masses[..., None, :])
     if blocks.shape[-1] == 1:
-        left, pivots, right = np.sign(blocks), abs(blocks * scales)[..., 0], np.ones_like(blocks)
+        left, pivots, right = _phases(blocks), abs(blocks * scales)[..., 0], np.ones_like(blocks)
     else:
         left, pivots, right = np.linalg.svd(blocks * scales)
     inverses = np.divide(1, pivots, out=np.zeros_like(pivots), where=pivots > NULL_PIVOT)
-    return np.asarray(scales * ((left * inverses[..., None, :]) @ right).swapaxes(-1, -2))
+    return np.asarray(scales * ((left * inverses[..., None, :]) @ right).conj().swapaxes(-1, -2))
 
 
-def _diagonal_blocks(rows: Rows, first: int, size: int) -> Numbers:
-    row, column = rows.row_of_entries(), rows.columns - first
-    is_inside = row // size == column // size
-    blocks = np.zeros((rows.height, size))
-    blocks[row[is_inside], column[is_inside] % size] = rows.values[is_inside]
-    return blocks.reshape(-1, size, size)
+def _phases(numbers: Numbers) -> Numbers:
+    """The signs of real numbers, and 1 for 0."""
+    return np.asarray(
+        np.divide(numbers, abs(numbers), out=np.ones_like(numbers), where=numbers != 0)
+    )
 
 
 def _noise(first: int, count: int) -> Numbers:
@@ -52,7 +51,7 @@ def _lanczos_radius(a: Mat, inverse: Mat, masses: Numbers) -> float:
         previous.zeroEntries()
         for step in range(_LANCZOS_STEPS):
             inverse.mult(r, z)
-            square = r.dot(z)
+            square = r.dot(z).real
             norm = abs(square) ** 0.5
             if norm < (1e-8 if step else 1e-300):
                 break
@@ -60,7 +59,7 @@ def _lanczos_radius(a: Mat, inverse: Mat, masses: Numbers) -> float:
             r.scale(1 / norm)
             z.scale(1 / norm)
             a.mult(z, following)
-            diagonal.append(following.dot(z) * np.sign(square))
+            diagonal.append(following.dot(z).real * np.sign(square))
             following.maxpy([-diagonal[-1], -norm], [r, previous])
             previous, r, following = r, following, previous
     if not diagonal:
@@ -69,28 +68,28 @@ def _lanczos_radius(a: Mat, inverse: Mat, masses: Numbers) -> float:
 
 
 class Smoother:
-    """Chebyshev's polynomial in D⁻¹ A for a symmetric matrix, with its nodes' diagonal blocks D.
-    For another it is Jacobi's method with D = ± Σⱼ |aᵢⱼ|, which no dominant matrix can upset."""
+    """Chebyshev's polynomial in D⁻¹ A for a Hermitian matrix, with its nodes' diagonal blocks D.
+    For another it is Jacobi's method, with Σⱼ |aᵢⱼ| in the phase of aᵢᵢ as D."""
 
     def __init__(
-        self, a: Mat, size: int, masses: Numbers, is_symmetric: bool, sweeps: int, keep: Owner
+        self, a: Mat, size: int, masses: Numbers, is_hermitian: bool, sweeps: int, keep: Owner
     ) -> None:
         self._a = a
         rows, first = Rows.of(a), a.getOwnershipRange()[0]
-        if is_symmetric:
-            blocks = pseudoinverses(_diagonal_blocks(rows, first, size), masses.reshape(-1, size))
+        if is_hermitian:
+            blocks = rows.diagonal_blocks(first, size)
         else:
-            sums = np.copysign(
-                rows.sums(abs(rows.values)), _diagonal_blocks(rows, first, 1).ravel()
+            blocks = (
+                _phases(rows.diagonal_blocks(first, 1)) * rows.sums(abs(rows.values))[:, None, None]
             )
-            blocks = pseudoinverses(sums.reshape(-1, 1, 1), masses.reshape(-1, 1))
+        blocks = pseudoinverses(blocks, masses.reshape(blocks.shape[:2]))
         self.inverse = keep(block_diagonal(blocks, first, a.comm))  #: D⁻¹
         #: The spectral radius of D⁻¹ A.
-        self.radius = _lanczos_radius(a, self.inverse, masses) if is_symmetric else 1.0
+        self.radius = _lanczos_radius(a, self.inverse, masses) if is_hermitian else 1.0
         # The steps' weights are the reciprocals of the polynomial's roots.
         roots = np.cos(np.pi * (np.arange(sweeps) + 0.5) / sweeps)
         roots = self.radius * (_UPPER + _LOWER + (_UPPER - _LOWER) * roots) / 2
-        self._weights = (1 / _leja_order(roots)).tolist() if is_symmetric else [1.0] * sweeps
+        self._weights = (1 / _leja_order(roots)).tolist() if is_hermitian else [1.0] * sweeps
         self._rest, self._step = keep(a.createVecLeft()), keep(a.createVecLeft())
 
     def residual(self, b: Vec, x: Vec, *, transposed: bool) -> Vec:
@@ -104,7 +103,7 @@ class Smoother:
             x.zeroEntries()
         for sweep, weight in enumerate(self._weights):
             rest = b if from_zero and not sweep else self.residual(b, x, transposed=transposed)
-            self.inverse.mult(rest, self._step)
+            (self.inverse.multTranspose if transposed else self.inverse.mult)(rest, self._step)
             x.axpy(weight, self._step)
 
 

@@ -15,6 +15,7 @@ petsc4py.init(["cases", "-chosen_pc_type", "python", "-chosen_pc_amorpha_coarses
 from petsc4py import PETSc  # noqa: E402
 
 WORLD = PETSc.COMM_WORLD
+IS_COMPLEX = np.issubdtype(PETSc.ScalarType, np.complexfloating)
 
 
 def grid_edges(shape):
@@ -68,7 +69,7 @@ def distributed(a, block_size=1, shares=None):
     first, last = ends[WORLD.rank : WORLD.rank + 2].tolist()
     offsets = a.offsets[first : last + 1]
     entries = slice(offsets[0], offsets[-1])
-    csr = offsets - offsets[0], a.columns[entries], a.values[entries]
+    csr = offsets - offsets[0], a.columns[entries], a.values[entries].astype(PETSc.ScalarType)
     size = (last - first, a.shape[0])
     matrix = PETSc.Mat().createAIJ((size, size), block_size, csr=csr)
     matrix.assemble()
@@ -137,6 +138,14 @@ def convection(n=60):
     return distributed(poisson((n, n)) + inflow + diagonal(np.full(n * n, 10.0)))
 
 
+def magnetic():
+    """Uᴴ A U for random phases U, which are its near-null vector."""
+    phases = np.exp(2j * np.pi * np.random.default_rng(0).random(3600))
+    a = distributed(diagonal(phases.conj()) @ poisson((60, 60)) @ diagonal(phases))
+    a.setNearNullSpace(PETSc.NullSpace().create(vectors=[vector_for(a, phases.conj() / 60)]))
+    return a
+
+
 def shuffled(a):
     order = np.random.default_rng(0).permutation(a.shape[0])
     rows = np.repeat(order, np.diff(a.offsets))
@@ -195,13 +204,13 @@ def in_a_fieldsplit():
 def transposes():
     """For each matrix, the relative difference of y · M x and x · Mᵀ y."""
     differences = []
-    for a in (convection(), with_zeroed_rows()):
+    for a in (convection(), with_zeroed_rows(), *([magnetic()] if IS_COMPLEX else [])):
         pc = solver_for(a, "gmres").pc
         x, y, image = noise_for(a, 1), noise_for(a, 2), a.createVecLeft()
         pc.apply(x, image)
-        forward = y.dot(image)
+        forward = y.tDot(image)
         pc.applyTranspose(y, image)
-        differences.append(abs(x.dot(image) / forward - 1))
+        differences.append(abs(x.tDot(image) / forward - 1))
     return differences
 
 
@@ -245,6 +254,11 @@ CASES = {
     "transposes": transposes,
     "refusals": refusals,
 }
+if IS_COMPLEX:
+    CASES |= {
+        "hermitian": lambda: solved(solver_for(magnetic())),
+        "damped": lambda: plain(poisson((60, 60)) + diagonal(np.full(3600, 0.01j)), "gmres"),
+    }
 
 if __name__ == "__main__":
     results = {name: CASES[name]() for name in sys.argv[1:] or CASES}

@@ -39,20 +39,22 @@ LIMITS = {
 }
 
 
-def python_with_petsc():
+def python_with_petsc(scalars):
     """An interpreter and its extra paths. Debian's petsc4py needs Debian's NumPy, and so the
     system's Python, which loads our extension if it has this one's version."""
     if importlib.util.find_spec("petsc4py"):
-        return sys.executable, []
+        ask = "from petsc4py import PETSc; print(PETSc.ScalarType)"
+        is_complex = "complex" in call(sys.executable, "-c", ask, env=os.environ | LOCAL_MPI)
+        if is_complex == (scalars == "complex"):
+            return sys.executable, []
     extension = f"PETSc{sysconfig.get_config_var('EXT_SUFFIX')}"
-    pattern = f"*/*-real/lib/python3/dist-packages/petsc4py/lib/{extension}"
+    pattern = f"*/*-{scalars}/lib/python3/dist-packages/petsc4py/lib/{extension}"
     found = sorted(Path("/usr/lib/petscdir").glob(pattern))
     return found and ("/usr/bin/python3", [found[-1].parents[2]])
 
 
-@pytest.fixture(scope="module")
-def run_on():
-    if not (found := shutil.which("mpirun") and python_with_petsc()):
+def run_on(ranks, *arguments, scalars="real"):
+    if not (found := shutil.which("mpirun") and python_with_petsc(scalars)):
         if os.environ.get("AMORPHA_REQUIRE_PETSC"):
             pytest.fail("AMORPHA_REQUIRE_PETSC is set, but no petsc4py fits this Python")
         pytest.skip("no petsc4py for this Python")
@@ -61,11 +63,11 @@ def run_on():
     environment = os.environ | LOCAL_MPI
     environment["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
     environment |= {"OMPI_MCA_mpi_yield_when_idle": "1", "OMP_NUM_THREADS": "1"}
-    return lambda ranks, *rest: call(*MPIRUN, ranks, python, *rest, env=environment, timeout=300)
+    return call(*MPIRUN, ranks, python, *arguments, env=environment, timeout=300)
 
 
 @pytest.fixture(scope="module")
-def results(run_on):
+def results():
     """By the number of ranks. Three do not merge in pairs."""
     on_eight = ["poisson_2d", "poisson_3d", "elasticity", "empty_ranks", "tiny"]
     runs = {1: [], 3: [], 8: on_eight}
@@ -95,13 +97,22 @@ def test_the_transpose_is_that_of_the_cycle(results):
     assert max(results[3]["transposes"]) < 1e-12
 
 
+def test_complex_systems_converge_as_real_ones_do():
+    limits = {"hermitian": 11, "damped": 18, "zeroed_rows": 11, "symmetric_blocks": 12}
+    found = json.loads(run_on(2, CASES, *limits, "transposes", scalars="complex"))
+    for name, limit in limits.items():
+        assert found[name]["residual"] <= 1.1e-8, name
+        assert found[name]["iterations"] <= limit, name
+    assert max(found["transposes"]) < 1e-12
+
+
 def test_a_bad_row_on_one_rank_is_refused_on_all(results):
     zero, not_finite = results[3]["refusals"]
     assert "row 990 of the matrix has a zero diagonal" in zero
     assert "row 990 of the matrix has a number that is not finite" in not_finite
 
 
-def test_the_manuals_code_runs_with_options(run_on):
+def test_the_manuals_code_runs_with_options():
     (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/petsc.md").read_text(), re.DOTALL)
     printed = run_on(2, "-c", code, "-ksp_view", "-pc_amorpha_sweeps", 3)
     assert "smoothed aggregation: 3 sweeps" in printed

@@ -37,9 +37,8 @@ class Fence(NamedTuple):
         """What it takes that a machine may lack. Such a fence must stand on its own."""
         if self.language == "cuda":
             return "nvcc"
-        found = re.search(
-            r"^(?:import |from )?(torch|petsc4py|ase|ovito|pandas|mpirun)\b", self.code, re.MULTILINE
-        )
+        needs = "torch|petsc4py|ase|ovito|pandas|mpirun"
+        found = re.search(rf"^(?:import |from )?({needs})\b", self.code, re.MULTILINE)
         return found and found[1]
 
 
