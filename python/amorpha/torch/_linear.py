@@ -20,8 +20,8 @@ Tensor: TypeAlias = Any
 #: Takes the input's shape and the other arguments, and gives the adjoint as a function of a tensor.
 Adjoint: TypeAlias = Callable[..., Callable[[Tensor], Tensor]]
 
-_LIBRARY = torch.library.Library("amorpha", "FRAGMENT")
-_VMAP_KEYS = torch._C.DispatchKeySet(torch._C.DispatchKey.FuncTorchBatched)
+LIBRARY = torch.library.Library("amorpha", "FRAGMENT")
+VMAP_KEYS = torch._C.DispatchKeySet(torch._C.DispatchKey.FuncTorchBatched)
 
 
 def register_linear(
@@ -36,7 +36,7 @@ def register_linear(
     The parameters count axes from the end, so that they hold with any leading batch axes.
     `empty_result` takes the arguments of `kernel`, and must work on symbolic shapes.
     """
-    _LIBRARY.define(f"{name}(Tensor x, {parameters}) -> Tensor", tags=torch.Tag.pt2_compliant_tag)
+    LIBRARY.define(f"{name}(Tensor x, {parameters}) -> Tensor", tags=torch.Tag.pt2_compliant_tag)
     operator = getattr(torch.ops.amorpha, name).default
 
     def computed(x: Tensor, *arguments: object) -> Tensor:
@@ -44,7 +44,7 @@ def register_linear(
 
     def recorded(x: Tensor, *arguments: object) -> Tensor:
         # Most backward passes record nothing, and `apply` would double their time on the host.
-        if (x.requires_grad and torch.is_grad_enabled()) or _has_tangent(x):
+        if (x.requires_grad and torch.is_grad_enabled()) or has_tangent(x):
             call = _Call(operator, arguments, adjoint(x.shape, *arguments), torch.is_grad_enabled())
             with enable_single_level_autograd_function():
                 return _Linear.apply(x, call)
@@ -55,19 +55,19 @@ def register_linear(
         """`torch.library.register_vmap` fails inside other transforms in older releases."""
         level = functorch.current_level()
         whole, axis = functorch._unwrap_batched(x, level)
-        with torch._C._ExcludeDispatchKeyGuard(_VMAP_KEYS):
+        with torch._C._ExcludeDispatchKeyGuard(VMAP_KEYS):
             if axis is None:
                 return operator(x, *arguments)
             return functorch._add_batch_dim(operator(whole.movedim(axis, 0), *arguments), 0, level)
 
-    _LIBRARY.impl(name, computed, "CompositeExplicitAutograd")
-    _LIBRARY.impl(name, recorded, "Autograd")
-    _LIBRARY.impl(name, batched, "FuncTorchBatched")
-    torch.library.register_fake(operator, empty_result, lib=_LIBRARY)
+    LIBRARY.impl(name, computed, "CompositeExplicitAutograd")
+    LIBRARY.impl(name, recorded, "Autograd")
+    LIBRARY.impl(name, batched, "FuncTorchBatched")
+    torch.library.register_fake(operator, empty_result, lib=LIBRARY)
     return operator
 
 
-def _has_tangent(x: Tensor) -> bool:
+def has_tangent(x: Tensor) -> bool:
     """There is only level 0. A compiled graph enters it without telling the Python module."""
     return x.layout == torch.strided and forward_ad.unpack_dual(x, level=0).tangent is not None
 
