@@ -2,6 +2,7 @@
 
 // Candidates for the near-null space: the user's, guessed ones, and rigid-body modes.
 
+#include "amg/diagonal_impl.hpp"
 #include "amg/survey_impl.hpp"
 
 namespace amorpha::amg {
@@ -21,11 +22,15 @@ struct CandidateKernels {
   static Array<double, 2> checked(Backend backend, View<const float, 2> candidates,
                                   std::string_view operation, std::string_view name);
   static Array<float, 2> rounded(Backend backend, const Array<double, 2>& candidates);
-  /// Zeroes the Dirichlet rows, so that no coarse correction touches them.
-  static void clear_dirichlet(Backend backend, const Survey& survey, Array<double, 2>& candidates);
+  /// Zeroes the rows whose scale is 0, so that no coarse correction touches them.
+  static void clear_held(Backend backend, const double* scales, Array<double, 2>& candidates);
+  /// 1 where the scale is not 0.
+  static Array<double, 2> constant(Backend backend, Index rows, const double* scales);
   /// The guess on the lines that are `offset` modulo `stride`, and zero on the rest.
   static void write_guess(Backend backend, const Survey& survey, Guess guess, Node stride,
                           Node offset, double* vector);
+  /// Fixed noise from 0 to 1 in the unknowns' units, so that it has both a smooth and a rough part.
+  static void write_trial(Backend backend, const Survey& survey, Scaling scaling, double* vector);
   /// The mean of |(A v)ᵢ / aᵢᵢ vᵢ|, each capped at 1.
   static double mismatch(Backend backend, const Survey& survey, const double* vector,
                          const double* product);
@@ -62,9 +67,8 @@ Array<float, 2> CandidateKernels<Backend>::rounded(Backend backend,
 }
 
 template <class Backend>
-void CandidateKernels<Backend>::clear_dirichlet(Backend backend, const Survey& survey,
-                                                Array<double, 2>& candidates) {
-  const double* scales = survey.scales.data();
+void CandidateKernels<Backend>::clear_held(Backend backend, const double* scales,
+                                           Array<double, 2>& candidates) {
   const View<double, 2> numbers = candidates.view();
   for_each(backend, numbers.extent(0), [=] AMORPHA_HD(Index line) {
     for (Index k = 0; scales[line] == 0.0 && k < numbers.extent(1); ++k) numbers(line, k) = 0.0;
@@ -72,9 +76,18 @@ void CandidateKernels<Backend>::clear_dirichlet(Backend backend, const Survey& s
 }
 
 template <class Backend>
+Array<double, 2> CandidateKernels<Backend>::constant(Backend backend, Index rows,
+                                                     const double* scales) {
+  Array<double, 2> result(backend.exec, {rows, 1});
+  double* numbers = result.data();
+  for_each(backend, rows, [=] AMORPHA_HD(Index line) { numbers[line] = raised(scales[line], 0); });
+  return result;
+}
+
+template <class Backend>
 void CandidateKernels<Backend>::write_guess(Backend backend, const Survey& survey, Guess guess,
                                             Node stride, Node offset, double* vector) {
-  const double* scales = survey.scales.data();
+  const double* scales = survey.free_scales();
   const double* diagonal = survey.diagonal.data();
   for_each(backend, survey.scales.size(), [=] AMORPHA_HD(Index line) {
     double value = 1.0;
@@ -82,6 +95,15 @@ void CandidateKernels<Backend>::write_guess(Backend backend, const Survey& surve
     if (guess == Guess::inverse) value = 1.0 / diagonal[line];
     const bool is_chosen = stride == 1 || static_cast<Node>(line) % stride == offset;
     vector[line] = is_chosen && scales[line] > 0.0 ? value : 0.0;
+  });
+}
+
+template <class Backend>
+void CandidateKernels<Backend>::write_trial(Backend backend, const Survey& survey, Scaling scaling,
+                                            double* vector) {
+  const double* scales = survey.free_scales();
+  for_each(backend, survey.scales.size(), [=] AMORPHA_HD(Index line) {
+    vector[line] = scrambled(line + 1) * 0x1p-31 * raised(scales[line], column_power(scaling));
   });
 }
 

@@ -28,7 +28,7 @@ class Cycler final : public Preconditioner {
 
   Correction apply(const Executor& exec, const double* r, const PerColumn<double>& sizes) override {
     exec_ = &exec;
-    const BlockInverses inverses{data_.inverse_diagonal.data(),
+    const BlockInverses inverses{data_.divisors.front().inverses.data(),
                                  static_cast<int>(data_.a->block().rows), gain()};
     divide_panel(exec, data_.a->shape().rows, width_, inverses, r, sizes, vector(0, 0));
     return visit(0, nullptr);

@@ -41,6 +41,7 @@ struct DiagonalKernels {
                                         double sign);
   static Diagonal block_diagonal(Backend backend, const Matrix& matrix, const double* masses,
                                  double sign);
+  static Diagonal transposed(Backend backend, const Diagonal& diagonal);
   /// The absolute sums of the rows, with the signs of the diagonal.
   static Diagonal l1_diagonal(Backend backend, const Matrix& matrix, const double* scales,
                               Scaling scaling);
@@ -83,6 +84,18 @@ AMORPHA_HD inline double absolute_sum(const Blocks& a, Index node, int r, const 
     }
   }
   return sum / raised(scales[node * a.height + r], column_power(scaling));
+}
+
+template <class Backend>
+Array<double, 1> transposed_blocks(Backend backend, const Array<double, 1>& blocks, Index size) {
+  Array<double, 1> result(backend.exec, blocks.shape());
+  const double* from = blocks.data();
+  double* to = result.data();
+  for_each(backend, result.size(), [=] AMORPHA_HD(Index k) {
+    const Index within = k % (size * size);
+    to[k] = from[k - within + within % size * size + within / size];
+  });
+  return result;
 }
 
 template <class T, class Backend>
@@ -154,6 +167,15 @@ Diagonal DiagonalKernels<Backend>::block_diagonal(Backend backend, const Matrix&
   };
   result.softest = reduce(backend, nodes_of(matrix), 1.0, specialized(matrix, invert), Least{});
   return result;
+}
+
+template <class Backend>
+Diagonal DiagonalKernels<Backend>::transposed(Backend backend, const Diagonal& diagonal) {
+  const Index size = diagonal.size;
+  const auto mirrored = [&](const Array<double, 1>& blocks) {
+    return dividing::transposed_blocks(backend, blocks, size);
+  };
+  return {diagonal.size, mirrored(diagonal.blocks), mirrored(diagonal.inverses), diagonal.softest};
 }
 
 template <class Backend>

@@ -51,7 +51,9 @@ Array<double, 2> guessed_candidates(const Executor& exec, const Matrix& a, const
       }
       VectorKernels<Backend>::scatter(backend, vector, candidates.view(), component);
     }
-    if (guessed.is_rough) CandidateKernels<Backend>::clear_dirichlet(backend, survey, candidates);
+    if (guessed.is_rough) {
+      CandidateKernels<Backend>::clear_held(backend, survey.free_scales(), candidates);
+    }
   });
   return candidates;
 }

@@ -5,6 +5,7 @@
 #include "amg/aggregation_impl.hpp"
 #include "amg/candidates_impl.hpp"
 #include "amg/combine.hpp"
+#include "amg/profile_impl.hpp"
 #include "amg/prolongation_impl.hpp"
 #include "amg/strength_impl.hpp"
 #include "amg/vectors_impl.hpp"
@@ -18,6 +19,7 @@
   linkage template struct FitKernels<Backend>;           \
   linkage template struct MixedKernels<Backend, float>;  \
   linkage template struct MixedKernels<Backend, double>; \
+  linkage template struct ProfileKernels<Backend>;       \
   linkage template struct ProlongationKernels<Backend>;  \
   linkage template struct StrengthKernels<Backend>;      \
   linkage template struct SurveyKernels<Backend>;        \

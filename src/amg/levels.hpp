@@ -11,11 +11,14 @@
 #include "amg/diagonal_impl.hpp"
 #include "amg/fit_impl.hpp"
 #include "amg/input.hpp"
+#include "amg/profile_impl.hpp"
 #include "amg/stencil.hpp"
 #include "amg/survey_impl.hpp"
 #include "sparse/product.hpp"
 
 namespace amorpha::amg {
+
+enum class Coarsening : std::uint8_t { aggregation, classical, ideal };
 
 /// A level above the coarsest, in the cycle's precision.
 struct CycleLevel {
@@ -32,7 +35,7 @@ struct Side {
 };
 
 /// The choices that lead from a level to the next.
-struct Coarsening {
+struct AggregationStep {
   Groups groups;
   std::vector<Side> sides;  ///< The right one, and perhaps the left.
   bool is_smoothed = true;
@@ -40,38 +43,64 @@ struct Coarsening {
   sparse::TriplePatterns products;
 };
 
-/// What a refresh keeps.
+/// What a refresh keeps of smoothed aggregation.
 struct Plan {
   std::vector<Array<double, 2>> candidates;  ///< On the finest level, for each side.
-  std::vector<Coarsening> coarsenings;
+  std::vector<AggregationStep> steps;
 };
 
-struct Multigrid {
-  SharedMatrix a;
-  Stencil stencil;           ///< Of `a`.
-  HierarchyOptions options;  ///< Without its near_null.
-  std::shared_ptr<Array<double, 2>> near_null;
-  Survey survey;
-  std::shared_ptr<Plan> plan;  ///< Unchanged once made, and null if there will be no refresh.
+/// One way to make the levels.
+struct Recipe {
+  Coarsening coarsening = Coarsening::aggregation;
+  bool guesses = false;  ///< The candidates are guessed from the matrix, and are not the constant.
+};
+
+/// What a recipe makes of a matrix.
+struct Levels {
+  Recipe recipe;
+  /// Unchanged once made. It is null for classical coarsening, or if there will be no refresh.
+  std::shared_ptr<Plan> plan;
+  std::optional<double> rate;  ///< See trial_rate(), if there has been a trial.
 
   Scaling scaling = Scaling::both_sides;  ///< Of the finest level.
   Smoother smoother = Smoother::chebyshev;
   sparse::Precision precision = sparse::Precision::float64;
   std::vector<Level> levels;
-  Array<double, 1> inverse_diagonal;  ///< The finest D⁻¹.
+  /// D on each level. Without a refresh to come, only the finest D⁻¹ is kept.
+  std::vector<Diagonal> divisors;
   std::vector<CycleLevel> cycle;
   /// A⁻¹ D on the coarsest level. It is absent if no nodes are coupled there, and so A is D.
   std::optional<Matrix> coarsest;
 };
 
-/// Builds the levels for `a`, `options` and `survey`, along `plan` if there is one.
+struct Multigrid : Levels {
+  SharedMatrix a;
+  Stencil stencil;           ///< Of `a`.
+  HierarchyOptions options;  ///< Without its near_null.
+  std::shared_ptr<Array<double, 2>> near_null;
+  Survey survey;
+  /// Of the matrix for which the recipe was last known to be good, if there will be a refresh.
+  std::shared_ptr<Array<RowProfile, 1>> profile;
+};
+
+/// D⁻¹ A, by diagonals unless the matrix's stencil is empty.
+[[nodiscard]] std::variant<Matrix, Stencil> divided(const Executor& exec, const Matrix& a,
+                                                    const Stencil& stencil, const Diagonal& by,
+                                                    sparse::Precision precision);
+
+/// Builds the levels for `a`, `options` and `survey` by `recipe`, along `plan` if there is one.
 void set_up(const Executor& exec, Multigrid& data, bool keeps_plan);
+
+/// The multigrid of Aᵀ whose cycle is the transpose of this one's, made without a new set-up. It
+/// takes one that kept its plan, and is detached.
+[[nodiscard]] Multigrid transposed(const Executor& exec, const Multigrid& data);
 
 /// Checks the options and a matrix from in_nodes(), and sets up.
 [[nodiscard]] Multigrid build(const Executor& exec, SharedMatrix a, const HierarchyOptions& options,
                               bool keeps_plan);
 
-/// For new values, from in_nodes(), of a multigrid that kept its plan.
+/// For a new matrix, from in_nodes(), of a multigrid that kept its plan. It keeps what still
+/// serves.
 [[nodiscard]] Multigrid refreshed(const Executor& exec, const Multigrid& old, SharedMatrix a);
 
 /// Lets a multigrid that kept its plan be used and destroyed on any stream.

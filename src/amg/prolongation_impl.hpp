@@ -21,11 +21,13 @@ struct Smoothing {
 
 template <class Backend>
 struct ProlongationKernels {
-  /// See SmoothingOptions::drop. Above 1, it gives the pattern of Q.
+  /// See SmoothingOptions::drop.
   static SharedPattern pattern(Backend backend, const Smoothing& input, const double* scales,
                                double drop);
   static Matrix smooth(Backend backend, const Smoothing& input, const SharedPattern& pattern,
                        const double* inverse_diagonal, double omega);
+  /// Estimates how many aggregates one touches, from a sample.
+  static double mean_neighbors(Backend backend, const Matrix& matrix, const Groups& groups);
   /// The transpose, whose pattern is known.
   static Matrix transposed(Backend backend, const Matrix& matrix, const SharedPattern& pattern);
 };
@@ -71,6 +73,14 @@ class Places {
   int count_ = 0;
 };
 
+struct Product;
+
+/// A GPU has tuned forms of list_aggregates() and Product::fill_line(), for one candidate and no
+/// blocks. Each gives the length of the longest rows that it took.
+[[nodiscard]] Node list_short_rows(Cuda backend, const Smoothing& input, const double* scales,
+                                   double drop, Node* listed, Node* counts);
+[[nodiscard]] Node fill_short_rows(Cuda backend, const Matrix& a, const Product& product);
+
 /// Lists each row's aggregates at the row's own place in `listed`, and counts them.
 template <class Backend>
 void list_aggregates(Backend backend, const Smoothing& input, const double* scales, double drop,
@@ -87,7 +97,14 @@ void list_aggregates(Backend backend, const Smoothing& input, const double* scal
   const double* sizes = k == 1 ? candidates : largest;
   const Node* aggregates = input.aggregates;
 
+  Node done_up_to = -1;
+  if constexpr (std::is_same_v<Backend, Cuda>) {
+    if (k == 1 && !input.a.has_blocks()) {
+      done_up_to = list_short_rows(backend, input, scales, drop, listed, counts);
+    }
+  }
   const auto list_row = [=] AMORPHA_HD(Blocks a, Index node) {
+    if (a.rows.length(node) <= done_up_to) return;
     const auto pull = [&](Node entry) {
       const Index other = a.rows.columns[entry];
       double most = 0.0;
@@ -210,9 +227,15 @@ Matrix ProlongationKernels<Backend>::smooth(Backend backend, const Smoothing& in
   const prolonging::Product product{blocks_of(result).rows,   input.aggregates,
                                     input.candidates.data(),  input.tentative.q.data(),
                                     input.tentative.r.data(), result.values().data()};
+  Node done_up_to = -1;
+  if constexpr (std::is_same_v<Backend, Cuda>) {
+    if (a.height == 1 && k == 1)
+      done_up_to = prolonging::fill_short_rows(backend, input.a, product);
+  }
   for_each(backend, input.a.shape().rows, [=] AMORPHA_HD(Index item) {
     const auto line = static_cast<Node>(item);
     if (a.height == 1 && k == 1) {
+      if (a.rows.length(line) <= done_up_to) return;
       product.fill_line({a.rows, a.values, 1, 1}, line, 0, 1);
     } else if (a.height == 3 && k == 6) {
       product.fill_line({a.rows, a.values, 3, 3}, line / 3, line % 3, 6);
@@ -238,6 +261,34 @@ Matrix ProlongationKernels<Backend>::smooth(Backend backend, const Smoothing& in
   };
   for_each_entry(backend, result, specialized(result, finish));
   return result;
+}
+
+template <class Backend>
+double ProlongationKernels<Backend>::mean_neighbors(Backend backend, const Matrix& matrix,
+                                                    const Groups& groups) {
+  constexpr Index samples = 128;
+  const Rows rows = blocks_of(matrix).rows;
+  const Index count = groups.count();
+  const Node* of_node = groups.of_node.data();
+  const Node* offsets = groups.offsets.data();
+  const Node* members = groups.members.data();
+  const auto touched = [=] AMORPHA_HD(Index sample) -> Index {
+    constexpr int enough = 128;
+    const Index aggregate = scrambled(sample + 1) % count;
+    std::array<std::uint64_t, 16> seen{};  // A bit for each hash.
+    int found = 0;
+    int looks = 4 * enough;
+    for (Node member = offsets[aggregate]; member < offsets[aggregate + 1] && looks > 0; ++member) {
+      const Node node = members[member];
+      for (Node entry = rows.begin(node); entry < rows.end(node) && --looks > 0; ++entry) {
+        const Node hash = scrambled(Index{of_node[rows.columns[entry]]} + 1) >> 21;
+        found += static_cast<int>(~seen[hash / 64] >> hash % 64 & 1U);
+        seen[hash / 64] |= std::uint64_t{1} << hash % 64;
+      }
+    }
+    return Least{}(found, int{enough});
+  };
+  return static_cast<double>(reduce(backend, samples, Index{0}, touched, Sum{})) / samples;
 }
 
 template <class Backend>

@@ -4,6 +4,7 @@
 
 #include "amg/blocks.hpp"
 #include "amg/krylov_system.hpp"
+#include "amg/symmetry_impl.hpp"
 
 namespace amorpha::amg {
 
@@ -24,6 +25,13 @@ struct Survey {
   /// `row_sizes`, the first count as if their size were on the diagonal, and the others as 1.
   Index zero_diagonal_rows = 0;
   Index empty_rows = 0;
+  /// As `scales`, but also 0 on penalty rows; empty if there can be none.
+  Array<double, 1> penalized_scales = {};
+
+  /// 0 on the rows that the smoother alone solves, so that no coarse correction is to touch them.
+  [[nodiscard]] const double* free_scales() const {
+    return penalized_scales.empty() ? scales.data() : penalized_scales.data();
+  }
 };
 
 /// Multigrid divides by the diagonal, but a Krylov method can do without it.
@@ -35,8 +43,7 @@ struct SurveyKernels {
                        ZeroDiagonal zeros = ZeroDiagonal::refused);
   /// It checks as survey() does, but rows may be all zero.
   static Array<double, 1> coarsest_diagonal(Backend backend, const Matrix& a);
-  static bool same_pattern(Backend backend, const Matrix& a, const Matrix& b);
-  static bool same_dirichlet_rows(Backend backend, const Survey& a, const Survey& b);
+  static bool same_free_rows(Backend backend, const Survey& a, const Survey& b);
 };
 
 namespace surveying {
@@ -54,6 +61,7 @@ struct Tally {
   Range<double> couplings;
   Index zero_diagonal = 0;
   Index empty = 0;
+  double least_share = 1.0;  ///< Of the rest of a row to its diagonal, without Dirichlet rows.
 
   AMORPHA_HD void note(Index line, Fault fault) {
     first_fault = Least{}(first_fault, 4 * line + static_cast<Index>(fault));
@@ -72,7 +80,8 @@ struct Tally {
             Merge{}(row_sizes, other.row_sizes),
             Merge{}(couplings, other.couplings),
             zero_diagonal + other.zero_diagonal,
-            empty + other.empty};
+            empty + other.empty,
+            Least{}(least_share, other.least_share)};
   }
 };
 
@@ -115,6 +124,7 @@ Tally tally_lines(Backend backend, const Matrix& matrix, bool allows_empty, bool
       tally.row_sizes = Merge{}(tally.row_sizes, {size + others, size + others});
       if (!is_dirichlet) {
         tally.couplings = Merge{}(tally.couplings, {Least{}(size, others), others});
+        tally.least_share = Least{}(tally.least_share, others / size);
       }
       scales[line] = is_dirichlet ? 0.0 : 1.0 / std::sqrt(size);
     }
@@ -140,27 +150,33 @@ Array<double, 1> absolute_row_sums(Backend backend, const Matrix& matrix) {
   return result;
 }
 
-/// To the rounding of a matrix that was assembled in float32.
+/// Beside a penalty on the diagonal, the rest of a row is at most this share.
+inline constexpr double penalized_share = 0.02;
+
+/// A row that is small only beside its own units, or only beside its neighbours', is no penalty
+/// row.
 template <class Backend>
-bool is_symmetric(Backend backend, const Matrix& matrix, const double* scales) {
-  constexpr double tolerance = 4e-7;
-  const auto differs = [=] AMORPHA_HD(Blocks a, Index node) {
-    bool found = false;
+Array<double, 1> without_penalized(Backend backend, const Matrix& matrix, const double* scales) {
+  Array<double, 1> result(backend.exec, {matrix.shape().rows});
+  double* kept = result.data();
+  const Blocks a = blocks_of(matrix);
+  for_each(backend, result.size(), [=] AMORPHA_HD(Index line) {
+    const Index node = line / a.height;
+    const Index first = line % a.height * a.width;
+    const double own = scales[line];
+    double plain = 0.0;
+    double scaled = 0.0;
     for (Node entry = a.rows.begin(node); entry < a.rows.end(node); ++entry) {
-      const Index other = a.rows.columns[entry];
-      const Index mirror = a.rows.find(other, node);
-      for (int r = 0; r < a.height; ++r) {
-        for (int c = 0; c < a.width; ++c) {
-          const double gap = a.block(entry)[r * a.width + c] -
-                             (mirror < 0 ? 0.0 : a.block(mirror)[c * a.width + r]);
-          found |=
-              std::abs(gap) * scales[node * a.height + r] * scales[other * a.width + c] > tolerance;
-        }
+      for (int c = 0; c < a.width; ++c) {
+        const Index column = Index{a.rows.columns[entry]} * a.width + c;
+        const double size = column == line ? 0.0 : std::abs(a.block(entry)[first + c]) * own;
+        plain += size * own;
+        scaled += size * scales[column];
       }
     }
-    return found;
-  };
-  return find_first(backend, nodes_of(matrix), specialized(matrix, differs)) == nodes_of(matrix);
+    kept[line] = plain <= penalized_share && scaled * scaled <= penalized_share ? 0.0 : own;
+  });
+  return result;
 }
 
 }  // namespace surveying
@@ -179,11 +195,14 @@ Survey SurveyKernels<Backend>::survey(Backend backend, const Matrix& a, std::str
   double sign = 0.0;
   if (tally.zero_diagonal == 0 &&
       (tally.negative == 0 || tally.negative == lines - tally.dirichlet - tally.empty) &&
-      surveying::is_symmetric(backend, a, scales.data())) {
+      is_symmetric(backend, a, scales.data())) {
     sign = tally.negative == 0 ? 1.0 : -1.0;
   }
   Survey found{std::move(diagonal), std::move(scales),   tally.dirichlet, tally.sizes, sign, {},
                tally.couplings,     tally.zero_diagonal, tally.empty};
+  if (tally.least_share <= surveying::penalized_share) {
+    found.penalized_scales = surveying::without_penalized(backend, a, found.scales.data());
+  }
   if (tally.row_sizes.high > balance_slack * tally.row_sizes.low) {
     found.row_sizes = surveying::absolute_row_sums(backend, a);
   }
@@ -200,23 +219,9 @@ Array<double, 1> SurveyKernels<Backend>::coarsest_diagonal(Backend backend, cons
 }
 
 template <class Backend>
-bool SurveyKernels<Backend>::same_pattern(Backend backend, const Matrix& a, const Matrix& b) {
-  if (a.shape() != b.shape() || a.block() != b.block() || a.entries() != b.entries()) return false;
-  if (a.pattern() == b.pattern()) return true;
-  const Rows left = blocks_of(a).rows;
-  const Rows right = blocks_of(b).rows;
-  const Index entries = a.entries();  // Every node has one.
-  return entries == find_first(backend, entries, [=] AMORPHA_HD(Index k) {
-           return left.columns[k] != right.columns[k] ||
-                  (k < left.count && left.offsets[k] != right.offsets[k]);
-         });
-}
-
-template <class Backend>
-bool SurveyKernels<Backend>::same_dirichlet_rows(Backend backend, const Survey& a,
-                                                 const Survey& b) {
-  const double* left = a.scales.data();
-  const double* right = b.scales.data();
+bool SurveyKernels<Backend>::same_free_rows(Backend backend, const Survey& a, const Survey& b) {
+  const double* left = a.free_scales();
+  const double* right = b.free_scales();
   return a.scales.size() == find_first(backend, a.scales.size(), [=] AMORPHA_HD(Index line) {
            return (left[line] == 0.0) != (right[line] == 0.0);
          });

@@ -168,8 +168,6 @@ TEST_P(Multigrid, ARefreshFollowsAChangeOfSymmetryAndSurvivesARefusal) {
   const Problem moving = convection({1, 30, 30});
   hierarchy.refresh(exec, moving.on(exec));
   EXPECT_FALSE(hierarchy.is_symmetric());
-  EXPECT_REFUSED(hierarchy.refresh(exec, diffusion({1, 20, 45}).on(exec)), InvalidArgument,
-                 "another pattern");
   Problem broken = moving;
   broken.values.back() = NAN;
   EXPECT_REFUSED(hierarchy.refresh(exec, broken.on(exec)), InvalidArgument,

@@ -181,8 +181,6 @@ def test_refresh(device):
     changed = diffusion((40, 40), np.exp(0.3 * noise(40, 40)))
     hierarchy.refresh(changed)
     assert hierarchy.levels == levels
-    with pytest.raises(ValueError, match="another pattern"):
-        hierarchy.refresh(diffusion((20, 80)))
     with pytest.raises(ValueError, match="row 0"):
         hierarchy.refresh(A * np.nan)
     check_solved(changed, B, hierarchy.solve(B))

@@ -28,6 +28,7 @@ USES = {
 #: Each subfolder of a module, with the subfolders that it includes besides those that hold it.
 #: A folder includes one of its own subfolders only from the source files that are listed here.
 SUBFOLDER_USES = {
+    "amg/classical": set(),
     "amg/krylov": set(),
     "amg/systems": set(),
     "amg/hierarchy.cpp": {"amg/systems"},

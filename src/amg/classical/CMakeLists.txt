@@ -1,0 +1,1 @@
+amorpha_sources(coarsener.cpp kernels.cpp kernels.cu)
