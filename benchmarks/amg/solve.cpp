@@ -27,19 +27,26 @@ double milliseconds(const Executor& exec, const Work& work) {
       .count();
 }
 
+bool lacks(benchmark::State& state, std::string_view device) {
+  const bool is_missing = device == "cuda" && survey_gpus().gpus.empty();
+  if (is_missing) state.SkipWithError("no GPU");
+  return is_missing;
+}
+
+Array<double, 2> random_columns(const Executor& exec, Index rows, Index count) {
+  std::vector<double> noise(static_cast<std::size_t>(rows * count));
+  std::mt19937_64 random(1);
+  for (double& number : noise) number = std::normal_distribution<>()(random);
+  return to_device(exec, View<const double, 2>(noise.data(), {rows, count}));
+}
+
 /// The counters are from one further run with a kept hierarchy.
 void multigrid(benchmark::State& state, const char* device, Problem (*make)(int)) {
-  if (std::string_view(device) == "cuda" && survey_gpus().gpus.empty()) {
-    state.SkipWithError("no GPU");
-    return;
-  }
+  if (lacks(state, device)) return;
   const Executor exec = Executor::from_name(device);
   const Problem problem = make(static_cast<int>(state.range(0)));
   const Index rows = problem.rows();
-  std::vector<double> noise(static_cast<std::size_t>(rows));
-  std::mt19937_64 random(1);
-  for (double& number : noise) number = std::normal_distribution<>()(random);
-  const auto b = to_device(exec, View<const double, 2>(noise.data(), {rows, 1}));
+  const Array<double, 2> b = random_columns(exec, rows, 1);
   Array<double, 2> modes;
   if (!problem.coordinates.empty()) {
     const View<const double, 2> points(problem.coordinates.data(), {rows / 3, 3});
@@ -68,6 +75,32 @@ void multigrid(benchmark::State& state, const char* device, Problem (*make)(int)
   state.counters["complexity"] = hierarchy.operator_complexity();
 }
 
+/// Sixteen right-hand sides with a kept hierarchy, and how many times as long they take as one.
+void sixteen_columns(benchmark::State& state, const char* device, Problem (*make)(int)) {
+  if (lacks(state, device)) return;
+  const Executor exec = Executor::from_name(device);
+  const Hierarchy hierarchy(exec, make(static_cast<int>(state.range(0))).on(exec));
+  const auto least_time = [&](const Array<double, 2>& b) {
+    double least = std::numeric_limits<double>::infinity();
+    for (int turn = 0; turn < 3; ++turn) {
+      least = std::min(least, milliseconds(exec, [&] {
+                         if (!solve(exec, hierarchy, b.view()).converged())
+                           state.SkipWithError("it did not converge");
+                       }));
+    }
+    return least;
+  };
+  const Index rows = hierarchy.matrix().shape().rows;
+  const Array<double, 2> b = random_columns(exec, rows, 16);
+  state.counters["one_ms"] = least_time(random_columns(exec, rows, 1));
+  state.counters["times_one"] = least_time(b) / state.counters["one_ms"];
+  for ([[maybe_unused]] const auto turn : state) {
+    state.counters["iterations"] =
+        static_cast<double>(solve(exec, hierarchy, b.view()).iterations());
+    exec.synchronize();
+  }
+}
+
 void few_runs(benchmark::internal::Benchmark* run) {
   run->Unit(benchmark::kMillisecond)->UseRealTime()->Iterations(5);
 }
@@ -81,6 +114,12 @@ BENCHMARK_CAPTURE(multigrid, cuda_poisson_3d, "cuda", poisson_3d)
     ->Apply(few_runs);
 BENCHMARK_CAPTURE(multigrid, cuda_poisson_2d, "cuda", poisson_2d)->Arg(4096)->Apply(few_runs);
 BENCHMARK_CAPTURE(multigrid, cuda_elasticity, "cuda", elasticity)->Arg(100)->Apply(few_runs);
+
+BENCHMARK_CAPTURE(sixteen_columns, cpu_poisson_3d, "cpu", poisson_3d)->Arg(64)->Apply(few_runs);
+BENCHMARK_CAPTURE(sixteen_columns, cuda_poisson_3d, "cuda", poisson_3d)
+    ->Arg(100)
+    ->Arg(256)
+    ->Apply(few_runs);
 
 }  // namespace
 }  // namespace amorpha::amg

@@ -1,4 +1,5 @@
-// A thread takes one line of one vector. On a small level, several share that line's entries.
+// A thread takes four columns of one line, which it loads together. On a long line or a small
+// level, several share the line's entries.
 
 #include "amg/columns.hpp"
 #include "core/cuda_backend.cuh"
@@ -8,36 +9,110 @@ namespace {
 
 constexpr int column_threads = 256;
 
-/// A thread's number is (line, share, vector), with `share_bits` and `width_bits` for the last two.
 template <class T>
-__global__ void __launch_bounds__(column_threads)
-    columns_kernel(sparse::Csr<T, Node> a, int share_bits, int width_bits, const T* x,
-                   Combination<T> combination, T* out) {
-  const int width = 1 << width_bits;
-  const int shares = 1 << share_bits;
-  const int lane = threadIdx.x & (width - 1);
-  const int share = threadIdx.x >> width_bits & (shares - 1);
-  const Index line = thread_index() >> (width_bits + share_bits);
-  const bool is_mine = line < a.rows.count * a.height;
-  T sum = 0;
-  if (is_mine) {
-    const auto node = static_cast<Node>(line) / a.height;
-    const int r = static_cast<Node>(line) - node * a.height;
-    const Node end = __ldg(a.rows.offsets + node + 1);
-#pragma unroll 4
-    for (Index entry = __ldg(a.rows.offsets + node) + share; entry < end; entry += shares) {
-      const T* values = a.values + (entry * a.height + r) * a.width;
-      const T* from = x + (Index{__ldg(a.rows.columns + entry)} * a.width << width_bits) + lane;
+struct alignas(16) Four {
+  T numbers[4];
+
+  __device__ void add(T factor, const Four& other) {
 #pragma unroll
-      for (int c = 0; c < 3; ++c) {
-        if (c < a.width) sum = fma(__ldg(values + c), __ldg(from + c * width), sum);
-      }
+    for (int m = 0; m < 4; ++m) numbers[m] = fma(factor, other.numbers[m], numbers[m]);
+  }
+};
+
+__device__ Four<float> load_four(const float* from) {
+  const float4 all = __ldg(reinterpret_cast<const float4*>(from));
+  return {all.x, all.y, all.z, all.w};
+}
+
+__device__ Four<double> load_four(const double* from) {
+  const double2 low = __ldg(reinterpret_cast<const double2*>(from));
+  const double2 high = __ldg(reinterpret_cast<const double2*>(from) + 1);
+  return {low.x, low.y, high.x, high.y};
+}
+
+/// A turn past the row's end repeats the first one's loads, with a factor of 0.
+template <class T>
+__device__ Four<T> sum_number_lines(const sparse::Csr<T, Node>& a, unsigned entry, unsigned end,
+                                    int shares, const T* x, int width_bits) {
+  constexpr int in_flight = 4;
+  Four<T> sum{};
+  for (; entry < end; entry += in_flight * shares) {
+    T values[in_flight];
+    Four<T> lines[in_flight];
+#pragma unroll
+    for (int turn = 0; turn < in_flight; ++turn) {
+      const unsigned k = entry + turn * shares;
+      values[turn] = k < end ? __ldg(a.values + k) : 0;
+      lines[turn] =
+          load_four(x + (Index{__ldg(a.rows.columns + (k < end ? k : entry))} << width_bits));
     }
+#pragma unroll
+    for (int turn = 0; turn < in_flight; ++turn) sum.add(values[turn], lines[turn]);
+  }
+  return sum;
+}
+
+template <int Width, class T>
+__device__ Four<T> sum_block_lines(const sparse::Csr<T, Node>& a, int r, unsigned entry,
+                                   unsigned end, int shares, const T* x, int width_bits) {
+  const int width = Width > 0 ? Width : a.width;
+  Four<T> sum{};
+#pragma unroll 2
+  for (; entry < end; entry += shares) {
+    const T* values = a.values + (Index{entry} * a.height + r) * width;
+    const T* from = x + (Index{__ldg(a.rows.columns + entry)} * width << width_bits);
+    for (int c = 0; c < width; ++c) sum.add(__ldg(values + c), load_four(from + (c << width_bits)));
+  }
+  return sum;
+}
+
+/// Takes the `listed` nodes, or without a list all but the long ones. A thread's number is
+/// (line, share, four columns), with `share_bits` and `width_bits` − 2 for the last two.
+template <bool HasBlocks, class T>
+__global__ void __launch_bounds__(column_threads)
+    columns_kernel(sparse::Csr<T, Node> a, const Index* listed, Index lines, int share_bits,
+                   int width_bits, const T* x, Combination<T> combination, T* out) {
+  const int part_bits = width_bits - 2;
+  const int shares = 1 << share_bits;
+  const int first = (threadIdx.x & ((1 << part_bits) - 1)) * 4;
+  const int share = threadIdx.x >> part_bits & (shares - 1);
+  const Index wanted = thread_index() >> (part_bits + share_bits);
+  const auto item = static_cast<Node>(Least{}(wanted, lines - 1));
+  const int height = HasBlocks ? a.height : 1;
+  const int r = item % height;
+  const Index node = listed == nullptr ? item / height : listed[item / height];
+  const unsigned begin = __ldg(a.rows.offsets + node);
+  const unsigned past = __ldg(a.rows.offsets + node + 1);
+  const Index place = ((node * height + r) << width_bits) + first;
+
+  // These loads are under way together with those of the offsets.
+  Four<T> result{};
+  if (share == 0 && combination.c != nullptr) {
+    result.add(static_cast<T>(combination.of_c), load_four(combination.c + place));
+  }
+  if (share == 0 && combination.of_x != 0.0) {
+    result.add(static_cast<T>(combination.of_x), load_four(x + place));
+  }
+
+  const bool is_mine =
+      wanted < lines && (listed != nullptr || past - begin <= sparse::longest_plain_row);
+  const unsigned end = is_mine ? past : begin;
+  Four<T> sum;
+  if constexpr (!HasBlocks) {
+    sum = sum_number_lines(a, begin + share, end, shares, x + first, width_bits);
+  } else if (a.width == 2) {
+    sum = sum_block_lines<2>(a, r, begin + share, end, shares, x + first, width_bits);
+  } else if (a.width == 3) {
+    sum = sum_block_lines<3>(a, r, begin + share, end, shares, x + first, width_bits);
+  } else {
+    sum = sum_block_lines<0>(a, r, begin + share, end, shares, x + first, width_bits);
   }
   for (int step = shares / 2; step > 0; step /= 2) {
-    sum += __shfl_xor_sync(0xFFFFFFFFU, sum, step * width);
+#pragma unroll
+    for (T& number : sum.numbers) number += __shfl_xor_sync(0xFFFFFFFFU, number, step << part_bits);
   }
-  if (is_mine && share == 0) out[line * width + lane] = combination(line * width + lane, sum, x);
+  result.add(static_cast<T>(combination.of_product), sum);
+  if (is_mine && share == 0) *reinterpret_cast<Four<T>*>(out + place) = result;
 }
 
 }  // namespace
@@ -46,10 +121,17 @@ template <class T>
 void combine_columns(Cuda backend, const Matrix& a, int width, const T* x,
                      Combination<T> combination, T* out) {
   const int width_bits = std::countr_zero(static_cast<unsigned>(width));
-  const Index lines = a.shape().rows;
-  const int share_bits = lines * width < Index{1} << 17 ? 5 - width_bits : 0;
-  launch(backend, columns_kernel<T>, lines << (width_bits + share_bits), column_threads,
-         sparse::csr_of<T, Node>(a), share_bits, width_bits, x, combination, out);
+  const int most_share_bits = 7 - width_bits;  // A line's threads are in one warp.
+  const auto run = [&](const Index* listed, Index nodes, int share_bits) {
+    const Index lines = nodes * a.block().rows;
+    launch(backend, a.has_blocks() ? columns_kernel<true, T> : columns_kernel<false, T>,
+           lines << (width_bits - 2 + share_bits), column_threads, sparse::csr_of<T, Node>(a),
+           listed, lines, share_bits, width_bits, x, combination, out);
+  };
+  // A small level cannot fill the GPU, so there only the length of a thread's work counts.
+  const bool is_small = a.shape().rows * width < Index{1} << 19;
+  run(nullptr, nodes_of(a), std::min(lane_bits(a, is_small ? 2 : 12), most_share_bits));
+  run(a.pattern()->long_rows.data(), a.pattern()->long_rows.size(), most_share_bits);
 }
 
 template void combine_columns(Cuda, const Matrix&, int, const float*, Combination<float>, float*);

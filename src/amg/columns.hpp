@@ -1,7 +1,6 @@
 #pragma once
 
-// A cycle on 4 or 8 vectors at once, whose entries lie side by side, so that each pass over a
-// matrix serves them all. It is for blocks of 2 or 3 rows, without near-null vectors.
+// Passes over a matrix, and a cycle, for panels; see panel.hpp.
 
 #include <functional>
 
@@ -11,7 +10,7 @@ namespace amorpha::amg {
 
 class Hierarchy;
 
-/// As combine(), for (lines, width) vectors.
+/// As combine(), for panels of 4, 8 or 16 columns that start at a multiple of 16 bytes.
 template <class T>
 void combine_columns(Cpu backend, const Matrix& a, int width, const T* x,
                      Combination<T> combination, T* out);

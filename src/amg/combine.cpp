@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "core/cpu_backend.hpp"
+#include "core/unroll.hpp"
 
 namespace amorpha::amg {
 namespace {
@@ -59,6 +60,54 @@ void multiply_numbers(const Pass<T> pass, Index begin, Index end) {
   }
 }
 
+/// A 2 × 2 block, such as a complex number's, is one vector, and meets (x₀, x₁, x₀, x₁). Takes four
+/// entries at a time, and masks those past the row's end.
+template <class T>
+void multiply_pairs(const Pass<T> pass, Index begin, Index end) {
+  constexpr int together = 4;
+  using Bits = std::conditional_t<sizeof(T) == 4, std::int32_t, std::int64_t>;
+  using Lanes [[gnu::vector_size(4 * sizeof(T))]] = T;
+  using Mask [[gnu::vector_size(4 * sizeof(T))]] = Bits;
+  static constexpr std::array<Bits, 2 * together> ramp{-1, -1, -1, -1};
+  const Rows rows = pass.a.rows;
+  const Index last_whole = Index{rows.begin(rows.count)} - together;
+  const auto multiply = [&](Index entry, Lanes& terms) {
+    std::memcpy(&terms, pass.a.values + 4 * entry, sizeof terms);
+    const T* x = pass.x + 2 * Index{rows.columns[entry]};
+    if constexpr (sizeof(T) == 4) {  // One load, which also repeats the pair.
+      using Pairs [[gnu::vector_size(16)]] = double;
+      double pair = 0.0;
+      std::memcpy(&pair, x, sizeof pair);
+      terms *= Lanes(Pairs{pair, pair});
+    } else {
+      terms *= Lanes{x[0], x[1], x[0], x[1]};
+    }
+  };
+  for (Index node = begin; node < end; ++node) {
+    Index entry = rows.begin(node);
+    const Index past = rows.end(node);
+    Lanes sums{};
+    Lanes terms;
+    for (; past > last_whole && entry < past; ++entry) {
+      multiply(entry, terms);
+      sums += terms;
+    }
+    for (; entry < past; entry += together) {
+      const Bits* kept = &ramp[together - std::min<Index>(together, past - entry)];
+      Lanes part;
+      multiply(entry, part);
+      AMORPHA_UNROLL
+      for (int k = 1; k < together; ++k) {
+        multiply(entry + k, terms);
+        part += Lanes(Mask(terms) & kept[k]);
+      }
+      sums += part;
+    }
+    pass.out[2 * node] = sums[0] + sums[1];
+    pass.out[2 * node + 1] = sums[2] + sums[3];
+  }
+}
+
 /// Each number of a block has its own sum, so that a block takes a few vector instructions.
 template <int Height, int Width, class T>
 void multiply_blocks(const Pass<T> pass, Index begin, Index end) {
@@ -106,8 +155,10 @@ void combine(Cpu backend, const Matrix& a, const T* x, Combination<T> combinatio
   };
   const auto multiply = [&](Index begin, Index end) {
     if (is(1, 1)) return multiply_numbers(pass, begin, end);
+    if (is(2, 2)) return multiply_pairs(pass, begin, end);
     // The blocks of elasticity with its rigid-body modes, in the plane and in space.
-    if (is(2, 2)) return multiply_blocks<2, 2>(pass, begin, end);
+    if (is(2, 3)) return multiply_blocks<2, 3>(pass, begin, end);
+    if (is(3, 2)) return multiply_blocks<3, 2>(pass, begin, end);
     if (is(3, 3)) return multiply_blocks<3, 3>(pass, begin, end);
     if (is(3, 6)) return multiply_blocks<3, 6>(pass, begin, end);
     if (is(6, 3)) return multiply_blocks<6, 3>(pass, begin, end);

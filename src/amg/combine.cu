@@ -75,6 +75,54 @@ __global__ void __launch_bounds__(threads_per_block)
   if (is_mine && lane == 0) out[node * height + r] = combination(node * height + r, sum, x);
 }
 
+/// For 2 × 2 blocks, such as complex numbers'. A thread takes both lines, and loads each block and
+/// each pair of x whole.
+template <class T>
+__global__ void __launch_bounds__(threads_per_block)
+    pairs_kernel(sparse::Csr<T, Node> a, int bits, const T* x, Combination<T> combination, T* out) {
+  using Pair = std::conditional_t<sizeof(T) == 4, float2, double2>;
+  const int lanes = 1 << bits;
+  const unsigned lane = threadIdx.x & (lanes - 1);
+  const Index node = Least{}(thread_index() >> bits, a.rows.count - 1);
+  const unsigned begin = __ldg(a.rows.offsets + node);
+  const unsigned past = __ldg(a.rows.offsets + node + 1);
+  const bool is_mine =
+      thread_index() >> bits < a.rows.count && past - begin <= sparse::longest_plain_row;
+  const unsigned end = is_mine ? past : begin;
+
+  T upper_sum = 0;
+  T lower_sum = 0;
+#pragma unroll 2
+  for (unsigned entry = begin + lane; entry < end; entry += lanes) {
+    const Pair pair = __ldg(reinterpret_cast<const Pair*>(x) + __ldg(a.rows.columns + entry));
+    Pair upper;
+    Pair lower;
+    if constexpr (sizeof(T) == 4) {
+      const float4 block = __ldg(reinterpret_cast<const float4*>(a.values) + entry);
+      upper = {block.x, block.y};
+      lower = {block.z, block.w};
+    } else {
+      upper = __ldg(reinterpret_cast<const Pair*>(a.values) + 2 * Index{entry});
+      lower = __ldg(reinterpret_cast<const Pair*>(a.values) + 2 * Index{entry} + 1);
+    }
+    upper_sum = fma(upper.x, pair.x, fma(upper.y, pair.y, upper_sum));
+    lower_sum = fma(lower.x, pair.x, fma(lower.y, pair.y, lower_sum));
+  }
+  for (int step = lanes / 2; step > 0; step /= 2) {
+    upper_sum += __shfl_xor_sync(0xFFFFFFFFU, upper_sum, step);
+    lower_sum += __shfl_xor_sync(0xFFFFFFFFU, lower_sum, step);
+  }
+  if (!is_mine || lane != 0) return;
+  const T upper = combination(2 * node, upper_sum, x);
+  const T lower = combination(2 * node + 1, lower_sum, x);
+  out[2 * node] = upper;
+  out[2 * node + 1] = lower;
+}
+
+bool is_aligned(const void* address, std::size_t bytes) {
+  return reinterpret_cast<std::uintptr_t>(address) % bytes == 0;
+}
+
 }  // namespace
 
 template <class T>
@@ -87,7 +135,15 @@ void combine(Cuda backend, const Matrix& a, const T* x, Combination<T> combinati
   };
   // A small level cannot fill the GPU, so there only the length of a thread's work counts.
   const bool is_small = a.stored() < Index{1} << 20;
-  run(nullptr, nodes_of(a), lane_bits(a, is_small ? 2 : 8));
+  const sparse::Csr<T, Node> csr = sparse::csr_of<T, Node>(a);
+  if (csr.height == 2 && csr.width == 2 && is_aligned(csr.values, 16) &&
+      is_aligned(x, 2 * sizeof(T))) {
+    const int bits = lane_bits(a, 2);
+    launch(backend, pairs_kernel<T>, nodes_of(a) << bits, threads_per_block, csr, bits, x,
+           combination, out);
+  } else {
+    run(nullptr, nodes_of(a), lane_bits(a, is_small ? 2 : 8));
+  }
   run(a.pattern()->long_rows.data(), a.pattern()->long_rows.size(), 5);
 }
 

@@ -1,7 +1,9 @@
 #include "amg/stencil.hpp"
 
 #include <algorithm>
+#include <span>
 
+#include "amg/column_sums.hpp"
 #include "core/cpu_backend.hpp"
 
 namespace amorpha::amg {
@@ -121,10 +123,40 @@ Stencil Stencil::scaled(const Executor& exec, const double* factors,
                                                  : scaled_to<double>(exec, factors);
 }
 
+template <int Width, class T>
+void Stencil::combine_panel(const Executor& exec, const T* x, Combination<T> combination,
+                            T* out) const {
+  for_each_tile(exec, rows_, [&](Index first, Index size) {
+    const Combination<T> local = combination;
+    const std::span<const Node> offsets = offsets_;
+    const T* values = tile_at<T>(first);
+    const auto multiply = [&, x, out](const auto column_of) {
+      for (Index k = 0; k < size; ++k) {
+        ColumnSums<Width, T> sums;
+        for (std::size_t diagonal = 0; diagonal < offsets.size(); ++diagonal) {
+          sums.add(values[diagonal * tile_rows + k],
+                   x + column_of(first + k + offsets[diagonal]) * Width);
+        }
+        sums.finish(local, x, (first + k) * Width, out);
+      }
+    };
+    // An entry outside the matrix is 0, so any column will do for it.
+    if (first + offsets.front() >= 0 && first + size + offsets.back() <= rows_) {
+      multiply([](Index column) { return column; });
+    } else {
+      multiply([last = rows_ - 1](Index column) { return std::clamp<Index>(column, 0, last); });
+    }
+  });
+}
+
 template <class T>
 void Stencil::combine(const Executor& exec, const T* x, Combination<T> combination, T* out,
                       int width) const {
-  require(width == 1, "a stencil takes one vector");
+  if (width > 1) {
+    return with_width(width, [&]<int Width>(std::integral_constant<int, Width>) {
+      combine_panel<Width>(exec, x, combination, out);
+    });
+  }
   for_each_tile(exec, rows_, [&](Index first, Index size) {
     std::array<T, tile_rows> sums{};
     const T* values = tile_at<T>(first);

@@ -30,6 +30,9 @@ class Stencil {
   template <class T>
   [[nodiscard]] Stencil scaled_to(const Executor& exec, const double* factors) const;
 
+  template <int Width, class T>
+  void combine_panel(const Executor& exec, const T* x, Combination<T> combination, T* out) const;
+
   /// Where a tile's numbers start, from its first row.
   template <class T>
   [[nodiscard]] T* tile_at(Index row) const {

@@ -199,7 +199,7 @@ TEST_P(Multigrid, SaysWhyItDidNotConverge) {
   EXPECT_EQ(status({.max_iterations = 2}), Status::max_iterations);
   EXPECT_EQ(status({.callback = [](const auto& step) { return step.number == 2; }}),
             Status::stopped);
-  EXPECT_EQ(status({.rtol = 0.0}), Status::stagnated);
+  EXPECT_EQ(status({.rtol = 0.0}), Status::rounding_floor);
   b[0] += 1.0;
   EXPECT_EQ(status({}), Status::stagnated);
   EXPECT_EQ(status({.method = amg::Method::gmres}), Status::stagnated);

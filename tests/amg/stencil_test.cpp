@@ -26,25 +26,26 @@ Problem banded(int rows, const std::vector<int>& offsets) {
 }
 
 template <class T>
-void expect_scaled_product(const Executor& exec, const Problem& a, sparse::Precision precision) {
+void expect_scaled_product(const Executor& exec, const Problem& a, sparse::Precision precision,
+                           int width) {
   std::vector<double> factors(a.rows());
-  std::vector<T> x(a.rows());
-  for (Index row = 0; row < a.rows(); ++row) {
-    factors[row] = static_cast<double>(1 + row % 3);
-    x[row] = static_cast<T>(row % 101);
-  }
+  for (Index row = 0; row < a.rows(); ++row) factors[row] = static_cast<double>(1 + row % 3);
+  std::vector<T> x(a.rows() * width);
+  for (Index k = 0; k < std::ssize(x); ++k) x[k] = static_cast<T>(k % 101);
   std::vector<T> expected(x.size());
-  for (Index row = 0; row < a.rows(); ++row) {
+  for (Index k = 0; k < std::ssize(x); ++k) {
+    const Index row = k / width;
     double sum = 0.0;
-    for (Index k = a.offsets[row]; k < a.offsets[row + 1]; ++k)
-      sum += a.values[k] * x[a.columns[k]];
-    expected[row] = static_cast<T>(-2.0 * factors[row] * sum + 3.0 * x[row]);
+    for (Index entry = a.offsets[row]; entry < a.offsets[row + 1]; ++entry) {
+      sum += a.values[entry] * x[Index{a.columns[entry]} * width + k % width];
+    }
+    expected[k] = static_cast<T>(-2.0 * factors[row] * sum + 3.0 * x[k]);
   }
   const amg::Stencil stencil(exec, a.on(exec));
   ASSERT_FALSE(stencil.empty());
   std::vector<T> found(x.size());
   stencil.scaled(exec, factors.data(), precision)
-      .combine(exec, x.data(), {-2.0, 3.0}, found.data());
+      .combine(exec, x.data(), {-2.0, 3.0}, found.data(), width);
   EXPECT_EQ(found, expected);
 }
 
@@ -54,8 +55,10 @@ TEST(Stencil, MultipliesAsTheMatrixDoes) {
   late.columns[late.offsets[late.rows() - 1]] = 0;
   for (const Problem& a :
        {banded(1, {0}), banded(128, {-1, 0, 1}), banded(5003, {-700, -129, -1, 0, 5, 300}), late}) {
-    expect_scaled_product<float>(exec, a, sparse::Precision::float32);
-    expect_scaled_product<double>(exec, a, sparse::Precision::float64);
+    for (const int width : {1, 4, 8, 16}) {
+      expect_scaled_product<float>(exec, a, sparse::Precision::float32, width);
+      expect_scaled_product<double>(exec, a, sparse::Precision::float64, width);
+    }
   }
 }
 

@@ -1,40 +1,83 @@
 #include "amg/preconditioner.hpp"
 
-#include "amg/krylov/iteration.hpp"
+#include <map>
+
+#include "amg/krylov/panels.hpp"
 
 namespace amorpha::amg {
 
-template <class T>
-void divide_panel(const Executor& exec, Index rows, int width, BlockInverses inverses,
-                  const double* r, const PerColumn<double>& sizes, T* c) {
-  dispatch(exec, [&]<class Backend>(Backend backend) {
-    MixedKernels<Backend, T>::divide(backend, rows, inverses.numbers, inverses.size,
-                                     inverses.factor, 1.0 / sizes[0], r, c, width);
-  });
-}
-template void divide_panel(const Executor&, Index, int, BlockInverses, const double*,
-                           const PerColumn<double>&, float*);
-template void divide_panel(const Executor&, Index, int, BlockInverses, const double*,
-                           const PerColumn<double>&, double*);
+using krylov::Layout;
 
 Correction PlainPreconditioner::apply(const Executor& exec, const double* r,
                                       const PerColumn<double>& sizes) {
   const Index rows = vectors_.extent(1);
   double* scaled = vectors_.data();
-  dispatch(exec, [&](auto backend) { blend(backend, rows, 1.0 / sizes[0], r, 0.0, scaled); });
+  krylov::blend(exec, Layout::of(rows, 1), {1.0 / sizes[0]}, r, {}, scaled);
   solve(exec, scaled, scaled + rows);
   return scaled + rows;
 }
 
 void apply_in_float64(const Executor& exec, Preconditioner& preconditioner, Index rows,
                       const double* r, double* z, double size) {
-  const Correction correction = preconditioner.apply(exec, r, for_all_columns(size));
-  dispatch(exec, [&](auto backend) {
-    blend(backend, rows * preconditioner.width(), size / preconditioner.gain(), correction, 0.0, z);
-  });
+  krylov::blend(exec, Layout::of(rows, preconditioner.width()),
+                for_all_columns(size / preconditioner.gain()),
+                preconditioner.apply(exec, r, for_all_columns(size)), {}, z);
 }
 
-struct PreconditionerPool::Workspace {};
+/// Its memory is taken on the default stream, which outlives all others, and is idle between calls.
+struct PreconditionerPool::Workspace {
+  struct Part {
+    std::unique_ptr<Preconditioner> preconditioner;
+    std::unique_ptr<krylov::Panels> panels;
+    Array<double, 2> panel;
+  };
+
+  explicit Workspace(const Executor& exec)
+      : owner(exec.is_cuda() ? Executor::cuda(exec.device().gpu, nullptr, exec.threads())
+                             : Executor::cpu(exec.threads())) {}
+
+  Part& part_for(const PreconditionerFactory& make, Index rows, Index columns) {
+    int width = krylov::panel_width(columns, widest);
+    if (!parts.contains(width)) {
+      Part part{make(owner, width), {}, {}};
+      if (part.preconditioner->width() != width) width = widest = 1;
+      part.panels = krylov::Panels::make(owner, rows, width);
+      part.panel = part.panels->new_panel();
+      owner.synchronize();
+      parts.try_emplace(width, std::move(part));
+    }
+    return parts.at(width);
+  }
+
+  void apply(const Executor& exec, const PreconditionerFactory& make, View<const double, 2> r,
+             View<double, 2> z) {
+    for (Index first = 0; first < r.extent(1);) {
+      auto& [preconditioner, panels, panel] = part_for(make, r.extent(0), r.extent(1) - first);
+      const Index count = std::min(panel.extent(1), r.extent(1) - first);
+      const krylov::Sources sources = krylov::consecutive(first, count);
+      const bool is_direct =
+          r.extent(1) == panel.extent(1) && krylov::is_panel(r) && krylov::is_panel(z);
+      panels->run_on(exec);
+      if (!is_direct) panels->load(r, sources, panel.data());
+      const double* from = is_direct ? r.data() : panel.data();
+      krylov::Numbers sizes = panels->largest(from, {})[0];
+      krylov::Numbers factors{};
+      for (Index c = 0; c < panel.extent(1); ++c) {
+        if (!std::isfinite(sizes[c])) panels->check(r, "precondition", "the vectors");
+        sizes[c] = krylov::unit_for(sizes[c]);
+        factors[c] = sizes[c] / preconditioner->gain();
+      }
+      panels->blend(factors, preconditioner->apply(exec, from, sizes), {},
+                    is_direct ? z.data() : panel.data());
+      if (!is_direct) panels->store(panel.data(), z, sources);
+      first += count;
+    }
+  }
+
+  Executor owner;
+  int widest = max_width;
+  std::map<int, Part> parts;
+};
 
 PreconditionerPool::PreconditionerPool() = default;
 PreconditionerPool::PreconditionerPool(const PreconditionerPool& /*other*/) {}
@@ -42,19 +85,21 @@ PreconditionerPool::~PreconditionerPool() = default;
 
 void PreconditionerPool::apply(const Executor& exec, const PreconditionerFactory& make,
                                View<const double, 2> r, View<double, 2> z) const {
-  const Index n = r.extent(0);
-  Array<double, 1> vector(exec, {n});
-  const std::unique_ptr<Preconditioner> preconditioner = make(exec, 1);
-  dispatch(exec, [&]<class Backend>(Backend backend) {
-    using Vectors = VectorKernels<Backend>;
-    Vectors::check(backend, r, "precondition", "the vectors");
-    for (Index column = 0; column < r.extent(1); ++column) {
-      Vectors::gather(backend, r, column, vector.data());
-      const double size = unit_for(Vectors::largest(backend, n, vector.data()));
-      apply_in_float64(exec, *preconditioner, n, vector.data(), vector.data(), size);
-      Vectors::scatter(backend, vector.data(), z, column);
-    }
-  });
+  std::unique_ptr<Workspace> workspace;
+  if (const std::scoped_lock lock(mutex_); !idle_.empty()) {
+    workspace = std::move(idle_.back());
+    idle_.pop_back();
+  }
+  if (!workspace) workspace = std::make_unique<Workspace>(exec);
+  try {
+    workspace->apply(exec, make, r, z);
+  } catch (...) {
+    exec.synchronize();  // Its kernels must end before its memory is freed.
+    throw;
+  }
+  exec.synchronize();
+  const std::scoped_lock lock(mutex_);
+  idle_.push_back(std::move(workspace));
 }
 
 }  // namespace amorpha::amg

@@ -138,8 +138,9 @@ Solution DirectSolver::iterate_or_solve(const Executor& exec, const KrylovSystem
   bool was_stopped = false;
   SolveOptions watched = options;
   watched.callback = [&](const Iteration& now) {
-    was_stopped |= options.callback && options.callback(now);
-    if (was_stopped || !forecast.is_hopeless(now)) return was_stopped;
+    const bool stops = options.callback && options.callback(now);
+    was_stopped |= stops;
+    if (was_stopped || !forecast.is_hopeless(now)) return stops;
     const Factors* made =
         factors->get(exec, a, is_transposed, iteration_work * static_cast<double>(now.number));
     return made != nullptr && !made->is_singular();

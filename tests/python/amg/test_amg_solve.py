@@ -218,7 +218,7 @@ def test_a_cycle_is_symmetric_and_takes_columns(device):
     hierarchy = amg.Hierarchy(A, precision="float64", device=device)
     r = noise(1600, 3)
     z = hierarchy.as_preconditioner() @ r
-    assert_array_equal(z[:, 1], hierarchy @ r[:, 1])
+    assert_allclose(z[:, 1], hierarchy @ r[:, 1], atol=1e-13)
     assert_allclose(r.T @ z, z.T @ r, rtol=1e-9)
 
 
