@@ -29,7 +29,17 @@ def _merged_rows(a: Mat, ranks: int) -> Numbers:
     return np.arange(starts[rank], starts[min(rank + ranks, a.comm.size)])
 
 
-def _with_neighbors(a: Mat, rows: Numbers, size: int) -> tuple[Rows, slice]:
+def _without_repulsion(a: Rows, candidate: Numbers) -> Rows:
+    """Without the entries that push neighbours apart, as those along a stretched element do.
+    However large they are, smooth error does not follow them."""
+    if not a.height:
+        return a
+    row, diagonal = a.row_of_entries(), a.diagonal_blocks(0, 1).ravel()
+    pushes = (candidate * diagonal)[row].conj() * a.values * candidate[a.columns]
+    return a.where((pushes.real <= 0) | (a.columns == row))
+
+
+def _with_neighbors(a: Mat, rows: Numbers, size: int, candidates: Numbers) -> tuple[Rows, slice]:
     """The submatrix of some consecutive nodes and all that they touch, and their place in it."""
     with Owner() as temporary:
         reach = temporary(index_set(rows, PETSc.COMM_SELF))
@@ -39,6 +49,8 @@ def _with_neighbors(a: Mat, rows: Numbers, size: int) -> tuple[Rows, slice]:
         whole = (size * nodes[:, None] + np.arange(size)).ravel()
         places = temporary(index_set(whole, PETSc.COMM_SELF))
         near = Rows.of(temporary(a.createSubMatrices([places])[0]))
+    if candidates.shape[1] == size == 1:
+        near = _without_repulsion(near, fetched(candidates, whole, a.comm)[:, 0])
     first = int(np.searchsorted(nodes, rows[0] // size)) if len(rows) else 0
     return near, slice(first, first + len(rows) // size)
 
@@ -91,7 +103,9 @@ def tentative_prolongator(
         ranks *= 2
     while True:
         rows = _merged_rows(a, ranks)
-        aggregates, alone = _aggregates(*_with_neighbors(a, rows, size), size, threshold, threads)
+        aggregates, alone = _aggregates(
+            *_with_neighbors(a, rows, size, candidates), size, threshold, threads
+        )
         if ranks >= comm.size or total(alone, comm) <= _MOST_STRANDED * nodes:
             break
         ranks *= 2

@@ -138,6 +138,16 @@ def convection(n=60):
     return distributed(poisson((n, n)) + inflow + diagonal(np.full(n * n, 10.0)))
 
 
+def stretched(n=60, ratio=100):
+    """Bilinear elements, which couple the ends of their long sides with the wrong sign."""
+    numbers = np.arange(n * n).reshape(n, n)
+    nodes = numbers[:-1, :-1].reshape(-1, 1) + numbers[:2, :2].ravel()
+    stiffness, mass = np.array([[1, -1], [-1, 1]]), np.array([[2, 1], [1, 2]]) / 6
+    element = np.kron(stiffness, mass) / ratio + np.kron(mass, stiffness) * ratio
+    a = sparse.from_coo(nodes[:, :, None], nodes[:, None, :], element, (n * n,) * 2, threads=1)
+    return a + diagonal(ratio * (numbers.ravel() % n == 0))
+
+
 def magnetic():
     """Uᴴ A U for random phases U, which are its near-null vector."""
     phases = np.exp(2j * np.pi * np.random.default_rng(0).random(3600))
@@ -237,6 +247,7 @@ CASES = {
     "elasticity": elasticity,
     "symmetric_blocks": lambda: elasticity((40, 10), storage="sbaij"),
     "anisotropy": lambda: plain(poisson((80, 80), [1.0, 1e-3])),
+    "stretched": lambda: plain(stretched()),
     "negative": lambda: plain(-poisson((60, 60))),
     "empty_ranks": lambda: plain(poisson((60, 60)), shares=[5, 0, 1, 0, 0, 9, 0, 0][: WORLD.size]),
     "shuffled": lambda: plain(shuffled(poisson((60, 60)))),
