@@ -16,11 +16,13 @@ from typing import Any
 import torch
 
 from ._linear import Tensor
-from ._patterns import Finder, Pattern, borrowed
+from ._patterns import INDEX_LIMIT, Finder, Pattern, borrowed, pattern_of
 from ._rules import Call, register_with_rules
 
 #: The numbers that the gradient of a product of matrices multiplies at a time.
 _CHUNK = 2**22
+#: A whole product is quicker than picking terms from it, if it has at most this many times more.
+_MOST_SPARE_TERMS = 6
 
 
 def _register_form(
@@ -152,14 +154,24 @@ def _product_patterns(call: Call) -> tuple[Pattern, Pattern, Pattern]:
 def _product_at(
     rows: Tensor, columns: Tensor, left: tuple[Pattern, Tensor], right: tuple[Pattern, Tensor]
 ) -> Tensor:
-    """L Rᵀ at some positions (p, q), where L has (p, m) for each (q, m) of R. It takes the terms
-    of A B alone, whereas all of L Rᵀ may be dense."""
-    find, (offsets, inner, _) = Finder(left[0]), right[0]
+    """L Rᵀ at some positions (p, q), where L has (p, m) for each (q, m) of R. That takes as many
+    terms as A B does, whereas all of L Rᵀ may be dense."""
+    offsets, inner, width = right[0]
     firsts = offsets.index_select(0, columns).long()
     counts = offsets.index_select(0, columns + 1) - firsts
     starts = torch.cat([counts.new_zeros(1), counts.cumsum(0)])
-    result = left[1].new_empty((len(rows), left[1].shape[1], right[1].shape[1]))
-    step = max(_CHUNK // (result.shape[1] * result.shape[2]), 1)
+    result = left[1].new_zeros((len(rows), left[1].shape[1], right[1].shape[1]))
+    numbers = result.shape[1] * result.shape[2]
+    all_terms = torch.bincount(inner, minlength=width).index_select(0, left[0].columns).sum()
+    if 0 < all_terms <= min(_MOST_SPARE_TERMS * int(starts[-1]), INDEX_LIMIT // numbers):
+        whole = borrowed(*left) @ borrowed(*right).T
+        has_terms = counts > 0
+        places = Finder(pattern_of(whole))(rows[has_terms], columns[has_terms])
+        result[has_terms] = whole.values.reshape(-1, *result.shape[1:]).index_select(0, places)
+        return result
+
+    find = Finder(left[0])
+    step = max(_CHUNK // numbers, 1)
     cuts = torch.searchsorted(starts, torch.arange(0, int(starts[-1]), step, device=starts.device))
     for first, last in pairwise(sorted({0, *cuts.tolist(), len(rows)})):
         own = (starts[first : last + 1] - starts[first]).int()

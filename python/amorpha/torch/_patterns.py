@@ -6,7 +6,7 @@ A pattern counts entries, which are numbers or blocks. Its indices are int32 ten
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 
@@ -14,7 +14,7 @@ from .. import sparse as plain
 from ._linear import Tensor
 from ._rules import register
 
-_INDEX_LIMIT = 2**31 - 1
+INDEX_LIMIT = 2**31 - 1
 
 
 class Pattern(NamedTuple):
@@ -28,8 +28,7 @@ class Pattern(NamedTuple):
 
     def rows(self) -> Tensor:
         """Of each entry."""
-        entries = torch.arange(self.columns.shape[0], dtype=torch.int32, device=self.columns.device)
-        return torch.searchsorted(self.offsets, entries, right=True, out_int32=True) - 1
+        return rows_of_entries(self.offsets, self.columns)
 
 
 def borrowed(pattern: Pattern, values: Tensor | None = None) -> plain.Matrix:
@@ -43,9 +42,9 @@ def borrowed(pattern: Pattern, values: Tensor | None = None) -> plain.Matrix:
 
 
 def pattern_of(matrix: plain.Matrix) -> Pattern:
-    if max(*matrix.shape, matrix.nnz) > _INDEX_LIMIT:
+    if max(*matrix.shape, matrix.nnz) > INDEX_LIMIT:
         raise ValueError(
-            f"the result is {matrix!r}, but a differentiable matrix is limited to {_INDEX_LIMIT} "
+            f"the result is {matrix!r}, but a differentiable matrix is limited to {INDEX_LIMIT} "
             "rows, columns and entries"
         )
     width = matrix.shape[1] // matrix.block_shape[1]
@@ -106,7 +105,13 @@ def _united(first: list[Tensor], second: list[Tensor], width: int) -> list[Tenso
     a, b = Pattern(first[0], first[1], width), Pattern(second[0], second[1], width)
     union = pattern_of(borrowed(a) + borrowed(b))
     find = Finder(union)
-    return [union.offsets, union.columns, find(a.rows(), a.columns), find(b.rows(), b.columns)]
+
+    def places(part: Pattern) -> Tensor:
+        if len(part.columns) == len(union.columns):
+            return torch.arange(len(part.columns), dtype=torch.int32, device=part.columns.device)
+        return find(part.rows(), part.columns)
+
+    return [union.offsets, union.columns, places(a), places(b)]
 
 
 def _multiplied(left: list[Tensor], right: list[Tensor], width: int) -> list[Tensor]:
@@ -114,6 +119,11 @@ def _multiplied(left: list[Tensor], right: list[Tensor], width: int) -> list[Ten
     return [*pattern_of(borrowed(Pattern(left[0], left[1], b.height)) @ borrowed(b))[:2]]
 
 
+rows_of_entries: Any = register(
+    "sparse_rows(Tensor offsets, Tensor columns) -> Tensor",
+    lambda offsets, columns: torch.repeat_interleave(offsets.diff(), output_size=len(columns)),
+    lambda offsets, columns: columns.new_empty(columns.shape),
+)
 planned = register(
     "sparse_plan(Tensor rows, Tensor cols, Tensor? mask, SymInt[] shape) -> Tensor[]",
     _planned,

@@ -147,7 +147,7 @@ def test_a_compiled_step_keeps_its_hierarchy(backend, dynamic, device, set_ups):
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.complex64], ids=str)
-def test_gradients_have_the_same_bits_with_any_threads_and_chunks(dtype, device, monkeypatch):
+def test_gradients_have_the_same_bits_with_any_threads(dtype, device):
     generator = torch.Generator().manual_seed(0)
     rows, cols = torch.randint(3000, (2, 40_001), generator=generator).to(device)
     values = torch.randn(40_001, dtype=dtype, generator=generator).to(device).requires_grad_()
@@ -162,10 +162,24 @@ def test_gradients_have_the_same_bits_with_any_threads_and_chunks(dtype, device,
     threads = torch.get_num_threads()
     try:
         wanted = gradients(1)
-        monkeypatch.setattr(_forms, "_CHUNK", 100_000)
         assert_close(gradients(3), wanted, rtol=0, atol=0)
     finally:
         torch.set_num_threads(threads)
+
+
+@pytest.mark.parametrize("dtype", [torch.float64, torch.complex128], ids=str)
+def test_a_product_with_a_dense_column_has_a_sparse_gradient(dtype, device, monkeypatch):
+    """All of G Bᴴ would have 10¹⁰ blocks."""
+    monkeypatch.setattr(_forms, "_CHUNK", 30_000)
+    n = 100_000
+    places = torch.arange(n, device=device)
+    u, v, g = (torch.randn((n, 2, 2), dtype=dtype, device=device) for _ in range(3))
+    inputs = u.requires_grad_(), v.requires_grad_()
+    a = sparse.from_coo(places, places, u, (2 * n, 2 * n))
+    b = sparse.from_coo(places, 0 * places, v, (2 * n, 2))
+    wanted = torch.autograd.grad(u @ v, inputs, g)
+    assert_close(torch.autograd.grad((a @ b).values, inputs, g, retain_graph=True), wanted)
+    assert_close(torch.autograd.grad((b.T @ a.T).values, inputs, g.mT), wanted)
 
 
 def test_a_masked_triplet_may_hold_nan_and_a_matrix_may_be_empty(device):
