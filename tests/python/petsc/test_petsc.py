@@ -22,7 +22,7 @@ LIMITS = {
     "elasticity": 13,
     "symmetric_blocks": 12,
     "anisotropy": 13,
-    "stretched": 90,  # Over 200 if couplings of the wrong sign count as strong.
+    "stretched": 90,  # About 160 if couplings of the wrong sign count as strong.
     "negative": 11,
     "empty_ranks": 11,
     "shuffled": 11,
