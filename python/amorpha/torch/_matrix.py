@@ -276,7 +276,10 @@ class Matrix(torch.Tensor):  # type: ignore[misc]
                 result = getattr(Matrix, reflected)(*args[::-1]) if reflected else NotImplemented
             if result is not NotImplemented:
                 return result
-        raise TypeError(f"{name} takes no sparse matrix in this way; see .values and .to_dense()")
+        raise TypeError(
+            f"{name} takes no differentiable sparse matrix in this way; use amorpha.torch, or its "
+            ".values, .to_dense() or .detach()"
+        )
 
     def __reduce_ex__(self, _: object) -> tuple[Any, ...]:
         return matrix_of, (self._pattern, self._blocks)
