@@ -99,7 +99,8 @@ class Panel : public OnEachDevice {
       EXPECT_NEAR(found.residual, residual_of(a, b, x, c), 1e-13 + 1e-3 * found.residual);
       if (!alone.converged()) continue;
       EXPECT_EQ(found.method, alone.method);
-      EXPECT_NEAR(found.iterations, alone.iterations, 1 + alone.iterations / 10) << "column " << c;
+      EXPECT_LE(std::abs(found.iterations - alone.iterations), 1 + alone.iterations / 10)
+          << "column " << c;
     }
     return together;
   }

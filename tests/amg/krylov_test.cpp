@@ -49,7 +49,7 @@ class Unchanged final : public amg::Preconditioner {
 class Krylov : public OnEachDevice {
  protected:
   template <class Scalar>
-  [[nodiscard]] amg::LinearMap<Scalar> map_of(Band<Scalar> band) const {
+  [[nodiscard]] amg::LinearMap<Scalar> map_of(const Band<Scalar>& band) const {
     return [this, band](View<const Scalar, 1> x, View<Scalar, 1> y) {
       const std::vector<Scalar> product = band(download(exec, to_device(exec, x)));
       copy_bytes(exec, product.data(), {}, y.data(), y.device(), y.size() * sizeof(Scalar));

@@ -14,6 +14,7 @@ using Tile = std::array<double, tile_length>;
 using Quad [[gnu::vector_size(32), gnu::aligned(8), gnu::may_alias]] = double;
 using QuadMask [[gnu::vector_size(32)]] = std::int64_t;
 
+// NOLINTNEXTLINE(readability-non-const-parameter): the result is written to.
 Quad& quad_at(double* numbers) { return *reinterpret_cast<Quad*>(numbers); }
 const Quad& quad_at(const double* numbers) { return *reinterpret_cast<const Quad*>(numbers); }
 
@@ -28,6 +29,20 @@ void for_each_basis_tile(Layout layout, const Basis& basis, Index begin, Index e
     if (basis.weights != nullptr)
       spread_rows({basis.weights}, layout, first, count, weights.data());
     visit(first, count, weights);
+  }
+}
+
+/// i·x, as Layout::turned() gives it, in loops that are vectorized.
+void turn(const Tile& x, int count, int width, Tile& out) {
+  for (int k = 0; width == 1 && k < count; k += 2) {
+    out[k] = -x[k + 1];
+    out[k + 1] = x[k];
+  }
+  for (int first = 0; width > 1 && first < count; first += 2 * width) {
+    for (int k = first; k < first + width; k += 4) {
+      quad_at(&out[k]) = -quad_at(&x[k + width]);
+      quad_at(&out[k + width]) = quad_at(&x[k]);
+    }
   }
 }
 
@@ -94,9 +109,7 @@ std::vector<Projection> project(Cpu backend, Layout layout, const Basis& basis, 
         targets[0][k] = first[at + k] * weights[k] * weights[k];
         targets[1][k] = second[at + k] * weights[k] * weights[k];
       }
-      for (Index t = 2; t < terms; ++t) {
-        for (int k = 0; k < count; ++k) targets[t][k] = layout.turned(targets[t - 2].data(), k);
-      }
+      for (Index t = 2; t < terms; ++t) turn(targets[t - 2], count, layout.width(), targets[t]);
       Numbers* sums = &partials[begin / basis_chunk * each];
       for (const double* v : basis.vectors) {
         for (Index t = 0; t < terms; t += 2) add_products(v + at, &targets[t], count, sums + t);
@@ -136,7 +149,9 @@ Numbers accumulate(Cpu backend, Layout layout, double* scratch, const Basis& bas
         if (basis.is_complex) add_multiple(v, parts[i][1], count, imaginary.data());
       }
       if (basis.is_complex) {
-        for (int k = 0; k < count; ++k) sums[k] += layout.turned(imaginary.data(), k);
+        alignas(32) Tile turned;
+        turn(imaginary, count, width, turned);
+        for (int k = 0; k < count; ++k) sums[k] += turned[k];
       }
       for (int k = 0; k < count; ++k) {
         const double sum = gated(weights[k], sums[k]);

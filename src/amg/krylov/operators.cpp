@@ -8,7 +8,7 @@ namespace amorpha::amg {
 namespace {
 
 template <class Scalar>
-constexpr int parts_of = sizeof(Scalar) / sizeof(double);
+constexpr int parts_of = std::is_same_v<Scalar, double> ? 1 : 2;
 
 template <class Scalar>
 void apply_map(const LinearMap<Scalar>& map, const Executor& exec, Index rows, const double* x,

@@ -13,7 +13,7 @@ AMORPHA_HD inline Lane<2> squares_of(double number, double row, double shrink, d
 
 [[nodiscard]] inline Factors<1> as_factors(const Sources& sources) {
   Factors<1> factors;
-  std::copy(sources.begin(), sources.end(), factors[0].begin());
+  for (int c = 0; c < max_width; ++c) factors[0][c] = static_cast<double>(sources[c]);
   return factors;
 }
 
