@@ -194,16 +194,20 @@ Vector solved_with(Lu& lu, const Vector& b, bool is_transposed) {
   return x;
 }
 
-/// Whether the regularized factors lead to a vector that A annihilates. If not, A has small
-/// singular values that are not 0, and the regularization would hide the error along them.
-bool finds_null_vector(const Columns& a, Lu& lu) {
+/// Takes from noise what the factors can solve for. Gives the place of the largest number of what
+/// remains if A annihilates that, and else −1: A then has small singular values that are not 0.
+Index peak_of_null_vector(const Columns& a, Lu& lu, bool is_transposed = false) {
+  const auto times = [&](const Vector& x) {
+    return is_transposed ? Vector(a.transpose() * x) : Vector(a * x);
+  };
   Vector x(a.rows());
   for (Index row = 0; row < a.rows(); ++row) x[row] = noise_at(row);
+  Eigen::Index peak = 0;
   for (int step = 0; step < 4; ++step) {
-    x -= solved_with(lu, a * x, false);
-    x /= x.lpNorm<Eigen::Infinity>();
+    x -= solved_with(lu, times(x), is_transposed);
+    x /= x.cwiseAbs().maxCoeff(&peak);
   }
-  return Vector(a * x).lpNorm<Eigen::Infinity>() < 1e-13;
+  return x.allFinite() && times(x).lpNorm<Eigen::Infinity>() < 1e-14 ? peak : -1;
 }
 
 }  // namespace
@@ -225,6 +229,31 @@ struct Factors::State {
     made->compute(matrix);
     if (!made->lastErrorMessage().empty() || made->info() != Eigen::Success) return nullptr;
     return made;
+  }
+
+  void factorize() {
+    constexpr double harmless = 1e10;
+    constexpr double ruinous = 3e13;
+    lu = factors_of(a);
+    const double amplification = lu ? amplification_of(a, *lu) : HUGE_VAL;
+    if (amplification <= harmless) return;
+    const Index column = lu ? peak_of_null_vector(a, *lu) : -1;
+    is_singular = column >= 0 || amplification > ruinous;
+    // With one null vector, one more number fixes an unknown in place of a redundant equation.
+    if (const Index row = column < 0 ? -1 : peak_of_null_vector(a, *lu, true); row >= 0) {
+      Columns pinned = a;
+      pinned.coeffRef(row, column) += 1.0;
+      pinned.makeCompressed();
+      std::unique_ptr<Lu> other = factors_of(pinned);
+      if (other && amplification_of(pinned, *other) <= harmless) {
+        lu = std::move(other);
+        return;
+      }
+    }
+    // A singular system often has no solution, so it gets a tenth of the time.
+    if (!is_singular || !Cost{4.0 * cost.numbers, 80.0 * cost.work}.is_within_limits()) return;
+    std::unique_ptr<Lu> other = factors_of(regularized(a));
+    if (!lu || (other && peak_of_null_vector(a, *other) >= 0)) lu = std::move(other);
   }
 };
 
@@ -268,17 +297,8 @@ double Factors::work() const { return state_->cost.work; }
 bool Factors::is_singular() const { return state_->is_singular; }
 
 void Factors::factorize() {
-  constexpr double singular_amplification = 3e13;
-  State& it = *state_;
-  if (it.a.rows() == 0) return;
-  it.lu = it.factors_of(it.a);
-  it.is_singular = !it.lu || amplification_of(it.a, *it.lu) > singular_amplification;
-  // A singular system often has no solution, so it gets a tenth of the time.
-  if (it.is_singular && Cost{4.0 * it.cost.numbers, 80.0 * it.cost.work}.is_within_limits()) {
-    std::unique_ptr<Lu> lu = it.factors_of(regularized(it.a));
-    if (!it.lu || (lu && finds_null_vector(it.a, *lu))) it.lu = std::move(lu);
-  }
-  Columns().swap(it.a);
+  if (state_->a.rows() > 0) state_->factorize();
+  Columns().swap(state_->a);
 }
 
 void Factors::solve(double* x, bool is_transposed) const {

@@ -43,6 +43,11 @@ struct SaddlePointInput {
 [[nodiscard]] std::shared_ptr<SaddlePoint> saddle_point_of(const Executor& exec,
                                                            const SaddlePointInput& input);
 
+/// Finds ω ≥ 0, and α ≥ 0 or a complex α, that minimize Σ |s − S (ω Δ⁻¹ + α L⁻¹) s|² / |s|² over
+/// some s = S p, in the norm of Δ⁻¹. Each p is L⁻¹ Δ times the one before.
+void fit_weights(const Executor& exec, SaddlePoint& saddle, const Matrix& b, const Matrix& c,
+                 const Matrix& diagonal);
+
 /// Writes 1 / √|Δ| on the constraints' rows, so that GMRES weighs them fairly against the others.
 void write_constraint_scales(const Executor& exec, const SaddlePoint& saddle, double* scales);
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 from scipy.sparse.linalg import spsolve
-from systems import check_solved, noise, relative_error, saddle, staggered_flow
+from systems import check_solved, diffusion, noise, relative_error, saddle, staggered_flow
 
 from amorpha import amg
 
@@ -54,6 +54,14 @@ def test_a_stabilized_pressure_is_found_from_its_sign(device):
     solved(saddle(a, b, -0.1 * b @ b.T), 40, device)
     flipped = sparse.diags_array(np.where(noise(a.shape[0]) > 1, -1.0, 1.0)) @ a
     assert amg.Hierarchy(flipped, device=device).approach == "multigrid"
+
+
+def test_a_multiplier_for_the_mean(device):
+    k = saddle(*staggered_flow(24))
+    pressure = saddle(k, sparse.csr_array([k.diagonal() == 0]) / 24**2)
+    neumann = saddle(diffusion((48, 48), neumann=True), sparse.csr_array(np.ones((1, 48**2))))
+    for k in (pressure, neumann):
+        assert relative_error(solved(k, 60, device).x, noise(k.shape[0])) < 1e-5
 
 
 def test_a_closed_box_cannot_take_a_net_inflow(device):
