@@ -75,11 +75,16 @@ class Preparer {
 
   /// Most matrices have a diagonal of one sign, and then nothing else is read.
   void take_census() {
-    with_row_kernels(exec_, [&](auto kernels, auto on) {
-      census_ = kernels.diagonal_census(on, *a_);
-      if (census_.of(RowKind::zero_diagonal) == 0 && !has_both_signs()) return;
-      kinds_ = Array<RowKind, 1>(exec_, {a_->shape().rows});
-      census_ = kernels.census(on, *a_, kinds_.data());
+    census_ = with_row_kernels(
+        exec_, [&](auto kernels, auto on) { return kernels.diagonal_census(on, *a_); });
+    if (census_.of(RowKind::zero_diagonal) > 0 || has_both_signs()) find_kinds(0.0);
+  }
+
+  /// Of the caller's rows.
+  void find_kinds(double negligible) {
+    kinds_ = Array<RowKind, 1>(exec_, {a_->shape().rows});
+    census_ = with_row_kernels(exec_, [&](auto kernels, auto on) {
+      return kernels.census(on, *system_->given, negligible, kinds_.data());
     });
     if (census_.of(RowKind::not_finite) > 0) {
       throw BadRow(how_.operation, first(RowKind::not_finite), "holds NaN or infinity");
@@ -121,11 +126,13 @@ class Preparer {
 
   bool set_up_saddle_point() {
     RowKind kind = RowKind::zero_diagonal;
-    if (census_.of(kind) == 0) {
-      if (!has_both_signs()) return false;
+    if (census_.of(kind) == 0 && has_both_signs()) {
       const bool is_negative = census_.of(RowKind::negative) > census_.of(RowKind::positive);
       kind = is_negative ? RowKind::positive : RowKind::negative;
+    } else if (census_.of(kind) == 0 && census_.sizes.high > 1e6 * census_.sizes.low) {
+      find_kinds(1e-4);  // A little regularization may stand in place of the zeros.
     }
+    if (census_.of(kind) == 0) return false;
     const Phase phase = phase_for(census_);
     const SharedMatrix k = turned(exec_, a_, phase);
     const Grouping constraints{options_.nodes.view(), options_.plain.block_size, kinds_.data(),
@@ -190,7 +197,7 @@ class Preparer {
   const SystemOptions& options_;
   SharedMatrix a_;
   Census census_;
-  Array<RowKind, 1> kinds_;  ///< Empty if the diagonal has one sign.
+  Array<RowKind, 1> kinds_;  ///< Empty if the diagonal gave no reason to look.
   std::shared_ptr<Data> data_ = std::make_shared<Data>();
   std::shared_ptr<PreparedSystem> system_ = std::make_shared<PreparedSystem>();
 };

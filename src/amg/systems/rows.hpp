@@ -62,8 +62,8 @@ template <class Backend>
 struct RowKernels {
   /// From the diagonal alone, which tells only the first three kinds apart.
   static Census diagonal_census(Backend backend, const Matrix& a);
-  /// Also writes the kind of each row.
-  static Census census(Backend backend, const Matrix& a, RowKind* kinds);
+  /// Also writes the kind of each row. A diagonal below this share of the rest counts as zero.
+  static Census census(Backend backend, const Matrix& a, double negligible, RowKind* kinds);
   /// Or the number of rows.
   static Index first_of_kind(Backend backend, const Array<RowKind, 1>& kinds, RowKind kind);
   /// The first empty row on which b is not 0, or the number of rows.

@@ -97,7 +97,8 @@ Census RowKernels<Backend>::diagonal_census(Backend backend, const Matrix& matri
 }
 
 template <class Backend>
-Census RowKernels<Backend>::census(Backend backend, const Matrix& matrix, RowKind* kinds) {
+Census RowKernels<Backend>::census(Backend backend, const Matrix& matrix, double negligible,
+                                   RowKind* kinds) {
   const row_reading::Numbers a = row_reading::numbers_of(matrix);
   const auto count = [=] AMORPHA_HD(Index row) {
     const Phase diagonal = a.at(row, row);
@@ -105,6 +106,7 @@ Census RowKernels<Backend>::census(Backend backend, const Matrix& matrix, RowKin
     const double others = row_reading::others_of(a, row);
     RowKind kind = row_reading::kind_of(diagonal, a.parts);
     if (kind != RowKind::zero_diagonal && others <= 0x1p-53 * own) kind = RowKind::lone;
+    if (own < negligible * others) kind = RowKind::zero_diagonal;
     if (own + others == 0.0) kind = RowKind::empty;
     if (!std::isfinite(own + others)) kind = RowKind::not_finite;
     kinds[row] = kind;

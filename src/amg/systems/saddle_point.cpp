@@ -34,9 +34,14 @@ std::optional<Matrix> laplacian_of(const Executor& exec, const Matrix& product, 
   return with_row_kernels(exec, [&](auto kernels, auto on) -> std::optional<Matrix> {
     const Census signs = kernels.diagonal_census(on, product);
     const Index multipliers = signs.of(RowKind::zero_diagonal);
-    if (kind != RowKind::zero_diagonal) {
+    const Matrix inverse = kernels.diagonal(on, product, true);
+    if (kind == RowKind::zero_diagonal) {
+      // Units can make any diagonal small in its row, but do not change this quotient.
+      const Matrix quotient = multiply(exec, inverse, kernels.diagonal(on, c, false));
+      if (kernels.diagonal_census(on, quotient).sizes.high > 0.1) return std::nullopt;
+    } else if (multipliers + signs.of(kind) > 0) {
       // The diagonal of −C must add to that of the product, or some equations merely changed sign.
-      if (multipliers + signs.of(kind) > 0) return std::nullopt;
+      return std::nullopt;
     }
     if (multipliers == 0) return subtract(exec, product, c);
     if (multipliers > most_multipliers) return std::nullopt;
@@ -45,8 +50,7 @@ std::optional<Matrix> laplacian_of(const Executor& exec, const Matrix& product, 
     const Matrix which = sparse::prune(exec, kernels.filling(on, product, 1.0));
     const Matrix rows = multiply(exec, which, c);
     const Matrix columns = multiply(exec, c, which);
-    const Matrix own =
-        multiply(exec, multiply(exec, rows, kernels.diagonal(on, product, true)), columns);
+    const Matrix own = multiply(exec, multiply(exec, rows, inverse), columns);
     const Matrix others = sparse::prune(exec, subtract(exec, subtract(exec, c, rows), columns));
     return subtract(exec, subtract(exec, product, others), own);
   });

@@ -1,9 +1,9 @@
 #pragma once
 
 // A block-triangular preconditioner for K = [[A, G], [B, C]], where the constraints' block C has a
-// zero diagonal, or one of the other sign than A (Murphy, Golub and Wathen, SIAM J. Sci. Comput.
-// 21, 1969, 2000). A gets one cycle. With D the diagonal of A, L = B D⁻¹ G − C and Δ the diagonal
-// of L, the Schur complement S = B A⁻¹ G − C gets
+// zero or negligible diagonal, or one of the other sign than A (Murphy, Golub and Wathen, SIAM J.
+// Sci. Comput. 21, 1969, 2000). A gets one cycle. With D the diagonal of A, L = B D⁻¹ G − C and Δ
+// the diagonal of L, the Schur complement S = B A⁻¹ G − C gets
 //
 //   S⁻¹ ≈ ω Δ⁻¹ + α L⁻¹ + L⁻¹ (B D⁻¹ N D⁻¹ G) L⁻¹,   N = (A − Aᵀ) / 2,
 //

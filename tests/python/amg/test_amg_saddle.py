@@ -56,6 +56,13 @@ def test_a_stabilized_pressure_is_found_from_its_sign(device):
     assert amg.Hierarchy(flipped, device=device).approach == "multigrid"
 
 
+def test_a_little_regularization_is_told_from_a_scaling(device):
+    a, b = staggered_flow(24)
+    solved(saddle(a, b, 1e-6 / 24**2 * sparse.eye_array(24**2)), 50, device)
+    units = sparse.diags_array(np.where(noise(a.shape[0]) > 1, 1e-8, 1.0))
+    assert amg.Hierarchy(units @ a @ units, device=device).approach == "multigrid"
+
+
 def test_a_multiplier_for_the_mean(device):
     k = saddle(*staggered_flow(24))
     pressure = saddle(k, sparse.csr_array([k.diagonal() == 0]) / 24**2)
