@@ -154,6 +154,22 @@ TEST_P(Systems, NodesInAnyOrderWithComponentsMissing) {
   expect_solved(hierarchy, a, 18);
 }
 
+TEST_P(Systems, OnlyTheFirstCycleTakesVectors) {
+  for (const Scalar factor : {Scalar(1.0), Scalar(1.0, 0.2)}) {
+    const amg::Hierarchy hierarchy(exec,
+                                   matrix_of(entries_of(diffusion({1, 60, 60}), factor), 3600));
+    const auto r = sent(std::vector<Scalar>(3600, {1.0, 2.0}));
+    Array<Scalar, 2> z(exec, r.shape());
+    hierarchy.precondition(exec, r.view(), z.view());
+    const std::vector<Scalar> first = download(exec, z);
+    const std::size_t before = take_memory_use().current;
+    hierarchy.precondition(exec, r.view(), z.view());
+    // A sum on a GPU takes a few numbers from the stream's pool.
+    EXPECT_LE(take_memory_use().peak - before, exec.is_cuda() ? 4096 : 0);
+    EXPECT_EQ(download(exec, z), first);
+  }
+}
+
 TEST_P(Systems, AComplexFitInSinglePrecision) {
   const std::vector<std::complex<float>> candidates{{0, 3}, {1, 0}, {4, 0}, {0, 0}};
   const auto aggregates = upload(exec, std::vector<std::int32_t>{0, 0});

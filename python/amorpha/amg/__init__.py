@@ -1,4 +1,4 @@
-"""Smoothed-aggregation multigrid, set up and solved on the CPU or a GPU.
+"""Algebraic multigrid for real and complex systems, set up and solved on the CPU or a GPU.
 
 `solve` needs no tuning. A `Hierarchy` keeps the set-up, for more right-hand sides, new values or
 another library's solver. The other functions are the stages of the set-up. A matrix is anything

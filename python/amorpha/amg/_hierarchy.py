@@ -139,7 +139,7 @@ class Hierarchy:
         return solution_of(solver, placement, b, x0, callback, options, hierarchy.is_complex)
 
     def refresh(self, a: Any, *, threads: int | None = None) -> None:
-        """Takes new values on the same pattern, and keeps the aggregates.
+        """Takes a new matrix of the same shape, and keeps what still serves of the set-up.
 
         If it raises, the hierarchy is as before. Solves that have begun keep the old values.
         """

@@ -21,7 +21,8 @@ void detach_all(const Executor& exec, Data& data, PreparedSystem& system) {
   if (system.approach == Approach::multigrid) detach(exec, data);
   if (system.saddle) detach(exec, *system.saddle);
   each(*std::const_pointer_cast<Matrix>(data.a), *std::const_pointer_cast<Matrix>(system.given),
-       data.survey.diagonal, data.survey.scales, data.survey.row_sizes, system.kinds);
+       data.survey.diagonal, data.survey.scales, data.survey.row_sizes,
+       data.survey.penalized_scales, system.kinds);
 }
 
 class Preparer {
@@ -174,7 +175,6 @@ class Preparer {
     const bool is_given = a_ == system_->given && !a_->is_complex();
     a_ = in_real_nodes(exec_, turned(exec_, std::move(a_), layout.phase), block_size,
                        how_.operation);
-    if (is_given) system_->given = a_;
     const PreparedSystem* old = how_.old == nullptr ? nullptr : how_.old->system.get();
     naming_rows([&] {
       Multigrid& multigrid = *data_;
@@ -190,6 +190,7 @@ class Preparer {
       options.near_null = near_null.view();
       multigrid = build(exec_, a_, options, how_.is_kept);
     });
+    if (is_given) system_->given = data_->a;  // One copy serves as both.
   }
 
   const Executor& exec_;
@@ -271,10 +272,7 @@ SharedData adjoint_of(const Executor& exec, const SharedData& data) {
                    {.operation = "adjoint", .direct = shares ? &direct : nullptr});
   }
   const auto result = std::make_shared<Data>();
-  HierarchyOptions options = data->options;
-  if (data->near_null) options.near_null = data->near_null->view();
-  static_cast<Multigrid&>(*result) =
-      build(exec, shared_matrix(sparse::transpose(exec, *data->a)), options, true);
+  static_cast<Multigrid&>(*result) = transposed(exec, *data);
   const auto other = std::make_shared<PreparedSystem>();
   other->given = system.given == data->a ? result->a : adjoint();
   other->options = system.options;

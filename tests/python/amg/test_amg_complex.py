@@ -77,6 +77,7 @@ def test_a_hierarchy_follows_its_numbers(device):
     [
         (convection(40), "gmres"),
         (1j * convection(40), "gmres"),
+        (sparse.vstack([sparse.eye_array(40, 1600), K[40:]]), "gmres"),
         (convection(40)[::-1], "direct"),
         (DAMPED[::-1], "direct"),
     ],
