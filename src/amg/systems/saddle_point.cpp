@@ -106,20 +106,19 @@ std::shared_ptr<SaddlePoint> saddle_point_of(const Executor& exec, const SaddleP
     const auto shared = std::make_shared<Matrix>(std::move(matrix));
     return build(exec, in_real_nodes(exec, shared, side, "multigrid"), with, input.is_kept);
   };
-  std::shared_ptr<SaddlePoint> saddle;
+  g = real_form(exec, std::move(g));
+  RowMap map;
+  map.sources = joined(exec, primal.sources, constraints);
+  map.places = with_row_kernels(
+      exec, [&](auto kernels, auto on) { return kernels.places(on, map.sources, rows); });
+  const auto saddle = std::make_shared<SaddlePoint>(
+      SaddlePoint{k.parts(), std::move(map), std::move(g), std::move(inverse_delta)});
   try {
-    saddle =
-        std::make_shared<SaddlePoint>(SaddlePoint{k.parts(),
-                                                  {joined(exec, primal.sources, constraints), {}},
-                                                  multigrid(std::move(a), block_size, options),
-                                                  multigrid(std::move(*l), 1, {}),
-                                                  real_form(exec, std::move(g)),
-                                                  std::move(inverse_delta)});
+    saddle->laplacian = multigrid(std::move(*l), 1, {});
+    saddle->primal = multigrid(std::move(a), block_size, options);
   } catch (const BadRow&) {
     return nullptr;  // L overflowed, or has a zero diagonal.
   }
-  saddle->map.places = with_row_kernels(
-      exec, [&](auto kernels, auto on) { return kernels.places(on, saddle->map.sources, rows); });
   // In a complex A the skew part is damping, which the fitted terms cover.
   if (saddle->primal.survey.sign == 0.0 && !k.is_complex()) {
     const Matrix& nodes = *saddle->primal.a;

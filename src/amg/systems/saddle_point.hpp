@@ -19,11 +19,11 @@ namespace amorpha::amg {
 /// All matrices are in their real form.
 struct SaddlePoint {
   int parts = 1;
-  RowMap map;  ///< The rows of A in nodes, and then the constraints.
-  Multigrid primal;
-  Multigrid laplacian;      ///< Of L.
+  RowMap map;               ///< The rows of A in nodes, and then the constraints.
   Matrix gradient;          ///< G
   Matrix inverse_diagonal;  ///< Δ⁻¹
+  Multigrid primal = {};
+  Multigrid laplacian = {};  ///< Of L.
   /// D⁻¹ G, N and B D⁻¹, or nothing for a symmetric A.
   std::vector<Matrix> convection = {};
   double omega = 1.0;

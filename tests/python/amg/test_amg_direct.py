@@ -97,6 +97,22 @@ def test_a_singular_system_is_solved_only_if_it_has_a_solution(device, shape, se
         assert not amg.solve(a, b + excess, device=device).converged
 
 
+@pytest.mark.parametrize("numbers", [[1.0, -1.0, 2.0], [1.0, -1.0, 1j]], ids=["real", "complex"])
+def test_small_matrices_of_any_pattern(device, numbers):
+    random = np.random.default_rng(4)
+    for _ in range(100):
+        size = random.integers(1, 25)
+        a = random.choice(numbers, (size, size)) * (random.random((size, size)) < 0.15)
+        a += np.diag(random.random(size) < random.uniform(0.3, 1.3))
+        b = a @ random.standard_normal(size)
+        result = amg.solve(a, b, device=device)
+        assert result.converged
+        assert np.linalg.norm(a @ result.x - b) <= 1e-8 * np.linalg.norm(b)
+        b = random.standard_normal(size) * a.any(axis=1)
+        has_solution = np.linalg.matrix_rank(np.c_[a, b]) == np.linalg.matrix_rank(a)
+        assert amg.solve(a, b, device=device).converged == has_solution
+
+
 def test_a_matrix_that_is_merely_ill_conditioned_does_not_pass_as_singular(device):
     a = 1 / (1 + np.add.outer(np.arange(14), np.arange(14)))
     assert not amg.solve(a, a @ noise(14), method="direct", device=device).converged
