@@ -120,6 +120,7 @@ class Aggregator final : public Coarsener {
     };
     Matrix p = prolongator(system, 0);
     Matrix r = system.sides() == 2 ? transposed(prolongator(system, 1)) : transposed(p);
+    if (system.is_complex_symmetric) Prolongation::conjugate(backend_, r);
     if constexpr (std::is_same_v<Backend, Cpu>) {
       if (!step.is_smoothed && !p.has_blocks()) {
         Matrix coarse = aggregated_matrix(backend_, r, *system.a, step.groups.of_node.data(),

@@ -49,6 +49,7 @@ struct Specialized {
   template <class... Indices>
   AMORPHA_HD auto operator()(Indices... indices) const {
     if (a.height == 1 && a.width == 1) return body(Blocks{a.rows, a.values, 1, 1}, indices...);
+    if (a.height == 2 && a.width == 2) return body(Blocks{a.rows, a.values, 2, 2}, indices...);
     if (a.height == 3 && a.width == 3) return body(Blocks{a.rows, a.values, 3, 3}, indices...);
     return body(a, indices...);
   }

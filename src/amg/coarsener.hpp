@@ -14,7 +14,8 @@ struct LevelSystem {
   /// 1 / √|aᵢᵢ|, or 0 on a row that no coarse correction is to touch.
   const double* scales = nullptr;
   Array<double, 1> own_scales = {};
-  double sign = 0.0;  ///< See Survey.
+  double sign = 0.0;  ///< See Survey, also for the next.
+  bool is_complex_symmetric = false;
   Diagonal diagonal = {};
   Scaling scaling = Scaling::both_sides;
   std::optional<double> radius =
@@ -24,7 +25,7 @@ struct LevelSystem {
   /// For each side of the finest level, unless a plan has them.
   std::vector<Array<double, 2>> candidates = {};
 
-  [[nodiscard]] std::size_t sides() const { return sign == 0.0 ? 2 : 1; }
+  [[nodiscard]] std::size_t sides() const { return sign == 0.0 && !is_complex_symmetric ? 2 : 1; }
   [[nodiscard]] const Matrix& matrix(std::size_t side) const { return side == 0 ? *a : *transpose; }
   [[nodiscard]] const Diagonal& blocks(std::size_t side) const {
     return side == 0 || diagonal.size == 1 ? diagonal : transposed_diagonal;

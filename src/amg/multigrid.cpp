@@ -54,6 +54,7 @@ void take_matrix(const Executor& exec, Multigrid& data, SharedMatrix a,
 template <class Backend>
 bool follow(Backend backend, const Multigrid& old, Multigrid& data) {
   if (!old.profile || (data.survey.sign != 0.0) != (old.survey.sign != 0.0) ||
+      data.survey.is_complex_symmetric != old.survey.is_complex_symmetric ||
       !SurveyKernels<Backend>::same_free_rows(backend, old.survey, data.survey)) {
     return false;
   }

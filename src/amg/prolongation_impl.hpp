@@ -26,6 +26,8 @@ struct ProlongationKernels {
                                double drop);
   static Matrix smooth(Backend backend, const Smoothing& input, const SharedPattern& pattern,
                        const double* inverse_diagonal, double omega);
+  /// Of 2 × 2 blocks that stand for complex numbers.
+  static void conjugate(Backend backend, Matrix& matrix);
   /// Estimates how many aggregates one touches, from a sample.
   static double mean_neighbors(Backend backend, const Matrix& matrix, const Groups& groups);
   /// The transpose, whose pattern is known.
@@ -237,6 +239,8 @@ Matrix ProlongationKernels<Backend>::smooth(Backend backend, const Smoothing& in
     if (a.height == 1 && k == 1) {
       if (a.rows.length(line) <= done_up_to) return;
       product.fill_line({a.rows, a.values, 1, 1}, line, 0, 1);
+    } else if (a.height == 2 && k == 2) {
+      product.fill_line({a.rows, a.values, 2, 2}, line / 2, line % 2, 2);
     } else if (a.height == 3 && k == 6) {
       product.fill_line({a.rows, a.values, 3, 3}, line / 3, line % 3, 6);
     } else {
@@ -261,6 +265,18 @@ Matrix ProlongationKernels<Backend>::smooth(Backend backend, const Smoothing& in
   };
   for_each_entry(backend, result, specialized(result, finish));
   return result;
+}
+
+template <class Backend>
+void ProlongationKernels<Backend>::conjugate(Backend backend, Matrix& matrix) {
+  double* values = matrix.values().data();
+  const auto width = static_cast<int>(matrix.block().columns);
+  const auto area = static_cast<int>(matrix.block().rows) * width;
+  for_each(backend, matrix.entries(), [=] AMORPHA_HD(Index entry) {
+    for (int first = 0, r = 0; first < area; first += width, ++r) {
+      for (int c = 1 - r % 2; c < width; c += 2) values[entry * area + first + c] *= -1.0;
+    }
+  });
 }
 
 template <class Backend>

@@ -11,6 +11,12 @@ namespace {
 
 using sparse::Precision;
 
+/// Then R is Pᵀ without conjugation, if the coarse unknowns also come in pairs.
+bool is_complex_symmetric(const Multigrid& data) {
+  return data.survey.is_complex_symmetric &&
+         (!data.near_null || data.near_null->extent(1) % 2 == 0);
+}
+
 template <class Backend>
 class Builder {
   using Diagonals = DiagonalKernels<Backend>;
@@ -67,11 +73,15 @@ class Builder {
         VectorKernels<Backend>::count_positive(backend_, a.shape().rows, system.masses.data());
     data_.levels.push_back({rows, a.stored(), a.block().rows});
     system.sign = data_.survey.sign;
+    system.is_complex_symmetric = is_complex_symmetric(data_);
     system.diagonal = Diagonals::block_diagonal(backend_, a, system.masses.data(), system.sign);
     softest_ = std::min(softest_, system.diagonal.softest);
-    system.scaling = known_scaling_ && system.sides() == 2
-                         ? *known_scaling_
-                         : Diagonals::best_scaling(backend_, a, system.scales, system.sign);
+    system.scaling = Scaling::both_sides;
+    if (system.sides() == 2) {
+      system.scaling = known_scaling_
+                           ? *known_scaling_
+                           : Diagonals::best_scaling(backend_, a, system.scales, system.sign);
+    }
     if (is_finest()) data_.scaling = system.scaling;
   }
 
@@ -179,8 +189,8 @@ std::variant<Matrix, Stencil> divided(const Executor& exec, const Matrix& a, con
 void set_up(const Executor& exec, Multigrid& data, bool keeps_plan) {
   const HierarchyOptions& options = data.options;
   const Smoother nonsymmetric = data.a->has_blocks() ? Smoother::block_jacobi : Smoother::l1_jacobi;
-  data.smoother =
-      options.smoother.value_or(data.survey.sign != 0.0 ? Smoother::chebyshev : nonsymmetric);
+  data.smoother = options.smoother.value_or(
+      data.survey.sign != 0.0 || is_complex_symmetric(data) ? Smoother::chebyshev : nonsymmetric);
   const auto build_in = [&](Precision precision) {
     data.precision = precision;
     return dispatch(exec, [&](auto backend) { return Builder(backend, data, keeps_plan).run(); });

@@ -25,6 +25,8 @@ struct Survey {
   /// `row_sizes`, the first count as if their size were on the diagonal, and the others as 1.
   Index zero_diagonal_rows = 0;
   Index empty_rows = 0;
+  /// It is not symmetric, but would be with its odd rows negated, as K + iωM in blocks of 2 × 2 is.
+  bool is_complex_symmetric = false;
   /// As `scales`, but also 0 on penalty rows; empty if there can be none.
   Array<double, 1> penalized_scales = {};
 
@@ -200,6 +202,8 @@ Survey SurveyKernels<Backend>::survey(Backend backend, const Matrix& a, std::str
   }
   Survey found{std::move(diagonal), std::move(scales),   tally.dirichlet, tally.sizes, sign, {},
                tally.couplings,     tally.zero_diagonal, tally.empty};
+  found.is_complex_symmetric = sign == 0.0 && tally.zero_diagonal == 0 && a.block().rows % 2 == 0 &&
+                               is_symmetric(backend, a, found.scales.data(), -1.0);
   if (tally.least_share <= surveying::penalized_share) {
     found.penalized_scales = surveying::without_penalized(backend, a, found.scales.data());
   }

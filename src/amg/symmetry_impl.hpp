@@ -13,7 +13,7 @@ inline constexpr double tolerance = 4e-7;
 /// Whether hashes of the rounded numbers above the diagonal sum to those below. It reads the matrix
 /// in order, where looking up mirror images would miss the cache on a graph without geometry.
 template <class Backend>
-bool halves_match(Backend backend, const Matrix& matrix, const double* scales) {
+bool halves_match(Backend backend, const Matrix& matrix, const double* scales, double odd_sign) {
   const auto hash_node = [=] AMORPHA_HD(Blocks a, Index node) {
     constexpr double coarse = 0x1.8p29;  // Adding it rounds to 2⁻²³.
     std::uint64_t total = 0;
@@ -21,7 +21,9 @@ bool halves_match(Backend backend, const Matrix& matrix, const double* scales) {
       for (int k = 0; k < a.area(); ++k) {
         const Index row = node * a.height + k / a.width;
         const Index column = Index{a.rows.columns[entry]} * a.width + k % a.width;
-        const double rounded = a.block(entry)[k] * (scales[row] * scales[column]) + coarse;
+        const double rounded = (k / a.width % 2 == 0 ? 1.0 : odd_sign) * a.block(entry)[k] *
+                                   (scales[row] * scales[column]) +
+                               coarse;
         const auto number = std::bit_cast<std::uint64_t>(rounded - coarse);
         auto hash =
             static_cast<std::uint64_t>(Least{}(row, column) << 32 ^ Greatest{}(row, column));
@@ -38,7 +40,8 @@ bool halves_match(Backend backend, const Matrix& matrix, const double* scales) {
 }
 
 template <class Backend>
-bool mirror_images_match(Backend backend, const Matrix& matrix, const double* scales) {
+bool mirror_images_match(Backend backend, const Matrix& matrix, const double* scales,
+                         double odd_sign) {
   Array<Node, 1> flag(backend.exec, {1});
   fill(backend, flag, Node{0});
   Node* differs = flag.data();
@@ -49,7 +52,9 @@ bool mirror_images_match(Backend backend, const Matrix& matrix, const double* sc
     for (int r = 0; r < a.height; ++r) {
       for (int c = 0; c < a.width; ++c) {
         const double gap =
-            a.block(entry)[r * a.width + c] - (mirror < 0 ? 0.0 : a.block(mirror)[c * a.width + r]);
+            a.block(entry)[r * a.width + c] -
+            (mirror < 0 ? 0.0
+                        : ((r + c) % 2 == 0 ? 1.0 : odd_sign) * a.block(mirror)[c * a.width + r]);
         if (std::abs(gap) * scales[node * a.height + r] * scales[other * a.width + c] > tolerance) {
           atomic_store(differs, 1);
         }
@@ -62,11 +67,12 @@ bool mirror_images_match(Backend backend, const Matrix& matrix, const double* sc
 
 }  // namespace mirroring
 
-/// Rows and columns whose scale is 0 do not count.
+/// Once the odd rows are multiplied by `odd_sign`. Rows and columns whose scale is 0 do not count.
 template <class Backend>
-bool is_symmetric(Backend backend, const Matrix& matrix, const double* scales) {
-  return mirroring::halves_match(backend, matrix, scales) ||
-         mirroring::mirror_images_match(backend, matrix, scales);
+bool is_symmetric(Backend backend, const Matrix& matrix, const double* scales,
+                  double odd_sign = 1.0) {
+  return mirroring::halves_match(backend, matrix, scales, odd_sign) ||
+         mirroring::mirror_images_match(backend, matrix, scales, odd_sign);
 }
 
 }  // namespace amorpha::amg

@@ -36,6 +36,7 @@ class RowProduct {
     // Complex numbers, and the coarse matrices of elasticity in space.
     if constexpr (std::is_same_v<Csr<T, I>, Csr<double, std::int32_t>>) {
       if (is(1, 2, 2)) return add_blocks<1, 2, 2>(a, row, b);
+      if (is(2, 2, 2)) return add_blocks<2, 2, 2>(a, row, b);
       if (is(6, 3, 3)) return add_blocks<6, 3, 3>(a, row, b);
       if (is(6, 3, 6)) return add_blocks<6, 3, 6>(a, row, b);
       if (is(6, 6, 6)) return add_blocks<6, 6, 6>(a, row, b);
