@@ -61,15 +61,15 @@ struct Grouping {
 template <class Backend>
 struct RowKernels {
   /// From the diagonal alone, which tells only the first three kinds apart.
-  static Census diagonal_census(Backend backend, const Matrix& a);
+  static Census diagonal_census(Backend backend, const Matrix& matrix);
   /// Also writes the kind of each row. A diagonal below this share of the rest counts as zero.
-  static Census census(Backend backend, const Matrix& a, double negligible, RowKind* kinds);
+  static Census census(Backend backend, const Matrix& matrix, double negligible, RowKind* kinds);
   /// Or the number of rows.
   static Index first_of_kind(Backend backend, const Array<RowKind, 1>& kinds, RowKind kind);
   /// The first empty row on which b is not 0, or the number of rows.
   static Index first_unmet(Backend backend, const RowKind* kinds, Parts b);
   /// To a few roundings.
-  static bool is_self_adjoint(Backend backend, const Matrix& a);
+  static bool is_self_adjoint(Backend backend, const Matrix& matrix);
   /// Σᵢ (the entries of row i of a) × (those of row i of b), which is the work of Aᵀ B.
   static double product_terms(Backend backend, const Matrix& a, const Matrix& b);
 
@@ -85,10 +85,10 @@ struct RowKernels {
   /// The real matrix that takes a vector's rows to their places.
   static Matrix selection(Backend backend, const Array<Node, 1>& sources, Index rows);
 
-  /// A matrix with the blocks of `a`, and `value` on the diagonal of the rows that are empty there.
-  static Matrix filling(Backend backend, const Matrix& a, double value);
+  /// A matrix with the same blocks, and `value` on the diagonal of the rows that are empty here.
+  static Matrix filling(Backend backend, const Matrix& matrix, double value);
   /// The diagonal as a matrix, or its inverse. With `kinds`, it is 0 where the source is lone.
-  static Matrix diagonal(Backend backend, const Matrix& a, bool inverts,
+  static Matrix diagonal(Backend backend, const Matrix& matrix, bool inverts,
                          const RowKind* kinds = nullptr, const Node* sources = nullptr);
   /// Writes 1 / √|aᵢᵢ| for each part of row `places[i]`, or of row i, from the real form of A.
   static void write_scales(Backend backend, const Matrix& real_form, int parts, const Node* places,

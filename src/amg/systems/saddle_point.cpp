@@ -111,7 +111,7 @@ std::shared_ptr<SaddlePoint> saddle_point_of(const Executor& exec, const SaddleP
   map.sources = joined(exec, primal.sources, constraints);
   map.places = with_row_kernels(
       exec, [&](auto kernels, auto on) { return kernels.places(on, map.sources, rows); });
-  const auto saddle = std::make_shared<SaddlePoint>(
+  auto saddle = std::make_shared<SaddlePoint>(
       SaddlePoint{k.parts(), std::move(map), std::move(g), std::move(inverse_delta)});
   try {
     saddle->laplacian = multigrid(std::move(*l), 1, {});
