@@ -220,9 +220,13 @@ void declare_iteration(Options& options, amg::SolveOptions& iteration) {
 }
 
 void declare_hierarchy(Options& options, amg::HierarchyOptions& setup) {
+  using enum amg::Coarsening;
   using enum amg::Smoother;
   using enum sparse::Precision;
   options.group("The hierarchy");
+  options.choice("coarsening", setup.coarsening,
+                 {{"aggregation", aggregation}, {"classical", classical}, {"ideal", ideal}},
+                 "Default: chosen from the matrix and a few trial iterations");
   options.choice(
       "smoother", setup.smoother,
       {{"chebyshev", chebyshev}, {"l1-jacobi", l1_jacobi}, {"block-jacobi", block_jacobi}},

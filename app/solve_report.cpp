@@ -62,6 +62,7 @@ std::string solve_report(const amg::Hierarchy& hierarchy, const amg::Solution& s
       {"rtol", options.rtol},
       {"atol", options.atol},
       {"device", hierarchy.matrix().device().name()},
+      {"coarsening", name_of(hierarchy.coarsening())},
       {"smoother", name_of(hierarchy.smoother())},
       {"precision", hierarchy.precision() == sparse::Precision::float32 ? "float32" : "float64"},
       {"levels", levels},

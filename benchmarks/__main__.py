@@ -28,7 +28,11 @@ SUITES = {
             "io.matrix_market",
         ],
         "sparse": ["sparse.peers", "C++ assemble(/cpu|_with_eigen)"],
-        "multigrid": ["amg.peers"],
+        "multigrid": [
+            "amg.peers",
+            "amg.hard",
+            "amg.peers --peers --threads 1 --only graph-100000 graph-1000000",
+        ],
         "fft": ["fft.peers", "fft.peers --threads 1"],
         "structure": ["glass.peers --freud"],
         "moduli": [
@@ -56,7 +60,10 @@ SUITES = {
             "workflow.scaling large small gzip memory",
         ],
         "sparse": ["sparse.peers --device cuda", "C++ assemble/cuda"],
-        "multigrid": ["C++ multigrid/cuda"],
+        "multigrid": [
+            "C++ (multigrid|sixteen_columns)/cuda",
+            "amg.hard --device cuda --peers --repeats 3",
+        ],
         "fft": ["fft.peers --device cuda"],
         "structure": ["glass.peers --device cuda --particles 1000000"],
         "moduli": [

@@ -1,4 +1,7 @@
-"""hypre's CG with BoomerAMG at its defaults, on one core, through its C interface."""
+"""hypre's BoomerAMG on one core, through its C interface.
+
+It runs at its defaults under CG, and for convection with approximate ideal restriction under GMRES.
+"""
 
 from __future__ import annotations
 
@@ -10,6 +13,15 @@ from typing import Any
 import numpy as np
 
 PARCSR = 5555
+#: Restriction at distance 2, Falgout coarsening, ℓ1 Jacobi, and tiny entries lumped.
+AIR = {
+    "Restriction": 2,
+    "CoarsenType": 6,
+    "RelaxType": 18,
+    "StrongThresholdR": 0.05,
+    "ADropTol": 1e-4,
+    "ADropType": -1,
+}
 
 
 class Hypre:
@@ -47,7 +59,9 @@ class Hypre:
         self.call(f"IJ{kind}Assemble", handle)
         return handle
 
-    def solve(self, a: Any, b: Any, rtol: float) -> tuple[float, int, Any]:
+    def solve(
+        self, a: Any, b: Any, rtol: float, *, convects: bool = False
+    ) -> tuple[float, int, Any]:
         """Seconds of set-up and solve, without the conversion; iterations; and x."""
         n = len(b)
         rows, x = np.arange(n, dtype="int32"), np.zeros(n)
@@ -56,22 +70,29 @@ class Hypre:
         owners += [("Vector", self.filled("Vector", (0, n - 1), n, rows, v)) for v in (b, x)]
         system = [self.made(f"IJ{kind}GetObject", owner) for kind, owner in owners]
 
-        cycle, cg = self.made("BoomerAMGCreate"), self.made("ParCSRPCGCreate", self.world)
+        method = "GMRES" if convects else "PCG"
+        cycle, krylov = self.made("BoomerAMGCreate"), self.made(f"ParCSR{method}Create", self.world)
         self.call("BoomerAMGSetMaxIter", cycle, 1)
         self.call("BoomerAMGSetTol", cycle, 0.0)
-        self.call("PCGSetTol", cg, rtol)
-        self.call("PCGSetTwoNorm", cg, 1)
+        self.call(f"{method}SetTol", krylov, rtol)
+        self.call(f"{method}SetMaxIter", krylov, 200)
+        if convects:
+            self.call("GMRESSetKDim", krylov, 30)
+            for setting, value in AIR.items():
+                self.call(f"BoomerAMGSet{setting}", cycle, value)
+        else:
+            self.call("PCGSetTwoNorm", krylov, 1)
         steps = self.library.HYPRE_BoomerAMGSolve, self.library.HYPRE_BoomerAMGSetup
-        self.call("PCGSetPrecond", cg, *steps, cycle)
+        self.call(f"{method}SetPrecond", krylov, *steps, cycle)
         start = time.perf_counter()
-        self.call("ParCSRPCGSetup", cg, *system)
-        self.call("ParCSRPCGSolve", cg, *system)
+        self.call(f"ParCSR{method}Setup", krylov, *system)
+        self.call(f"ParCSR{method}Solve", krylov, *system)
         seconds = time.perf_counter() - start
 
         iterations = np.zeros(1, "int32")
-        self.call("PCGGetNumIterations", cg, iterations)
+        self.call(f"{method}GetNumIterations", krylov, iterations)
         self.call("IJVectorGetValues", owners[-1][1], n, rows, x)
-        self.call("ParCSRPCGDestroy", cg)
+        self.call(f"ParCSR{method}Destroy", krylov)
         self.call("BoomerAMGDestroy", cycle)
         for kind, owner in owners:
             self.call(f"IJ{kind}Destroy", owner)

@@ -1,13 +1,12 @@
 """Set-up plus solve on the CPU, beside PyAMG and hypre, each on one core with CG.
 
-The right-hand side is random, and every solver starts from a matrix in its own form. The tools
-take turns, so that a slow spell of the machine meets all of them. Set OPENBLAS_NUM_THREADS=1.
+The right-hand side is random, and every solver starts from a matrix in its own form.
+Set OPENBLAS_NUM_THREADS=1.
 """
 
 from __future__ import annotations
 
 import argparse
-import statistics
 import time
 from collections.abc import Callable
 from functools import partial
@@ -15,13 +14,12 @@ from typing import Any
 
 import numpy as np
 import pyamg
+import scipy.sparse as sp
 
 from amorpha import amg, sparse
+from benchmarks.amg.comparison import RTOL, Outcome, compare
 from benchmarks.amg.hypre import Hypre
 from examples.elasticity import CORNERS, cube_stiffness
-
-RTOL = 1e-8
-Outcome = tuple[float, int, Any]  # Seconds, iterations and x.
 
 
 def poisson() -> tuple[Any, Any]:
@@ -45,6 +43,19 @@ def anisotropic() -> tuple[Any, Any]:
     return pyamg.gallery.stencil_grid(stencil, (500, 500), format="csr"), None
 
 
+def random_graph(nodes: int) -> tuple[Any, Any]:
+    """The Laplacian of a graph with eight links to a node, plus a little of the identity."""
+    ends = np.repeat(np.arange(nodes), 4), np.random.default_rng(0).integers(0, nodes, 4 * nodes)
+    links = sp.coo_array((np.ones(4 * nodes), ends), (nodes, nodes))
+    laplacian = sp.csr_matrix(
+        sp.diags_array(1e-3 + (links + links.T).sum(axis=1)) - links - links.T
+    )
+    laplacian.indices, laplacian.indptr = (
+        k.astype("int32") for k in (laplacian.indices, laplacian.indptr)
+    )
+    return laplacian, None
+
+
 def by_amorpha(a: Any, b: Any, modes: Any, threads: int) -> Outcome:
     matrix = sparse.as_matrix(a)
     start = time.perf_counter()
@@ -60,25 +71,14 @@ def by_pyamg(a: Any, b: Any, modes: Any) -> Outcome:
     return time.perf_counter() - start, len(residuals) - 1, x
 
 
-def compare(a: Any, b: Any, tools: dict[str, Callable[[], Outcome]], repeats: int) -> None:
-    runs = [{name: tool() for name, tool in tools.items()} for _ in range(repeats)]
-    seconds = {name: statistics.median(run[name][0] for run in runs) for name in tools}
-    ours = next(iter(seconds.values()))
-    for name, (_, iterations, x) in runs[-1].items():
-        residual = np.linalg.norm(b - a @ x) / np.linalg.norm(b)
-        print(
-            f"  {name:20}{seconds[name]:7.2f} s {seconds[name] / ours:6.2f}x"
-            f"{iterations:5} iterations, residual {residual:.1e}",
-            flush=True,
-        )
-
-
 def main() -> None:
     problems: dict[str, Callable[[], tuple[Any, Any]]] = {
         make.__name__: make for make in (poisson, elasticity, anisotropic)
     }
+    usual = list(problems)
+    problems |= {f"graph-{nodes}": partial(random_graph, nodes) for nodes in (10**5, 10**6)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", nargs="+", choices=problems, default=list(problems))
+    parser.add_argument("--only", nargs="+", choices=problems, default=usual)
     parser.add_argument(
         "--peers", nargs="*", choices=("pyamg", "hypre"), default=["pyamg", "hypre"]
     )

@@ -94,6 +94,10 @@ std::pair<SharedMatrix, Result> fitted(const Executor& exec, const Input& aggreg
 }
 
 void bind_multigrid_options(nb::module_& module) {
+  nb::enum_<amg::Coarsening>(module, "Coarsening")
+      .value("aggregation", amg::Coarsening::aggregation)
+      .value("classical", amg::Coarsening::classical)
+      .value("ideal", amg::Coarsening::ideal);
   nb::enum_<amg::Smoother>(module, "Smoother")
       .value("chebyshev", amg::Smoother::chebyshev)
       .value("l1_jacobi", amg::Smoother::l1_jacobi)
@@ -108,6 +112,7 @@ void bind_multigrid_options(nb::module_& module) {
       .def(nb::init<>())
       .def_rw("block_size", &HierarchyOptions::block_size)
       .def_rw("threshold", &HierarchyOptions::threshold)
+      .def_rw("coarsening", &HierarchyOptions::coarsening)
       .def_rw("smoother", &HierarchyOptions::smoother)
       .def_rw("sweeps", &HierarchyOptions::sweeps)
       .def_rw("cycle", &HierarchyOptions::cycle)
@@ -176,6 +181,7 @@ void bind_hierarchy(nb::module_& module) {
       .def_prop_ro("operator_complexity", &Hierarchy::operator_complexity)
       .def_prop_ro("grid_complexity", &Hierarchy::grid_complexity)
       .def_prop_ro("is_symmetric", &Hierarchy::is_symmetric)
+      .def_prop_ro("coarsening", &Hierarchy::coarsening)
       .def_prop_ro("smoother", [](const Hierarchy& self) { return name_of(self.smoother()); })
       .def_prop_ro("precision", &Hierarchy::precision)
       .def("to_string", amg::to_string);

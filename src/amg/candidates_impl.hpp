@@ -2,7 +2,6 @@
 
 // Candidates for the near-null space: the user's, guessed ones, and rigid-body modes.
 
-#include "amg/diagonal_impl.hpp"
 #include "amg/survey_impl.hpp"
 
 namespace amorpha::amg {
@@ -29,8 +28,6 @@ struct CandidateKernels {
   /// The guess on the lines that are `offset` modulo `stride`, and zero on the rest.
   static void write_guess(Backend backend, const Survey& survey, Guess guess, Node stride,
                           Node offset, double* vector);
-  /// Fixed noise from 0 to 1 in the unknowns' units, so that it has both a smooth and a rough part.
-  static void write_trial(Backend backend, const Survey& survey, Scaling scaling, double* vector);
   /// The mean of |(A v)ᵢ / aᵢᵢ vᵢ|, each capped at 1.
   static double mismatch(Backend backend, const Survey& survey, const double* vector,
                          const double* product);
@@ -95,15 +92,6 @@ void CandidateKernels<Backend>::write_guess(Backend backend, const Survey& surve
     if (guess == Guess::inverse) value = 1.0 / diagonal[line];
     const bool is_chosen = stride == 1 || static_cast<Node>(line) % stride == offset;
     vector[line] = is_chosen && scales[line] > 0.0 ? value : 0.0;
-  });
-}
-
-template <class Backend>
-void CandidateKernels<Backend>::write_trial(Backend backend, const Survey& survey, Scaling scaling,
-                                            double* vector) {
-  const double* scales = survey.free_scales();
-  for_each(backend, survey.scales.size(), [=] AMORPHA_HD(Index line) {
-    vector[line] = scrambled(line + 1) * 0x1p-31 * raised(scales[line], column_power(scaling));
   });
 }
 

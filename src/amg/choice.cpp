@@ -1,5 +1,6 @@
 #include "amg/choice.hpp"
 
+#include "amg/guess.hpp"
 #include "amg/kernels.hpp"
 
 namespace amorpha::amg {
@@ -8,9 +9,17 @@ namespace {
 /// At this rate a solve takes about 18 iterations, and no other set-up would win back its time.
 constexpr double quick_rate = 0.35;
 
+/// Where aggregation is slow, the others seldom do better than this.
+constexpr double usual_rate = 0.5;
+
+constexpr double least_rate = 0.01;
+constexpr double no_progress = 0.999;
+
 struct Attempt {
   Coarsening coarsening;
   double accepted_rate = quick_rate;
+  /// For the long trial, as GMRES can rest for a few iterations on convection.
+  std::optional<double> accepted_mean_rate = std::nullopt;
 };
 
 /// Aggregation is the cheapest to set up and to apply. It suits a symmetric matrix whose couplings
@@ -18,52 +27,161 @@ struct Attempt {
 std::vector<Attempt> attempts_for(const Executor& exec, const Multigrid& data) {
   using enum Coarsening;
   const Matrix& a = *data.a;
-  if (a.has_blocks() || (data.near_null && data.near_null->extent(1) > 1) ||
-      a.shape().rows <= data.options.coarsest_rows) {
-    return {{aggregation}};
+  const bool has_vectors = a.has_blocks() || (data.near_null && data.near_null->extent(1) > 1);
+  if (const std::optional<Coarsening> asked = data.options.coarsening) {
+    require(asked == aggregation || !has_vectors, "multigrid: ", name_of(*asked),
+            " coarsening takes a real matrix without blocks, and at most one near-null vector; "
+            "leave the coarsening unset");
+    return {{*asked}};
   }
+  if (has_vectors || a.shape().rows <= data.options.coarsest_rows) return {{aggregation}};
   const Survey& survey = data.survey;
   const Character character = dispatch(exec, [&]<class Backend>(Backend backend) {
     const Scaling scaling =
         DiagonalKernels<Backend>::best_scaling(backend, a, survey.free_scales(), survey.sign);
-    return ProfileKernels<Backend>::character(backend, a, survey, scaling);
+    return CharacterKernels<Backend>::character(backend, a, survey, scaling);
   });
   constexpr double mostly_diffusion = 0.6;
   constexpr double few_positive = 0.02;
   constexpr double mostly_stretched = 0.6;
-  constexpr double usual_for_convection = 0.6;
   if (character.reciprocity < mostly_diffusion) {
-    return {{ideal, usual_for_convection}, {classical}, {aggregation}};
+    return {{ideal, usual_rate, 0.66}, {classical}, {aggregation}};
+  }
+  constexpr double many_jumps = 0.05;
+  if (character.jumps > many_jumps && character.positive <= few_positive && survey.sign != 0.0) {
+    return {{classical}};
   }
   if (character.stretched > mostly_stretched) return {{classical}, {ideal}, {aggregation}};
-  if (character.positive <= few_positive && survey.sign != 0.0) return {{aggregation}};
-  constexpr double usual_for_anisotropy = 0.5;
-  return {{aggregation}, {ideal, usual_for_anisotropy}, {classical}};
+  if (character.positive <= few_positive && character.stretched == 0.0 && survey.sign != 0.0)
+    return {{aggregation}};
+  if (character.stretched > character.positive) return {{aggregation}, {classical}, {ideal}};
+  return {{aggregation}, {ideal, usual_rate}, {classical}};
 }
 
-/// About the numbers that a solve reads. A slow trial goes on to become slower still, so the
-/// iterations that it takes for a digit count twice.
-double estimated_work(const Levels& made, int sweeps) {
-  constexpr Index passes_of_the_iteration = 4;
-  Index numbers = passes_of_the_iteration * made.levels.front().stored;
-  for (std::size_t level = 0; level < made.cycle.size(); ++level) {
-    numbers += Index{2} * sweeps * made.levels[level].stored +
-               made.cycle[level].prolongator.stored() + made.cycle[level].restrictor.stored();
-  }
-  const double digits = std::log10(made.rate.value());
-  return static_cast<double>(numbers) / (digits * digits);
+/// Whether the columns nearly sum to 0 and the rows do not, as in a Markov chain. Classical
+/// coarsening judges by rows, so it then suits the transpose.
+bool is_better_mirrored(const Executor& exec, const Multigrid& data) {
+  if (data.survey.sign != 0.0 || data.near_null) return false;
+  constexpr double clear_gain = 0.7;
+  const Guessed right = best_guess(exec, *data.a, data.survey);
+  return right.is_rough &&
+         best_guess(exec, sparse::transpose(exec, *data.a), data.survey).mismatch <
+             clear_gain * right.mismatch;
 }
 
-}  // namespace
-
-double trial_rate(const Executor& exec, const Multigrid& data) {
+/// Solves for noise until `is_settled` says so.
+Convergence trial(const Executor& exec, const Multigrid& data,
+                  const std::function<bool(const Iteration&)>& is_settled) {
   const Index n = data.a->shape().rows;
   Array<double, 2> b(exec, {n, 1});
   dispatch(exec, [&]<class Backend>(Backend backend) {
     Array<double, 1> solution(exec, {n});
-    CandidateKernels<Backend>::write_trial(backend, data.survey, data.scaling, solution.data());
+    CharacterKernels<Backend>::write_trial(backend, *data.a, data.survey, data.scaling,
+                                           solution.data());
     combine<double>(backend, *data.a, solution.data(), {}, b.data());
   });
+  const auto cycle = [&](const Executor& on, int width) { return cycle_of(on, data, width); };
+  return iterate(exec, system_of(data), cycle, b.view(), {.callback = is_settled}).columns.front();
+}
+
+/// The mean rate of a trial that is long enough to rank slow cycles.
+double mean_rate(const Executor& exec, const Multigrid& data) {
+  constexpr Index length = 30;
+  const Convergence end =
+      trial(exec, data, [](const Iteration& now) { return now.number == length; });
+  const Index iterations = end.converged() ? std::max<Index>(end.iterations, 1) : length;
+  const double rate = std::pow(std::max(end.residual, end.balanced_residual),
+                               1.0 / static_cast<double>(iterations));
+  return rate < no_progress ? rate : no_progress;
+}
+
+/// Tries recipes on a multigrid's matrix, one at a time in the multigrid itself.
+class Chooser {
+ public:
+  Chooser(const Executor& exec, Multigrid& data, bool keeps_plan)
+      : exec_(exec), data_(data), current_(data), keeps_plan_(keeps_plan) {}
+
+  void run() {
+    const std::vector<Attempt> attempts = attempts_for(exec_, data_);
+    for (const Attempt& attempt : attempts) {
+      make({attempt.coarsening, true});
+      if (attempts.size() == 1 && !current_.recipe.guesses) return;
+      if (is_accepted(attempt)) break;
+    }
+    keep_best();
+    constexpr double hard_to_beat = 0.12;
+    if (const Levels& best = tried_.front().levels;
+        best.recipe.guesses && best.rate > hard_to_beat) {
+      make({best.recipe.coarsening, false});
+      tried_.push_back(measured());
+      keep_best();
+    }
+    current_ = std::move(tried_.front().levels);
+  }
+
+ private:
+  struct Tried {
+    Levels levels;
+    std::optional<double> mean_rate = std::nullopt;
+  };
+
+  void make(Recipe recipe) {
+    current_ = {};
+    if (recipe.coarsening != Coarsening::aggregation) {
+      if (!is_mirrored_) is_mirrored_ = is_better_mirrored(exec_, data_);
+      recipe.is_mirrored = *is_mirrored_;
+    }
+    current_.recipe = recipe;
+    set_up(exec_, data_, keeps_plan_);
+  }
+
+  Tried measured() {
+    current_.rate = trial_rate(exec_, data_);
+    return {std::move(current_)};
+  }
+
+  double mean_rate_of(Tried& tried) {
+    if (!tried.mean_rate) {
+      current_ = std::move(tried.levels);
+      tried.mean_rate = mean_rate(exec_, data_);
+      tried.levels = std::move(current_);
+    }
+    return *tried.mean_rate;
+  }
+
+  bool is_accepted(const Attempt& attempt) {
+    Tried tried = measured();
+    const bool is_good =
+        tried.levels.rate <= attempt.accepted_rate ||
+        (attempt.accepted_mean_rate && mean_rate_of(tried) <= *attempt.accepted_mean_rate);
+    if (is_good) tried_.clear();
+    tried_.push_back(std::move(tried));
+    return is_good;
+  }
+
+  /// A short trial ranks only quick cycles.
+  void keep_best() {
+    const bool has_quick = std::ranges::any_of(
+        tried_, [](const Tried& tried) { return tried.levels.rate <= quick_rate; });
+    const auto score = [&](Tried& tried) {
+      return has_quick ? tried.levels.rate.value() : mean_rate_of(tried);
+    };
+    for (; tried_.size() > 1; tried_.pop_back()) {
+      if (score(tried_.back()) < score(tried_.front())) std::swap(tried_.back(), tried_.front());
+    }
+  }
+
+  const Executor& exec_;
+  Multigrid& data_;
+  Levels& current_;
+  bool keeps_plan_;
+  std::optional<bool> is_mirrored_;
+  std::vector<Tried> tried_;
+};
+
+}  // namespace
+
+double trial_rate(const Executor& exec, const Multigrid& data) {
   // The first iterations are the quickest, so only a rate well below the goal settles it early.
   constexpr Index shortest = 3;
   constexpr Index longest = 5;
@@ -74,13 +192,9 @@ double trial_rate(const Executor& exec, const Multigrid& data) {
     residuals.push_back(now.residual);
     return now.number == longest || (now.number == shortest && rate() <= clearly_quick);
   };
-  const auto cycle = [&](const Executor& on, int width) { return cycle_of(on, data, width); };
-  const Solution trial =
-      iterate(exec, system_of(data), cycle, b.view(), {.rtol = 1e-7, .callback = is_settled});
-  constexpr double least = 0.01;
-  constexpr double most = 0.999;
-  if (trial.converged()) return least;
-  return std::ssize(residuals) >= shortest && rate() < most ? std::max(rate(), least) : most;
+  if (trial(exec, data, is_settled).converged()) return least_rate;
+  if (std::ssize(residuals) < shortest || !(rate() < no_progress)) return no_progress;
+  return std::max(rate(), least_rate);
 }
 
 bool is_still_quick(const Executor& exec, const Multigrid& data) {
@@ -90,34 +204,7 @@ bool is_still_quick(const Executor& exec, const Multigrid& data) {
 }
 
 void set_up_best(const Executor& exec, Multigrid& data, bool keeps_plan) {
-  Levels& current = data;
-  const auto make = [&](Recipe recipe) {
-    current = {};
-    current.recipe = recipe;
-    set_up(exec, data, keeps_plan);
-  };
-  std::optional<Levels> best;
-  const auto measure = [&] {
-    const double rate = trial_rate(exec, data);
-    current.rate = rate;
-    const int sweeps = data.options.sweeps;
-    if (!best || estimated_work(current, sweeps) < estimated_work(*best, sweeps)) {
-      best = std::move(current);
-    }
-    return rate;
-  };
-  const std::vector<Attempt> attempts = attempts_for(exec, data);
-  for (const Attempt& attempt : attempts) {
-    make({attempt.coarsening, true});
-    if (attempts.size() == 1 && !current.recipe.guesses) return;
-    if (measure() <= attempt.accepted_rate) break;
-  }
-  constexpr double hard_to_beat = 0.12;
-  if (best.value().recipe.guesses && best->rate > hard_to_beat) {
-    make({best->recipe.coarsening, false});
-    measure();
-  }
-  current = std::move(best.value());
+  Chooser(exec, data, keeps_plan).run();
 }
 
 }  // namespace amorpha::amg

@@ -12,7 +12,7 @@ namespace amorpha::amg {
 /// Whether a trial is quick, or not much slower than when the recipe was chosen.
 [[nodiscard]] bool is_still_quick(const Executor& exec, const Multigrid& data);
 
-/// As set_up(), by the first recipe that is quick, or else the one that takes the least work.
+/// As set_up(), by the first recipe that is quick, or else the quickest.
 void set_up_best(const Executor& exec, Multigrid& data, bool keeps_plan);
 
 }  // namespace amorpha::amg

@@ -22,7 +22,7 @@ Guessed best_guess(const Executor& exec, const Matrix& a, const Survey& survey) 
           CandidateKernels<Backend>::mismatch(backend, survey, vector.data(), product.data());
       if (mismatch >= clear_gain * least) continue;
       least = mismatch;
-      best = {guess, mismatch > rough_mismatch};
+      best = {guess, mismatch > rough_mismatch, mismatch};
     }
     return best;
   });

@@ -8,6 +8,7 @@ namespace amorpha::amg {
 struct Guessed {
   Guess guess = Guess::constant;
   bool is_rough = false;  ///< The matrix is far from annihilating it.
+  double mismatch = 0.0;  ///< See CandidateKernels::mismatch().
 };
 
 /// The guess that `a`, the surveyed matrix or its transpose, comes nearest to annihilating.

@@ -66,8 +66,8 @@ std::string describe_approach(const Hierarchy& hierarchy) {
   const std::string cycle =
       concat(options.cycle == Cycle::v ? "V" : "W", " cycle in ",
              hierarchy.precision() == sparse::Precision::float32 ? "float32" : "float64", " on ",
-             hierarchy.matrix().device().name(), ", ", name_of(hierarchy.smoother()), " × ",
-             options.sweeps);
+             hierarchy.matrix().device().name(), ", ", name_of(hierarchy.coarsening()),
+             " coarsening, ", name_of(hierarchy.smoother()), " × ", options.sweeps);
   if (const auto& saddle = hierarchy.data().system->saddle) {
     const Index constraints = saddle->gradient.shape().columns / saddle->parts;
     return concat(cycle, ", within a block preconditioner for a saddle point with ", constraints,
@@ -123,6 +123,8 @@ double Hierarchy::grid_complexity() const { return over_finest(levels(), &Level:
 
 bool Hierarchy::is_symmetric() const { return data_->survey.sign != 0.0; }
 
+Coarsening Hierarchy::coarsening() const { return main_multigrid(*data_).recipe.coarsening; }
+
 Smoother Hierarchy::smoother() const { return main_multigrid(*data_).smoother; }
 
 sparse::Precision Hierarchy::precision() const { return main_multigrid(*data_).precision; }
@@ -130,6 +132,10 @@ sparse::Precision Hierarchy::precision() const { return main_multigrid(*data_).p
 const char* name_of(Smoother smoother) {
   return std::array{"chebyshev", "l1-jacobi", "block-jacobi"}.at(
       static_cast<std::size_t>(smoother));
+}
+
+const char* name_of(Coarsening coarsening) {
+  return std::array{"aggregation", "classical", "ideal"}.at(static_cast<std::size_t>(coarsening));
 }
 
 const char* name_of(Approach approach) {

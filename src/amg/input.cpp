@@ -4,15 +4,20 @@
 
 namespace amorpha::amg {
 
+void check_finite(const Executor& exec, View<const double, 2> numbers, std::string_view operation,
+                  std::string_view name) {
+  dispatch(exec, [&]<class Backend>(Backend backend) {
+    VectorKernels<Backend>::check(backend, numbers, operation, name);
+  });
+}
+
 void check_vectors(const Executor& exec, const Matrix& a, View<const double, 2> vectors,
                    std::string_view operation, std::string_view name) {
   sparse::check_device(exec, a, operation);
   require_on_device(exec, vectors, operation, name);
   require(vectors.extent(0) == a.shape().rows, operation, ": the matrix has ", a.shape().rows,
           " rows, but ", name, " have ", vectors.extent(0));
-  dispatch(exec, [&]<class Backend>(Backend backend) {
-    VectorKernels<Backend>::check(backend, vectors, operation, name);
-  });
+  check_finite(exec, vectors, operation, name);
 }
 
 void check_fit(const Executor& exec, View<const Node, 1> aggregates,

@@ -20,6 +20,10 @@ using SharedMatrix = std::shared_ptr<const Matrix>;
 [[nodiscard]] SharedMatrix in_nodes(const Executor& exec, SharedMatrix a, Index block_size,
                                     std::string_view operation);
 
+/// @throws InvalidArgument with the row, if a number is not finite.
+void check_finite(const Executor& exec, View<const double, 2> numbers, std::string_view operation,
+                  std::string_view name);
+
 /// Refuses vectors that are elsewhere, have another length than the matrix, or are not finite.
 void check_vectors(const Executor& exec, const Matrix& a, View<const double, 2> vectors,
                    std::string_view operation, std::string_view name);

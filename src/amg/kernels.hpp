@@ -4,6 +4,7 @@
 
 #include "amg/aggregation_impl.hpp"
 #include "amg/candidates_impl.hpp"
+#include "amg/character_impl.hpp"
 #include "amg/combine.hpp"
 #include "amg/profile_impl.hpp"
 #include "amg/prolongation_impl.hpp"
@@ -15,6 +16,7 @@
 #define AMORPHA_AMG_KERNELS(linkage, Backend)            \
   linkage template struct AggregationKernels<Backend>;   \
   linkage template struct CandidateKernels<Backend>;     \
+  linkage template struct CharacterKernels<Backend>;     \
   linkage template struct DiagonalKernels<Backend>;      \
   linkage template struct FitKernels<Backend>;           \
   linkage template struct MixedKernels<Backend, float>;  \

@@ -18,8 +18,6 @@
 
 namespace amorpha::amg {
 
-enum class Coarsening : std::uint8_t { aggregation, classical, ideal };
-
 /// A level above the coarsest, in the cycle's precision.
 struct CycleLevel {
   std::variant<Matrix, Stencil> scaled;  ///< D⁻¹ A
@@ -53,6 +51,7 @@ struct Plan {
 struct Recipe {
   Coarsening coarsening = Coarsening::aggregation;
   bool guesses = false;  ///< The candidates are guessed from the matrix, and are not the constant.
+  bool is_mirrored = false;  ///< The levels are made for Aᵀ, and then transposed.
 };
 
 /// What a recipe makes of a matrix.
@@ -90,6 +89,9 @@ struct Multigrid : Levels {
 
 /// Builds the levels for `a`, `options` and `survey` by `recipe`, along `plan` if there is one.
 void set_up(const Executor& exec, Multigrid& data, bool keeps_plan);
+
+/// As set_up(), for a recipe that is mirrored.
+void set_up_mirrored(const Executor& exec, Multigrid& data);
 
 /// The multigrid of Aᵀ whose cycle is the transpose of this one's, made without a new set-up. It
 /// takes one that kept its plan, and is detached.

@@ -1,8 +1,7 @@
 #pragma once
 
-// What kind of matrix one is, and how it compares with an earlier one.
+// How a matrix compares with an earlier one.
 
-#include "amg/diagonal_impl.hpp"
 #include "amg/input.hpp"
 #include "amg/survey_impl.hpp"
 
@@ -24,21 +23,6 @@ struct Drift {
   }
 };
 
-/// Means over a sample of the rows, in the scaled matrix. A coupling is positive if it has the sign
-/// of the diagonal.
-struct Character {
-  double reciprocity =
-      0.0;                ///< Σⱼ aᵢⱼ aⱼᵢ / Σⱼ aᵢⱼ²: 1 for diffusion, and 0 or less for convection.
-  double positive = 0.0;  ///< The share of the couplings' sizes that the positive ones have.
-  double stretched =
-      0.0;  ///< 1 for a row that has both a large positive and a larger negative one.
-
-  [[nodiscard]] AMORPHA_HD Character merged(const Character& other) const {
-    return {reciprocity + other.reciprocity, positive + other.positive,
-            stretched + other.stretched};
-  }
-};
-
 template <class Backend>
 struct ProfileKernels {
   static Array<RowProfile, 1> profile(Backend backend, const Matrix& matrix, const Survey& survey);
@@ -46,9 +30,6 @@ struct ProfileKernels {
                      const Array<RowProfile, 1>& after);
   /// `a` with zeros where only `wider` has entries; null if it has one that `wider` lacks.
   static SharedMatrix on_pattern_of(Backend backend, const Matrix& wider, const SharedMatrix& a);
-  /// Of a matrix without blocks.
-  static Character character(Backend backend, const Matrix& matrix, const Survey& survey,
-                             Scaling scaling);
 };
 
 template <class Backend>
@@ -126,47 +107,6 @@ SharedMatrix ProfileKernels<Backend>::on_pattern_of(Backend backend, const Matri
   };
   if (reduce(backend, rows.count, Index{0}, spread, Sum{}) > 0) return nullptr;
   return std::make_shared<Matrix>(std::move(result));
-}
-
-template <class Backend>
-Character ProfileKernels<Backend>::character(Backend backend, const Matrix& matrix,
-                                             const Survey& survey, Scaling scaling) {
-  constexpr Index samples = 4096;
-  constexpr Node most_entries = 256;
-  constexpr double large = 0.15;  // Bilinear elements of 1:3 have 0.175, and of 1:2 have 0.1.
-  const Blocks a = blocks_of(matrix);
-  const double* scales = survey.free_scales();
-  const double* diagonal = survey.diagonal.data();
-  const auto of_row = [=] AMORPHA_HD(Index sample) -> Character {
-    const Index node = scrambled(sample + 1) % a.rows.count;
-    const auto scaled = [&](Index row, Index column, Index entry) {
-      if (entry < 0 || row == column) return 0.0;
-      return a.values[entry] *
-             std::copysign(raised(scales[row], row_power(scaling)), diagonal[row]) *
-             raised(scales[column], column_power(scaling));
-    };
-    double products = 0.0;
-    double squares = 0.0;
-    double positive = 0.0;
-    double size = 0.0;
-    Range<double> range;
-    const Node end = a.rows.begin(node) + Least{}(a.rows.length(node), Node{most_entries});
-    for (Node entry = a.rows.begin(node); entry < end; ++entry) {
-      const Node other = a.rows.columns[entry];
-      const double there = scaled(node, other, entry);
-      const double back = scaled(other, node, a.rows.find(other, node));
-      products += there * back;
-      squares += 0.5 * (there * there + back * back);
-      positive += larger(there, 0.0);
-      size += std::abs(there);
-      range = Merge{}(range, {there, there});
-    }
-    constexpr double weight = 1.0 / samples;
-    if (!(size > 0.0 && squares > 0.0 && std::isfinite(squares))) return {weight, 0.0, 0.0};
-    return {weight * products / squares, weight * positive / size,
-            range.high > large && -range.low > range.high ? weight : 0.0};
-  };
-  return reduce(backend, samples, Character{}, of_row, Merge{});
 }
 
 }  // namespace amorpha::amg

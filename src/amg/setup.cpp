@@ -187,6 +187,7 @@ std::variant<Matrix, Stencil> divided(const Executor& exec, const Matrix& a, con
 }
 
 void set_up(const Executor& exec, Multigrid& data, bool keeps_plan) {
+  if (data.recipe.is_mirrored) return set_up_mirrored(exec, data);
   const HierarchyOptions& options = data.options;
   const Smoother nonsymmetric = data.a->has_blocks() ? Smoother::block_jacobi : Smoother::l1_jacobi;
   data.smoother = options.smoother.value_or(

@@ -10,6 +10,15 @@ namespace {
 template <class Backend>
 void transpose_levels(Backend backend, const Multigrid& data, Multigrid& result) {
   using Diagonals = DiagonalKernels<Backend>;
+  result.recipe = data.recipe;
+  result.recipe.is_mirrored = !data.recipe.is_mirrored;
+  result.smoother = data.smoother;
+  result.precision = data.precision;
+  result.levels = data.levels;
+  result.scaling =
+      Diagonals::best_scaling(backend, *result.a, result.survey.free_scales(), result.survey.sign);
+  result.divisors.clear();
+  result.cycle.clear();
   for (const Diagonal& divisor : data.divisors) {
     result.divisors.push_back(Diagonals::transposed(backend, divisor));
   }
@@ -31,26 +40,36 @@ void transpose_levels(Backend backend, const Multigrid& data, Multigrid& result)
     result.coarsest = mirrored(*data.coarsest, data.cycle.size(), data.cycle.size());
 }
 
-}  // namespace
-
-Multigrid transposed(const Executor& exec, const Multigrid& data) {
+/// Without levels.
+template <class Backend>
+Multigrid for_transpose(Backend backend, const Multigrid& data) {
   Multigrid result;
-  result.a = std::make_shared<Matrix>(sparse::transpose(exec, *data.a));
-  result.stencil = Stencil(exec, *result.a);
+  result.a = std::make_shared<Matrix>(sparse::transpose(backend.exec, *data.a));
   result.options = data.options;
   result.near_null = data.near_null;
-  result.recipe = data.recipe;
-  result.smoother = data.smoother;
-  result.precision = data.precision;
-  result.levels = data.levels;
-  dispatch(exec, [&]<class Backend>(Backend backend) {
-    result.survey = SurveyKernels<Backend>::survey(backend, *result.a, "adjoint");
-    result.scaling = DiagonalKernels<Backend>::best_scaling(
-        backend, *result.a, result.survey.free_scales(), result.survey.sign);
-    transpose_levels(backend, data, result);
-  });
-  detach(exec, result);
+  result.survey = SurveyKernels<Backend>::survey(backend, *result.a, "multigrid");
   return result;
+}
+
+}  // namespace
+
+void set_up_mirrored(const Executor& exec, Multigrid& data) {
+  dispatch(exec, [&](auto backend) {
+    Multigrid mirror = for_transpose(backend, data);
+    mirror.recipe = {data.recipe.coarsening, data.recipe.guesses};
+    set_up(exec, mirror, true);
+    transpose_levels(backend, mirror, data);
+  });
+}
+
+Multigrid transposed(const Executor& exec, const Multigrid& data) {
+  return dispatch(exec, [&](auto backend) {
+    Multigrid result = for_transpose(backend, data);
+    result.stencil = Stencil(exec, *result.a);
+    transpose_levels(backend, data, result);
+    detach(exec, result);
+    return result;
+  });
 }
 
 }  // namespace amorpha::amg

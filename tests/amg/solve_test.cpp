@@ -107,6 +107,61 @@ TEST_P(Multigrid, EverySmootherCycleAndPrecisionConverges) {
   }
 }
 
+TEST_P(Multigrid, EveryCoarseningConvergesOnDiffusionTransportAndHubs) {
+  std::vector<std::pair<int, int>> links;
+  for (int node = 1; node < 3000; ++node) {
+    links.emplace_back(node, random() % node);
+    links.emplace_back(node, node % 7 == 0 ? 0 : random() % node);
+  }
+  using enum amg::Coarsening;
+  for (const Problem& a : {diffusion({12, 12, 12}), diffusion({1, 40, 40}, {.is_insulated = true}),
+                           convection({1, 40, 40}), network(3000, links)}) {
+    for (const amg::Coarsening coarsening : {aggregation, classical, ideal}) {
+      EXPECT_EQ(solved(a, 22, {.coarsening = coarsening}).coarsening(), coarsening);
+    }
+  }
+}
+
+/// The GPU has its own kernels for the prolongator and for R A P.
+TEST_P(Multigrid, TheCycleIsTheHostsToRounding) {
+  std::vector<std::pair<int, int>> links;
+  for (int node = 1; node < 1200; ++node) {
+    links.emplace_back(node, node - 1);
+    if (node % 3 == 0) links.emplace_back(node, random() % 5);
+  }
+  using enum amg::Coarsening;
+  for (const Problem& a :
+       {diffusion({12, 13, 14}), convection({1, 50, 40}), network(1200, links)}) {
+    const std::vector<double> r = consistent(a);
+    const auto cycled = [&](const Executor& on) {
+      const amg::Hierarchy hierarchy(on, a.on(on),
+                                     {.precision = sparse::Precision::float64,
+                                      .coarsest_rows = 400,
+                                      .coarsening = aggregation});
+      Array<double, 2> z(on, {a.rows(), 1});
+      hierarchy.precondition(
+          on, to_device(on, View<const double, 2>(r.data(), {a.rows(), 1})).view(), z.view());
+      return download(on, z);
+    };
+    const std::vector<double> expected = cycled(Executor::cpu(1));
+    const std::vector<double> found = cycled(exec);
+    for (std::size_t k = 0; k < r.size(); ++k) ASSERT_NEAR(found[k], expected[k], 1e-8) << k;
+  }
+}
+
+TEST_P(Multigrid, ARefreshTakesAPartOfThePatternOrAnother) {
+  const auto ring = [](int links) {
+    std::vector<std::pair<int, int>> list;
+    for (int node = 0; node < links; ++node) list.emplace_back(node, (node + 1) % 600);
+    return network(600, list);
+  };
+  amg::Hierarchy hierarchy = solved(ring(600), 14);
+  for (const Problem& a : {ring(599), ring(600), diffusion({1, 20, 30})}) {
+    hierarchy.refresh(exec, a.on(exec));
+    expect_solved(hierarchy, a, 14);
+  }
+}
+
 TEST_P(Multigrid, ElasticityConvergesClampedOrFreeInBlocksOfAnySize) {
   for (const bool is_free : {false, true}) {
     const Problem body = elasticity({9, 6, 6}, is_free);

@@ -8,6 +8,14 @@
 
 namespace amorpha::amg {
 
+/// How a level leads to the next. The last two take a real matrix without blocks, and at most one
+/// near-null vector.
+enum class Coarsening : std::uint8_t {
+  aggregation,  ///< Smoothed aggregation: the quickest for diffusion, elasticity and graphs.
+  classical,    ///< Picks coarse nodes, and interpolates from those; for stretched elements.
+  ideal,        ///< The same with approximate ideal transfers; for convection and anisotropy.
+};
+
 enum class Smoother : std::uint8_t {
   chebyshev,     ///< A polynomial in D⁻¹ A, for the nodes' diagonal blocks D.
   l1_jacobi,     ///< Divides by each row's absolute sum.
@@ -45,6 +53,8 @@ struct HierarchyOptions {
   /// In place of block_size, for rows in any order: (rows, 1) with the node of each row, or
   /// (rows, 2) with its node and its component. Without components, a node's rows count in order.
   View<const std::int32_t, 2> nodes = {};
+  /// By default chosen from the matrix and, where that leaves doubt, by a few trial iterations.
+  std::optional<Coarsening> coarsening = std::nullopt;
 };
 
 struct Level {
@@ -63,8 +73,8 @@ class Hierarchy {
   ///         finite, or a zero diagonal for which no approach serves.
   Hierarchy(const Executor& exec, sparse::Matrix a, const HierarchyOptions& options = {});
 
-  /// Takes new values on the same pattern. Multigrid keeps the aggregates and all patterns, unless
-  /// the matrix's symmetry or its Dirichlet rows changed; the other approaches set up anew. If it
+  /// Takes a new matrix of the same shape. If its pattern is the old one or a part of that,
+  /// multigrid keeps its choices for as long as they serve; otherwise it sets up anew. If it
   /// throws, the hierarchy is as before.
   void refresh(const Executor& exec, sparse::Matrix a);
 
@@ -89,6 +99,7 @@ class Hierarchy {
   /// Or Hermitian, apart from its Dirichlet rows, and with one sign on the diagonal: CG will be
   /// tried.
   [[nodiscard]] bool is_symmetric() const;
+  [[nodiscard]] Coarsening coarsening() const;
   [[nodiscard]] Smoother smoother() const;
   [[nodiscard]] sparse::Precision precision() const;
 
@@ -103,6 +114,7 @@ class Hierarchy {
 
 /// Such as "l1-jacobi" and "saddle_point".
 [[nodiscard]] const char* name_of(Smoother smoother);
+[[nodiscard]] const char* name_of(Coarsening coarsening);
 [[nodiscard]] const char* name_of(Approach approach);
 
 /// The settings, a table of the levels, and the complexities.

@@ -14,6 +14,7 @@ from ..sparse import Matrix, as_matrix
 from ..sparse._operands import as_vectors, is_complex, placed_columns
 
 Method: TypeAlias = Literal["cg", "gmres", "direct"]
+Coarsening: TypeAlias = Literal["aggregation", "classical", "ideal"]
 Smoother: TypeAlias = Literal["chebyshev", "l1-jacobi", "block-jacobi"]
 
 SETUP = core.HierarchyOptions()
@@ -27,6 +28,7 @@ def _spelled(word: object) -> str:
 
 def hierarchy_options(
     block_size: int,
+    coarsening: Coarsening | None,
     smoother: Smoother | None,
     sweeps: int,
     cycle: str,
@@ -40,6 +42,8 @@ def hierarchy_options(
     options.cycle = member("cycle", _spelled(cycle), core.Cycle)
     options.threshold = real(threshold, "threshold")
     options.coarsest_rows = integer(coarsest_rows, "coarsest_rows", 31)
+    if coarsening is not None:
+        options.coarsening = member("coarsening", _spelled(coarsening), core.Coarsening)
     if smoother is not None:
         options.smoother = member("smoother", _spelled(smoother), core.Smoother, "-")
     if precision is not None:

@@ -17,6 +17,7 @@ from ..sparse._operands import as_vectors
 from ._arguments import (
     SETUP,
     SOLVE,
+    Coarsening,
     Method,
     Smoother,
     hierarchy_options,
@@ -51,6 +52,7 @@ class Hierarchy:
         near_null: Array = None,
         block_size: int = SETUP.block_size,
         nodes: Array = None,
+        coarsening: Coarsening | None = None,
         smoother: Smoother | None = None,
         sweeps: int = SETUP.sweeps,
         cycle: str = SETUP.cycle.name,
@@ -61,7 +63,7 @@ class Hierarchy:
         threads: int | None = None,
     ) -> None:
         options = hierarchy_options(
-            block_size, smoother, sweeps, cycle, precision, threshold, coarsest_rows
+            block_size, coarsening, smoother, sweeps, cycle, precision, threshold, coarsest_rows
         )
         matrix = as_matrix(a, device=device, threads=threads)
         self.shape = matrix.shape
@@ -107,6 +109,11 @@ class Hierarchy:
     def is_symmetric(self) -> bool:
         """Or Hermitian, but for Dirichlet rows, with a diagonal of one sign: CG will be tried."""
         return self._hierarchy.is_symmetric
+
+    @property
+    def coarsening(self) -> str:
+        """The one that was taken: "aggregation", "classical" or "ideal"."""
+        return self._hierarchy.coarsening.name
 
     @property
     def smoother(self) -> str:
@@ -221,6 +228,7 @@ def solve(
     method: Method | None = None,
     restart: int = SOLVE.restart,
     callback: Callback | None = None,
+    coarsening: Coarsening | None = None,
     smoother: Smoother | None = None,
     sweeps: int = SETUP.sweeps,
     cycle: str = SETUP.cycle.name,
@@ -255,6 +263,8 @@ def solve(
             direct solver, unless `max_iterations` is below 100.
         restart: GMRES starts again after this many iterations, and keeps twice as many vectors.
         callback: Gets an `Iteration` after each. Returning True stops the solve.
+        coarsening: "aggregation", "classical" or "ideal"; by default chosen from the matrix and
+            a few trial iterations.
         smoother: "chebyshev", "l1-jacobi" or "block-jacobi"; by default chosen from the matrix.
         sweeps: Of the smoother, before and after each coarse correction.
         cycle: "v" or "w".
@@ -271,7 +281,7 @@ def solve(
             point nor small enough for the direct solver.
     """
     setup = hierarchy_options(
-        block_size, smoother, sweeps, cycle, precision, threshold, coarsest_rows
+        block_size, coarsening, smoother, sweeps, cycle, precision, threshold, coarsest_rows
     )
     options = solve_options(rtol, atol, max_iterations, method, restart)
     b = as_vectors(b, "b")

@@ -19,17 +19,18 @@ class ClassicalCoarsener final : public Coarsener {
       : backend_(backend), threshold_(threshold), is_ideal_(is_ideal) {}
 
   std::optional<Transfer> coarsen(LevelSystem& system) override {
-    if (aggregator_) return aggregator_->coarsen(system);
-    while (system.candidates.size() < system.sides()) {
-      system.candidates.push_back(
-          CandidateKernels<Backend>::constant(backend_, nodes_of(*system.a), system.scales));
+    if (!aggregator_) {
+      while (system.candidates.size() < system.sides()) {
+        system.candidates.push_back(
+            CandidateKernels<Backend>::constant(backend_, nodes_of(*system.a), system.scales));
+      }
+      if (std::optional<Transfer> found = transfer(system)) return found;
+      aggregator_ = aggregating_coarsener(backend_.exec, threshold_, nullptr);
     }
-    if (std::optional<Transfer> found = transfer(system)) return found;
     if (!system.radius) {
       system.radius = DiagonalKernels<Backend>::gershgorin_bound(backend_, *system.a, system.scales,
                                                                  system.scaling);
     }
-    aggregator_ = aggregating_coarsener(backend_.exec, threshold_, nullptr);
     return aggregator_->coarsen(system);
   }
 
@@ -47,12 +48,9 @@ class ClassicalCoarsener final : public Coarsener {
   [[nodiscard]] Matrix prolongator(const LevelSystem& system, std::size_t side,
                                    const Couplings& couplings, const Splitting& splitting) const {
     Array<Weights, 1> weights = Interpolation::extended(backend_, couplings, splitting);
-    // Convection carries a value along a narrow path, and anisotropy spreads it over more nodes.
-    const bool is_symmetric = system.sides() == 1;
-    const int steps = is_symmetric ? 1 : 2;
-    const Truncation truncation = is_symmetric ? Truncation{most_weights, 0.05F} : Truncation{};
+    const int steps = system.sides() == 1 ? 1 : 2;  // Convection needs the more exact transfers.
     for (int step = 0; is_ideal_ && step < steps; ++step) {
-      weights = Interpolation::relaxed(backend_, couplings, splitting, weights, truncation);
+      weights = Interpolation::relaxed(backend_, couplings, splitting, weights);
     }
     return Interpolation::to_matrix(backend_, weights, splitting.count,
                                     system.candidates[side].data());

@@ -26,8 +26,8 @@ struct alignas(16) Weights {
 
 /// Which of a row's weights are kept.
 struct Truncation {
-  int most = usual_weights;
-  float least_share = 0.1F;  ///< Of the largest.
+  int most;
+  float least_share;  ///< Of the largest.
 };
 
 template <class Backend>
@@ -36,8 +36,7 @@ struct InterpolationKernels {
                                     const Splitting& splitting);
   /// One damped Jacobi step.
   static Array<Weights, 1> relaxed(Backend backend, const Couplings& couplings,
-                                   const Splitting& splitting, const Array<Weights, 1>& weights,
-                                   Truncation truncation);
+                                   const Splitting& splitting, const Array<Weights, 1>& weights);
   /// The prolongator, which takes the constant to the candidate.
   static Matrix to_matrix(Backend backend, const Array<Weights, 1>& weights, Index columns,
                           const double* candidate);
@@ -170,7 +169,7 @@ Array<Weights, 1> InterpolationKernels<Backend>::extended(Backend backend,
     if (total == 0.0F) return {{}, {}, 1.0, 0};
     // Weak couplings move to the diagonal, which a negative row sum must not use up.
     const double rest = larger(excess[node], -0.25 * total);
-    Weights row = terms.largest({}, 1.0 - total);
+    Weights row = terms.largest({usual_weights, 0.1F}, 1.0 - total);
     row.shortfall = rest / (total + rest);
     for (float& value : row.values) value /= static_cast<float>(total + rest);
     return row;
@@ -183,8 +182,7 @@ template <class Backend>
 Array<Weights, 1> InterpolationKernels<Backend>::relaxed(Backend backend,
                                                          const Couplings& couplings,
                                                          const Splitting& splitting,
-                                                         const Array<Weights, 1>& weights,
-                                                         Truncation truncation) {
+                                                         const Array<Weights, 1>& weights) {
   const Floats n = floats_of(couplings.normalized);
   const double* excess = couplings.excess.data();
   const Node* numbers = splitting.numbers.data();
@@ -213,7 +211,7 @@ Array<Weights, 1> InterpolationKernels<Backend>::relaxed(Backend backend,
       shortfall += factor * row.shortfall;
       if (std::abs(factor) > least_coupling) terms.add(row, factor);
     }
-    return terms.largest(truncation, shortfall);
+    return terms.largest({most_weights, 0.04F}, shortfall);
   };
   for_each(backend, result.size(), [=] AMORPHA_HD(Index node) { after[node] = relax(node); });
   return result;

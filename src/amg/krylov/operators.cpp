@@ -2,6 +2,7 @@
 
 #include <amorpha/amg/krylov.hpp>
 
+#include "amg/input.hpp"
 #include "amg/krylov/panels.hpp"
 
 namespace amorpha::amg {
@@ -55,7 +56,7 @@ Array<double, 2> real_column(const Executor& exec, View<const Scalar, 1> vector,
                                       {vector.size(), parts}, {vector.strides()[0], sizeof(double)},
                                       exec.device());
   const auto panels = krylov::Panels::make(exec, vector.size(), parts);
-  panels->check(numbers, operation, name);
+  check_finite(exec, numbers, operation, name);
   Array<double, 2> column(exec, {numbers.size(), 1});
   panels->load(numbers, krylov::consecutive(0, parts), column.data());
   return column;

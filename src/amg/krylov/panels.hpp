@@ -81,9 +81,6 @@ class Panels {
   /// A column without a source becomes 0.
   virtual void load(View<const double, 2> from, const Sources& sources, double* to) = 0;
   virtual void store(const double* from, View<double, 2> to, const Sources& sources) = 0;
-  /// @throws InvalidArgument with the row, if a number is not finite.
-  virtual void check(View<const double, 2> numbers, std::string_view operation,
-                     std::string_view name) = 0;
 
   /// Of the numbers' sizes, without and with their rows' factors. NaN counts as infinity.
   virtual Factors<2> largest(const double* x, RowFactor rows) = 0;

@@ -105,11 +105,6 @@ class PanelsOn final : public Panels {
                   });
   }
 
-  void check(View<const double, 2> numbers, std::string_view operation,
-             std::string_view name) override {
-    require_finite(backend(), numbers, operation, name);
-  }
-
   Factors<2> largest(const double* x, RowFactor rows) override {
     constexpr double infinity = std::numeric_limits<double>::infinity();
     return reduce_lanes<2, Greatest>(backend(), layout(), scratch_.data(), rows, Factors<1>{},

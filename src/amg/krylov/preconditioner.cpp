@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "amg/input.hpp"
 #include "amg/krylov/panels.hpp"
 
 namespace amorpha::amg {
@@ -63,7 +64,7 @@ struct PreconditionerPool::Workspace {
       krylov::Numbers sizes = panels->largest(from, {})[0];
       krylov::Numbers factors{};
       for (Index c = 0; c < panel.extent(1); ++c) {
-        if (!std::isfinite(sizes[c])) panels->check(r, "precondition", "the vectors");
+        if (!std::isfinite(sizes[c])) check_finite(exec, r, "precondition", "the vectors");
         sizes[c] = krylov::unit_for(sizes[c]);
         factors[c] = sizes[c] / preconditioner->gain();
       }

@@ -1,4 +1,4 @@
-// The library's only file that includes Eigen.
+// The module's only file that includes Eigen.
 
 #include "glass/elastic/dense.hpp"
 

@@ -96,7 +96,8 @@ def test_a_failed_solve_is_no_worse_than_its_start(name, method, device):
         np.testing.assert_array_equal(stopped.x, result.x)
         found = residuals(a, b, result.x)
         assert max(found) <= 1
-        assert result.residual == pytest.approx(found[0], rel=1e-3, abs=1e-7)
+        rounding = 2.0**-52 * np.linalg.norm(abs(a) @ abs(result.x)) / np.linalg.norm(b)
+        assert result.residual == pytest.approx(found[0], rel=1e-3, abs=rounding)
         again = hierarchy.solve(b, method=method, max_iterations=1, x0=result.x)
         assert max(again.residual, again.balanced_residual) <= max(
             result.residual, result.balanced_residual

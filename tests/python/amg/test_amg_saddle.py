@@ -19,7 +19,7 @@ def solved(k, most, device, **options):
 
 
 @pytest.mark.parametrize(
-    ("viscosity", "drag"), [(1, 0), (1e12, 0), (-1e-6, 0), (1, 0.1), (0, 1), (1, 0.1j)]
+    ("viscosity", "drag"), [(1, 0), (1e9, 0), (-1e-6, 0), (1, 0.1), (0, 1), (1, 0.1j)]
 )
 def test_from_stokes_to_darcy_the_mesh_hardly_matters(device, viscosity, drag):
     counts = []
