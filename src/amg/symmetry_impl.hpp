@@ -39,9 +39,10 @@ bool halves_match(Backend backend, const Matrix& matrix, const double* scales, d
                 Sum{}) == 0;
 }
 
+/// Looks at each entry, or only at the first of a few rows, which settles most that differ.
 template <class Backend>
 bool mirror_images_match(Backend backend, const Matrix& matrix, const double* scales,
-                         double odd_sign) {
+                         double odd_sign, bool takes_all) {
   Array<Node, 1> flag(backend.exec, {1});
   fill(backend, flag, Node{0});
   Node* differs = flag.data();
@@ -51,17 +52,25 @@ bool mirror_images_match(Backend backend, const Matrix& matrix, const double* sc
     const Index mirror = a.rows.find(other, node);
     for (int r = 0; r < a.height; ++r) {
       for (int c = 0; c < a.width; ++c) {
-        const double gap =
-            a.block(entry)[r * a.width + c] -
-            (mirror < 0 ? 0.0
-                        : ((r + c) % 2 == 0 ? 1.0 : odd_sign) * a.block(mirror)[c * a.width + r]);
+        const double sign = (r + c) % 2 == 0 ? 1.0 : odd_sign;
+        const double gap = a.block(entry)[r * a.width + c] -
+                           (mirror < 0 ? 0.0 : sign * a.block(mirror)[c * a.width + r]);
         if (std::abs(gap) * scales[node * a.height + r] * scales[other * a.width + c] > tolerance) {
           atomic_store(differs, 1);
         }
       }
     }
   };
-  for_each_entry(backend, matrix, specialized(matrix, compare));
+  if (takes_all) {
+    for_each_entry(backend, matrix, specialized(matrix, compare));
+  } else {
+    constexpr Index samples = 64;
+    const Blocks whole = blocks_of(matrix);
+    for_each(backend, Least{}(samples, whole.rows.count), [=] AMORPHA_HD(Index sample) {
+      const Index node = scrambled(sample + 1) % whole.rows.count;
+      if (whole.rows.length(node) > 0) compare(whole, node, whole.rows.begin(node));
+    });
+  }
   return fetch(backend.exec, differs) == 0;
 }
 
@@ -71,8 +80,9 @@ bool mirror_images_match(Backend backend, const Matrix& matrix, const double* sc
 template <class Backend>
 bool is_symmetric(Backend backend, const Matrix& matrix, const double* scales,
                   double odd_sign = 1.0) {
-  return mirroring::halves_match(backend, matrix, scales, odd_sign) ||
-         mirroring::mirror_images_match(backend, matrix, scales, odd_sign);
+  return mirroring::mirror_images_match(backend, matrix, scales, odd_sign, false) &&
+         (mirroring::halves_match(backend, matrix, scales, odd_sign) ||
+          mirroring::mirror_images_match(backend, matrix, scales, odd_sign, true));
 }
 
 }  // namespace amorpha::amg
