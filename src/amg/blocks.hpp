@@ -24,6 +24,13 @@ using Blocks = sparse::Csr<double, Node>;
 
 AMORPHA_HD inline double larger(double a, double b) { return a < b ? b : a; }
 
+/// The mean of a square block's diagonal.
+AMORPHA_HD inline double trace_of(const Blocks& a, Index entry) {
+  double sum = 0.0;
+  for (int r = 0; r < a.height; ++r) sum += a.block(entry)[r * (a.width + 1)];
+  return sum / a.height;
+}
+
 /// To the power 0, 1 or 2, where 0 stays 0.
 AMORPHA_HD inline double raised(double scale, int power) {
   if (power == 0) return scale > 0.0 ? 1.0 : 0.0;

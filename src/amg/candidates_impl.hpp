@@ -23,8 +23,8 @@ struct CandidateKernels {
   static Array<float, 2> rounded(Backend backend, const Array<double, 2>& candidates);
   /// Zeroes the rows whose scale is 0, so that no coarse correction touches them.
   static void clear_held(Backend backend, const double* scales, Array<double, 2>& candidates);
-  /// 1 where the scale is not 0.
-  static Array<double, 2> constant(Backend backend, Index rows, const double* scales);
+  /// For each row of a node, 1 on that row of every node, unless its scale is 0.
+  static Array<double, 2> constants(Backend backend, const Matrix& a, const double* scales);
   /// The guess on the lines that are `offset` modulo `stride`, and zero on the rest.
   static void write_guess(Backend backend, const Survey& survey, Guess guess, Node stride,
                           Node offset, double* vector);
@@ -73,11 +73,15 @@ void CandidateKernels<Backend>::clear_held(Backend backend, const double* scales
 }
 
 template <class Backend>
-Array<double, 2> CandidateKernels<Backend>::constant(Backend backend, Index rows,
-                                                     const double* scales) {
-  Array<double, 2> result(backend.exec, {rows, 1});
-  double* numbers = result.data();
-  for_each(backend, rows, [=] AMORPHA_HD(Index line) { numbers[line] = raised(scales[line], 0); });
+Array<double, 2> CandidateKernels<Backend>::constants(Backend backend, const Matrix& a,
+                                                      const double* scales) {
+  const Index size = a.block().rows;
+  Array<double, 2> result(backend.exec, {a.shape().rows, size});
+  const View<double, 2> numbers = result.view();
+  for_each(backend, a.shape().rows, [=] AMORPHA_HD(Index line) {
+    for (Index k = 0; k < size; ++k)
+      numbers(line, k) = k == line % size ? raised(scales[line], 0) : 0;
+  });
   return result;
 }
 

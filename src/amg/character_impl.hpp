@@ -1,7 +1,7 @@
 #pragma once
 
-// What the rows of a matrix without blocks say of the equation behind it. All is measured in the
-// scaled matrix, where a coupling is positive if it has the sign of the diagonal.
+// What the rows of a matrix say of the equation behind it. All is measured in the scaled matrix,
+// where a block counts by its trace, and a coupling is positive if it has the sign of the diagonal.
 
 #include "amg/diagonal_impl.hpp"
 #include "amg/survey_impl.hpp"
@@ -26,7 +26,7 @@ struct CharacterKernels {
   static Character character(Backend backend, const Matrix& matrix, const Survey& survey,
                              Scaling scaling);
   /// The solution of a trial: fixed, positive noise in the unknowns' units. It is far louder on
-  /// stretched elements, so that a thin layer of them shows. The matrix may have blocks.
+  /// stretched elements, so that a thin layer of them shows.
   static void write_trial(Backend backend, const Matrix& matrix, const Survey& survey,
                           Scaling scaling, double* vector);
 };
@@ -42,8 +42,11 @@ struct ScaledMatrix {
   /// 0 on the diagonal, and for an entry of −1.
   [[nodiscard]] AMORPHA_HD double at(Index row, Index column, Index entry) const {
     if (entry < 0) return 0.0;
-    return a.values[entry] * std::copysign(raised(scales[row], row_power(scaling)), diagonal[row]) *
-           raised(scales[column], column_power(scaling)) * static_cast<int>(row != column);
+    return trace_of(a, entry) *
+           std::copysign(raised(scales[row * a.height], row_power(scaling)),
+                         diagonal[row * a.height]) *
+           raised(scales[column * a.height], column_power(scaling)) *
+           static_cast<int>(row != column);
   }
 
   /// Across a stretched element, the mass matrix of the other direction gives a large positive
@@ -90,7 +93,8 @@ Character CharacterKernels<Backend>::character(Backend backend, const Matrix& ma
       size += std::abs(there);
       constexpr double far = 1e3;
       constexpr Node hub = 100;
-      const double ratio = std::abs(scaled.diagonal[other] / scaled.diagonal[node]);
+      const double ratio = std::abs(scaled.diagonal[other * scaled.a.height] /
+                                    scaled.diagonal[node * scaled.a.height]);
       jumps |= there != 0.0 && (ratio > far || ratio * far < 1.0) && rows.length(other) < hub;
     }
     if (!(size > 0.0 && squares > 0.0 && std::isfinite(squares))) return {weight, 0.0, 0.0};
@@ -105,10 +109,11 @@ void CharacterKernels<Backend>::write_trial(Backend backend, const Matrix& matri
                                             const Survey& survey, Scaling scaling, double* vector) {
   const characterizing::ScaledMatrix scaled{blocks_of(matrix), survey.free_scales(),
                                             survey.diagonal.data(), scaling};
-  const bool may_be_stretched = survey.sign != 0.0 && !matrix.has_blocks();
+  const bool may_be_stretched = survey.sign != 0.0 || survey.is_complex_symmetric;
   for_each(backend, survey.scales.size(), [=] AMORPHA_HD(Index line) {
     constexpr double loud = 64.0;
-    const double size = may_be_stretched && scaled.is_stretched(line) ? loud : 1.0;
+    const double size =
+        may_be_stretched && scaled.is_stretched(line / scaled.a.height) ? loud : 1.0;
     vector[line] =
         size * scrambled(line + 1) * 0x1p-31 * raised(scaled.scales[line], column_power(scaling));
   });

@@ -23,22 +23,24 @@ struct Attempt {
 };
 
 /// Aggregation is the cheapest to set up and to apply. It suits a symmetric matrix whose couplings
-/// are negative, and it alone takes blocks and several candidates.
+/// are negative, and it alone takes several candidates.
 std::vector<Attempt> attempts_for(const Executor& exec, const Multigrid& data) {
   using enum Coarsening;
   const Matrix& a = *data.a;
-  const bool has_vectors = a.has_blocks() || (data.near_null && data.near_null->extent(1) > 1);
+  const bool has_vectors = data.near_null && (a.has_blocks() || data.near_null->extent(1) > 1);
   if (const std::optional<Coarsening> asked = data.options.coarsening) {
     require(asked == aggregation || !has_vectors, "multigrid: ", name_of(*asked),
-            " coarsening takes a real matrix without blocks, and at most one near-null vector; "
-            "leave the coarsening unset");
+            " coarsening takes at most one near-null vector, and none for a matrix with blocks or "
+            "complex numbers; leave the coarsening unset");
     return {{*asked}};
   }
   if (has_vectors || a.shape().rows <= data.options.coarsest_rows) return {{aggregation}};
   const Survey& survey = data.survey;
+  const bool is_mirror_image = survey.sign != 0.0 || survey.is_complex_symmetric;
   const Character character = dispatch(exec, [&]<class Backend>(Backend backend) {
-    const Scaling scaling =
-        DiagonalKernels<Backend>::best_scaling(backend, a, survey.free_scales(), survey.sign);
+    const Scaling scaling = is_mirror_image ? Scaling::both_sides
+                                            : DiagonalKernels<Backend>::best_scaling(
+                                                  backend, a, survey.free_scales(), survey.sign);
     return CharacterKernels<Backend>::character(backend, a, survey, scaling);
   });
   constexpr double mostly_diffusion = 0.6;
@@ -47,13 +49,15 @@ std::vector<Attempt> attempts_for(const Executor& exec, const Multigrid& data) {
   if (character.reciprocity < mostly_diffusion) {
     return {{ideal, usual_rate, 0.66}, {classical}, {aggregation}};
   }
-  constexpr double many_jumps = 0.05;
-  if (character.jumps > many_jumps && character.positive <= few_positive && survey.sign != 0.0) {
-    return {{classical}};
-  }
   if (character.stretched > mostly_stretched) return {{classical}, {ideal}, {aggregation}};
-  if (character.positive <= few_positive && character.stretched == 0.0 && survey.sign != 0.0)
-    return {{aggregation}};
+  // Real blocks are mostly those of elasticity, where the traces tell of the mesh alone.
+  const bool has_real_blocks = a.has_blocks() && !survey.is_complex_symmetric;
+  if (has_real_blocks && character.stretched == 0.0) return {{aggregation}};
+  if (character.positive <= few_positive && is_mirror_image) {
+    constexpr double many_jumps = 0.05;
+    if (character.jumps > many_jumps && !has_real_blocks) return {{classical}};
+    if (character.stretched == 0.0) return {{aggregation}};
+  }
   if (character.stretched > character.positive) return {{aggregation}, {classical}, {ideal}};
   return {{aggregation}, {ideal, usual_rate}, {classical}};
 }
@@ -61,7 +65,7 @@ std::vector<Attempt> attempts_for(const Executor& exec, const Multigrid& data) {
 /// Whether the columns nearly sum to 0 and the rows do not, as in a Markov chain. Classical
 /// coarsening judges by rows, so it then suits the transpose.
 bool is_better_mirrored(const Executor& exec, const Multigrid& data) {
-  if (data.survey.sign != 0.0 || data.near_null) return false;
+  if (data.survey.sign != 0.0 || data.near_null || data.a->has_blocks()) return false;
   constexpr double clear_gain = 0.7;
   const Guessed right = best_guess(exec, *data.a, data.survey);
   return right.is_rough &&
@@ -89,7 +93,8 @@ double mean_rate(const Executor& exec, const Multigrid& data) {
   constexpr Index length = 30;
   const Convergence end =
       trial(exec, data, [](const Iteration& now) { return now.number == length; });
-  const Index iterations = end.converged() ? std::max<Index>(end.iterations, 1) : length;
+  if (!end.converged() && end.status != Status::stopped) return no_progress;
+  const Index iterations = std::max<Index>(end.iterations, 1);
   const double rate = std::pow(std::max(end.residual, end.balanced_residual),
                                1.0 / static_cast<double>(iterations));
   return rate < no_progress ? rate : no_progress;
@@ -108,13 +113,17 @@ class Chooser {
       if (attempts.size() == 1 && !current_.recipe.guesses) return;
       if (is_accepted(attempt)) break;
     }
-    keep_best();
+    keep_best(false);
+    // A guess that is nearly a null vector leaves a tiny pivot. That starts well, but can add so
+    // large a null vector to x that the solve stalls.
     constexpr double hard_to_beat = 0.12;
-    if (const Levels& best = tried_.front().levels;
-        best.recipe.guesses && best.rate > hard_to_beat) {
+    constexpr double tiny_pivot = 1e-6;
+    const Levels& best = tried_.front().levels;
+    const bool may_stall = best.softest < tiny_pivot;
+    if (best.recipe.guesses && (best.rate > hard_to_beat || may_stall)) {
       make({best.recipe.coarsening, false});
       tried_.push_back(measured());
-      keep_best();
+      keep_best(may_stall);
     }
     current_ = std::move(tried_.front().levels);
   }
@@ -130,6 +139,7 @@ class Chooser {
     if (recipe.coarsening != Coarsening::aggregation) {
       if (!is_mirrored_) is_mirrored_ = is_better_mirrored(exec_, data_);
       recipe.is_mirrored = *is_mirrored_;
+      recipe.guesses &= !data_.a->has_blocks();
     }
     current_.recipe = recipe;
     set_up(exec_, data_, keeps_plan_);
@@ -160,9 +170,10 @@ class Chooser {
   }
 
   /// A short trial ranks only quick cycles.
-  void keep_best() {
-    const bool has_quick = std::ranges::any_of(
-        tried_, [](const Tried& tried) { return tried.levels.rate <= quick_rate; });
+  void keep_best(bool may_stall) {
+    const bool has_quick = !may_stall && std::ranges::any_of(tried_, [](const Tried& tried) {
+      return tried.levels.rate <= quick_rate;
+    });
     const auto score = [&](Tried& tried) {
       return has_quick ? tried.levels.rate.value() : mean_rate_of(tried);
     };

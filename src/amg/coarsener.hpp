@@ -55,7 +55,7 @@ class Coarsener {
 /// Smoothed aggregation along the choices made for an earlier matrix.
 [[nodiscard]] std::unique_ptr<Coarsener> planned_coarsener(const Executor& exec, const Plan& plan);
 
-/// Picks coarse nodes from the fine ones. It takes a matrix without blocks, and one candidate.
+/// Picks coarse nodes from the fine ones. It takes one candidate, or with blocks the constants.
 [[nodiscard]] std::unique_ptr<Coarsener> classical_coarsener(const Executor& exec, double threshold,
                                                              bool is_ideal);
 

@@ -19,15 +19,27 @@ struct alignas(16) Four {
   }
 };
 
-__device__ Four<float> load_four(const float* from) {
+// A thread's columns are pieces of 16 bytes, and its neighbours' pieces follow each. So in float64
+// it has two in each half of a line.
+
+__device__ Four<float> load_four(const float* from, int /*width_bits*/) {
   const float4 all = __ldg(reinterpret_cast<const float4*>(from));
   return {all.x, all.y, all.z, all.w};
 }
 
-__device__ Four<double> load_four(const double* from) {
+__device__ Four<double> load_four(const double* from, int width_bits) {
   const double2 low = __ldg(reinterpret_cast<const double2*>(from));
-  const double2 high = __ldg(reinterpret_cast<const double2*>(from) + 1);
+  const double2 high = __ldg(reinterpret_cast<const double2*>(from + (1 << width_bits) / 2));
   return {low.x, low.y, high.x, high.y};
+}
+
+__device__ void store_four(const Four<float>& four, float* to, int /*width_bits*/) {
+  *reinterpret_cast<Four<float>*>(to) = four;
+}
+
+__device__ void store_four(const Four<double>& four, double* to, int width_bits) {
+  *reinterpret_cast<double2*>(to) = {four.numbers[0], four.numbers[1]};
+  *reinterpret_cast<double2*>(to + (1 << width_bits) / 2) = {four.numbers[2], four.numbers[3]};
 }
 
 /// A turn past the row's end repeats the first one's loads, with a factor of 0.
@@ -43,8 +55,8 @@ __device__ Four<T> sum_number_lines(const sparse::Csr<T, Node>& a, unsigned entr
     for (int turn = 0; turn < in_flight; ++turn) {
       const unsigned k = entry + turn * shares;
       values[turn] = k < end ? __ldg(a.values + k) : 0;
-      lines[turn] =
-          load_four(x + (Index{__ldg(a.rows.columns + (k < end ? k : entry))} << width_bits));
+      lines[turn] = load_four(
+          x + (Index{__ldg(a.rows.columns + (k < end ? k : entry))} << width_bits), width_bits);
     }
 #pragma unroll
     for (int turn = 0; turn < in_flight; ++turn) sum.add(values[turn], lines[turn]);
@@ -61,7 +73,8 @@ __device__ Four<T> sum_block_lines(const sparse::Csr<T, Node>& a, int r, unsigne
   for (; entry < end; entry += shares) {
     const T* values = a.values + (Index{entry} * a.height + r) * width;
     const T* from = x + (Index{__ldg(a.rows.columns + entry)} * width << width_bits);
-    for (int c = 0; c < width; ++c) sum.add(__ldg(values + c), load_four(from + (c << width_bits)));
+    for (int c = 0; c < width; ++c)
+      sum.add(__ldg(values + c), load_four(from + (c << width_bits), width_bits));
   }
   return sum;
 }
@@ -74,7 +87,7 @@ __global__ void __launch_bounds__(column_threads)
                    int width_bits, const T* x, Combination<T> combination, T* out) {
   const int part_bits = width_bits - 2;
   const int shares = 1 << share_bits;
-  const int first = (threadIdx.x & ((1 << part_bits) - 1)) * 4;
+  const int first = (threadIdx.x & ((1 << part_bits) - 1)) * (16 / sizeof(T));
   const int share = threadIdx.x >> part_bits & (shares - 1);
   const Index wanted = thread_index() >> (part_bits + share_bits);
   const auto item = static_cast<Node>(Least{}(wanted, lines - 1));
@@ -88,10 +101,10 @@ __global__ void __launch_bounds__(column_threads)
   // These loads are under way together with those of the offsets.
   Four<T> result{};
   if (share == 0 && combination.c != nullptr) {
-    result.add(static_cast<T>(combination.of_c), load_four(combination.c + place));
+    result.add(static_cast<T>(combination.of_c), load_four(combination.c + place, width_bits));
   }
   if (share == 0 && combination.of_x != 0.0) {
-    result.add(static_cast<T>(combination.of_x), load_four(x + place));
+    result.add(static_cast<T>(combination.of_x), load_four(x + place, width_bits));
   }
 
   const bool is_mine =
@@ -112,7 +125,7 @@ __global__ void __launch_bounds__(column_threads)
     for (T& number : sum.numbers) number += __shfl_xor_sync(0xFFFFFFFFU, number, step << part_bits);
   }
   result.add(static_cast<T>(combination.of_product), sum);
-  if (is_mine && share == 0) *reinterpret_cast<Four<T>*>(out + place) = result;
+  if (is_mine && share == 0) store_four(result, out + place, width_bits);
 }
 
 }  // namespace

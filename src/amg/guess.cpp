@@ -7,7 +7,7 @@ namespace amorpha::amg {
 
 Guessed best_guess(const Executor& exec, const Matrix& a, const Survey& survey) {
   // A boundary alone leaves a smaller mean mismatch.
-  constexpr double rough_mismatch = 0.04;
+  const double rough_mismatch = has_unit_diagonal(survey) ? 1e-6 : 0.04;
   constexpr double clear_gain = 0.8;
   return dispatch(exec, [&]<class Backend>(Backend backend) {
     Array<double, 1> vector(exec, {a.shape().rows});
@@ -30,7 +30,7 @@ Guessed best_guess(const Executor& exec, const Matrix& a, const Survey& survey) 
 
 Array<double, 2> guessed_candidates(const Executor& exec, const Matrix& a, const Survey& survey,
                                     Guessed guessed, const Diagonal& diagonal, double radius) {
-  constexpr int rounds = 4;
+  const std::size_t rounds = has_unit_diagonal(survey) ? 16 : 4;
   const std::vector<double> weights = step_weights(Smoother::chebyshev, 2, radius);
   const Index n = a.shape().rows;
   Array<double, 2> candidates(exec, {n, diagonal.size});

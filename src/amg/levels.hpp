@@ -60,6 +60,7 @@ struct Levels {
   /// Unchanged once made. It is null for classical coarsening, or if there will be no refresh.
   std::shared_ptr<Plan> plan;
   std::optional<double> rate;  ///< See trial_rate(), if there has been a trial.
+  double softest = 1.0;        ///< Of the pivots on all levels; see eliminate().
 
   Scaling scaling = Scaling::both_sides;  ///< Of the finest level.
   Smoother smoother = Smoother::chebyshev;

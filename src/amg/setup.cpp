@@ -87,7 +87,7 @@ class Builder {
 
   /// Finds what a coarsener needs.
   void prepare(LevelSystem& system) {
-    if (data_.smoother != Smoother::l1_jacobi ||
+    if (data_.smoother != Smoother::l1_jacobi || system.sides() == 1 || system.a->has_blocks() ||
         data_.recipe.coarsening == Coarsening::aggregation) {
       system.radius = estimate_radius(exec_, {*system.a, system.scales, system.diagonal,
                                               system.scaling, system.sign, stencil()});
@@ -109,7 +109,8 @@ class Builder {
       Guessed guessed;
       if (data_.recipe.guesses) guessed = best_guess(exec_, system.matrix(side), data_.survey);
       // Classical interpolation takes the rows' sums into account by itself.
-      guessed.is_rough &= data_.recipe.coarsening == Coarsening::aggregation;
+      guessed.is_rough &= data_.recipe.coarsening == Coarsening::aggregation ||
+                          (has_unit_diagonal(data_.survey) && system.sides() == 1);
       has_guessed |= guessed.is_rough || guessed.guess != Guess::constant;
       system.candidates.push_back(guessed_candidates(exec_, system.matrix(side), data_.survey,
                                                      guessed, system.blocks(side),
@@ -203,6 +204,7 @@ void set_up(const Executor& exec, Multigrid& data, bool keeps_plan) {
   const bool fits = data.survey.sizes.high / widest_span <= data.survey.sizes.low;
   const double softest =
       build_in(options.precision.value_or(fits ? Precision::float32 : Precision::float64));
+  data.softest = softest;
   if (!options.precision && fits && softest < least_pivot) build_in(Precision::float64);
 }
 

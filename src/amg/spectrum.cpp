@@ -50,12 +50,19 @@ double iterate_for_radius(Backend backend, const Operator& level, double enough)
 
   double estimate = 1.0;
   if (level.sign == 0.0) {
+    // A matrix that is scaled on both sides is measured so, or its softest rows would hide the
+    // rest.
+    const auto measure = [&](double unit) {
+      return level.scaling == Scaling::both_sides
+                 ? Vectors::scaled_norm(backend, n, r, level.scales)
+                 : Vectors::norm(backend, n, z, unit);
+    };
     divide();
-    double length = Vectors::norm(backend, n, z, larger(Vectors::largest(backend, n, z), 1e-300));
+    double length = measure(larger(Vectors::largest(backend, n, z), 1e-300));
     for (int step = 0; step < estimate_steps && length > 0.0; ++step) {
       combine(backend, level.a, level.stencil, z, {.of_product = 1.0 / length}, r);
       divide();
-      length = estimate = Vectors::norm(backend, n, z, 1.0);
+      length = estimate = measure(1.0);
     }
     return estimate;
   }

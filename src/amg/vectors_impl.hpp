@@ -21,6 +21,8 @@ struct VectorKernels {
   static double dot(Backend backend, Index n, const double* x, const double* y);
   /// |x| for an x of about the size `unit`, whose squares might not fit.
   static double norm(Backend backend, Index n, const double* x, double unit);
+  /// The norm of x times the scales.
+  static double scaled_norm(Backend backend, Index n, const double* x, const double* scales);
   /// out = a x + b y, where `out` may be either.
   static void add(Backend backend, Index n, double a, const double* x, double b, const double* y,
                   double* out);
@@ -75,6 +77,13 @@ double VectorKernels<Backend>::norm(Backend backend, Index n, const double* x, d
   const double shrink = 1.0 / unit;
   const auto square = [=] AMORPHA_HD(Index i) { return (x[i] * shrink) * (x[i] * shrink); };
   return unit * std::sqrt(reduce(backend, n, 0.0, square, Sum{}));
+}
+
+template <class Backend>
+double VectorKernels<Backend>::scaled_norm(Backend backend, Index n, const double* x,
+                                           const double* scales) {
+  const auto square = [=] AMORPHA_HD(Index i) { return (x[i] * scales[i]) * (x[i] * scales[i]); };
+  return std::sqrt(reduce(backend, n, 0.0, square, Sum{}));
 }
 
 template <class Backend>

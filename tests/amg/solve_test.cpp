@@ -120,6 +120,9 @@ TEST_P(Multigrid, EveryCoarseningConvergesOnDiffusionTransportAndHubs) {
       EXPECT_EQ(solved(a, 22, {.coarsening = coarsening}).coarsening(), coarsening);
     }
   }
+  for (const amg::Coarsening coarsening : {classical, ideal}) {
+    solved(elasticity({7, 7, 7}), 30, {.coarsening = coarsening});
+  }
 }
 
 /// The GPU has its own kernels for the prolongator and for R A P.

@@ -8,8 +8,8 @@
 
 namespace amorpha::amg {
 
-/// How a level leads to the next. The last two take a real matrix without blocks, and at most one
-/// near-null vector.
+/// How a level leads to the next. The last two take at most one near-null vector, and none with
+/// blocks or complex numbers.
 enum class Coarsening : std::uint8_t {
   aggregation,  ///< Smoothed aggregation: the quickest for diffusion, elasticity and graphs.
   classical,    ///< Picks coarse nodes, and interpolates from those; for stretched elements.

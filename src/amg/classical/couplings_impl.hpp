@@ -4,6 +4,7 @@
 // nᵢⱼ = aᵢⱼ vⱼ / (aᵢᵢ vᵢ), whose diagonal is 1 and whose rows nearly sum to 0.
 
 #include <algorithm>
+#include <amorpha/sparse/algebra.hpp>
 
 #include "amg/blocks.hpp"
 
@@ -102,6 +103,12 @@ Matrix off_diagonal(Backend backend, const Matrix& matrix, const double* left, c
   return result;
 }
 
+AMORPHA_HD inline double size_of(const Blocks& a, Index entry) {
+  double largest = std::abs(a.block(entry)[0]);
+  for (Index k = 1; k < a.area(); ++k) largest = larger(largest, std::abs(a.block(entry)[k]));
+  return largest;
+}
+
 /// The product of a row of `a` with a row of `b`.
 AMORPHA_HD inline float dot_rows(const Floats& a, Index row, const Floats& b, Index other) {
   if (a.rows.length(row) > longest_paired_row || b.rows.length(other) > longest_paired_row)
@@ -177,33 +184,34 @@ Couplings CouplingKernels<Backend>::couplings(Backend backend, const Matrix& a,
 
 template <class Backend>
 Matrix CouplingKernels<Backend>::sparsified(Backend backend, Matrix a, float share) {
-  const Rows rows = blocks_of(a).rows;
   double* values = a.values().data();
-  Array<double, 1> bar_array(backend.exec, {rows.count});
+  Array<double, 1> bar_array(backend.exec, {nodes_of(a)});
   double* bars = bar_array.data();
-  for_each(backend, rows.count, [=] AMORPHA_HD(Index node) {
+  const auto find_bar = [=] AMORPHA_HD(Blocks blocks, Index node) {
     double largest = 0.0;
-    for (Node entry = rows.begin(node), end = rows.end(node); entry < end; ++entry) {
-      largest =
-          larger(largest, std::abs(values[entry]) * static_cast<int>(rows.columns[entry] != node));
+    for (Node entry = blocks.rows.begin(node), end = blocks.rows.end(node); entry < end; ++entry) {
+      const auto counts = static_cast<int>(blocks.rows.columns[entry] != node);
+      largest = larger(largest, depending::size_of(blocks, entry) * counts);
     }
     bars[node] = share * largest;
-  });
-  for_each(backend, rows.count, [=] AMORPHA_HD(Index node) {
-    const Index own = rows.find(node, node);
+  };
+  for_each(backend, nodes_of(a), specialized(a, find_bar));
+  const auto lump = [=] AMORPHA_HD(Blocks blocks, Index node) {
+    const Index own = blocks.rows.find(node, node);
     if (own < 0) return;
     const double bar = bars[node];
-    double lumped = 0.0;
-    for (Node entry = rows.begin(node), end = rows.end(node); entry < end; ++entry) {
-      const double value = values[entry];
-      const bool is_tiny =
-          (std::abs(value) < Least{}(bar, bars[rows.columns[entry]])) & (entry != own);
-      const double moved = value * static_cast<int>(is_tiny);
-      lumped += moved;
-      values[entry] = value - moved;
+    for (Node entry = blocks.rows.begin(node), end = blocks.rows.end(node); entry < end; ++entry) {
+      const double least = Least{}(bar, bars[blocks.rows.columns[entry]]);
+      const bool is_tiny = (depending::size_of(blocks, entry) < least) & (entry != own);
+      for (Index k = 0; k < blocks.area(); ++k) {
+        const double moved = values[entry * blocks.area() + k] * static_cast<int>(is_tiny);
+        values[entry * blocks.area() + k] -= moved;
+        values[own * blocks.area() + k] += moved;
+      }
     }
-    values[own] += lumped;
-  });
+  };
+  for_each(backend, nodes_of(a), specialized(a, lump));
+  if (a.has_blocks()) return sparse::prune(backend.exec, a);
   return depending::selected(backend, a, 1.0,
                              [=] AMORPHA_HD(Index, Node entry) { return values[entry] != 0.0; });
 }

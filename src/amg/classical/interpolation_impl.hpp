@@ -40,7 +40,7 @@ struct InterpolationKernels {
   /// The prolongator, which takes the constant to the candidate.
   static Matrix to_matrix(Backend backend, const Array<Weights, 1>& weights, Index columns,
                           const double* candidate);
-  /// See elimination.hpp.
+  /// See elimination.hpp. Any blocks are diagonal.
   static Array<double, 1> coarse_masses(Backend backend, const Matrix& r, const Matrix& p,
                                         const double* masses);
 };
@@ -255,19 +255,23 @@ Array<double, 1> InterpolationKernels<Backend>::coarse_masses(Backend backend, c
                                                               const double* masses) {
   const Blocks left = blocks_of(r);
   const Blocks right = blocks_of(p);
-  Array<double, 1> result(backend.exec, {left.rows.count});
+  Array<double, 1> result(backend.exec, {r.shape().rows});
   double* coarse = result.data();
-  for_each(backend, result.size(), [=] AMORPHA_HD(Index node) {
+  const int size = left.height;
+  for_each(backend, result.size(), [=] AMORPHA_HD(Index line) {
+    const Node node = static_cast<Node>(line) / size;
+    const int row = static_cast<Node>(line) % size;
     double mass = 0.0;
     for (Node entry = left.rows.begin(node); entry < left.rows.end(node); ++entry) {
-      const Node fine = left.rows.columns[entry];
+      const Index fine = left.rows.columns[entry];
       double weight = 0.0;
       for (Node k = right.rows.begin(fine); k < right.rows.end(fine); ++k) {
-        weight += right.values[k] * static_cast<double>(right.rows.columns[k] == node);
+        weight +=
+            right.block(k)[row * (size + 1)] * static_cast<int>(right.rows.columns[k] == node);
       }
-      mass += std::abs(left.values[entry] * weight) * masses[fine];
+      mass += std::abs(left.block(entry)[row * (size + 1)] * weight) * masses[fine * size + row];
     }
-    coarse[node] = mass;
+    coarse[line] = mass;
   });
   return result;
 }

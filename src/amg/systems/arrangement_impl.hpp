@@ -155,14 +155,18 @@ void RowKernels<Backend>::gather(Backend backend, Parts from, const Node* source
 template <class Backend>
 void RowKernels<Backend>::check(Backend backend, Parts vectors, std::string_view operation,
                                 std::string_view name) {
-  const Index faulty = find_first(backend, vectors.extent(0), [=] AMORPHA_HD(Index row) {
+  // On a GPU, neighbouring threads take neighbouring columns.
+  const int bits = std::is_same_v<Backend, Cuda> && vectors.extent(1) >= 4 ? 2 : 0;
+  const auto is_faulty = [=] AMORPHA_HD(Index item) {
+    const Index row = item >> bits;
     bool is_finite = true;
-    for (Index k = 0; k < vectors.extent(1); ++k) {
+    for (Index k = item - (row << bits); k < vectors.extent(1); k += 1 << bits) {
       is_finite &= std::isfinite(vectors(row, k, 0)) &&
                    std::isfinite(vectors(row, k, vectors.extent(2) - 1));
     }
     return !is_finite;
-  });
+  };
+  const Index faulty = find_first(backend, vectors.extent(0) << bits, is_faulty) >> bits;
   require(faulty == vectors.extent(0), operation, ": row ", faulty, " of ", name,
           " holds NaN or infinity (rows count from 0)");
 }

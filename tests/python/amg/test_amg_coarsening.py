@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.io import mmwrite
+from scipy.sparse.csgraph import laplacian
 from scipy.sparse.linalg import spsolve
 from support import run
 from systems import check_solved, convection, diffusion, noise, solve_and_check
@@ -162,9 +163,44 @@ def test_a_guessed_candidate_does_no_worse_than_the_constant(device, share, spre
     assert iterations(a, device=device) <= constant + 1
 
 
-def test_classical_coarsening_refuses_blocks():
-    with pytest.raises(ValueError, match="ideal coarsening takes a real matrix without blocks"):
-        amg.Hierarchy(diffusion((20, 20)), block_size=2, coarsening="ideal")
+@pytest.mark.parametrize("name", ["stretched-100", "graded", "rotated", "speckled", "supg-p1-1e-4"])
+@pytest.mark.parametrize("frequency", [1e-5, 1e-2])
+def test_complex_systems_get_the_coarsening_of_their_real_part(device, name, frequency):
+    k = made(name, 96)
+    a = k + 1j * frequency * sparse.diags_array(k.diagonal())
+    iterations(a, PROBLEMS[name].most_iterations, device=device)
+
+
+@pytest.mark.parametrize("name", ["graded", "supg-p1-1e-4"])
+def test_blocks_get_the_coarsening_of_their_traces(device, name):
+    """Three species, of which the first is held along a wall."""
+    a = sparse.kron(made(name, 64), [[2, 0.5, 0], [0.5, 1, 0.2], [0, 0.2, 1]]).tocsr()
+    free = sparse.diags_array(
+        1.0 * ((np.arange(a.shape[0]) % 3 > 0) | (np.arange(a.shape[0]) > 180))
+    )
+    for matrix in a, free @ a @ free + sparse.eye_array(a.shape[0]) - free:
+        iterations(matrix, PROBLEMS[name].most_iterations, block_size=3, device=device)
+
+
+@pytest.mark.parametrize(("name", "most"), [("stretched-100", 20), ("graded", 40), ("rotated", 30)])
+def test_a_matrix_that_was_scaled_to_a_unit_diagonal(device, name, most):
+    k = made(name, 96)
+    scales = sparse.diags_array(k.diagonal() ** -0.5)
+    iterations(scales @ k @ scales, most, device=device)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_normalized_laplacian_of_many_small_pieces(device, seed):
+    ends = np.random.default_rng(seed).integers(4000, size=(2, 2000))
+    links = sparse.coo_array((np.ones(2000), ends), (4000, 4000))
+    iterations(
+        sparse.csr_array(laplacian((links + links.T).tocsr(), normed=True)), 40, device=device
+    )
+
+
+def test_classical_coarsening_refuses_several_near_null_vectors():
+    with pytest.raises(ValueError, match="ideal coarsening takes at most one near-null vector"):
+        amg.Hierarchy(diffusion((20, 20)), near_null=noise(400, 2), coarsening="ideal")
     with pytest.raises(ValueError, match="coarsening"):
         amg.Hierarchy(diffusion((20, 20)), coarsening="best")
 

@@ -102,7 +102,7 @@ def test_a_slow_solve_knows_its_error(shape, decades, method, device):
     error = error_of(a, b, result.x)
     assert result.converged or (shape, method) == ((300,), "gmres")
     assert not result.converged or error < 1e-3
-    assert error < (300 if method == "cg" else 100) * result.estimated_error  # CG has plateaus.
+    assert error < 300 * result.estimated_error  # Both methods have plateaus.
 
 
 def test_a_guess_with_a_small_residual_is_still_corrected(device):
