@@ -104,7 +104,8 @@ void set_up_mirrored(const Executor& exec, Multigrid& data);
 
 /// For a new matrix, from in_nodes(), of a multigrid that kept its plan. It keeps what still
 /// serves.
-[[nodiscard]] Multigrid refreshed(const Executor& exec, const Multigrid& old, SharedMatrix a);
+[[nodiscard]] Multigrid refreshed(const Executor& exec, const Multigrid& old,
+                                  const SharedMatrix& a);
 
 /// Lets a multigrid that kept its plan be used and destroyed on any stream.
 void detach(const Executor& exec, Multigrid& data);

@@ -86,13 +86,13 @@ Multigrid build(const Executor& exec, SharedMatrix a, const HierarchyOptions& op
   return data;
 }
 
-Multigrid refreshed(const Executor& exec, const Multigrid& old, SharedMatrix a) {
+Multigrid refreshed(const Executor& exec, const Multigrid& old, const SharedMatrix& a) {
   Multigrid data;
   data.options = old.options;
   data.near_null = old.near_null;
   dispatch(exec, [&]<class Backend>(Backend backend) {
     const SharedMatrix on_old = ProfileKernels<Backend>::on_pattern_of(backend, *old.a, a);
-    take_matrix(exec, data, on_old ? on_old : std::move(a), "refresh");
+    take_matrix(exec, data, on_old ? on_old : a, "refresh");
     data.profile = profile_of(exec, data);
     if (on_old && follow(backend, old, data)) return;
     const bool was_stale = !data.levels.empty();

@@ -82,8 +82,7 @@ class ConjugateGradients {
       it_[c].count(sizes[c]);
     }
     if (worsened.empty()) return;
-    if (best_x_.empty()) best_x_ = it_.new_panel();
-    it_.copy(worsened, it_.x, best_x_.data());
+    it_.keep_x(worsened, best_x_);
     it_.panels->blend(numbers_on(worsened, [&](int c) { return -alphas[c]; }), p_.data(),
                       for_all_columns(1.0), best_x_.data());
   }

@@ -164,6 +164,12 @@ void Iterate::measure(const Columns& columns) {
   for (const int c : columns) (*this)[c].sizes = sizes[c];
 }
 
+void Iterate::keep_x(const Columns& columns, Array<double, 2>& kept) const {
+  const bool is_new = kept.empty();
+  if (is_new) kept = new_panel();
+  copy(is_new ? all() : columns, x, kept.data());
+}
+
 void Iterate::set_x(const Columns& columns, const double* from) {
   if (columns.empty()) return;
   copy(columns, from, x);

@@ -80,6 +80,8 @@ class Iterate {
   [[nodiscard]] int width() const { return preconditioner_.width(); }
   [[nodiscard]] double gain() const { return preconditioner_.gain(); }
   [[nodiscard]] Array<double, 2> new_panel() const { return panels->new_panel(); }
+  /// Copies these columns of x into a panel, or all into one that is still to be made.
+  void keep_x(const Columns& columns, Array<double, 2>& kept) const;
   [[nodiscard]] View<double, 2> view_of(double* panel) const;
   [[nodiscard]] View<const double, 2> view_of(const double* panel) const;
 

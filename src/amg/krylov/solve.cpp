@@ -58,7 +58,7 @@ void hand_over_to_gmres(Iterate& it, const Columns& columns) {
 /// its own estimate of the residual is small enough, and again from the true one if that is not.
 /// A run can leave x worse, as estimates drift and GMRES has its own norm, so the best is kept.
 void reduce_residual(Iterate& it, const Columns& columns) {
-  Array<double, 2> best_x = it.new_panel();
+  Array<double, 2> best_x;
   PerColumn<Sizes> best{};
   for (const int c : columns) {
     it[c].end = it[c].exhaustion();
@@ -70,7 +70,7 @@ void reduce_residual(Iterate& it, const Columns& columns) {
     const Columns improved =
         where(active, [&](int c) { return !(it[c].error(it[c].sizes) > it[c].error(best[c])); });
     for (const int c : improved) best[c] = it[c].sizes;
-    it.copy(improved, it.x, best_x.data());
+    it.keep_x(improved, best_x);
     const Columns with_cg = where(active, [&](int c) { return it[c].result.method == Method::cg; });
     run_method(it, Method::cg, with_cg);
     run_method(it, Method::gmres, without(active, with_cg));
@@ -101,8 +101,8 @@ void reduce_error(Iterate& it, Columns active, PerColumn<ErrorEstimate>& errors)
     if (active.empty()) return;
 
     PerColumn<Sizes> kept{};
-    Array<double, 2> kept_x = it.new_panel();
-    it.copy(it.all(), it.x, kept_x.data());
+    Array<double, 2> kept_x;
+    it.keep_x(it.all(), kept_x);
     for (const int c : active) {
       kept[c] = it[c].sizes;
       it[c].balanced_goal = 0.25 / errors[c].excess * it[c].balanced(kept[c]);
