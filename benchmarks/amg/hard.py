@@ -38,7 +38,9 @@ def by_pyamg(name: str, a: Any, b: Any) -> Outcome:
     elif name == "complex":
         solver, method = pyamg.smoothed_aggregation_solver(a, symmetry="symmetric"), "fgmres"
     elif name == "speckled":
-        solver, method = pyamg.ruge_stuben_solver(a, CF=("RS", {"second_pass": True})), "cg"
+        signed = "classical", {"theta": 0.25, "norm": "min"}
+        splitting = "RS", {"second_pass": True}
+        solver, method = pyamg.ruge_stuben_solver(a, strength=signed, CF=splitting), "cg"
     else:
         solver, method = pyamg.rootnode_solver(a, strength="evolution", smooth="energy"), "cg"
     x = solver.solve(b, tol=RTOL, accel=method, maxiter=100, residuals=residuals)

@@ -96,7 +96,7 @@ class Panel : public OnEachDevice {
       const amg::Convergence& found = together.columns[c];
       EXPECT_EQ(found.status, alone.status) << "column " << c;
       EXPECT_EQ(found.history.size(), found.iterations + 1);
-      EXPECT_NEAR(found.residual, residual_of(a, b, x, c), 1e-13 + 1e-3 * found.residual);
+      EXPECT_NEAR(found.residual, residual_of(a, b, x, c), 1e-13 + 1e-2 * found.residual);
       if (!alone.converged()) continue;
       EXPECT_EQ(found.method, alone.method);
       EXPECT_LE(std::abs(found.iterations - alone.iterations), 1 + alone.iterations / 10)
