@@ -155,6 +155,7 @@ TEST_P(Multigrid, TheCycleIsTheHostsToRounding) {
 TEST_P(Multigrid, ARefreshTakesAPartOfThePatternOrAnother) {
   const auto ring = [](int links) {
     std::vector<std::pair<int, int>> list;
+    list.reserve(links);
     for (int node = 0; node < links; ++node) list.emplace_back(node, (node + 1) % 600);
     return network(600, list);
   };
