@@ -1,6 +1,7 @@
 #include "amg/guess.hpp"
 
 #include "amg/kernels.hpp"
+#include "amg/panel.hpp"
 #include "amg/spectrum.hpp"
 
 namespace amorpha::amg {
@@ -44,8 +45,8 @@ Array<double, 2> guessed_candidates(const Executor& exec, const Matrix& a, const
         double* product = vector + n;
         double* change = product + n;
         combine<double>(backend, a, vector, {}, product);
-        MixedKernels<Backend, double>::divide(backend, n, diagonal.inverses.data(), diagonal.size,
-                                              1.0, 1.0, product, change);
+        divide_panel(exec, n, 1, {diagonal.inverses.data(), diagonal.size, 1.0}, product, {1.0},
+                     change);
         VectorKernels<Backend>::add(backend, n, 1.0, vector, -weights[step % weights.size()],
                                     change, vector);
       }

@@ -11,15 +11,6 @@ void check_finite(const Executor& exec, View<const double, 2> numbers, std::stri
   });
 }
 
-void check_vectors(const Executor& exec, const Matrix& a, View<const double, 2> vectors,
-                   std::string_view operation, std::string_view name) {
-  sparse::check_device(exec, a, operation);
-  require_on_device(exec, vectors, operation, name);
-  require(vectors.extent(0) == a.shape().rows, operation, ": the matrix has ", a.shape().rows,
-          " rows, but ", name, " have ", vectors.extent(0));
-  check_finite(exec, vectors, operation, name);
-}
-
 void check_fit(const Executor& exec, View<const Node, 1> aggregates,
                std::array<Index, 2> candidates, Index block_size, int parts) {
   const auto [rows, count] = candidates;

@@ -24,10 +24,6 @@ using SharedMatrix = std::shared_ptr<const Matrix>;
 void check_finite(const Executor& exec, View<const double, 2> numbers, std::string_view operation,
                   std::string_view name);
 
-/// Refuses vectors that are elsewhere, have another length than the matrix, or are not finite.
-void check_vectors(const Executor& exec, const Matrix& a, View<const double, 2> vectors,
-                   std::string_view operation, std::string_view name);
-
 /// Rounding to float32 alone makes candidates this independent.
 inline constexpr double float32_rank_tolerance = 0x1p-20;
 

@@ -13,18 +13,16 @@
 
 // `linkage` is `extern` or nothing.
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define AMORPHA_AMG_KERNELS(linkage, Backend)            \
-  linkage template struct AggregationKernels<Backend>;   \
-  linkage template struct CandidateKernels<Backend>;     \
-  linkage template struct CharacterKernels<Backend>;     \
-  linkage template struct DiagonalKernels<Backend>;      \
-  linkage template struct FitKernels<Backend>;           \
-  linkage template struct MixedKernels<Backend, float>;  \
-  linkage template struct MixedKernels<Backend, double>; \
-  linkage template struct ProfileKernels<Backend>;       \
-  linkage template struct ProlongationKernels<Backend>;  \
-  linkage template struct StrengthKernels<Backend>;      \
-  linkage template struct SurveyKernels<Backend>;        \
+#define AMORPHA_AMG_KERNELS(linkage, Backend)           \
+  linkage template struct AggregationKernels<Backend>;  \
+  linkage template struct CandidateKernels<Backend>;    \
+  linkage template struct CharacterKernels<Backend>;    \
+  linkage template struct DiagonalKernels<Backend>;     \
+  linkage template struct FitKernels<Backend>;          \
+  linkage template struct ProfileKernels<Backend>;      \
+  linkage template struct ProlongationKernels<Backend>; \
+  linkage template struct StrengthKernels<Backend>;     \
+  linkage template struct SurveyKernels<Backend>;       \
   linkage template struct VectorKernels<Backend>
 // NOLINTEND(bugprone-macro-parentheses)
 

@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "amg/kernels.hpp"
+#include "amg/panel.hpp"
 
 namespace amorpha::amg {
 namespace {
@@ -43,8 +44,8 @@ double iterate_for_radius(Backend backend, const Operator& level, double enough)
   double* earlier = z + n;
   double* next = earlier + n;
   const auto divide = [&] {
-    MixedKernels<Backend, double>::divide(backend, n, level.diagonal.inverses.data(),
-                                          level.diagonal.size, 1.0, 1.0, r, z);
+    divide_panel(backend.exec, n, 1, {level.diagonal.inverses.data(), level.diagonal.size, 1.0}, r,
+                 {1.0}, z);
   };
   Vectors::write_noise(backend, n, level.scales, r);
 

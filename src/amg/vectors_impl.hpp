@@ -2,7 +2,6 @@
 
 // The set-up's passes over packed vectors of n numbers.
 
-#include "amg/panel.hpp"
 #include "amg/survey_impl.hpp"
 
 namespace amorpha::amg {
@@ -26,14 +25,6 @@ struct VectorKernels {
   /// out = a x + b y, where `out` may be either.
   static void add(Backend backend, Index n, double a, const double* x, double b, const double* y,
                   double* out);
-};
-
-/// Those that meet a cycle's vectors, which are of type T.
-template <class Backend, class T>
-struct MixedKernels {
-  /// c = (outer D⁻¹) (inner r), for `size` × `size` blocks.
-  static void divide(Backend backend, Index n, const double* inverses, int size, double outer,
-                     double inner, const double* r, T* c);
 };
 
 template <class Backend>
@@ -90,12 +81,6 @@ template <class Backend>
 void VectorKernels<Backend>::add(Backend backend, Index n, double a, const double* x, double b,
                                  const double* y, double* out) {
   for_each(backend, n, [=] AMORPHA_HD(Index i) { out[i] = a * x[i] + b * y[i]; });
-}
-
-template <class Backend, class T>
-void MixedKernels<Backend, T>::divide(Backend backend, Index n, const double* inverses, int size,
-                                      double outer, double inner, const double* r, T* c) {
-  divide_panel(backend.exec, n, 1, {inverses, size, outer}, r, {1.0 / inner}, c);
 }
 
 }  // namespace amorpha::amg

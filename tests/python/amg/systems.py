@@ -75,8 +75,8 @@ def saddle(a, b, c=None):
     return sparse.block_array([[a, b.T], [b, c]], format="csr")
 
 
-def truss(shape):
-    """Bars to the eight neighbours of each point, without supports; and the points."""
+def bars_of(shape):
+    """Bars to the eight neighbours of each point: their stretches, the points, and their ends."""
     points = np.indices(shape).reshape(2, -1).T
     first, second = np.nonzero(np.triu(abs(points[:, None] - points).max(axis=2) == 1))
     along = (points[second] - points[first]).ravel()
@@ -87,4 +87,10 @@ def truss(shape):
         )
         for sign, ends in ((-1.0, first), (1.0, second))
     )
+    return stretch, points, (first, second)
+
+
+def truss(shape):
+    """Of unit bars, without supports; and the points."""
+    stretch, points, _ = bars_of(shape)
     return (stretch.T @ stretch).tocsr(), points

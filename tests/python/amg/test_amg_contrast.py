@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.io import mmwrite
 from scipy.sparse.linalg import splu
 from support import run
-from systems import diffusion
+from systems import bars_of, diffusion
 
 from amorpha import amg
 
@@ -69,16 +69,8 @@ def test_islands_without_a_wall(device):
 @pytest.mark.parametrize("contrast", [1e8, 1e10])
 def test_inclusions_that_the_cycle_cannot_turn(contrast, device):
     """A truss without its rigid-body modes as near-null vectors."""
-    points = np.indices((24, 24)).reshape(2, -1).T
-    first, second = np.nonzero(np.triu(abs(points[:, None] - points).max(axis=2) == 1))
-    along = (points[second] - points[first]).ravel()
-    bars = np.arange(len(first)).repeat(2)
-    stretch = sum(
-        sparse.coo_array(
-            (sign * along, (bars, (2 * ends[:, None] + [0, 1]).ravel())), (len(first), points.size)
-        )
-        for sign, ends in ((-1.0, first), (1.0, second))
-    ).tocsc()[:, 48:]
+    stretch, points, (first, second) = bars_of((24, 24))
+    stretch = stretch.tocsc()[:, 48:]
     is_inside = np.all(abs(points % 12 - 6) < 3, axis=1)
     stiffness = np.where(is_inside[first] & is_inside[second], contrast, 1)
     a = (stretch.T @ sparse.diags_array(stiffness) @ stretch).tocsr()
