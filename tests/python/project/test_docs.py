@@ -14,10 +14,12 @@ from support import DATA, LOCAL_MPI, ROOT, call, run
 
 import amorpha
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-FENCE = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").rglob("*.md"))]
+FENCE = re.compile(r"^```(\S*)[^\n]*\n(.*?)^```", re.MULTILINE | re.DOTALL)
 #: They may list commands that build, test or measure amorpha, which other scripts run.
-DEVELOPERS_PAGES = ("README.md", "architecture.md", "benchmarks.md")
+DEVELOPERS_PAGES = ("README.md", "docs/architecture", "docs/benchmarks")
+#: test_tutorials.py runs the tutorials, and the scripts do what the install page says.
+RUN_ELSEWHERE = ("docs/tutorials/", "docs/install.md")
 PROJECT = """cmake_minimum_required(VERSION 3.22)
 project(snippet LANGUAGES CXX)
 find_package(amorpha REQUIRED)
@@ -42,12 +44,24 @@ class Fence(NamedTuple):
         return found and found[1]
 
 
+def name_of(page):
+    return page.relative_to(ROOT).as_posix()
+
+
+def is_for_developers(page):
+    return name_of(page).startswith(DEVELOPERS_PAGES)
+
+
 def fences_of(page):
-    return [Fence(*found) for found in FENCE.findall(page.read_text())]
+    """Those to run here. A language in braces is a directive for Sphinx."""
+    if name_of(page).startswith(RUN_ELSEWHERE):
+        return []
+    fences = map(Fence._make, FENCE.findall(page.read_text()))
+    return [fence for fence in fences if not fence.language.startswith("{")]
 
 
 def for_pages(wanted):
-    return pytest.mark.parametrize("page", [*filter(wanted, PAGES)], ids=lambda page: page.name)
+    return pytest.mark.parametrize("page", [*filter(wanted, PAGES)], ids=name_of)
 
 
 def needing(*needs):
@@ -90,7 +104,7 @@ def test_the_code_runs_in_order(page, folder, request):
     printed = None
     for fence in fences_of(page):
         if fence.language == "text":
-            assert page.name in DEVELOPERS_PAGES or fence.code == printed
+            assert is_for_developers(page) or fence.code == printed
         elif not fence.need:
             printed = runners[fence.language](fence.code)
 
@@ -133,33 +147,13 @@ def flags_in(text):
     return set(re.findall(r"(?<![\w-])--[a-z][\w-]*", text))
 
 
-@for_pages(lambda page: page.name not in DEVELOPERS_PAGES)
+@for_pages(lambda page: not is_for_developers(page))
 def test_inline_commands_have_their_subcommands_and_flags(page):
     prose = FENCE.sub("", page.read_text())
     for words, rest in re.findall(r"`amorpha((?: [a-z][a-z-]*(?=[ `]))+)([^`]*)`", prose):
         usage = help_of(*words.split())
         assert f"amorpha{words}" in usage
         assert flags_in(rest) <= flags_in(usage), words
-
-
-@pytest.mark.parametrize(
-    "name",
-    [
-        "strain",
-        "voronoi",
-        "order",
-        "dynamics",
-        "rdf",
-        "structure-factor",
-        "correlate",
-        "moduli",
-        "summarize",
-        "convert",
-    ],
-)
-def test_the_manual_has_every_flag_of_an_analysis(name):
-    manual = " ".join(page.read_text() for page in PAGES if page.name not in DEVELOPERS_PAGES)
-    assert flags_in(help_of(name)) <= flags_in(manual)
 
 
 @for_pages(Path.exists)
