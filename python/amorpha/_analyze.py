@@ -53,7 +53,10 @@ class Fields(list[Frame]):
 
 
 class Results(dict[str, Any]):
-    """A `Table` for each result by its name, but for "fields" a list of frames."""
+    """What `analyze` returns.
+
+    It maps each result's name to a `Table`, except that "fields" is a list of frames.
+    """
 
     files: list[pathlib.Path]  #: Those that were written.
     notes: list[str]  #: What the command would have said, besides warnings.

@@ -66,7 +66,10 @@ class VanHove(NamedTuple):
 
 @summarized
 class Dynamics(NamedTuple):
-    """Each array has a value for each lag. Q is the share of particles that overlap."""
+    """The MSD, Fs, χ₄ and related curves, from `dynamics`.
+
+    Each array has a value for each lag. Q is the share of particles that overlap.
+    """
 
     lag: Array  #: In frames, or if they are unevenly spaced, in their common interval.
     time: Array

@@ -21,7 +21,10 @@ from ._trajectory import Frame
 @summarized
 @dataclass(frozen=True, eq=False)
 class Events:
-    """A row for each of the m clusters, by falling size: row k is that with the label k + 1."""
+    """Rearrangements with their sizes and places, from `find_events`.
+
+    Each of the m clusters has a row, by falling size: row k is that with the label k + 1.
+    """
 
     sizes: Array  #: (m,)
     centers: Array  #: (m, dim): the mean position, wrapped into the cell.

@@ -41,7 +41,10 @@ class _LabelsAndSizes(NamedTuple):
 
 @summarized
 class Clusters(_LabelsAndSizes):
-    """It unpacks as ``labels, sizes``."""
+    """Connected groups of particles, from `find_clusters`.
+
+    It unpacks as ``labels, sizes``.
+    """
 
     ids: Array = None  #: (n,): those of the labels' rows. None for bare arrays.
 
@@ -69,7 +72,10 @@ class _Slabs(NamedTuple):
 
 @summarized
 class Profile(_Slabs):
-    """It unpacks as ``positions, counts, means``."""
+    """The means of a field in slabs or shells, from `profile`.
+
+    It unpacks as ``positions, counts, means``.
+    """
 
     _names = ("position", "particles", "mean")
 
@@ -86,7 +92,10 @@ class _Grid(NamedTuple):
 
 @summarized
 class FieldMap(_Grid):
-    """It unpacks as ``x, y, values``, which suit matplotlib's ``pcolormesh``."""
+    """A field on a 2D grid, from `coarse_grain`.
+
+    It unpacks as ``x, y, values``, which suit matplotlib's ``pcolormesh``.
+    """
 
     _names = ("x", "y", "coarse")
 

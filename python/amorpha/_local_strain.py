@@ -18,7 +18,9 @@ BY_PARTICLE = "d2min", "gradient", "neighbors", "valid", "nonaffine_displacement
 @summarized
 @dataclass(frozen=True, eq=False)
 class LocalStrain:
-    """One row for each row of the current frame. Derived measures are computed on first use.
+    """D²min and the strain of each particle, from `local_strain`.
+
+    It has a row for each row of the current frame. Derived measures are computed on first use.
 
     Another frame may list the particles in another order: see `matched_to`.
     """

@@ -27,7 +27,7 @@ class _Bonds(NamedTuple):
 
 @summarized
 class NeighborList(_Bonds):
-    """The bonds, grouped by ``i``. An output that was not asked for is None."""
+    """The bonds that `neighbor_list` finds, grouped by ``i``. An output not asked for is None."""
 
     areas: Array = None  #: (bonds,): of the Voronoi faces. It is left out when the list unpacks.
 

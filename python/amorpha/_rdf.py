@@ -15,6 +15,8 @@ from ._supply import Sample, sample_of
 
 @summarized
 class Rdf(NamedTuple):
+    """The radial distribution function g(r), from `rdf`."""
+
     r: Array  #: (bins,): the middle of each shell.
     g: Array  #: NaN where no part of a shell fits in the sample.
     coordination: Array  #: The mean number of neighbours within a shell's outer edge.

@@ -79,6 +79,7 @@ class Table(Mapping[str, NDArray[Any]]):
         return len(self._columns)
 
     def to_pandas(self) -> DataFrame:
+        """The same columns as a DataFrame."""
         return data_frame(self)
 
     def __repr__(self) -> str:

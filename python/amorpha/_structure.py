@@ -38,7 +38,10 @@ class _Cells(NamedTuple):
 
 @summarized
 class Voronoi(_Cells):
-    """It unpacks as ``volume, faces, voronoi_index, valid``."""
+    """Each particle's Voronoi cell, from `voronoi`.
+
+    It unpacks as ``volume, faces, voronoi_index, valid``.
+    """
 
     ids: Array = None  #: (n,): those of the rows. None for bare arrays.
 
@@ -80,6 +83,7 @@ class Order(dict[str, Array]):
         return self[name]
 
     def to_pandas(self) -> DataFrame:
+        """The columns of ``amorpha order``."""
         return data_frame({"id": self.ids} | self)
 
     def __repr__(self) -> str:

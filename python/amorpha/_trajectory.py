@@ -48,6 +48,7 @@ class Frame:
 
     @property
     def dimension(self) -> int:
+        """2 or 3."""
         return len(self.periodic)
 
     @property

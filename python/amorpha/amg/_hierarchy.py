@@ -33,6 +33,8 @@ _LINALG_MODULES = {"scipy": "scipy.sparse.linalg", "cupy": "cupyx.scipy.sparse.l
 
 
 class Level(NamedTuple):
+    """The size of one level of a `Hierarchy`."""
+
     rows: int
     stored: int  #: Numbers in its matrix.
     block_size: int
@@ -117,6 +119,7 @@ class Hierarchy:
 
     @property
     def smoother(self) -> str:
+        """The one that was taken: "chebyshev", "l1-jacobi" or "block-jacobi"."""
         return self._hierarchy.smoother
 
     @property

@@ -46,14 +46,18 @@ class Convergence:
 
     @property
     def converged(self) -> bool:
+        """Whether the status is "converged" or "rounding_floor"."""
         return self.status in ("converged", "rounding_floor")
 
 
 @summarized
 @dataclass(frozen=True, eq=False)
 class Solution:
-    """`status`, `method` and `history` are those of the first column that did not converge, or
-    else of the one that took longest."""
+    """The result of a solve: x, and how well it converged.
+
+    `status`, `method` and `history` are those of the first column that did not converge, or else of
+    the one that took longest.
+    """
 
     x: Array  #: In float64 or complex128, with the shape and kind of b.
     converged: bool  #: Whether all columns did.

@@ -15,7 +15,10 @@ from ._arguments import SETUP, SMOOTHING, optional_nodes, placed_matrix, wide_co
 
 @summarized
 class Fit(NamedTuple):
-    """For n rows, a aggregates and k candidates."""
+    """The result of `fit_candidates`.
+
+    The shapes are for n rows, a aggregates and k candidates.
+    """
 
     q: Matrix  #: (n, a·k), with one block_size × k block for each aggregated node.
     r: Array  #: (a·k, k): an upper triangle for each aggregate.

@@ -16,6 +16,8 @@ from ._arguments import Gaussians, Genome, choices_of, digits_of, executor_for
 
 
 class Rna(NamedTuple):
+    """A transcript of the genome, from a promoter to a terminator."""
+
     strand: int  #: Strand 1, the reverse complement, is read towards lower positions.
     promoter: int  #: Its position; the transcript starts 22 bits further on.
     length: int  #: Of the transcript, with its terminator; −1 if the strand has none.
@@ -24,7 +26,10 @@ class Rna(NamedTuple):
 
 
 class Protein(NamedTuple):
-    """Its triangle has the apex m, the half-base w and the signed height h · concentration."""
+    """The product of one gene.
+
+    Its triangle has the apex m, the half-base w and the signed height h · concentration.
+    """
 
     strand: int
     position: int  #: Of the Shine-Dalgarno motif.
@@ -39,6 +44,8 @@ class Protein(NamedTuple):
 @summarized
 @dataclass(frozen=True, eq=False)
 class Evaluation:
+    """What `evaluate` finds in a genome: its RNAs, proteins, phenotype and error."""
+
     metabolic_error: float
     fitness: float
     rnas: list[Rna]  #: By strand, and along it.

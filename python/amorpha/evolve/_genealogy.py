@@ -22,7 +22,10 @@ _COALESCENCE = [
 @summarized
 @dataclass(frozen=True, eq=False)
 class Genealogy:
-    """Its nodes are the organisms in `cells`, and then the ancestors in `coalescences`."""
+    """How the organisms of a population are related, as a tree.
+
+    Its nodes are the organisms in `cells`, and then the ancestors in `coalescences`.
+    """
 
     cells: NDArray[np.int64]
     parents: NDArray[np.int64]  #: Of each node; −1 for a root.

@@ -18,13 +18,15 @@ from ._records import Records, records_of
 
 
 class Mutation(NamedTuple):
-    """One event; docs/lineages.md gives each kind's arguments."""
+    """One change to a genome. The manual's page on lineages gives each kind's arguments."""
 
     kind: str
     arguments: Sequence[int | str]
 
 
 class FixedMutation(NamedTuple):
+    """A `Mutation` on the line of descent of an organism."""
+
     kind: str
     arguments: Sequence[int | str]
     generation: int
@@ -35,6 +37,8 @@ class FixedMutation(NamedTuple):
 @summarized
 @dataclass(frozen=True, eq=False)
 class Lineage:
+    """The line of descent of one organism, from `Population.lineage`."""
+
     founder: str = field(repr=False)
     mutations: list[FixedMutation]  #: `mutate(founder, mutations)` is the organism's genome.
     ancestors: Records  #: One for each of `generations`, with the fields of `Statistics`.

@@ -32,7 +32,9 @@ from ._robustness import LineageRobustness, Outcomes, lineage_robustness_of, rob
 
 @summarized
 class Statistics(NamedTuple):
-    """`best` and `mean` are (generations, replicates) record arrays.
+    """The statistics of the best and the mean organism in each generation.
+
+    `best` and `mean` are (generations, replicates) record arrays.
 
     Their fields are fitness, metabolic_error, genome_size, coding_rnas, non_coding_rnas,
     functional_genes, non_functional_genes and mutations, which are those at birth. aevol5 adds

@@ -49,19 +49,23 @@ class Replicates:
 
     @property
     def generation(self) -> int:
+        """The generation that the replicates have reached."""
         with self._lock():
             return self._population.generation
 
     @property
     def replicates(self) -> int:
+        """The number of replicates."""
         return self._population.replicates
 
     @property
     def rules(self) -> str:
+        """The name of the rule set, such as "aevol5"."""
         return self._population.parameters(0).rules
 
     @property
     def device(self) -> str:
+        """Where it lives, such as "cpu" or "cuda:0"."""
         return device_name(self._executor.gpu)
 
     @property

@@ -29,6 +29,8 @@ class Outcomes(NamedTuple):
 
 @summarized
 class LineageRobustness(NamedTuple):
+    """How the offspring of an organism's ancestors fare, from `Population.lineage_robustness`."""
+
     generations: NDArray[np.int64]  #: The multiples of `every` from 0, and the last.
     #: For "replication" and each kind of event, a record of `Outcomes` for each generation.
     outcomes: dict[str, Records]

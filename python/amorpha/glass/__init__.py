@@ -10,6 +10,10 @@ from ._modes import DensityModes, density_modes
 from ._solid import Relaxed, relax
 from ._structure_factor import StructureFactor, structure_factor
 
+NotAtMinimumError.__doc__ = "The forces are too large for a minimum; `relax` removes them."
+NotConvergedError.__doc__ = "An iteration ended short of its tolerance."
+UnstableError.__doc__ = "The forces vanish, but the energy curves downwards in some direction."
+
 __all__ = [
     "Correlation",
     "DensityModes",

@@ -25,7 +25,10 @@ from ._structure_factor import Plane
 
 @summarized
 class Correlation(NamedTuple):
-    """Values are NaN at distances that no pair has."""
+    """The spatial correlation of a field, from `correlate`.
+
+    Values are NaN at distances that no pair has.
+    """
 
     r: Array  #: (bins + 1,), from 0 to rmax.
     radial: Array  #: The average over a circle or sphere.

@@ -17,7 +17,10 @@ from ._solid import Configuration, Potential, Solid
 
 
 class DensityOfStates(NamedTuple):
-    """The arrays are NumPy's, with an entry for each bin."""
+    """The vibrational spectrum, from `density_of_states`.
+
+    The arrays are NumPy's, with an entry for each bin.
+    """
 
     omega: Reals  #: The angular frequency in the bin's middle.
     dos: Reals  #: D(ω): the share of the modes in the bin, over its width.
@@ -27,6 +30,7 @@ class DensityOfStates(NamedTuple):
     n_modes: int  #: All but the rigid motions and those of rattlers.
 
     def to_pandas(self) -> DataFrame:
+        """The table of ``amorpha vdos``."""
         return data_frame({name: getattr(self, name) for name in self._fields[:4]})
 
 

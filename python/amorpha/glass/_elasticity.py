@@ -29,7 +29,10 @@ class _Solved(Tabulated):
 @summarized
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Moduli(_Solved):
-    """Tensors are NumPy arrays in `voigt_order`, with no factors of 2."""
+    """The stress and the elastic tensors of a solid, from `moduli`.
+
+    Tensors are NumPy arrays in `voigt_order`, with no factors of 2.
+    """
 
     volume: float
     n_pairs: int  #: Within their cutoff, and without a rattler.
@@ -52,6 +55,7 @@ class Moduli(_Solved):
 
     @property
     def voigt_order(self) -> tuple[str, ...]:
+        """The tensors' components: xx, yy, zz, yz, xz, xy, or in two dimensions xx, yy, xy."""
         return voigt_labels(len(self.stress))
 
     def _summary(self) -> dict[str, Any]:
@@ -77,6 +81,8 @@ class Moduli(_Solved):
 @summarized
 @dataclass(frozen=True, eq=False, kw_only=True)
 class DipoleResponse(_Solved):
+    """How a solid responds to a pair of forces, from `dipole_response`."""
+
     rows: tuple[int, int]
     displacements: Array = field(repr=False)  #: (n, dim), without rigid motions.
     compliance: float  #: The growth of the pair's distance.
@@ -92,6 +98,8 @@ class DipoleResponse(_Solved):
 @summarized
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Modes(_Solved):
+    """The lowest vibrational modes, from `soft_modes`."""
+
     eigenvalues: Reals  #: Squared angular frequencies, rising.
     is_stable: bool  #: None is below 0 by more than the remaining forces explain.
     participation_ratios: Reals

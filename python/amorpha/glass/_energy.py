@@ -18,7 +18,10 @@ from ._solid import Configuration, Potential, Solid, Tabulated, voigt_labels
 @summarized
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Energy(Tabulated):
-    """Tensors are in `voigt_order`, and tension is positive."""
+    """The energy, forces and stress of a configuration, from `energy`.
+
+    Tensors are in `voigt_order`, and tension is positive.
+    """
 
     total: float
     stress: Reals = field(repr=False)  #: NaN if the cell has no extent along an open axis.
@@ -33,6 +36,7 @@ class Energy(Tabulated):
 
     @property
     def voigt_order(self) -> tuple[str, ...]:
+        """The tensors' components: xx, yy, zz, yz, xz, xy, or in two dimensions xx, yy, xy."""
         return voigt_labels(len(self.stress))
 
     def _summary(self) -> dict[str, Any]:

@@ -17,7 +17,10 @@ from ._solid import Configuration, Potential, Solid, Tabulated
 @summarized
 @dataclass(frozen=True, eq=False, kw_only=True)
 class LocalModuli(Tabulated):
-    """Each array is (n,), in the units of a modulus."""
+    """The elastic moduli around each particle, from `local_moduli`.
+
+    Each array is (n,), in the units of a modulus.
+    """
 
     radius: float
     bulk_modulus: Array = field(repr=False)

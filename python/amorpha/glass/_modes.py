@@ -16,6 +16,8 @@ from .._trajectory import Frame
 
 @summarized
 class DensityModes(NamedTuple):
+    """The Fourier amplitudes of the density, from `density_modes`."""
+
     q: Array  #: (m, dim), Cartesian. ``q[::-1]`` is ``-q``.
     amplitude: Array  #: (m,), complex.
 

@@ -49,7 +49,10 @@ class Tabulated(ABC):
 @summarized
 @dataclass(frozen=True, eq=False)
 class Relaxed(Tabulated):
-    """A minimum. In place of positions, it brings along their cell, types and diameters."""
+    """A minimum of the energy, from `relax`.
+
+    It may be passed in place of positions, and then brings along their cell, types and diameters.
+    """
 
     positions: Array = field(repr=False)  #: (n, dim), in float64 and not wrapped.
     energy: float

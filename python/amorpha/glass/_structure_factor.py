@@ -19,7 +19,10 @@ Plane: TypeAlias = Literal["xy", "xz", "yz"]
 
 @summarized
 class StructureFactor(NamedTuple):
-    """For shells the arrays have one axis. In a plane, ``total[i, j]`` is at ``(q[i], q[j])``."""
+    """S(q) and its partials, from `structure_factor`.
+
+    For shells the arrays have one axis. In a plane, ``total[i, j]`` is at ``(q[i], q[j])``.
+    """
 
     q: Array  #: The mean |q| of each shell, or the pixels' middles along either axis.
     total: Array  #: The mean of |f(q)|²/N; NaN where there is no wavevector.

@@ -69,6 +69,7 @@ class Multigrid:
         return sum(stored) / stored[0] if any(stored) else 1.0
 
     def setFromOptions(self, pc: Any) -> None:
+        """PETSc calls this to read the options that start with ``-pc_amorpha_``."""
         from petsc4py import PETSc
 
         options = PETSc.Options(f"{pc.getOptionsPrefix() or ''}pc_amorpha_")
@@ -88,9 +89,11 @@ class Multigrid:
         self._cycle = build_cycle(pc.getOperators()[1], options)
 
     def apply(self, pc: Any, b: Any, x: Any) -> None:
+        """PETSc calls this to put one cycle's result for `b` in `x`."""
         self._ready(pc).apply(b, x, transposed=False)
 
     def applyTranspose(self, pc: Any, b: Any, x: Any) -> None:
+        """PETSc calls this for the transpose of `apply`."""
         self._ready(pc).apply(b, x, transposed=True)
 
     def _ready(self, pc: Any) -> Cycle:
@@ -101,6 +104,7 @@ class Multigrid:
         return self._cycle
 
     def view(self, pc: Any, viewer: Any) -> None:
+        """PETSc calls this to describe the preconditioner, as for ``-ksp_view``."""
         if viewer.getType() != "ascii":
             return
         viewer.printfASCII(

@@ -12,6 +12,8 @@ from ._operands import as_numbers, as_vectors, common_dtype, is_complex, placed_
 
 
 class FixedSystem(NamedTuple):
+    """A linear system with some unknowns fixed, from `fix_unknowns`."""
+
     matrix: Matrix
     b: Array
 

@@ -52,13 +52,16 @@ class Matrix(StoredMatrix):
     ndim = 2
 
     def transpose(self) -> Matrix:
+        """The transpose, as a new matrix."""
         return self._derived(core.transpose)
 
     @property
     def T(self) -> Matrix:  # noqa: N802
+        """The same as `transpose`."""
         return self.transpose()
 
     def conj(self) -> Matrix:
+        """The complex conjugate, as a new matrix."""
         return self._derived(core.conjugate)
 
     conjugate = conj
@@ -70,10 +73,12 @@ class Matrix(StoredMatrix):
 
     @property
     def real(self) -> Matrix:
+        """The real part, as a new matrix."""
         return self._derived(core.real_part)
 
     @property
     def imag(self) -> Matrix:
+        """The imaginary part, as a new matrix."""
         return self._derived(core.imaginary_part)
 
     def prune(self, tolerance: float = 0.0) -> Matrix:
@@ -89,9 +94,11 @@ class Matrix(StoredMatrix):
         return self._derived(core.with_blocks, block_of(block_size))
 
     def diagonal(self) -> Array:
+        """The main diagonal, as a dense vector."""
         return self._dense(core.diagonal)
 
     def to_dense(self) -> Array:
+        """All its numbers, as a dense 2D array."""
         return self._dense(core.to_dense).reshape(self.shape)
 
     def _binary(self, operation: Callable[..., core.Matrix], other: Any, swap: bool = False) -> Any:

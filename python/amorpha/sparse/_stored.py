@@ -42,6 +42,7 @@ class StoredMatrix:
 
     @property
     def block_shape(self) -> tuple[int, int]:
+        """The rows and columns of a block; (1, 1) for a matrix without blocks."""
         return self._matrix.block
 
     @property
@@ -51,6 +52,7 @@ class StoredMatrix:
 
     @property
     def dtype(self) -> np.dtype[Any]:
+        """The type of its numbers."""
         precision = self._matrix.precision.name
         return np.result_type(precision, np.complex64 if self._matrix.is_complex else precision)
 
@@ -61,6 +63,7 @@ class StoredMatrix:
 
     @property
     def device(self) -> str:
+        """Where it lives, such as "cpu" or "cuda:0"."""
         return device_name(self._matrix.gpu)
 
     def _placement(self, home: Home | None = None) -> Placement:

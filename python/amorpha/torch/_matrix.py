@@ -101,6 +101,7 @@ class Matrix(torch.Tensor):  # type: ignore[misc]
 
     @property
     def block_shape(self) -> tuple[int, int]:
+        """The rows and columns of a block; (1, 1) for a matrix without blocks."""
         return self._blocks.shape[1], self._blocks.shape[2]
 
     @property
@@ -111,14 +112,17 @@ class Matrix(torch.Tensor):  # type: ignore[misc]
 
     @property
     def dtype(self) -> Any:
+        """The type of its numbers."""
         return self._blocks.dtype
 
     @property
     def device(self) -> Any:
+        """The ``torch.device`` on which it lives."""
         return self._blocks.device
 
     @property
     def nnz(self) -> int:
+        """The numbers stored, explicit zeros included."""
         return self._blocks.numel()  # type: ignore[no-any-return]
 
     @property
@@ -151,6 +155,7 @@ class Matrix(torch.Tensor):  # type: ignore[misc]
         return borrowed(self._pattern, self._blocks.detach()).copy()
 
     def to_dense(self) -> Tensor:
+        """All its numbers, as a dense 2D tensor."""
         height, width = self._pattern.height, self._pattern.width
         places = self._pattern.rows().long() * width + self._pattern.columns
         grid = placed(self._blocks, places, height * width).unflatten(0, (height, width))
@@ -164,6 +169,7 @@ class Matrix(torch.Tensor):  # type: ignore[misc]
         return rows, self._pattern.columns.long()[:, None, None] * width + across
 
     def diagonal(self) -> Tensor:
+        """The main diagonal, as a dense vector."""
         rows, columns = self._positions()
         only = matrix_of(self._pattern, torch.where(rows == columns, self._blocks, 0))
         return (only @ self._blocks.new_ones(self.shape[1]))[: min(self.shape)]
@@ -187,11 +193,13 @@ class Matrix(torch.Tensor):  # type: ignore[misc]
 
     @property
     def T(self) -> Matrix:  # noqa: N802
+        """The transpose."""
         offsets, columns, places = transposed(*self._pattern)
         blocks = placed(self._blocks.mT, places, columns.shape[0])
         return matrix_of(Pattern(offsets, columns, self._pattern.height), blocks)
 
     def conj(self) -> Matrix:
+        """The complex conjugate."""
         return matrix_of(self._pattern, self._blocks.conj().resolve_conj())
 
     @property
