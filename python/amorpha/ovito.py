@@ -43,12 +43,15 @@ def _in_space(values: Any, fill: Any) -> Any:
 class StrainModifier(ModifierInterface):  # type: ignore[misc]
     """`amorpha.local_strain` of each frame, as particle properties. Box flips are followed."""
 
+    #: The neighbour radius in the reference frame.
     cutoff = Range(low=0.0, exclude_low=True, value=3.0, label="Cutoff radius")
+    #: The frame that all others are compared with.
     reference_frame = Range(low=0, value=0, label="Reference frame")
     #: If not 0, the reference is this many frames back.
     lag = Range(low=0, value=0, label="Lag (0 for a fixed reference)")
     #: "mean" divides D²min by the number of neighbours; "sum" is OVITO's own convention.
     normalize = Enum("mean", "sum", label="D²min over the neighbors")
+    #: Whether to take the affine deformation out of F.
     remove_cell_strain = Bool(False, label="Take the affine deformation out of F")
     displacement_vis = OvitoObject(VectorVis, title="Nonaffine displacements", enabled=False)
 
