@@ -13,3 +13,10 @@ document.addEventListener("DOMContentLoaded", () => {
 
 // A search quotes each page that it finds, but a browser refuses to fetch pages from the disk.
 if (location.protocol === "file:") DOCUMENTATION_OPTIONS.SHOW_SEARCH_SUMMARY = false;
+
+// A word such as "cutoff" is in many members' names and option tables. Written pages rank higher.
+document.addEventListener("DOMContentLoaded", () => {
+  if (typeof Scorer === "undefined") return;
+  Scorer.score = ([page, , , kind, score]) =>
+    score - (/^(C\+\+|Python attr)/.test(kind) ? 30 : 0) - page.startsWith("reference/");
+});
