@@ -112,7 +112,8 @@ def test_every_comment_on_a_public_declaration_is_shown():
             hidden = r"^namespace detail \{.*?^\}  // namespace|^( *) private:.*?^\1\};"
             public = re.sub(hidden, "", header.read_text(), flags=re.MULTILINE | re.DOTALL)
             for comment in re.findall(r"///<? (.+)", public):
-                assert words(comment.replace("@throws", "Throws")) in page, header
+                for part in re.split(r"@throws|docs/\S+\.md", comment):  # These are reworded.
+                    assert words(part) in page, header
 
 
 def test_links_lead_somewhere_and_nothing_loads_from_the_network():
