@@ -53,7 +53,10 @@ def _public_statements(
         elif not pending.lines and text.startswith("//"):
             pending.comment += [] if "NOLINT" in text else [re.sub(r"^/+ ?", "", text)]
         elif not pending.lines and text.startswith("#"):
-            pending.comment = []
+            if text.startswith("#define") and pending.comment:
+                yield Statement(pending.comment, [text])
+            if not text.startswith("#if"):
+                pending.comment = []
         else:
             pending.lines += [line] if text else []
             depth += _depth(line)
@@ -107,6 +110,8 @@ def _documentation(statement: Statement) -> str:
 def _described(statement: Statement) -> str:
     if not statement.lines:
         return _paragraphs(statement.comment) + "\n"
+    if statement.code.startswith("#define"):
+        return f".. c:macro:: {statement.code.split()[1]}\n\n   {_documentation(statement)}\n"
     code = re.sub(r"/\*(\w+)\*/", r"\1", _NOISE.sub("", statement.code))  # Unused parameters.
     head = found[0] if (found := _TEMPLATE_HEAD.match(code)) else ""
     code = " ".join(code.removeprefix(head).split())
