@@ -11,7 +11,7 @@ set_property(SOURCE fftw_plan.cpp TARGET_DIRECTORY amorpha
              PROPERTY COMPILE_DEFINITIONS ${AMORPHA_FFTW_DEFINITIONS})
 
 if(AMORPHA_HAS_CUDA)
-  amorpha_sources(cufft_layout.cpp cufft_passes.cpp cufft_plan.cpp)
+  amorpha_sources(columns.cpp columns.cu cufft_layout.cpp cufft_passes.cpp cufft_plan.cpp)
   target_link_libraries(amorpha PRIVATE ${CMAKE_DL_LIBS})
   set_source_files_properties(cufft_plan.cpp TARGET_DIRECTORY amorpha PROPERTIES
     COMPILE_DEFINITIONS AMORPHA_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}"

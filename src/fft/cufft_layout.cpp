@@ -39,22 +39,6 @@ std::optional<CufftSide> side_of(const Input& array, const Axes& axes) {
   return side;
 }
 
-/// The axes that the pass leaves alone, merged where they can be.
-std::vector<BatchAxis> batch_axes(const CufftPass& pass, const Input& from, const Output& to) {
-  std::vector<BatchAxis> batch;
-  for (const int a : memory_order(to)) {
-    if (std::ranges::count(pass.axes, a) > 0) continue;
-    BatchAxis axis{to.shape[a], from.strides[a], to.strides[a]};
-    if (!batch.empty() && batch.back().from_stride == axis.extent * axis.from_stride &&
-        batch.back().to_stride == axis.extent * axis.to_stride) {
-      axis.extent *= batch.back().extent;
-      batch.pop_back();
-    }
-    batch.push_back(axis);
-  }
-  return batch;
-}
-
 /// Whether the output of one call leaves out some memory between its ends.
 bool has_gaps(const CufftKey& key, const Output& to, const Axes& axes) {
   Index count = key.batch;
@@ -67,6 +51,21 @@ bool has_gaps(const CufftKey& key, const Output& to, const Axes& axes) {
 }
 
 }  // namespace
+
+std::vector<BatchAxis> batch_axes(const Axes& axes, const Input& from, const Output& to) {
+  std::vector<BatchAxis> batch;
+  for (const int a : memory_order(to)) {
+    if (std::ranges::count(axes, a) > 0) continue;
+    BatchAxis axis{to.shape[a], from.strides[a], to.strides[a]};
+    if (!batch.empty() && batch.back().from_stride == axis.extent * axis.from_stride &&
+        batch.back().to_stride == axis.extent * axis.to_stride) {
+      axis.extent *= batch.back().extent;
+      batch.pop_back();
+    }
+    batch.push_back(axis);
+  }
+  return batch;
+}
 
 std::vector<CufftPass> cufft_passes(Kernel kernel, Direction direction, Axes axes,
                                     const Shape& shape, const Input& spectrum) {
@@ -103,7 +102,7 @@ std::optional<CufftCalls> cufft_calls(const CufftPass& pass, const Input& from, 
                            .is_single = is_single(to.element),
                            .from = *read,
                            .to = *written},
-                   .loops = batch_axes(pass, from, to)};
+                   .loops = batch_axes(pass.axes, from, to)};
   CufftKey& key = calls.key;
   for (const int axis : pass.axes) key.lengths.at(key.rank++) = pass.shape[axis];
   const auto usable_extent = [](const BatchAxis& axis) {
@@ -130,6 +129,11 @@ std::optional<CufftCalls> cufft_calls(const CufftPass& pass, const Input& from, 
     count *= loop.extent;
   }
   if (offsets % size_of(complex_of(to.element)) != 0) return std::nullopt;
+  // Across wide rows, many calls or a long real line take longer than two transpositions would.
+  const bool is_across = key.rank == 1 && key.to.stride >= 16;
+  if (is_across && (count > 4 || (pass.kernel != Kernel::c2c && key.lengths[0] >= 1024))) {
+    return std::nullopt;
+  }
   // With fewer elements in a call, starting it takes longer than two more copies would.
   constexpr Index least_in_call = Index{1} << 18;
   if (count > 4 && count_of(pass.shape) / count < least_in_call) return std::nullopt;

@@ -28,13 +28,17 @@ struct BatchAxis {
   Index to_stride;
 };
 
+/// All but `axes`, the slowest in the output first, merged where they can be.
+[[nodiscard]] std::vector<BatchAxis> batch_axes(const Axes& axes, const Input& from,
+                                                const Output& to);
+
 /// One plan, and the batch axes that it is run along in a loop.
 struct CufftCalls {
   CufftKey key;
   std::vector<BatchAxis> loops;
 };
 
-/// Nothing if cuFFT cannot work on the arrays where they lie, or would need many small calls.
+/// Nothing if cuFFT cannot work on the arrays where they lie, or would be quicker on a copy.
 [[nodiscard]] std::optional<CufftCalls> cufft_calls(const CufftPass& pass, const Input& from,
                                                     const Output& to);
 

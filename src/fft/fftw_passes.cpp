@@ -54,12 +54,16 @@ void c2c_passes(Cpu backend, const Job& job, Axes axes, double scale, Input from
   std::ranges::sort(axes, {}, [&](int axis) {
     return std::tuple(to.shape[axis] == 1, std::abs(from.strides[axis]), axis);
   });
+  Output part = to;
   for (const int axis : axes) {
     const Index n = to.shape[axis];
     if (n == 1 && scale == 1.0 && from.data == to.data) continue;
-    const Output part = cropped(to, with_extent(from.shape, axis, n));
+    part.shape = from.shape;
+    part.shape[axis] = n;
     c2c_pass(backend, {Kernel::c2c, job.direction, axis, n, {scale, scale}}, from, part);
-    from = part;
+    from.data = part.data;
+    from.shape = part.shape;
+    from.strides = part.strides;
     scale = 1.0;
   }
 }
@@ -70,6 +74,9 @@ LinePass real_pass(const Job& job) {
 }
 
 void r2c_on_cpu(Cpu backend, const Job& job, const Input& from, const Output& to) {
+  if (job.symmetry.axes.size() == 1 && !job.is_full) {
+    return transform_lines(backend, real_pass(job), from, to);
+  }
   const Output half = cropped(to, job.symmetry.half_shape());
   const int last = job.last_axis();
   const Output part = cropped(half, with_extent(from.shape, last, half.shape[last]));

@@ -9,6 +9,7 @@
 
 #include "core/algorithms.hpp"
 #include "core/cpu_backend.hpp"
+#include "core/unroll.hpp"
 #include "fft/layout.hpp"
 #include "fft/line_plan.hpp"
 
@@ -50,6 +51,7 @@ void move_elements(const LineSide side, const LineStarts starts, Index count, ch
       prefetch(starts[count - 1] + offset + ahead * side.stride);
     }
     char* slot = slots + k * Index{Size};
+    AMORPHA_UNROLL
     for (Index b = 0; b < count; ++b, slot += pitch) {
       std::memcpy(Gathers ? slot : starts[b] + offset, Gathers ? starts[b] + offset : slot, Size);
     }
@@ -144,7 +146,10 @@ class LineWorker {
         native_(native_direction(pass)),
         plan_(LinePlan::cached({pass.kernel, native_, is_single(to.element), pass.n})),
         twiddles_(pass.twiddle_length, pass.direction),
-        lines_(count_of(to.shape) / written_.length) {
+        lines_(count_of(to.shape) / written_.length),
+        is_bare_(pass.kernel != Kernel::c2r && pass.direction == native_ &&
+                 pass.weights.interior == 1.0 && pass.weights.edge == 1.0 &&
+                 pass.twiddle_length == 0 && read_.length == read_length_) {
     read_.is_direct &= read_.length == read_length_ && pass.kernel != Kernel::c2r;
     if (from.data == to.data && written_.is_direct) read_.is_direct = false;
 
@@ -152,9 +157,13 @@ class LineWorker {
     const Index bytes = std::max(read_length_ * read_.size, written_.length * written_.size);
     pitch_ = (((bytes + cache_line - 1) / cache_line) | 1) * cache_line;
     const bool reads_across = read_.stride != read_.size;
-    across_ = memory_order(reads_across ? cropped(from, to.shape) : Input(to));
+    if (lines_ == 1) return;
+    across_ = memory_order(reads_across ? from : Input(to));
     std::erase(across_, pass.axis);
-    if (!reads_across && written_.stride == written_.size) return;
+    if (!reads_across && written_.stride == written_.size) {
+      block_ = std::clamp<Index>(4096 / pitch_, 1, most_in_block);  // Short lines share the set-up.
+      return;
+    }
     // Long lines leave the cache anyway. If there are many, a block still spans a cache line.
     constexpr Index cache = Index{640} << 10;
     const Index size = reads_across ? read_.size : written_.size;
@@ -183,31 +192,33 @@ class LineWorker {
     char* work = results + slots * pitch_;
 
     Cursor cursor(*this, begin);
-    LineStarts from{};
-    LineStarts to{};
-    std::array<Index, most_in_block> twiddle{};
+    Block block;
     for (Index first = begin; first < end; first += block_) {
       const Index count = std::min(block_, end - first);
-      for (Index b = 0; b < count; ++b, cursor.advance(*this)) {
-        from[b] = const_cast<char*>(static_cast<const char*>(from_.data)) + cursor.from;
-        to[b] = static_cast<char*>(to_.data) + cursor.to;
-        twiddle[b] = cursor.index[pass_.twiddle_axis];
-      }
-      if (!read_.is_direct) move_lines<true>(read_, from, count, sources, pitch_);
+      cursor.take(*this, count, block);
+      if (!read_.is_direct) move_lines<true>(read_, block.from, count, sources, pitch_);
       for (Index b = 0; b < count; ++b) {
-        char* source = read_.is_direct ? from[b] : sources + b * pitch_;
-        char* result = written_.is_direct ? to[b] : results + b * pitch_;
-        if (is_single(to_.element)) {
-          transform_line<float>(source, result, work, twiddle[b]);
+        char* source = read_.is_direct ? block.from[b] : sources + b * pitch_;
+        char* result = written_.is_direct ? block.to[b] : results + b * pitch_;
+        if (is_bare_) {
+          plan_->run(source, result, work);
+        } else if (is_single(to_.element)) {
+          transform_line<float>(source, result, work, block.twiddle[b]);
         } else {
-          transform_line<double>(source, result, work, twiddle[b]);
+          transform_line<double>(source, result, work, block.twiddle[b]);
         }
       }
-      if (!written_.is_direct) move_lines<false>(written_, to, count, results, pitch_);
+      if (!written_.is_direct) move_lines<false>(written_, block.to, count, results, pitch_);
     }
   }
 
  private:
+  struct Block {
+    LineStarts from;
+    LineStarts to;
+    std::array<Index, most_in_block> twiddle;  ///< The index on the pass's twiddle axis.
+  };
+
   /// The place of a line, in the order of `across_`.
   struct Cursor {
     Shape index;
@@ -219,6 +230,26 @@ class LineWorker {
         const int axis = worker.across_[k];
         move(worker, axis, line % worker.to_.shape[axis]);
         line /= worker.to_.shape[axis];
+      }
+    }
+
+    /// Lists the next `count` lines, a run along the fastest axis at a time, and moves past them.
+    void take(const LineWorker& worker, Index count, Block& block) {
+      const int fastest = worker.across_.empty() ? worker.pass_.axis : worker.across_.back();
+      const Index from_step = worker.from_.strides[fastest];
+      const Index to_step = worker.to_.strides[fastest];
+      const Index twiddle_step = fastest == worker.pass_.twiddle_axis ? 1 : 0;
+      for (Index b = 0; b < count; advance(worker)) {
+        const Index run = std::min(count - b, worker.to_.shape[fastest] - index[fastest]);
+        char* const read = const_cast<char*>(static_cast<const char*>(worker.from_.data)) + from;
+        char* const written = static_cast<char*>(worker.to_.data) + to;
+        const Index twiddle = index[worker.pass_.twiddle_axis];
+        for (Index k = 0; k < run; ++k, ++b) {
+          block.from[b] = read + k * from_step;
+          block.to[b] = written + k * to_step;
+          block.twiddle[b] = twiddle + k * twiddle_step;
+        }
+        move(worker, fastest, run - 1);
       }
     }
 
@@ -267,7 +298,8 @@ class LineWorker {
   std::shared_ptr<LinePlan> plan_;
   Twiddles twiddles_;
   Index lines_;
-  Axes across_;  ///< The other axes, the slowest first.
+  bool is_bare_;  ///< A line needs nothing but its plan.
+  Axes across_;   ///< The other axes, the slowest first.
   Index pitch_ = 0;
   Index block_ = 1;
 };

@@ -68,6 +68,7 @@ Rows rows_of(const Executor& exec, const Input& from, const Output& walked,
   const Index length = rows.along.extent;
   Index piece = transposes ? 128 : 8192;
   if (exec.is_cuda()) {
+    rows.is_tiled = transposes && std::min(length, axes[1].extent) >= 16;
     const Index lanes = std::min<Index>(transposes ? 8 : 32, (length + 1) / 2);
     rows.lane_bits = std::countr_zero(std::bit_ceil(static_cast<std::uint64_t>(lanes)));
     piece = Index{16} << rows.lane_bits;

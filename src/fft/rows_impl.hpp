@@ -57,6 +57,7 @@ struct Rows {
   char* to = nullptr;
   Element element = Element::float64;
   bool is_blank = false;  ///< The input is empty.
+  bool is_tiled = false;  ///< A transposition on a GPU, between `along` and the first of `across`.
   int lane_bits = 0;
   int rank = 0;     ///< Of `across`.
   Index count = 1;  ///< Of rows.
@@ -82,10 +83,17 @@ AMORPHA_HD inline Index take_digit(Index& value, Index base) {
   return whole - value * base;
 }
 
+/// As walk_rows, for `is_tiled` (rows.cu).
+template <class Step>
+void walk_tiles(Cuda backend, const Rows& rows, const Step& step);
+
 /// Calls `step.store(place, step.load(place))` for every index. A GPU thread starts several loads
 /// before its first store, to keep the memory busy.
 template <class Backend, class Step>
 void walk_rows(Backend backend, const Rows& rows, const Step& step) {
+  if constexpr (std::is_same_v<Backend, Cuda>) {
+    if (rows.is_tiled) return walk_tiles(backend, rows, step);
+  }
   constexpr Index batch = std::is_same_v<Backend, Cuda> ? 4 : 1;
   const Index pieces = (rows.along.extent + rows.piece - 1) / rows.piece;
   const auto walk_piece = [=] AMORPHA_HD(Index item) {

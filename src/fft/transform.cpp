@@ -92,10 +92,11 @@ Transform::Transform(Kernel kernel, Direction direction, Shape input_shape, cons
 }
 
 void Transform::apply(const Executor& exec, const Input& input, const Output& output) const {
-  const Job job = job_of(kernel_, direction_, {axes_, shape_}, scale_);
+  Job job = job_of(kernel_, direction_, {axes_, shape_}, scale_);
   check_operands(exec, "fft", input, {"the input", input_shape_, job.kernel != Kernel::r2c}, output,
                  {"the output", output_shape_, job.kernel != Kernel::c2r}, kernel_ == Kernel::c2c);
-  start_job(exec, job, cropped(input, shape_read_by(job)), output);
+  const Input read = cropped(input, shape_read_by(job));
+  start_job(exec, std::move(job), read, output);
 }
 
 void Transform::apply_adjoint(const Executor& exec, const Input& gradient,

@@ -173,6 +173,31 @@ View<T, Rank> shaped(Array<T, 1>& array, const typename View<T, Rank>::Shape& sh
   return {array.data(), shape, View<T, Rank>::packed_strides(shape), array.device()};
 }
 
+/// Checks a transform and its adjoint, in layouts that are drawn at random.
+void expect_definition(const Executor& exec, const Case& c, std::mt19937& random) {
+  SCOPED_TRACE(concat("kernel ", static_cast<int>(c.kernel), ", shape ",
+                      ::testing::PrintToString(c.shape), ", axes ",
+                      ::testing::PrintToString(c.options.axes)));
+  const Transform transform(c.kernel, c.direction, c.shape, c.options);
+  const Shape& shape = transform.output_shape();
+  const bool takes_complex = c.kernel == Kernel::c2c || c.kernel == Kernel::c2r;
+  const bool gives_complex = c.kernel != Kernel::c2r;
+  const Numbers x = noise(count(c.shape), takes_complex, random);
+  const Numbers g = noise(count(shape), gives_complex, random);
+  Scattered input(exec, c.shape, takes_complex, x, random);
+  Scattered output(exec, shape, gives_complex, {}, random);
+  Scattered gradient(exec, shape, gives_complex, g, random);
+  Scattered result(exec, c.shape, takes_complex, {}, random);
+  transform.apply(exec, input.operand(), output.operand());
+  transform.apply_adjoint(exec, gradient.operand(), result.operand());
+
+  const Numbers y = direct_sum(c, x, shape);
+  const double size = std::sqrt(inner(y, y)) + 1.0;
+  EXPECT_LT(distance(output.values(), y), 1e-14 * size);
+  EXPECT_NEAR(inner(result.values(), x), inner(g, y), 1e-13 * size);
+  EXPECT_TRUE(input.values() == x && gradient.values() == g);
+}
+
 class Fourier : public testing::OnEachDevice {
  protected:
   std::mt19937 random{6};
@@ -183,29 +208,46 @@ TEST_P(Fourier, KernelsAndAdjointsFollowTheDefinitionInAnyLayout) {
   // compute-sanitizer is slow, and asks for fewer.
   const int trials = std::getenv("AMORPHA_FEW_TRIALS") == nullptr ? 400 : 60;
   for (int trial = 0; trial < trials; ++trial) {
-    const Case c = random_case(random);
-    SCOPED_TRACE(concat("trial ", trial, ", kernel ", static_cast<int>(c.kernel), ", shape ",
-                        ::testing::PrintToString(c.shape), ", axes ",
-                        ::testing::PrintToString(c.options.axes)));
-    const Transform transform(c.kernel, c.direction, c.shape, c.options);
-    const Shape& shape = transform.output_shape();
-    const bool takes_complex = c.kernel == Kernel::c2c || c.kernel == Kernel::c2r;
-    const bool gives_complex = c.kernel != Kernel::c2r;
-    const Numbers x = noise(count(c.shape), takes_complex, random);
-    const Numbers g = noise(count(shape), gives_complex, random);
-    Scattered input(exec, c.shape, takes_complex, x, random);
-    Scattered output(exec, shape, gives_complex, {}, random);
-    Scattered gradient(exec, shape, gives_complex, g, random);
-    Scattered result(exec, c.shape, takes_complex, {}, random);
-    transform.apply(exec, input.operand(), output.operand());
-    transform.apply_adjoint(exec, gradient.operand(), result.operand());
-
-    const Numbers y = direct_sum(c, x, shape);
-    const double size = std::sqrt(inner(y, y)) + 1.0;
-    EXPECT_LT(distance(output.values(), y), 1e-14 * size);
-    EXPECT_NEAR(inner(result.values(), x), inner(g, y), 1e-13 * size);
-    EXPECT_TRUE(input.values() == x && gradient.values() == g);
+    SCOPED_TRACE(concat("trial ", trial));
+    expect_definition(exec, random_case(random), random);
   }
+}
+
+TEST_P(Fourier, AMiddleAxisOfEachKindOfLengthFollowsTheDefinition) {
+  // Each kind of stage comes alone and with others, in even and odd lengths. 131 has no stage.
+  for (const Index n : {2, 3, 16, 17, 45, 64, 77, 120, 127, 131, 143, 182, 256}) {
+    for (int k = 0; k < 8; ++k) {
+      const auto kernel = static_cast<Kernel>(k % 4);
+      const Index read = kernel == Kernel::c2r ? n / 2 + 1 : n;
+      const Shape shape{2, k < 4 ? read : read - read / 3, n < 64 || n == 131 ? 21 : 3};
+      const auto direction = static_cast<Direction>(random() % 2);
+      expect_definition(exec, {kernel, direction, shape, {{n}, {1}, Norm::ortho}}, random);
+    }
+  }
+}
+
+TEST_P(Fourier, ManyColumnsGiveWhatTheSameLinesGiveAsRows) {
+  // More columns than a GPU works on at once, and a last group that is not whole.
+  constexpr Index n = 24;
+  constexpr Index columns = 150'001;
+  std::vector<float> matrix(n * columns);
+  std::vector<float> transposed(n * columns);
+  std::uniform_real_distribution<float> uniform(-1, 1);
+  for (Index i = 0; i < n * columns; ++i) {
+    transposed[i % columns * n + i / columns] = matrix[i] = uniform(random);
+  }
+  Array<float, 1> x = upload(exec, matrix);
+  Array<float, 1> rows = upload(exec, transposed);
+  const auto half = rfft(exec, shaped<2>(x, {n, columns}), {.axis = 0});
+  const auto found = download(exec, half);
+  const auto by_rows = download(exec, rfft(exec, shaped<2>(rows, {columns, n})));
+  auto wanted = by_rows;
+  for (Index i = 0; i < std::ssize(wanted); ++i) {
+    wanted[i] = by_rows[i % columns * (n / 2 + 1) + i / columns];
+  }
+  const double size = std::sqrt(static_cast<double>(n * columns));
+  EXPECT_LT(distance(found, wanted), 1e-6 * size);
+  EXPECT_LT(distance(download(exec, irfft(exec, half.view(), {.axis = 0})), matrix), 2e-7 * size);
 }
 
 TEST_P(Fourier, FillAndItsAdjointFollowTheDefinitionExactly) {
