@@ -1,4 +1,7 @@
-"""Transforms beside scipy.fft on the CPU, or PyTorch and CuPy on a GPU. All data are float64."""
+"""Transforms beside scipy.fft on the CPU, or PyTorch and CuPy on a GPU.
+
+Data are float64, unless a title says otherwise.
+"""
 
 from __future__ import annotations
 
@@ -8,6 +11,7 @@ import statistics
 import subprocess
 import sys
 import time
+import timeit
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
@@ -46,6 +50,73 @@ def report(title: str, times: Mapping[str, float]) -> None:
     print(f"{title:<44}", ", ".join(parts), flush=True)
 
 
+def tiny_cases() -> list[tuple[str, Any]]:
+    cases = [
+        ("rfft", (64,), "float64"),
+        ("fft", (64,), "complex128"),
+        ("fft", (64,), "float32"),
+        ("irfft", (33,), "complex128"),
+        ("fft2", (8, 8), "complex128"),
+        ("rfft2", (32, 32), "float32"),
+        ("irfft2", (32, 17), "complex128"),
+        ("fftn", (8, 8, 8), "complex64"),
+        ("fftshift", (64,), "float64"),
+    ]
+    random = np.random.default_rng(1)
+    return [(name, random.random(shape).astype(dtype)) for name, shape, dtype in cases]
+
+
+def compare_tiny(name: str, calls: Mapping[str, tuple[Any, Any]]) -> None:
+    """Each call is a module and its array. The time is the host's, in the quickest loop."""
+    times = dict.fromkeys(calls, np.inf)
+    for _, (label, (module, x)) in itertools.product(range(30), calls.items()):
+        taken = timeit.timeit(partial(getattr(module, name), x), number=200)
+        times[label] = min(times[label], 1e3 * taken / 200)
+    report(f"{name} of {tuple(x.shape)} {x.dtype}", times)
+
+
+def off_the_last_axis(side: int, repeats: int) -> None:
+    """PyTorch gives a transposed result here, so it is also timed to one in C order."""
+    import cupy
+    import torch
+
+    cube, count = (side,) * 3, side**3
+    cases: list[tuple[tuple[int, ...], tuple[int, ...]]]
+    cases = [(cube, axes) for axes in [(1,), (0,), (0, 2, 1), (0, 2)]]
+    for n in (100, 343, 500, 509, 513, 1001, 2048, 4096, 8192, 16384):
+        cases.append(((max(count // (n * side), 1), n, side), (1,)))
+    cases.append(((16384, max(count // 16384, 1)), (0,)))
+
+    def compare(name: str, x: Any, s: list[int], axes: tuple[int, ...]) -> None:
+        array, theirs = cupy.from_dlpack(x), partial(getattr(torch.fft, name), x, s, axes)
+        works: dict[str, Callable[[], object]] = {
+            "amorpha": partial(getattr(fft, name), array, s, axes),
+            "CuPy": partial(getattr(cupy.fft, name), array, s, axes),
+            "PyTorch": theirs,
+            "in C order": lambda: theirs().contiguous(),
+        }
+        times = milliseconds(works, repeats, torch.cuda.synchronize)
+        report(f"{name} {tuple(x.shape)} over {axes} {x.dtype}".replace("torch.", ""), times)
+
+    for dtype, (shape, axes) in itertools.product((torch.float64, torch.float32), cases):
+        x, s = torch.randn(shape, dtype=dtype, device="cuda"), [shape[axis] for axis in axes]
+        compare("rfftn", x, s, axes)
+        compare("irfftn", fft.rfftn(x, s, axes), s, axes)
+        cupy.fft.config.get_plan_cache().clear()
+        cupy.get_default_memory_pool().free_all_blocks()
+        torch.cuda.empty_cache()
+
+
+def tiny_on_gpu() -> None:
+    import cupy
+    import torch
+
+    for name, host in tiny_cases()[:-1]:
+        x, tensor = cupy.asarray(host), torch.as_tensor(host, device="cuda")
+        compare_tiny(name, {"amorpha": (fft, x), "CuPy": (cupy.fft, x)})
+        compare_tiny(name, {"amorpha": (fft, tensor), "PyTorch": (torch.fft, tensor)})
+
+
 def on_cpu(threads: int, repeats: int) -> None:
     import scipy.fft
 
@@ -68,7 +139,8 @@ def on_cpu(threads: int, repeats: int) -> None:
         report(f"{shape} in a new process", {"second call": second, "first call": first})
     compare("complex", "fft", random.random(2**22) + 1j)
     compare("half spectrum", "rfft", random.random(2**22))
-    compare("half spectrum", "rfft", random.random(64))
+    for name, x in tiny_cases():
+        compare_tiny(name, {"amorpha": (fft, x), "SciPy": (scipy.fft, x), "NumPy": (np.fft, x)})
 
 
 def on_gpu(side: int, repeats: int) -> None:
@@ -149,6 +221,8 @@ def main() -> None:
     options = parser.parse_args()
     if options.device == "cuda":
         on_gpu(options.side, options.repeats)
+        off_the_last_axis(options.side, options.repeats)
+        tiny_on_gpu()
     else:
         on_cpu(options.threads, options.repeats)
 

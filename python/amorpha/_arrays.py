@@ -57,6 +57,8 @@ def leader_of(*arrays: Array) -> Array:
 
 def as_array(array: Array, name: str) -> Array:
     """A PyTorch or CuPy array whose memory holds its values, and anything else through NumPy."""
+    if type(array) is np.ndarray:
+        return array
     if is_tensor(array):
         return resolved(array, name)
     gpu = gpu_of(array, name)
@@ -152,6 +154,8 @@ class Home(NamedTuple):
 
     @staticmethod
     def of(array: Array) -> Home:
+        if type(array) is np.ndarray:
+            return _NUMPY_HOME
         return array if isinstance(array, Home) else Home(library_of(array), gpu_of(array))
 
     def stream(self) -> tuple[int, Any] | None:
@@ -173,6 +177,9 @@ class Home(NamedTuple):
             # The default stream has one address for all GPUs.
             with (cuda.device if self.library == "torch" else cuda.Device)(self.gpu):
                 stream[1].synchronize()
+
+
+_NUMPY_HOME = Home("numpy", HOST)
 
 
 class Placement:

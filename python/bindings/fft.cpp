@@ -15,10 +15,30 @@ namespace {
 /// Address, element, shape, strides in bytes, and GPU.
 using Described = std::tuple<std::uintptr_t, fft::Element, fft::Shape, fft::Shape, int>;
 
-fft::Output operand_of(const Described& array) {
-  const auto& [address, element, shape, strides, gpu] = array;
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): that is how Python holds an address.
-  return {reinterpret_cast<void*>(address), element, shape, strides, Device(gpu)};
+/// From a Described, or from a NumPy array and its element, as Python is slow to tell an address.
+template <class Void>
+fft::Operand<Void> operand_of(const nb::tuple& array) {
+  if (array.size() != 2) {
+    auto [address, element, shape, strides, gpu] = nb::cast<Described>(array);
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): that is how Python holds an address.
+    return {reinterpret_cast<void*>(address), element, std::move(shape), std::move(strides),
+            Device(gpu)};
+  }
+  const auto element = nb::cast<fft::Element>(array[1]);
+  Py_buffer view;
+  if (PyObject_GetBuffer(array[0].ptr(), &view, PyBUF_STRIDES) != 0) throw nb::python_error();
+  const std::unique_ptr<Py_buffer, decltype(&PyBuffer_Release)> release(&view, PyBuffer_Release);
+  return {view.buf, element, fft::Shape(view.shape, view.shape + view.ndim),
+          fft::Shape(view.strides, view.strides + view.ndim)};
+}
+
+/// Calls `work(input, output)` without the interpreter lock.
+template <class Work>
+void with_operands(const nb::tuple& from, const nb::tuple& to, const Work& work) {
+  const fft::Input input = operand_of<const void>(from);
+  const fft::Output output = operand_of<void>(to);
+  const Unlocked unlocked;
+  work(input, output);
 }
 
 /// For a result that is computed away from the caller's device.
@@ -58,7 +78,7 @@ void bind_fft_enums(nb::module_& module) {
 void bind_fft(nb::module_& module) {
   using fft::Axes;
   using fft::Transform;
-  using Operand = const Described&;
+  using Operand = const nb::tuple&;
   bind_fft_enums(module);
   nb::class_<Transform>(module, "Transform")
       .def("__init__",
@@ -68,45 +88,43 @@ void bind_fft(nb::module_& module) {
       .def_prop_ro("output_shape", &Transform::output_shape)
       .def_prop_ro("axes", &Transform::axes)
       .def_prop_ro("scale", &Transform::scale)
-      .def(
-          "apply",
-          [](const Transform& self, const Executor& exec, Operand from, Operand to) {
-            self.apply(exec, operand_of(from), operand_of(to));
-          },
-          Released())
-      .def(
-          "apply_adjoint",
-          [](const Transform& self, const Executor& exec, Operand from, Operand to) {
-            self.apply_adjoint(exec, operand_of(from), operand_of(to));
-          },
-          Released());
+      .def("apply",
+           [](const Transform& self, const Executor& exec, Operand from, Operand to) {
+             with_operands(from, to,
+                           [&](auto& input, auto& output) { self.apply(exec, input, output); });
+           })
+      .def("apply_adjoint",
+           [](const Transform& self, const Executor& exec, Operand from, Operand to) {
+             with_operands(from, to, [&](auto& input, auto& output) {
+               self.apply_adjoint(exec, input, output);
+             });
+           });
   module.def("empty", empty_result);
   module.def("half_shape", fft::half_shape);
   module.def("full_shape", fft::full_shape);
-  module.def(
-      "hermitian_fill",
-      [](const Axes& axes, const Executor& exec, Operand from, Operand to) {
-        fft::hermitian_fill(exec, operand_of(from), operand_of(to), axes);
-      },
-      Released());
-  module.def(
-      "hermitian_fill_in_place",
-      [](const Axes& axes, const Executor& exec, Operand full) {
-        fft::hermitian_fill_in_place(exec, operand_of(full), axes);
-      },
-      Released());
-  module.def(
-      "hermitian_fill_adjoint",
-      [](const Axes& axes, const Executor& exec, Operand from, Operand to) {
-        fft::hermitian_fill_adjoint(exec, operand_of(from), operand_of(to), axes);
-      },
-      Released());
-  module.def(
-      "double_interior",
-      [](Index n, const Axes& axes, const Executor& exec, Operand from, Operand to) {
-        fft::double_interior(exec, operand_of(from), operand_of(to), n, axes);
-      },
-      Released());
+  module.def("hermitian_fill",
+             [](const Axes& axes, const Executor& exec, Operand from, Operand to) {
+               with_operands(from, to, [&](auto& input, auto& output) {
+                 fft::hermitian_fill(exec, input, output, axes);
+               });
+             });
+  module.def("hermitian_fill_in_place", [](const Axes& axes, const Executor& exec, Operand full) {
+    const fft::Output output = operand_of<void>(full);
+    const Unlocked unlocked;
+    fft::hermitian_fill_in_place(exec, output, axes);
+  });
+  module.def("hermitian_fill_adjoint",
+             [](const Axes& axes, const Executor& exec, Operand from, Operand to) {
+               with_operands(from, to, [&](auto& input, auto& output) {
+                 fft::hermitian_fill_adjoint(exec, input, output, axes);
+               });
+             });
+  module.def("double_interior",
+             [](Index n, const Axes& axes, const Executor& exec, Operand from, Operand to) {
+               with_operands(from, to, [&](auto& input, auto& output) {
+                 fft::double_interior(exec, input, output, n, axes);
+               });
+             });
 }
 
 }  // namespace amorpha::python

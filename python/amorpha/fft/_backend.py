@@ -22,7 +22,7 @@ def __ua_function__(  # noqa: N807
     if function is None or kwargs.get("plan") is not None:
         return NotImplemented
     try:
-        element_of(array_of(args[0] if args else kwargs.get("x"), "x"))
+        element_of(array_of(args[0] if args else kwargs.get("x"), "x").dtype)
     except ValueError:
         return NotImplemented
     workers = args[_WORKERS_POSITION] if len(args) > _WORKERS_POSITION else kwargs.get("workers")

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sized
+from functools import lru_cache
 from typing import Any, NamedTuple, Protocol
 
-from .._arrays import Array, Placement, copied
+from .._arrays import Array, Home, Placement, copied
 from .._scalars import integer, positive_integer
-from ._operands import Integers, array_of, is_complex
-from ._transform import Direction, Kernel, Norm, Transform, norm_of
+from ._operands import Call, Integers, array_of, axis_list, integers, is_complex, is_empty
+from ._transform import Direction, Kernel, Norm, Transform, call_of, checked_norm
 
 _ARGUMENTS = """
     x: A NumPy, PyTorch or CuPy array. Single and half precision give single; all else double.
@@ -41,13 +41,9 @@ class Family(NamedTuple):
         """A complex transform over no axes."""
         if self.kernel != "c2c":
             return False
-        listed = [given for given in (s, axes) if given is not None]
-        if not listed:
+        if s is None and axes is None:
             return rank == 0
-        return all(
-            isinstance(given, Sized) and getattr(given, "ndim", 1) > 0 and len(given) == 0
-            for given in listed
-        )
+        return (s is None or is_empty(s)) and (axes is None or is_empty(axes))
 
     def named(self, function: Any, suffix: str, module: str, details: str) -> Any:
         function.__name__ = function.__qualname__ = self.name + suffix
@@ -65,16 +61,56 @@ HFFT = Family("hfft", "c2r", "forward", f"The real spectrum of half a Hermitian 
 IHFFT = Family("ihfft", "r2c", "inverse", "Half the Hermitian signal that has this real spectrum.")
 
 
-def _thread_count(workers: int | None, threads: int | None) -> int | None:
-    if workers is None:
-        return threads
+def _thread_count(workers: int, threads: int | None) -> int:
     if threads is not None:
         raise ValueError("workers and threads mean the same; give only one")
-    cores = os.cpu_count() or 1
     workers = integer(workers, "workers")
-    if workers == 0 or workers < -cores:
-        raise ValueError(f"workers is {workers}, but must be positive, or from -1 to -{cores}")
-    return min(workers if workers > 0 else workers + 1 + cores, 1024)
+    if workers <= 0:
+        cores = os.cpu_count() or 1  # It reads a file, which takes longer than a short transform.
+        if not -cores <= workers < 0:
+            raise ValueError(f"workers is {workers}, but must be positive, or from -1 to -{cores}")
+        workers += 1 + cores
+    return min(workers, 1024)
+
+
+@lru_cache(maxsize=256)
+def _call_for(
+    family: Family,
+    home: Home,
+    dtype: object,
+    shape: tuple[int, ...],
+    s: tuple[int, ...] | None,
+    axes: tuple[int, ...] | None,
+    norm: Norm,
+) -> Call:
+    """The key must hold checked values only, as 1.0 and True would find what 1 has left."""
+    kernel = family.kernel_for(is_complex(dtype))
+    return call_of(Transform(kernel, family.direction, shape, s, axes, norm), home, dtype)
+
+
+def _transformed(
+    family: Family | None,
+    x: Array,
+    s: tuple[int, ...] | None,
+    axes: tuple[int, ...] | None,
+    norm: Norm,
+    workers: int | None,
+    plan: None,
+    device: object,
+    threads: int | None,
+) -> Array:
+    """`x` is what `array_of` gave. No family stands for a transform over no axes."""
+    if plan is not None:
+        raise ValueError("plan must be None; plans are made and cached for you")
+    if workers is not None:
+        threads = _thread_count(workers, threads)
+    norm = checked_norm(norm)
+    if family is None:
+        # Nothing is computed, but bad arguments are refused all the same.
+        is_complex(x.dtype), Placement(x, device, threads)
+        return copied(x)
+    call = _call_for(family, Home.of(x), x.dtype, x.shape, s, axes, norm)
+    return call.run(x, None, device, threads)
 
 
 class OneAxis(Protocol):
@@ -122,16 +158,12 @@ def _many_axes(family: Family, default_axes: tuple[int, ...] | None) -> ManyAxes
         device: object = None,
         threads: int | None = None,
     ) -> Array:
-        if plan is not None:
-            raise ValueError("plan must be None; plans are made and cached for you")
-        x, threads = array_of(x, "x"), _thread_count(workers, threads)
+        x = array_of(x, "x")
         if family.is_identity(x.ndim, s, axes):
-            # Nothing is computed, but bad arguments are refused all the same.
-            is_complex(x), norm_of(norm), Placement(x, device, threads)
-            return copied(x)
-        kernel = family.kernel_for(is_complex(x))
-        transform = Transform(kernel, family.direction, x.shape, s, axes, norm)
-        return transform.apply(x, device=device, threads=threads)
+            return _transformed(None, x, None, None, norm, workers, plan, device, threads)
+        s = None if s is None else tuple(integers(s, "s"))
+        axes = default_axes if axes is default_axes else tuple(axis_list(axes)) or None
+        return _transformed(family, x, s, axes, norm, workers, plan, device, threads)
 
     details = "Args:" + _ARGUMENTS.format(_MANY_AXES)
     family.named(function, "2" if default_axes else "n", "amorpha.fft", details)
@@ -139,8 +171,6 @@ def _many_axes(family: Family, default_axes: tuple[int, ...] | None) -> ManyAxes
 
 
 def _functions(family: Family) -> tuple[OneAxis, ManyAxes, ManyAxes]:
-    general = _many_axes(family, None)
-
     def function(
         x: Array,
         n: int | None = None,
@@ -153,12 +183,12 @@ def _functions(family: Family) -> tuple[OneAxis, ManyAxes, ManyAxes]:
         device: object = None,
         threads: int | None = None,
     ) -> Array:
-        n = None if n is None else positive_integer(n, "n")  # Only in s does -1 keep a length.
-        axis = integer(axis, "axis")
-        return general(x, n, axis, norm, False, workers, plan=plan, device=device, threads=threads)
+        s = None if n is None else (positive_integer(n, "n"),)  # Only in s does -1 keep a length.
+        x, axes = array_of(x, "x"), (integer(axis, "axis", 31),)
+        return _transformed(family, x, s, axes, norm, workers, plan, device, threads)
 
     family.named(function, "", "amorpha.fft", "Args:" + _ARGUMENTS.format(_ONE_AXIS))
-    return function, _many_axes(family, (-2, -1)), general
+    return function, _many_axes(family, (-2, -1)), _many_axes(family, None)
 
 
 fft, fft2, fftn = _functions(FFT)

@@ -3,24 +3,25 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence, Sized
+from dataclasses import dataclass
 from functools import cache
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from .. import _core
-from .._arrays import Array, Home, Placement, as_array, device_name, library_of, memory_of
+from .._arrays import Array, Home, Placement, as_array, device_name, memory_of, thread_count
 from .._core import fft as native
 from .._scalars import integer
-from .._tensors import require_own_memory
+from .._tensors import is_tensor, require_own_memory
 
 Integers: TypeAlias = int | Iterable[int]
-Operand: TypeAlias = tuple[int, native.Element, Sequence[int], Sequence[int], int]
+#: A NumPy array and its element; or an address, the element, shape, strides and GPU.
+Operand: TypeAlias = tuple[Any, ...]
 Operation: TypeAlias = Callable[[_core.Executor, Operand, Operand], None]
 
 _SIZES = {"float32": 4, "float64": 8, "complex64": 8, "complex128": 16}
-_ELEMENTS = dict(native.Element.__members__)
 _REAL = {"complex64": "float32", "complex128": "float64"}
 _COMPLEX = {real: name for name, real in _REAL.items()}
 
@@ -29,12 +30,21 @@ def integers(values: Any, name: str, convert: Callable[[Any, str], int] = intege
     """One integer or several; None gives none."""
     if values is None:
         return []
-    if type(values) is int or not isinstance(values, Iterable) or getattr(values, "ndim", 1) == 0:
+    if type(values) is not tuple and (
+        type(values) is int or not isinstance(values, Iterable) or getattr(values, "ndim", 1) == 0
+    ):
         return [convert(values, name)]
-    items = [convert(value, f"an entry of {name}") for value in values]
+    entry = f"an entry of {name}"
+    items = [convert(value, entry) for value in values]
     if not items:
         raise ValueError(f"{name} is empty, but needs at least one entry")
     return items
+
+
+def is_empty(given: Any) -> bool:
+    if type(given) is tuple:
+        return not given
+    return isinstance(given, Sized) and getattr(given, "ndim", 1) > 0 and len(given) == 0
 
 
 def _axis(value: Any, name: str) -> int:
@@ -61,9 +71,9 @@ def _name_of(dtype: object) -> str:
     return str(getattr(dtype, "name", dtype)).removeprefix("torch.")
 
 
-def element_of(x: Array, name: str = "x") -> str:
+def element_of(dtype: object, name: str = "x") -> str:
     """The type that an array is transformed in."""
-    found = _name_of(x.dtype)
+    found = _name_of(dtype)
     if found in _SIZES:
         return found
     if found in ("float16", "bfloat16", "complex32"):
@@ -73,33 +83,56 @@ def element_of(x: Array, name: str = "x") -> str:
     raise ValueError(f"{name} holds {found}, but must hold numbers of at most double precision")
 
 
-def is_complex(x: Array) -> bool:
-    return element_of(x) in _REAL
+def is_complex(dtype: object) -> bool:
+    return element_of(dtype) in _REAL
 
 
-def _with_kind(element: str, complex_wanted: bool) -> str:
-    return (_COMPLEX if complex_wanted else _REAL).get(element, element)
+@dataclass(frozen=True, slots=True)
+class _Type:
+    """One of the four element types, as the C++ side and as a library name it."""
+
+    element: native.Element
+    dtype: Any
+    size: int
 
 
-def _converted(x: Array, library: str, element: str) -> Array:
-    if library == "torch":
-        return x.to(getattr(sys.modules["torch"], element))
-    x = x.astype(element, copy=False)
-    return x if library == "cupy" or x.flags.aligned else x.copy()
+@cache
+def _type_named(name: str, library: str) -> _Type:
+    dtype = getattr(sys.modules["torch"], name) if library == "torch" else np.dtype(name)
+    return _Type(native.Element[name], dtype, _SIZES[name])
 
 
-def _described(x: Array, shape: Sequence[int], element: str, gpu: int) -> Operand:
-    address, strides = memory_of(x, shape, _SIZES[element])
-    return address, _ELEMENTS[element], tuple(shape), strides, gpu
+@cache
+def _types_of(
+    dtype: object, library: str, name: str, complex_sides: tuple[bool, bool]
+) -> tuple[_Type, ...]:
+    """What an operation reads and writes, if it is given an array of this type."""
+    element = element_of(dtype, name)
+    if element in _REAL and not complex_sides[0]:
+        raise ValueError(f"{name} must be real, but holds {element}")
+    names = ((_COMPLEX if side else _REAL).get(element, element) for side in complex_sides)
+    return tuple(_type_named(each, library) for each in names)
 
 
-def _empty(like: Array, library: str, shape: Sequence[int], element: str) -> Array:
-    if library == "torch":
-        return like.new_empty(shape, dtype=getattr(sys.modules["torch"], element))
+def _converted(x: Array, library: str, dtype: Any) -> Array:
+    x = x.to(dtype) if library == "torch" else x.astype(dtype, copy=False)
+    return x if library != "numpy" or x.flags.aligned else x.copy()
+
+
+def _described(x: Array, shape: Sequence[int], kind: _Type, gpu: int) -> Operand:
+    if isinstance(x, np.ndarray):
+        return x, kind.element
+    address, strides = memory_of(x, shape, kind.size)
+    return address, kind.element, tuple(shape), strides, gpu
+
+
+def _empty(like: Array, library: str, shape: Sequence[int], dtype: Any) -> Array:
     if library == "numpy":
-        return np.empty(shape, element)
+        return np.empty(shape, dtype)
+    if library == "torch":
+        return like.new_empty(shape, dtype=dtype)
     with like.device:
-        return sys.modules["cupy"].empty(shape, element)
+        return sys.modules["cupy"].empty(shape, dtype)
 
 
 def writable(out: Array, name: str, home: Home, placement: Placement) -> Operand:
@@ -119,13 +152,64 @@ def writable(out: Array, name: str, home: Home, placement: Placement) -> Operand
             sys.modules["torch"].autograd.graph.increment_version(out)
     if home.library == "numpy" and not (out.flags.writeable and out.dtype.isnative):
         raise ValueError(f"{name} must be writable, and in the machine's byte order")
-    return _described(out, out.shape, element, home.gpu)
+    return _described(out, out.shape, _type_named(element, home.library), home.gpu)
 
 
 def array_of(x: Array, name: str) -> Array:
-    if library_of(x) == "torch" and x.layout != sys.modules["torch"].strided:
+    if type(x) is np.ndarray:
+        return x
+    if is_tensor(x) and x.layout != sys.modules["torch"].strided:
         raise ValueError(f"{name} must be a dense tensor, but has the layout {x.layout}")
     return as_array(x, name)
+
+
+class Call:
+    """An operation, prepared for the arrays of one library, device and element type."""
+
+    __slots__ = ("_given", "_home", "_is_numpy", "_operation", "_shape", "_taken")
+
+    def __init__(
+        self,
+        operation: Operation,
+        home: Home,
+        dtype: object,
+        name: str,
+        shape: Sequence[int],
+        complex_sides: tuple[bool, bool] = (True, True),
+    ) -> None:
+        """`shape` is the result's, and `complex_sides` says which of the two arrays is complex."""
+        self._operation, self._home, self._shape = operation, home, shape
+        self._taken, self._given = _types_of(dtype, home.library, name, complex_sides)
+        self._is_numpy = home.library == "numpy"
+
+    def run(self, x: Array, out: Array, device: object, threads: int | None) -> Array:
+        """`x` is what `array_of` gave."""
+        taken, given, shape = self._taken, self._given, self._shape
+        if x.dtype is not taken.dtype or (self._is_numpy and not x.flags.aligned):
+            x = _converted(x, self._home.library, taken.dtype)
+        if self._is_numpy and device is None and out is None:  # There is nothing to place.
+            executor = _core.Executor("cpu", thread_count(threads))
+            out = np.empty(shape, given.dtype)
+            self._operation(executor, (x, taken.element), (out, given.element))
+            return out
+
+        home = library, gpu = self._home
+        placement = Placement(home, device, threads)
+        target = None if out is None else writable(out, "out", home, placement)
+        if placement.gpu == gpu:
+            if target is None:
+                out = _empty(x, library, shape, given.dtype)
+                target = _described(out, shape, given, gpu)
+            self._operation(placement.executor, _described(x, x.shape, taken, gpu), target)
+            return out
+        moved = placement.move(x)
+        result = native.empty(placement.executor, shape, given.element)
+        self._operation(
+            placement.executor,
+            _described(moved, x.shape, taken, placement.gpu),
+            _described(result, shape, given, placement.gpu),
+        )
+        return placement.give(result)
 
 
 def compute(
@@ -138,27 +222,6 @@ def compute(
     threads: int | None,
     complex_sides: tuple[bool, bool] = (True, True),
 ) -> Array:
-    """Runs an operation from `x`, which `array_of` gave, into a result of this shape."""
-    takes_complex, gives_complex = complex_sides
-    element = element_of(x, name)
-    if element in _REAL and not takes_complex:
-        raise ValueError(f"{name} must be real, but holds {element}")
-    element, given = _with_kind(element, takes_complex), _with_kind(element, gives_complex)
-    home = Home.of(x)
-    placement = Placement(home, device, threads)
-    x = _converted(x, home.library, element)
-    target = None if out is None else writable(out, "out", home, placement)
-    if placement.gpu == home.gpu:
-        if target is None:
-            out = _empty(x, home.library, shape, given)
-            target = _described(out, shape, given, home.gpu)
-        operation(placement.executor, _described(x, x.shape, element, home.gpu), target)
-        return out
-    moved = placement.move(x)
-    result = native.empty(placement.executor, shape, _ELEMENTS[given])
-    operation(
-        placement.executor,
-        _described(moved, x.shape, element, placement.gpu),
-        _described(result, shape, given, placement.gpu),
-    )
-    return placement.give(result)
+    """Runs an operation once from `x`, which `array_of` gave, into a result of this shape."""
+    call = Call(operation, Home.of(x), x.dtype, name, shape, complex_sides)
+    return call.run(x, out, device, threads)

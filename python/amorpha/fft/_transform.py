@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
-from .._arrays import Array
+from .._arrays import Array, Home
 from .._core import fft as native
-from .._scalars import integer, member
-from ._operands import Integers, array_of, axis_list, compute, integers
+from .._scalars import choice, integer, member
+from ._operands import Call, Integers, array_of, axis_list, compute, integers
 
 Kernel: TypeAlias = Literal["c2c", "r2c", "r2c_full", "c2r"]
 Direction: TypeAlias = Literal["forward", "inverse"]
 Norm: TypeAlias = Literal["backward", "ortho", "forward"] | None
 
 
-def norm_of(norm: Norm) -> native.Norm:
-    return member("norm", "backward" if norm is None else norm, native.Norm)
+_NORMS = tuple(native.Norm.__members__)
+
+
+def checked_norm(norm: Norm) -> Any:
+    return "backward" if norm is None else choice("norm", norm, _NORMS)
 
 
 class Transform:
@@ -48,12 +51,11 @@ class Transform:
             self.input_shape,
             integers(s, "s"),
             axis_list(axes),
-            norm_of(norm),
+            native.Norm[checked_norm(norm)],
         )
         self.output_shape = tuple(self._native.output_shape)
         self._name = f"{direction} {kernel}"
-        self._takes_complex = kernel in ("c2c", "c2r")
-        self._gives_complex = kernel != "c2r"
+        self._complex_sides = kernel in ("c2c", "c2r"), kernel != "c2r"
 
     @property
     def axes(self) -> tuple[int, ...]:
@@ -72,9 +74,8 @@ class Transform:
         self, x: Array, *, out: Array = None, device: object = None, threads: int | None = None
     ) -> Array:
         """`out` must not overlap `x`, except that for c2c it may be `x`."""
-        x, shape = array_of(x, "x"), self.output_shape
-        sides = self._takes_complex, self._gives_complex
-        return compute(self._native.apply, x, "x", shape, out, device, threads, sides)
+        x = array_of(x, "x")
+        return call_of(self, Home.of(x), x.dtype).run(x, out, device, threads)
 
     def apply_adjoint(
         self,
@@ -86,5 +87,11 @@ class Transform:
     ) -> Array:
         """The adjoint under Re Σ conj(a) b: PyTorch's gradient, and the conjugate of JAX's."""
         adjoint, gradient = self._native.apply_adjoint, array_of(gradient, "gradient")
-        shape, sides = self.input_shape, (self._gives_complex, self._takes_complex)
+        shape, sides = self.input_shape, self._complex_sides[::-1]
         return compute(adjoint, gradient, "gradient", shape, out, device, threads, sides)
+
+
+def call_of(transform: Transform, home: Home, dtype: object) -> Call:
+    """`transform.apply`, for one kind of array."""
+    shape, sides = transform.output_shape, transform._complex_sides
+    return Call(transform._native.apply, home, dtype, "x", shape, sides)

@@ -146,10 +146,43 @@ print((pages() - before) * resource.getpagesize() >> 20)
     assert int(subprocess.check_output([sys.executable, "-c", program], timeout=120)) < 80
 
 
-def test_a_bad_line_does_not_spoil_its_neighbours(device):
-    x = noise((4, 9))
-    x[1, 3] = np.nan
-    assert_close(fft.rfft(x, device=device)[[0, 2, 3]], scipy.fft.rfft(x[[0, 2, 3]]))
+@pytest.mark.parametrize("name", ["rfft", "irfft"])
+@pytest.mark.parametrize("length", [9, 12])
+@pytest.mark.parametrize("axis", [0, 1, 2])
+def test_a_bad_or_huge_line_does_not_spoil_its_neighbours(name, length, axis, device):
+    x = input_for(name, (length,) * 3)
+    lines = np.moveaxis(x, axis, -1)
+    lines[1, 1, 3], lines[2, 2, 3], lines[3, 3, 3] = np.nan, np.inf, 1e200
+    others = ~np.eye(length, dtype=bool)
+    found = np.moveaxis(getattr(fft, name)(x, length, axis, device=device), axis, -1)
+    assert_close(found[others], getattr(scipy.fft, name)(lines[others], length))
+
+
+@pytest.mark.parametrize("single", [False, True])
+@pytest.mark.parametrize("n", [2, 13, 48, 343, 508, 509, 513, 1000, 2048, 4096, 8192, 16384])
+def test_a_middle_axis_of_any_length(n, single, device):
+    for name in ("fft", "ifft", "rfft", "ihfft"):
+        check(name, input_for(name, (5, n, 19), single), axis=1, device=device)
+    for name in ("irfft", "hfft"):
+        check(name, input_for(name, (5, n // 2 + 1, 19), single), n, 1, device=device)
+    check("fft", input_for("rfft", (5, n - 1, 19), single), n, 1, device=device)
+    check("ifft", input_for("ifft", (5, n - 1, 19), single), n, 1, device=device)
+
+
+def test_a_cached_call_excuses_no_bad_argument():
+    x = noise((4, 6))
+    fft.rfftn(x, (1, 6), (0, 1))
+    for s, axes in [((1, 6), (0, 1.0)), ((1, 6), (False, True)), ((True, 6), (0, 1))]:
+        with pytest.raises(ValueError, match="must be an integer"):
+            fft.rfftn(x, s, axes)
+
+
+def test_a_cached_call_follows_the_array_and_the_arguments():
+    axes = [0, 1]
+    for dtype, norm in itertools.product(("f8", ">f8", "f4", "i8", "c16", "c8"), NORMS):
+        for x in (noise((4, 6), dtype), noise((6, 4), dtype).T, noise((4, 5), dtype)):
+            for axes[:] in ([0, 1], [1]):  # The same list, changed.
+                check("ifftn", x, None, axes, norm, device=None)
 
 
 def test_lengths_name_the_last_axes_and_no_axes_copy():
