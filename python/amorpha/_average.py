@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -11,7 +10,7 @@ from typing import Any, Literal, NamedTuple, overload
 from . import _core
 from ._arrays import HOST, Home, Placement
 from ._describe import counted
-from ._errors import InputWarning
+from ._errors import warn
 from ._frames import as_frames
 from ._inputs import Periodic, particles
 from ._locks import ObjectLock
@@ -55,7 +54,7 @@ class _Averager:
         except ValueError as error:
             raise ValueError(f"{name} cannot be averaged: {error}") from None
         if doubts:
-            warnings.warn(f"{name} {' and '.join(doubts)}", InputWarning, stacklevel=3)
+            warn(f"{name} {' and '.join(doubts)}")
         central = window[(self.size - 1) // 2].frame
         is_unwrapped = central.is_unwrapped or self._unwrapped
         return replace(central, positions=self._placement.give(means), is_unwrapped=is_unwrapped)

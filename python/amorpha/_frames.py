@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
@@ -15,7 +14,7 @@ import numpy as np
 
 from . import _core, _foreign
 from ._arrays import HOST, Array, Home, Placement, gpu_of, on_host
-from ._errors import InputWarning
+from ._errors import warn
 from ._foreign.contents import Contents, Run
 from ._identity import Join, has_row_numbers
 from ._inputs import Periodic, dimension_of, framed, is_indexed, stacked
@@ -133,7 +132,7 @@ class _FlipFollower:
             self._placement.executor, supply, frame.index
         )
         for message in doubts:
-            warnings.warn(message, InputWarning, stacklevel=4)
+            warn(message)
         cell, origin = geometry_of(unflipped)
         images = frame.images
         if frame._provenance.is_centered and not np.array_equal(cell, frame.cell):

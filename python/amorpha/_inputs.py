@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import itertools
 import numbers
-import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeAlias
@@ -14,7 +13,7 @@ from numpy.typing import NDArray
 
 from . import _core
 from ._arrays import Array, Placement, as_array, coded_labels, dtype_name
-from ._errors import InputWarning
+from ._errors import warn
 from ._foreign import contents_of, is_frame
 from ._foreign.contents import Provenance
 from ._scalars import choice, integer, real
@@ -110,7 +109,7 @@ class NeighborRule:
         choice("diameter_rule", diameter_rule, ("shift", "scale"))
         if diameters is None and diameter_rule != "shift":
             message = f"{diameter_rule=} does nothing unless diameters are passed too"
-            warnings.warn(message, InputWarning, stacklevel=3)
+            warn(message)
         self._pairs: Mapping[tuple[Any, Any], float] = {}
         self._labels: list[str] = []
         radius = 0.0

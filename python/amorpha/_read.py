@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -12,7 +11,7 @@ import numpy as np
 
 from . import _core
 from ._arrays import thread_count
-from ._errors import InputWarning
+from ._errors import warn
 from ._foreign import is_data_frame, tracks
 from ._foreign.contents import box_vectors
 from ._frames import Flips, RunSource, check_dimension, checked_flips, flip_evidence
@@ -43,7 +42,7 @@ class _Files:
 
     def _warn(self) -> None:
         for message in self.files.take_warnings(self.executor):
-            warnings.warn(message, InputWarning, stacklevel=4)
+            warn(message)
 
     def count(self) -> int:
         if self.is_pipe:  # list() takes a TypeError for an unknown length.

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import numbers
 import os
-import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -14,7 +13,7 @@ from numpy.typing import NDArray
 
 from . import _core
 from ._arrays import Array, Placement
-from ._errors import InputWarning
+from ._errors import InputWarning, warn
 from ._scalars import Path
 from ._supply import Sample, Supply
 from ._tensors import refuse_tracked
@@ -54,21 +53,20 @@ def run(
     placement: Placement,
     source: Supply | Sequence[Path],
     progress: Callable[[int, float], object] | None = None,
-    stacklevel: int = 3,
     takes_gpu_if_faster: bool = False,
 ) -> dict[str, Any]:
-    """What the job returns, and its "notes". Its warnings are raised at the caller's caller."""
+    """What the job returns, and its "notes"."""
     notes = []
 
-    def take_messages(level: int) -> None:
+    def take_messages() -> None:
         for is_warning, text in runner.take_messages():
             if is_warning:
-                warnings.warn(text, InputWarning, stacklevel=level + 1)
+                warn(text)
             else:
                 notes.append(text)
 
     def report(frames: int, fraction: float) -> None:
-        take_messages(stacklevel + 1)
+        take_messages()
         if progress:
             progress(frames, fraction)
 
@@ -79,9 +77,9 @@ def run(
         found = runner.run(placement.executor, paths, supply, size, told, takes_gpu_if_faster)
     except BaseException:
         with suppress(InputWarning):  # A warning may be an error too, and must not hide this one.
-            take_messages(stacklevel)
+            take_messages()
         raise
-    take_messages(stacklevel)
+    take_messages()
     return {**found, "notes": notes}
 
 
@@ -96,7 +94,7 @@ def average(
 
     supply = Supply(iter(samples), essentials, device, threads)
     runner = _core.Runner([(name, settings_of(options))], {}, None)
-    return run(runner, supply.placement, supply, stacklevel=4)["tables"], supply.placement.give
+    return run(runner, supply.placement, supply)["tables"], supply.placement.give
 
 
 def partials(table: dict[str, Any], give: Callable[[Any], Array]) -> dict[tuple[Any, Any], Array]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -11,7 +10,7 @@ import numpy as np
 from . import _core
 from ._arrays import Array, Home, Placement, as_array, copy_to, dtype_name
 from ._describe import counted
-from ._errors import InputWarning
+from ._errors import warn
 from ._foreign import contents_of, is_frame
 from ._frames import as_frames, with_first
 from ._identity import has_row_numbers
@@ -189,7 +188,7 @@ class StrainReference:
         )
         if doubts:
             message = f"the current frame {' and '.join(doubts)}"
-            warnings.warn(message, InputWarning, stacklevel=2)
+            warn(message)
         d2min, gradient, neighbors, valid = map(placement.give, results[:4])
         moves = placement.give(results[4]) if self._displacements else None
         size = given.positions.shape[1]
@@ -272,7 +271,7 @@ class StrainReference:
         if doubted := [k for k in range(count) if doubts[k]]:
             more = f"; {len(doubted) - 1} more have such warnings" if len(doubted) > 1 else ""
             message = f"frame {doubted[0]} of the stack {' and '.join(doubts[doubted[0]])}{more}"
-            warnings.warn(message, InputWarning, stacklevel=2)
+            warn(message)
         d2min, gradient, neighbors, valid = map(placement.give, results[:4])
         moves = placement.give(results[4]) if self._displacements else None
         ids = self._result_ids(given, ids, d2min)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
@@ -11,7 +10,7 @@ import numpy as np
 from . import _core
 from ._arrays import Array, Home, Placement, as_array, coded_labels, copy_to, on_host
 from ._describe import brief, summarized
-from ._errors import InputWarning
+from ._errors import warn
 from ._identity import Identified, Join
 from ._inputs import (
     Cutoff,
@@ -163,7 +162,7 @@ def voronoi(
     placement = Placement(given.positions, device, threads)
     results, doubts = _core.voronoi(placement.executor, given.placed(placement, rule), rule.options)
     if doubts:
-        warnings.warn(f"the frame {' and '.join(doubts)}", InputWarning, stacklevel=2)
+        warn(f"the frame {' and '.join(doubts)}")
     volume, faces, index, valid = map(placement.give, results)
     cells = Voronoi(volume, faces, index.T if len(index) else None, valid)
     cells.ids = _ids_beside(valid, given.ids)
@@ -241,5 +240,5 @@ def order(
     if 10 * invalid > (9 if has_edge else 1) * count:
         question = "" if cutoff is None else "; is the cutoff too short?"
         message = f"{invalid} of {count} particles have no bond order (marked invalid{question})"
-        warnings.warn(message, InputWarning, stacklevel=2)
+        warn(message)
     return found

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Callable, Sequence
 from importlib import import_module
 from typing import Any
@@ -14,7 +13,7 @@ from . import _core
 from ._arrays import HOST, Array, Home, Placement, as_array
 from ._core import random as native
 from ._describe import counted
-from ._errors import InputWarning
+from ._errors import warn
 from ._locks import ObjectLock
 from ._scalars import integer, integer_in, member, real
 
@@ -177,11 +176,9 @@ def _available(home: Home, device: str) -> tuple[Home, str]:
         RuntimeError,
         AssertionError,
     ) as error:  # The last is a CPU-only PyTorch's.
-        warnings.warn(
+        warn(
             f"streams that gave {home.library} arrays from {device} continue with the same values "
-            f"as NumPy arrays from the CPU, because: {error}",
-            InputWarning,
-            stacklevel=3,
+            f"as NumPy arrays from the CPU, because: {error}"
         )
         return Home("numpy", HOST), "cpu"
     return home, device

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import pathlib
 import re
-import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
@@ -14,7 +13,7 @@ import numpy as np
 from .. import _core
 from .._arrays import Array, as_array, executor_named, thread_count
 from .._core import evolve as native
-from .._errors import InputWarning
+from .._errors import warn
 from .._scalars import Path, integer, integer_in, real
 
 #: The terms of the target, each (height, center, width).
@@ -142,7 +141,7 @@ def model_setup(operation: str, model: Mapping[str, Any]) -> native.Setup:
 
 def announced(setup: native.Setup) -> native.Setup:
     for message in setup.warnings:
-        warnings.warn(message, InputWarning, stacklevel=3)
+        warn(message)
     return setup
 
 

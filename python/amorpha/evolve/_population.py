@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal, NamedTuple
 
@@ -11,7 +10,7 @@ from numpy.typing import NDArray
 
 from .._core import evolve as native
 from .._describe import summarized
-from .._errors import InputWarning
+from .._errors import warn
 from .._scalars import Path, integer, integer_in
 from ._arguments import (
     Gaussians,
@@ -130,7 +129,7 @@ class Population(Replicates):
                 state, faults = native.read_state(source, chosen, generation)
                 states.append(state)
                 for fault in faults:
-                    warnings.warn(fault, InputWarning, stacklevel=2)
+                    warn(fault)
         if not states:
             raise ValueError("there is no checkpoint to load")
         loaded = cls.__new__(cls)

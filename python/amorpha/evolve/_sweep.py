@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import inspect
 import pathlib
-import warnings
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from .._arrays import executor_named, thread_count
 from .._core import evolve as native
-from .._errors import InputWarning
+from .._errors import warn
 from .._scalars import Path, integer
 from ._arguments import choices_of, path_of, setup_of
 from ._population import Population
@@ -109,9 +108,6 @@ def sweep(
     is_auto = str(device) == "auto"
     name = "cpu" if device is None or is_auto else str(device)
     executor = executor_named(name, thread_count(threads))
-
-    def warn(message: str) -> None:
-        warnings.warn(message, InputWarning, stacklevel=3)
 
     native.run_sweep(executor, path, planned, generations, until, bool(overwrite), is_auto, warn)
     return pathlib.Path(path)

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import os
-import warnings
 from collections.abc import Iterable
 
 import numpy as np
 
 from .._arrays import executor_named, thread_count
 from .._core import evolve as native
-from .._errors import InputWarning
+from .._errors import warn
 from .._results import Table
 from .._scalars import Path, choice, integer
 from ._arguments import path_of
@@ -35,7 +34,7 @@ def tabulated(
         *map(numbers.get, ("start", "end", "every", "stretches")),
     )
     for message in messages:
-        warnings.warn(message, InputWarning, stacklevel=3)
+        warn(message)
     return Table("rows", {name: np.asarray(cells) for name, cells in members["columns"].items()})
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -16,7 +15,7 @@ from .. import _core
 from .._arrays import Array, Placement, as_array, coded_labels, dtype_name
 from .._core import glass as native
 from .._describe import summarized
-from .._errors import InputWarning
+from .._errors import warn
 from .._inputs import Particles, Periodic, framed, has_own_cell
 from .._results import DataFrame, components, data_frame
 from .._scalars import Path, choice, integer, real
@@ -144,9 +143,8 @@ class Solid:
         self.arguments = (self.placement.executor, frame, law)
 
     def warn_of_jump(self) -> None:
-        """At the caller's caller."""
         if warning := self.law.force_jump_warning:
-            warnings.warn(warning, InputWarning, stacklevel=3)
+            warn(warning)
 
     def masses(self, masses: Array) -> Array:
         return self.given.take(self.placement, masses, "float64", "masses")
@@ -189,5 +187,5 @@ def relax(
     tolerance = None if force_tolerance is None else real(force_tolerance, "force_tolerance")
     fields = native.relax(*solid.arguments, tolerance, integer(max_steps, "max_steps"))
     if warning := fields.pop("warning"):
-        warnings.warn(warning, InputWarning, stacklevel=2)
+        warn(warning)
     return Relaxed(**solid.give(fields), _given=solid.given)
