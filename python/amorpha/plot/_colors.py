@@ -67,7 +67,7 @@ class Coloring:
             cax=ax.inset_axes((1 + 0.03 * across, (1 - height) / 2, 0.04 * across, height)),
             extend=self.extend,
         )
-        bar.set_label(words(field), fontsize="large")
+        bar.set_label(words(field), fontsize=ax.yaxis.label.get_fontsize())
         if self.kinds is not None:
             texts = [f"{k:.15g}" if self.kinds.dtype.kind == "f" else k for k in self.kinds]
             names = ["none" if (field, t) == ("cluster", "0") else words.group(t) for t in texts]

@@ -150,7 +150,8 @@ _MAP: _Options = {
     "centered": {"action": "store_true", "help": "That cell is centered on 0"},
 }
 _HISTOGRAM = {
-    "frames": _valued(_frames, "K,L,...|A:B:STEP", "Default: the last"),
+    "frames": _valued(_frames, "K,L,...|A:B:STEP", "Default: the last, or with --pool all"),
+    "pool": {"action": "store_true", "help": "Count the frames together, in one curve"},
     "bins": _valued(_count(1, 10_000), "N", "Default: 40"),
     **_scale("Of the bins", "auto", "log", "linear"),
 }

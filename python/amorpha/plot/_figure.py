@@ -35,12 +35,19 @@ def figure_of(ax: Axes) -> Figure:
     return ax.figure.figure
 
 
+def with_large_labels(ax: Axes) -> Axes:
+    """For a panel of our own. A caller's axes keep their size of label."""
+    for axis in (ax.xaxis, ax.yaxis):
+        axis.label.set_fontsize("large")
+    return ax
+
+
 def charts(rows: int, columns: int = 1, *, sharex: bool = True) -> list[Axes]:
     """The panels of a new figure, column by column."""
     size = (ONE_COLUMN if columns == 1 else TWO_COLUMNS, max(3.2, 0.8 + 2.0 * rows))
     figure = Figure(figsize=size, layout=ConstrainedLayoutEngine(wspace=0.05))
     panels = list(figure.subplots(rows, columns, sharex=sharex, squeeze=False).T.flat)
-    for panel in panels:
+    for panel in map(with_large_labels, panels):
         panel.spines[["top", "right"]].set_visible(False)
         panel.grid(color="0.92", linewidth=0.6)
         panel.set_axisbelow(True)
@@ -75,10 +82,10 @@ def finish_panels(
     first = axes[0]
     for k, (ax, y) in enumerate(zip(axes, ys, strict=True)):
         if not isinstance(x, str):
-            ax.set_xlabel(words.typed(words.xlabel, x[k]) if k == 0 else x[k], fontsize="large")
+            ax.set_xlabel(words.typed(words.xlabel, x[k]) if k == 0 else x[k])
         elif len(axes) == 1 or ax.get_subplotspec().is_last_row():  # type: ignore[union-attr]
-            ax.set_xlabel(words.typed(words.xlabel, x), fontsize="large")
-        ax.set_ylabel(words.typed(words.ylabel, y) if k == 0 else y, fontsize="large")
+            ax.set_xlabel(words.typed(words.xlabel, x))
+        ax.set_ylabel(words.typed(words.ylabel, y) if k == 0 else y)
     legend = first.get_legend()
     rows = int((legend.get_gid() or "").removeprefix(_ROWS) or 0) if legend else 0
     first.set_title(words.typed(words.title, default_title), loc="left", pad=6 + 17 * rows)

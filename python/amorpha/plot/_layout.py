@@ -1,16 +1,13 @@
-"""The figure around maps: its panels, titles and notes."""
+"""The figure around maps: its panels, and the decimals of their titles."""
 
 from __future__ import annotations
-
-from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
-from matplotlib.text import Text
 
-from ._figure import ONE_COLUMN, TWO_COLUMNS
+from ._figure import ONE_COLUMN, TWO_COLUMNS, with_large_labels
 from ._scene import Scene
 
 _BAR, _Y_LABELS, _X_LABELS, _TITLE, _NOTE = 0.85, 0.55, 0.5, 0.3, 0.16  # In inches.
@@ -20,29 +17,14 @@ _GAP = 0.2  #: After a bar's label, lest it pass for the next panel's.
 def map_panels(scene: Scene, rows: int, columns: int, bars: int) -> list[Axes]:
     """Row by row, on a figure of the cell's shape. Each row has room for `bars` colour bars."""
     span = scene.high - scene.low
-    room = _Y_LABELS + bars * _BAR + 0.3 * (columns - 1) + _GAP * (bars - 1)
+    room = _Y_LABELS + bars * _BAR + 0.3 * (columns - 1) + _GAP * max(bars - 1, 0)
     is_wide = columns > 1 or span[0] > 2.5 * span[1]
     width = max(((TWO_COLUMNS if is_wide else ONE_COLUMN + 0.3) - room) / columns, 2.0)
     inches = span * min(width / span[0], 3.4 / span[1])
     height = rows * (max(inches[1], 0.3 * inches[0]) + _TITLE) + _X_LABELS
     size = (columns * max(inches[0], 1.5) + room, height + _NOTE * len(scene.notes(0)))
     figure = Figure(figsize=size, layout=ConstrainedLayoutEngine(wspace=0.07 if bars > 1 else 0.02))
-    return list(figure.subplots(rows, columns, squeeze=False).flat)
-
-
-def add_titles(ax: Axes, title: str, notes: Sequence[str], lines: int) -> Text:
-    """The notes take `lines` lines under the title."""
-    ax.annotate(
-        "\n".join(notes),
-        (0.0, 1.0),
-        xycoords="axes fraction",
-        xytext=(0, 3),
-        textcoords="offset points",
-        va="bottom",
-        fontsize=9,
-        color="0.3",
-    )
-    return ax.set_title(title, loc="left", y=1.0, pad=5 + 11.5 * lines)
+    return [with_large_labels(ax) for ax in figure.subplots(rows, columns, squeeze=False).flat]
 
 
 def decimals_for(scene: Scene) -> int | None:

@@ -16,7 +16,8 @@ from .._trajectory import Frame
 from ._colors import Scale
 from ._figure import figure_of
 from ._labels import Labels, Wording
-from ._layout import add_titles, decimals_for, map_panels
+from ._layout import decimals_for, map_panels
+from ._notes import add_titles
 from ._pixels import draw_map
 from ._result import Result
 from ._samples import Sample, is_table_file, samples_of
@@ -30,13 +31,15 @@ if TYPE_CHECKING:
 _MOST_PANELS = 24
 
 
-def _draw_panels(scene: Scene, samples: Sequence[Sample], ax: Axes | None) -> Figure:
+def _draw_panels(
+    scene: Scene, samples: Sequence[Sample], ax: Axes | None, colorbar: bool
+) -> Figure:
     """One field has its frames side by side. Several stand side by side, a frame to a row."""
     fields, words = len(scene.fields), scene.words
     count = fields * len(samples)
     columns = fields if fields > 1 else 2 if count == 4 else min(count, 3)
     rows = -(-count // columns)
-    axes = [ax] if ax else map_panels(scene, rows, columns, fields)
+    axes = [ax] if ax else map_panels(scene, rows, columns, fields * colorbar)
     decimals = decimals_for(scene)
     lines = max(len(scene.notes(k)) for k in range(fields))
     for at, panel in enumerate(axes[:count]):
@@ -52,8 +55,8 @@ def _draw_panels(scene: Scene, samples: Sequence[Sample], ax: Axes | None) -> Fi
         else:
             title = sample.title(words, decimals, is_short=True)
         notes = scene.notes(k) if at < fields else []
-        add_titles(panel, "" if k else title, notes, lines * (at < columns))
-        if fields > 1 or at % columns == columns - 1 or count == 1:
+        add_titles(panel, "" if k else title, notes, None if ax else lines * (at < columns))
+        if colorbar and (fields > 1 or at % columns == columns - 1 or count == 1):
             scene.colorings[k].add_bar(panel, scene.fields[k], words)
     for spare in axes[count:]:
         spare.remove()
@@ -79,6 +82,7 @@ def map(  # noqa: A001
     vmin: ByField[float] = None,
     vmax: ByField[float] = None,
     cmap: ByField[str] = None,
+    colorbar: bool = True,
     diameter: float | None = None,
     coarse_grain: float | None = None,
     box: Any = None,
@@ -110,7 +114,9 @@ def map(  # noqa: A001
             `field` belongs to, and ``nonaffine_xy``.
         scale, vmin, vmax, cmap: The colour scale, its limits, and a matplotlib colour map: of the
             first field, or a list with an entry or None for each.
-        diameter: Of the discs. By default from a column, or else from the density.
+        colorbar: False leaves it out, as for panels that share `vmin` and `vmax`.
+        diameter: Of the discs. By default from a column, or else from the density, and then the
+            gaps between packed particles are filled.
         coarse_grain: Draws the field's local mean over this length, in place of discs.
         box, shear, centered: The cell of a table or of positions: its lengths or vectors, its xy
             shear strain, and whether it is centred on 0.
@@ -141,11 +147,13 @@ def map(  # noqa: A001
             kind = choice("scale", kind or "auto", ("auto", "log", "linear", "diverging"))
             plane = table.others()[:2]
             names = [*plane, *(fields or table.others(*plane)[:1])]
-            return draw_map(table, names, kind, (ends[0], ends[1]), colormap, words, ax)
+            return draw_map(
+                table, names, kind, (ends[0], ends[1]), colormap, words, ax, colorbar=colorbar
+            )
     chosen = frame if frames is None else frames
     samples = samples_of("map", source, values, chosen, fields, options.columns)
     count = len(samples) * len(samples[-1].fields)
     if count > (1 if ax else _MOST_PANELS):
         room = "ax holds one" if ax else f"a picture holds {_MOST_PANELS}; make a movie"
         raise ValueError(f"map: these frames and fields are {count} panels, but {room}")
-    return _draw_panels(Scene(samples, options, words), samples, ax)
+    return _draw_panels(Scene(samples, options, words), samples, ax, colorbar)

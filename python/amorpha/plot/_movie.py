@@ -17,7 +17,8 @@ from .._scalars import Path
 from .._trajectory import Frame
 from ._figure import figure_of
 from ._labels import Labels, Wording
-from ._layout import add_titles, decimals_for, map_panels
+from ._layout import decimals_for, map_panels
+from ._notes import add_titles
 from ._samples import Sample, samples_of
 from ._save import whole_or_absent
 from ._scene import MapOptions, Scene
@@ -105,7 +106,7 @@ def movie(
         fps: Frames a second. A GIF shows each for a whole number of hundredths, at least 2.
         dpi: By default 200 for MP4 and 100 for GIF.
         title: Goes before the strain.
-        field, options: As for `map`, but for `frame` and `ax`.
+        field, options: As for `map`, but for `frame`, `colorbar` and `ax`.
 
     Raises:
         ValueError: As `map` does.

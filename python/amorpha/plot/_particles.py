@@ -10,6 +10,7 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.collections import EllipseCollection
+from matplotlib.patches import Polygon
 
 from .._trajectory import Reals
 from ._colors import Coloring
@@ -18,6 +19,7 @@ from ._view import View
 _MOST_DISCS = 10_000
 _MOST_RIMS = 4000  #: Around more discs they would darken the field.
 _MOST_PIXELS_ACROSS = 1000
+_FILLING = 1.6  #: In diameters. It closes the holes between the large particles of a mixture.
 
 
 def paint(
@@ -25,7 +27,8 @@ def paint(
 ) -> list[Artist]:
     """`values` are on the scale, and follow the view's rows.
 
-    Where `is_filled`, larger discs behind close the gaps, which would pass for white arrows.
+    Where `is_filled`, larger discs behind close the gaps, which would wash out the colours and
+    pass for white arrows.
     """
     if len(values) == 0:
         return []
@@ -43,7 +46,11 @@ def paint(
     front = discs(
         diameters, edgecolors=(0.0, 0.0, 0.0, 0.35), linewidths=0.25 * (len(values) <= _MOST_RIMS)
     )
-    return [discs(1.45 * diameters, linewidths=0, zorder=0.5), front] if is_filled else [front]
+    if not is_filled:
+        return [front]
+    back = discs(_FILLING * diameters, linewidths=0, zorder=0.5)
+    back.set_clip_path(Polygon(view.corners, transform=ax.transData))
+    return [back, front]
 
 
 def _paint_image(ax: Axes, view: View, colors: Coloring, values: Reals, diameter: float) -> Artist:

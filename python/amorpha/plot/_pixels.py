@@ -11,7 +11,15 @@ from matplotlib.colors import LogNorm, Normalize, SymLogNorm
 from matplotlib.figure import Figure
 
 from .._trajectory import Reals
-from ._figure import ONE_COLUMN, check_drawable, extension, figure_of, finish, limits
+from ._figure import (
+    ONE_COLUMN,
+    check_drawable,
+    extension,
+    figure_of,
+    finish,
+    limits,
+    with_large_labels,
+)
 from ._labels import Labels
 from ._result import Result
 
@@ -45,6 +53,7 @@ def draw_map(
     *,
     is_signed: bool | None = None,
     quantity: str | None = None,
+    colorbar: bool = True,
 ) -> Figure:
     """`names` are two coordinates and the values, which are a `quantity`.
 
@@ -60,7 +69,7 @@ def draw_map(
     image = values[np.lexsort((across, up))].reshape(len(np.unique(up)), -1)
     dx, dy = 0.5 * np.ptp(across) / (image.shape[1] - 1), 0.5 * np.ptp(up) / (len(image) - 1)
     colormap = mpl.colormaps[cmap or ("RdBu_r" if is_signed else "viridis")]
-    ax = ax or Figure(figsize=(ONE_COLUMN, 3.6), layout="constrained").subplots()
+    ax = ax or with_large_labels(Figure(figsize=(ONE_COLUMN, 3.6), layout="constrained").subplots())
     drawn = ax.imshow(
         image,
         origin="lower",
@@ -69,7 +78,8 @@ def draw_map(
         cmap=colormap.with_extremes(bad=_NO_VALUE_COLOR),
         interpolation="nearest",
     )
-    beside = ax.inset_axes((1.03, 0.0, 0.035, 1.0))
-    bar = figure_of(ax).colorbar(drawn, cax=beside, extend=extension(values, *drawn.get_clim()))
-    bar.set_label(words(names[2], quantity), fontsize="large")
+    if colorbar:
+        beside = ax.inset_axes((1.03, 0.0, 0.035, 1.0))
+        bar = figure_of(ax).colorbar(drawn, cax=beside, extend=extension(values, *drawn.get_clim()))
+        bar.set_label(words(names[2], quantity), fontsize=ax.yaxis.label.get_fontsize())
     return finish(ax, words(names[0]), words(names[1]), words)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import pathlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -19,7 +19,7 @@ from .._scalars import Path
 from ..evolve import Evaluation, Population
 from ..evolve._arguments import announced, digits_of, executor_for, model_setup
 from ..evolve._evaluate import evaluate_with
-from ._figure import add_legend, chart, figure_of, finish
+from ._figure import add_legend, chart, figure_of, finish, with_large_labels
 from ._labels import Labels, plain
 
 _COLORS = {
@@ -34,6 +34,7 @@ _RNA_BAND = (0.025, 0.075)
 _GENE_BAND = (0.1, 0.19)
 _PROMOTER_BITS = 22
 _START_AND_STOP_BITS = 16
+_LEAST_EXTENT = 1e-15  #: The model leaves out narrower or lower triangles.
 
 
 def _population_of(source: Path | Population, replicate: int | None) -> tuple[Population, int]:
@@ -132,6 +133,31 @@ def genome(
     return figure_of(ax)
 
 
+def _outlines(organism: Evaluation) -> Iterator[tuple[list[float], list[float]]]:
+    """The x and y of what each protein adds to the phenotype, if it adds anything.
+
+    A piecewise linear phenotype never rises at x = 1. A triangle that overhangs it goes straight
+    to (1, 0) from the last point that the curve of its sign has so far, its own points included.
+    """
+    is_sampled = organism.x[-1] < 1
+    last_points = {True: 0.0, False: 0.0}
+    for protein in organism.proteins:
+        height = protein.h * protein.concentration
+        if not protein.functional:
+            continue
+        xs, ys = [protein.m - protein.w, protein.m, protein.m + protein.w], [0.0, height, 0.0]
+        if not is_sampled:
+            if min(protein.w, abs(height)) < _LEAST_EXTENT:
+                continue
+            inside = [x for x in xs if x < 1]
+            cut = last_points[height > 0] = max(last_points[height > 0], *inside)
+            if xs[-1] > 1:
+                kept = sorted({*inside, cut})
+                xs, ys = [*kept, 1.0], [*np.interp(kept, xs, ys), 0.0]
+        if any(ys):
+            yield xs, ys
+
+
 def phenotype(
     source: Path | Population | Evaluation,
     *,
@@ -142,19 +168,15 @@ def phenotype(
 ) -> Figure:
     """Draws the phenotype over the target, and each functional protein's triangle in outline.
 
+    A triangle that overhangs x = 1 is cut as the model cuts it.
     The arguments are those of `genome`.
     """
     organism, words = _organism_of(source, replicate, model)
     ax = ax or chart()
     ax.fill_between(organism.x, organism.target, color="0.85", label="target")
     ax.plot(organism.x, organism.phenotype, color="C0", label="phenotype", zorder=3)
-    name = "proteins"
-    for protein in organism.proteins:
-        if protein.functional:
-            corners = [protein.m - protein.w, protein.m, protein.m + protein.w]
-            heights = [0, protein.h * protein.concentration, 0]
-            ax.plot(corners, heights, color="C1", linewidth=0.7, label=name)
-            name = ""
+    for k, outline in enumerate(_outlines(organism)):
+        ax.plot(*outline, color="C1", linewidth=0.7, label="" if k else "proteins")
     ax.set_xlim(0, 1)
     add_legend(ax)
     return finish(
@@ -181,7 +203,7 @@ def grid(
     """
     population, chosen = _population_of(source, replicate)
     errors = population.metabolic_errors()[chosen]
-    ax = ax or Figure(figsize=(5.2, 4.2), layout="constrained").add_subplot()
+    ax = ax or with_large_labels(Figure(figsize=(5.2, 4.2), layout="constrained").add_subplot())
     image = ax.imshow(errors.T, origin="lower", vmin=vmin, vmax=vmax, cmap=cmap)
     figure_of(ax).colorbar(image, ax=ax, label="metabolic error")
     for axis in (ax.xaxis, ax.yaxis):

@@ -22,9 +22,10 @@ FRAME_KEYS = ("frame", "step", "timestep", "time", "cell_strain", "total_strain"
 SLAB_KEYS = ("x", "y", "z", "position", "r")
 
 
-def require_column(place: str, name: str, names: Collection[str]) -> None:
+def require_column(place: str, name: str, names: Collection[str], way_out: str = "") -> None:
     if name not in names:
-        raise ValueError(f"{place}: there is no column {name!r}; there are {', '.join(names)}")
+        fault = f"{place}: there is no column {name!r}; there are {', '.join(names)}"
+        raise ValueError(f"{fault}; {way_out}" if way_out else fault)
 
 
 def tuple_columns(result: Any) -> Columns:

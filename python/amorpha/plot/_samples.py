@@ -37,6 +37,23 @@ _FLAGS = {
     "voronoi_valid": r"volume|faces|n[3-7]|voronoi_index",
     "strain_valid": r"d2min|(shear|volumetric)_strain|[FHERU][xyz]{2}|nonaffine(_[xyz])?",
 }
+#: The command that writes each of the usual columns.
+_WRITERS = {
+    "strain -o": r"d2min|(shear|volumetric)_strain|F[xyz]{2}",
+    "strain --columns default,nonaffine -o": r"nonaffine(_[xyz])?",
+    "strain --clusters THRESHOLD -o": r"cluster",
+    "order -o": r"psi6(_angle)?|[qw][46]",
+    "voronoi -o": r"volume|faces|n[3-7]",
+    "moduli --modes N --fields": r"softness|mode_\d+(_[xyz])?",
+    "moduli --dipole ID --fields": r"dipole(_[xyz])?",
+    "stiffness -o": r"local_(bulk|shear)_modulus",
+}
+
+
+def _require_field(place: str, field: str, names: Collection[str]) -> None:
+    writer = next((writer for writer, own in _WRITERS.items() if re.fullmatch(own, field)), None)
+    way_out = f"to get {field}, run amorpha {writer} FILE and draw that file" if writer else ""
+    require_column(place, field, names, way_out)
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +69,7 @@ class Sample:
 
     def __post_init__(self) -> None:
         for field in self.fields:
-            require_column(self.place, field, self.columns)
+            _require_field(self.place, field, self.columns)
 
     @property
     def fields(self) -> tuple[str, ...]:
@@ -289,7 +306,7 @@ def _from_table(
         vector = vector_of(field, table.names)
         if vector is None and field not in table.names:
             if table.shape == "field":
-                require_column(path, field, table.names)
+                _require_field(path, field, table.names)
             kind = "summary" if table.among("max_d2min") else table.shape
             raise ValueError(
                 f"{path}: this table has no particles; draw it with amorpha plot {kind}"

@@ -21,7 +21,17 @@ from ._grids import Grid, smoothed, stored_grid
 from ._labels import Labels
 from ._particles import paint
 from ._samples import Sample
-from ._view import Cell, Slab, View, bounding_cell, flat_view, slab_through, slab_view, spacing_of
+from ._view import (
+    Cell,
+    Slab,
+    View,
+    bounding_cell,
+    flat_view,
+    is_packed,
+    slab_through,
+    slab_view,
+    spacing_of,
+)
 
 T = TypeVar("T")
 #: One for the first field, or one for each. None stands for the default.
@@ -166,6 +176,8 @@ class Scene:
         self._has_cell, cell = cell is not None, cell or bounding_cell(positions)
         positions = cell.wrapped(positions)
         self._spacing = spacing_of(positions, cell)
+        has_size = options.diameter is not None or any(n in typical.columns for n in _SIZE_COLUMNS)
+        self._is_filled = not has_size and is_packed(positions, self._spacing)
         self._slab: Slab | None = None
         if positions.shape[1] == 3:
             axis = "xyz".index(choice("slab", options.slab or "z", ("x", "y", "z")))
@@ -281,8 +293,8 @@ class Scene:
         ax.set(xlim=(self.low[0], self.high[0]), ylim=(self.low[1], self.high[1]), aspect="equal")
         words = self.words
         x, y = (words(n) if len(n) == 1 else words("r", n) for n in self._axis_names)
-        ax.set_xlabel(words.typed(words.xlabel, x), fontsize="large")
-        ax.set_ylabel(words.typed(words.ylabel, y), fontsize="large")
+        ax.set_xlabel(words.typed(words.xlabel, x))
+        ax.set_ylabel(words.typed(words.ylabel, y))
         ax.locator_params(nbins="auto", steps=[1, 2, 5, 10])
         ax.spines[["top", "right"]].set_visible(False)
         ax.spines[["left", "bottom"]].set_color("0.6")
@@ -301,7 +313,9 @@ class Scene:
             drawn: list[Artist] = [grid.draw(ax, cmap=empty, norm=colors.norm, **style)]
         else:
             diameters = self._diameters(sample, view)
-            drawn = paint(ax, view, colors, values, diameters, is_filled=has_arrows)
+            drawn = paint(
+                ax, view, colors, values, diameters, is_filled=has_arrows or self._is_filled
+            )
         if self._has_cell:
             outline = Polygon(view.corners, fill=False, edgecolor="0.1", linewidth=0.8, zorder=2)
             drawn.append(ax.add_patch(outline))

@@ -107,7 +107,7 @@ def stress(
             pressures, such as "pxy", change sign, and from bar or atm they become GPa.
         field: The column of the second panel.
         against, wording: As for `series`.
-        scale: Of the second panel. By default log if a few frames stand far above the rest.
+        scale: Of the second panel. By default log if some frames stand far above the quiet ones.
     """
     choice("scale", scale, ("auto", "linear", "log"))
     words, result = Labels(title, **wording), Result(source, "stress")
@@ -127,7 +127,10 @@ def stress(
         add_legend(second, second.lines)
     values = np.concatenate([np.asarray(line.get_ydata()) for line in second.lines])
     positive, is_signed = values[values > 0], (values < 0).any()
-    is_spiky = len(positive) > 0 and not is_signed and positive.max() > 100 * np.median(positive)
+    # The lower quartile stands for the quiet frames, even if most frames hold an event.
+    is_spiky = (
+        len(positive) > 0 and not is_signed and positive.max() > 100 * np.percentile(positive, 25)
+    )
     if scale == "log" or (scale == "auto" and is_spiky):
         second.set_yscale("log", nonpositive="mask")
     elif not is_signed:

@@ -103,6 +103,17 @@ def spacing_of(positions: Reals, cell: Cell) -> float:
     return float(even if 0.8 < spacing / even < 1.25 else spacing)
 
 
+def is_packed(positions: Reals, spacing: float) -> bool:
+    """Whether the particles around the middle keep their distance, as those of a gas do not."""
+    from_middle = np.linalg.norm(positions - np.median(positions, axis=0), axis=1)
+    count = min(len(positions), 400)
+    patch = positions[np.argpartition(from_middle, count - 1)[:count]]
+    distances = np.linalg.norm(patch - patch[:, None], axis=2)
+    np.fill_diagonal(distances, np.inf)
+    # The median is 0.47 spacings for random points in 2D, 0.55 in 3D, and over 0.7 in a glass.
+    return bool(np.median(distances.min(axis=1)) > 0.65 * spacing)
+
+
 def bounding_cell(positions: Reals) -> Cell:
     margin = 1e-3 * np.ptp(positions, axis=0).max() or 1.0
     vectors = np.diag(np.ptp(positions, axis=0) + 2 * margin)

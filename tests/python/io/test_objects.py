@@ -369,7 +369,7 @@ def test_plots_take_objects():
     strain = amorpha.local_strain(frames[0], frames[1], cutoff=1.5)
 
     def discs(*arguments, **options):
-        (drawn,) = plot.map(*arguments, **options).axes[0].collections
+        drawn = plot.map(*arguments, **options).axes[0].collections[0]
         return np.column_stack([drawn.get_offsets(), drawn.get_array()])
 
     assert_allclose(discs(pipeline, strain), discs(frames[0], strain))

@@ -256,7 +256,7 @@ def test_histogram_of_integers_has_a_bin_for_each():
     ax = plot.histogram([5, 6, 6, 8, np.nan], field="neighbors").axes[0]
     density, edges, _ = ax.patches[0].get_data()
     assert (density.tolist(), edges.tolist()) == ([0.25, 0.5, 0, 0.25], [4.5, 5.5, 6.5, 7.5, 8.5])
-    assert ax.get_title("right") == "1 left out: invalid"
+    assert ax.texts[0].get_text() == "left out: 1 invalid"
 
 
 def test_pictures_go_on_the_callers_axes(results):

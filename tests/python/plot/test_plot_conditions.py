@@ -123,7 +123,7 @@ def test_a_sweep_is_drawn_from_its_folder_and_from_its_tables(tmp_path):
         (ax,) = figure.axes
         assert legend(ax) == ["1e-5, NONE", "1e-5, PARTIAL 2", "1e-4, NONE", "1e-4, PARTIAL 2"]
         assert_allclose([line.get_ydata() for line in ax.lines], np.median(errors, axis=1))
-    assert legend(plot.error(min(sweep.glob("*=*"))).axes[0]) == ["best"]
+    assert legend(plot.error(min(sweep.glob("*=*"))).axes[0]) == [*"012", "best"]
 
     run("evolve", "table", sweep, "-o", tmp_path / "table.csv")
     run("plot", "conditions", "table.csv", "--fit", "-o", "law.svg", cwd=tmp_path)
