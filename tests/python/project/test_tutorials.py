@@ -181,7 +181,8 @@ def test_the_cutoff_and_the_lag(follow):
     assert read_csv("warm.csv")["mean_d2min"] == pytest.approx([averaged.mean()])
 
     # By decade, the counts fall steeply up to the threshold, and then level off.
-    counts, _ = np.histogram(page.values, [1e-4, 1e-3, 1e-2, 1e-1])
+    values = np.concatenate([step.columns["d2min"] for step in page.steps])
+    counts, _ = np.histogram(values, [1e-4, 1e-3, 1e-2, 1e-1])
     assert counts[0] / counts[1] > 3 > 2.5 > counts[1] / counts[2]
 
 
