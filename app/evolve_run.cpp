@@ -1,6 +1,7 @@
 // amorpha evolve run and branch.
 
 #include <amorpha/workflow/evolution_job.hpp>
+#include <sstream>
 
 #include "console.hpp"
 #include "evolve.hpp"

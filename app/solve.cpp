@@ -6,6 +6,7 @@
 #include <amorpha/io/table_writer.hpp>
 #include <cmath>
 #include <iostream>
+#include <sstream>
 
 #include "command.hpp"
 #include "console.hpp"

@@ -1,5 +1,7 @@
 #include <iomanip>
+#include <locale>
 #include <numeric>
+#include <sstream>
 
 #include "amg/systems/prepare.hpp"
 

@@ -1,5 +1,6 @@
-amorpha_sources(batch.cpp buffer.cpp cpu_backend.cpp cpu_sort.cpp cuda_primitives.cu executor.cpp
-                headroom.cpp simd.cpp transfer.cpp version.cpp)
+amorpha_sources(batch.cpp buffer.cpp cpu_backend.cpp cpu_sort.cpp cuda_primitives.cu error.cpp
+                executor.cpp gpu_files.cpp headroom.cpp simd.cpp spelling.cpp transfer.cpp
+                version.cpp)
 
 set(cuda_version "")
 if(AMORPHA_HAS_CUDA)

@@ -1,16 +1,19 @@
 #include <amorpha/core/error.hpp>
 
 #include "core/cuda_runtime.hpp"
+#include "core/gpu_files.hpp"
 
 namespace amorpha::cuda {
 namespace {
 
 constexpr const char* reason =
-    "this build has no CUDA support; rebuild with the CUDA toolkit and AMORPHA_CUDA=ON";
+    "this build of amorpha has no GPU code; with nvcc on PATH, build again by "
+    "AMORPHA_CUDA=ON pip install --force-reinstall --no-deps --no-cache-dir SOURCE, or by "
+    "cmake -DAMORPHA_CUDA=ON (see docs/install.md)";
 
 }  // namespace
 
-GpuSurvey survey() { return {.gpus = {}, .why_none = reason}; }
+GpuSurvey survey() { return {.gpus = {}, .why_none = reason, .lacks_gpu_code = lacks_gpu_code()}; }
 void require_usable(Device) { throw DeviceError(reason); }
 void synchronize(const Executor&) { throw DeviceError(reason); }
 void* allocate(const Executor&, std::size_t) { throw DeviceError(reason); }

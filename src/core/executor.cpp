@@ -42,7 +42,8 @@ Executor Executor::from_name(std::string_view name, int threads, int turn) {
   }
   if (name == "auto") {
     Executor fallback = cpu(threads);
-    if (survey_gpus().gpus.empty() && !survey_gpus().has_old_driver) return fallback;
+    const GpuSurvey& survey = survey_gpus();
+    if (survey.gpus.empty() && !survey.has_old_driver && !survey.lacks_gpu_code) return fallback;
     try {
       return from_name("cuda", threads, turn);
     } catch (const Error& error) {

@@ -3,6 +3,8 @@
 #include <amorpha/sparse/assembly.hpp>
 #include <cmath>
 #include <iomanip>
+#include <locale>
+#include <sstream>
 #include <vector>
 
 #include "sparse/csr.hpp"

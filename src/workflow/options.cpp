@@ -2,6 +2,7 @@
 #include <amorpha/io/table_writer.hpp>
 #include <amorpha/workflow/options.hpp>
 #include <cmath>
+#include <sstream>
 
 #include "io/text.hpp"
 

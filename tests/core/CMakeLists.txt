@@ -1,4 +1,5 @@
-amorpha_test(core_tests array_test.cpp batch_test.cpp primitives_test.cpp primitives_test.cu)
+amorpha_test(core_tests array_test.cpp batch_test.cpp gpu_files_test.cpp primitives_test.cpp
+             primitives_test.cu)
 
 if(AMORPHA_HAS_CUDA)
   # The simulation takes the driver's name, and its functions come before the CUDA runtime's.

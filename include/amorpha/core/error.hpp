@@ -1,11 +1,12 @@
 #pragma once
 
 #include <cstdint>
-#include <locale>
-#include <sstream>
+#include <initializer_list>
+#include <ostream>
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <type_traits>
 
 namespace amorpha {
 
@@ -57,14 +58,38 @@ class Interrupted : public Error {
   Interrupted() : Error("interrupted") {}
 };
 
+namespace detail {
+
+/// A borrowed value of any type that a stream prints. With it, the thousands of messages share one
+/// compiled function.
+class Printable {
+ public:
+  template <class T>
+  explicit Printable(const T& value)
+      : value_(&value),
+        print_([](std::ostream& out, const void* own) { out << *static_cast<const T*>(own); }) {}
+
+  void print(std::ostream& out) const { print_(out, value_); }
+
+ private:
+  const void* value_;
+  void (*print_)(std::ostream&, const void*);
+};
+
+/// A literal or a manipulator becomes a pointer, so that literals of all lengths are one type.
+template <class T>
+using Printed = const std::conditional_t<std::is_array_v<T> || std::is_function_v<T>,
+                                         std::decay_t<const T>, T>&;
+
+[[nodiscard]] std::string join(std::initializer_list<Printable> parts);
+[[noreturn]] void refuse(std::initializer_list<Printable> parts);
+
+}  // namespace detail
+
 /// Joins the parts as a stream would print them.
 template <class... Parts>
 [[nodiscard]] std::string concat(const Parts&... parts) {
-  std::ostringstream text;
-  text.exceptions(std::ios::badbit);  // Or a lack of memory would silently cut the text short.
-  text.imbue(std::locale::classic());
-  (text << ... << parts);
-  return text.str();
+  return detail::join({detail::Printable(static_cast<detail::Printed<Parts>>(parts))...});
 }
 
 /// Such as "1 frame" or "2 frames".
@@ -75,7 +100,8 @@ template <class... Parts>
 /// Throws InvalidArgument with the joined parts unless `condition` holds.
 template <class... Parts>
 void require(bool condition, const Parts&... parts) {
-  if (!condition) throw InvalidArgument(concat(parts...));
+  if (!condition)
+    detail::refuse({detail::Printable(static_cast<detail::Printed<Parts>>(parts))...});
 }
 
 }  // namespace amorpha

@@ -87,6 +87,7 @@ struct GpuSurvey {
   std::vector<GpuInfo> gpus;
   std::string why_none;         ///< The reason, when `gpus` is empty.
   bool has_old_driver = false;  ///< A driver is installed, but is too old for this build.
+  bool lacks_gpu_code = false;  ///< The machine has a GPU, but this build has no code for any.
 };
 
 /// Lists the GPUs that this process sees, and starts none. Never throws for a missing driver.

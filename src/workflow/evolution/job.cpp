@@ -4,6 +4,7 @@
 #include <cerrno>
 #include <chrono>
 
+#include "core/gpu_files.hpp"
 #include "workflow/evolution/cohorts.hpp"
 #include "workflow/evolution/conditions_file.hpp"
 #include "workflow/evolution/final_genomes.hpp"
@@ -113,7 +114,8 @@ class EvolutionRun {
     const Ranks& ranks = lockstep_.ranks();
     const bool wants_gpu =
         job_.takes_gpu_if_faster &&
-        evolve::gpu_is_faster(parameters, replicates, plan_.last - plan_.first, exec_.threads());
+        (lacks_gpu_code() ||
+         evolve::gpu_is_faster(parameters, replicates, plan_.last - plan_.first, exec_.threads()));
     const Executor chosen = wants_gpu ? ranks.executor("auto", exec_.threads()) : exec_;
     if (is_first_ && devices_.insert(chosen.describe()).second) {
       reporter_.note(concat("running on ", chosen.describe(),

@@ -4,6 +4,7 @@
 #include "workflow/runner/exchange.hpp"
 
 #include <algorithm>
+#include <locale>
 #include <sstream>
 
 namespace amorpha::workflow {

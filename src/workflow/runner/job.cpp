@@ -2,6 +2,7 @@
 #include <amorpha/core/spelling.hpp>
 #include <mutex>
 
+#include "core/gpu_files.hpp"
 #include "workflow/runner/collector.hpp"
 #include "workflow/runner/ordered_analyses.hpp"
 #include "workflow/runner/processor.hpp"
@@ -126,7 +127,7 @@ class Attempt {
   void choose_device() {
     if (job_.takes_gpu_if_faster && !exec_.is_cuda() && !job_.source.supply &&
         (!plan_.copies_frames() || plan_.relaxer.is_on) &&
-        gpu_finishes_sooner(plan_, pairs_, exec_.threads(), ranks_.size())) {
+        (lacks_gpu_code() || gpu_finishes_sooner(plan_, pairs_, exec_.threads(), ranks_.size()))) {
       exec_ = ranks_.executor("auto", exec_.threads()).with_stop_check([given = exec_] {
         return given.stop_requested();
       });
