@@ -1,5 +1,6 @@
 amorpha_sources(
-  analysis.cpp options.cpp potential_input.cpp ranks.cpp result_columns.cpp side_table.cpp)
+  analysis.cpp launcher.cpp options.cpp potential_input.cpp ranks.cpp result_columns.cpp
+  side_table.cpp)
 add_subdirectory(analyses)
 add_subdirectory(evolution)
 add_subdirectory(frames)

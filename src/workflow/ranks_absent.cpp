@@ -13,10 +13,12 @@ constexpr const char* alone = "there is no other rank";
 }  // namespace
 
 Ranks Ranks::from_launcher() {
-  if (launched_processes() <= 1) return {};
-  throw Error(concat("a launcher started ", launched_processes(),
-                     " processes, but this build has no MPI, so each would write the whole output; "
-                     "install MPI and rebuild, or pass --no-mpi if each has a job of its own"));
+  const Launch launch = find_launch();
+  if (!launch.has_others()) return {};
+  throw Error(
+      concat(launch.describe(),
+             ", but this build has no MPI, so each would write the whole output; build it "
+             "with MPI (see docs/install.md), or pass --no-mpi if each has a job of its own"));
 }
 
 // NOLINTBEGIN(readability-convert-member-functions-to-static): they match ranks_mpi.cpp.

@@ -47,16 +47,20 @@ void wait_until(const Executor& exec, IsDone is_done) {
 
 Ranks Ranks::from_launcher() {
   Ranks ranks;
-  const int launched = launched_processes();
-  if (launched <= 1) return ranks;
+  const Launch launch = find_launch();
+  if (!launch.may_have_others()) return ranks;
   int thread_support = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &thread_support);
   MPI_Comm_rank(MPI_COMM_WORLD, &ranks.rank_);
   MPI_Comm_size(MPI_COMM_WORLD, &ranks.size_);
-  if (ranks.size_ != launched) {
-    throw Error(concat("a launcher started ", launched, " processes, but MPI sees ", ranks.size_,
+  if (launch.size ? ranks.size_ != *launch.size : launch.rank >= ranks.size_) {
+    throw Error(concat(launch.describe(), ", but MPI sees ", ranks.size_,
                        "; use the launcher of the MPI that amorpha was built with, or pass "
                        "--no-mpi if each process has a job of its own"));
+  }
+  if (ranks.size_ == 1) {
+    MPI_Finalize();
+    return ranks;
   }
   if (thread_support < MPI_THREAD_SERIALIZED) throw Error("this MPI does not allow threads");
   MPI_Comm machine = MPI_COMM_NULL;

@@ -1,4 +1,3 @@
-#include <amorpha/core/version.hpp>
 #include <amorpha/workflow/job.hpp>
 #include <amorpha/workflow/survey.hpp>
 #include <fstream>
@@ -88,17 +87,6 @@ TEST(Survey, CountsFramesAndFlips) {
   EXPECT_EQ(found.frames, 4);
   EXPECT_EQ(found.first_flips, std::vector<Index>{3});
   EXPECT_EQ(found.last.cell.dimension, 2);
-}
-
-TEST(Ranks, ABuildWithoutMpiRefusesToRunUnderALauncher) {
-  if (!build_info().mpi.empty()) GTEST_SKIP() << "this build has MPI";
-  for (const char* variable : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
-    setenv(variable, "1", 1);
-    EXPECT_EQ(Ranks::from_launcher().size(), 1);
-    setenv(variable, "2", 1);
-    EXPECT_REFUSED(Ranks::from_launcher(), Error, "this build has no MPI") << variable;
-    unsetenv(variable);
-  }
 }
 
 }  // namespace

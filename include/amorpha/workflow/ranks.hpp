@@ -14,8 +14,10 @@ class Ranks {
   /// This process alone.
   Ranks() = default;
 
-  /// Starts MPI only if `mpirun`, `mpiexec` or `srun` started several processes.
-  /// @throws Error if one did and this build has no MPI, or another MPI than the launcher's.
+  /// Starts MPI only under a launcher that may have started several processes: Open MPI's, `srun`,
+  /// or any that speaks PMI, PMIx or PALS.
+  /// @throws Error if there are several and this build has no MPI, or another MPI than the
+  /// launcher's.
   [[nodiscard]] static Ranks from_launcher();
 
   [[nodiscard]] int rank() const { return rank_; }

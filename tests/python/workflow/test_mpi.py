@@ -166,6 +166,25 @@ def test_ranks_with_jobs_of_their_own_need_no_mpi(trajectory, folder):
     assert set(contents(folder)) == {"1.csv", "2.csv"}
 
 
+#: Without this variable, Open MPI's launcher is one that speaks only PMIx.
+BY_PMIX = ("env", "-u", "OMPI_COMM_WORLD_SIZE", "amorpha")
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_a_pmix_launcher_shares_the_job(ranks, trajectory, folder):
+    flags = ("--frames", ":7", "-o", "out.dump")
+    messages = launch("-n", ranks, *BY_PMIX, *arguments_of(trajectory, *flags))
+    assert ("3 ranks" in messages) == (ranks == 3)
+    assert contents(folder) == alone(trajectory, flags, folder)
+
+
+def test_a_rank_that_mpi_does_not_know_is_refused(trajectory, folder, monkeypatch):
+    monkeypatch.setenv("PALS_RANKID", "1")
+    refused = strain(trajectory, "-o", "out.dump", status=1)
+    assert "as rank 1, but MPI sees 1" in refused.stderr
+    assert not contents(folder)
+
+
 def test_a_plain_run_does_not_start_mpi(trajectory, folder, monkeypatch):
     monkeypatch.setenv("OMPI_MCA_pml", "absent")  # MPI cannot start without this layer.
     flags = ("--frames", 1, "-o", "out.csv")
