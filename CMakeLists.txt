@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(amorpha VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "Fast, repeatable kernels for simulation science")
 
-set(AMORPHA_CUDA AUTO CACHE STRING "Build the GPU code: ON, OFF, or AUTO if nvcc and a GPU are found")
+set(AMORPHA_CUDA AUTO CACHE STRING "Build the GPU code: ON, OFF, or AUTO for nvcc with a GPU or a cluster")
 set(AMORPHA_MPI AUTO CACHE STRING "Build with MPI: ON, OFF, or AUTO if it is found")
 set_property(CACHE AMORPHA_CUDA AMORPHA_MPI PROPERTY STRINGS AUTO ON OFF)
 option(AMORPHA_PRIVATE_FFTW "Link a renamed copy of the static FFTW, which no other code can disturb" ON)
@@ -15,6 +15,9 @@ option(AMORPHA_SANITIZE "Build with the address and undefined-behaviour sanitize
 option(AMORPHA_UNITY "Compile each folder as one file: faster at first, slower after an edit" ON)
 option(AMORPHA_WERROR "Treat warnings as errors" OFF)
 
+if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  message(FATAL_ERROR "amorpha builds only on Linux. On Windows use WSL 2, and on macOS a Linux container.")
+endif()
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()

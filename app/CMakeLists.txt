@@ -7,11 +7,12 @@ target_link_libraries(amorpha_command PRIVATE amorpha::amorpha CLI11::CLI11
                                               nlohmann_json::nlohmann_json)
 set_target_properties(amorpha_command PROPERTIES
   OUTPUT_NAME amorpha
-  RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin"
-  INSTALL_RPATH_USE_LINK_PATH ON)
+  RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 
 if(SKBUILD)
-  install(TARGETS amorpha_command DESTINATION "${SKBUILD_SCRIPTS_DIR}")
+  set_target_properties(amorpha_command PROPERTIES INSTALL_RPATH "$ORIGIN/..")
+  install(TARGETS amorpha_command DESTINATION amorpha/bin)  # For python/_amorpha_launcher.py.
 else()
+  set_target_properties(amorpha_command PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
   install(TARGETS amorpha_command)
 endif()

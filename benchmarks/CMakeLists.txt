@@ -1,4 +1,4 @@
-amorpha_require(benchmark libbenchmark-dev benchmark google-benchmark)
+amorpha_require(benchmark libbenchmark-dev benchmark)
 
 add_executable(amorpha_benchmarks amg/solve.cpp evolve/generations.cpp evolve/memory.cpp
                                   particles/strain.cpp sparse/assembly.cpp)

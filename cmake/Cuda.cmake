@@ -10,13 +10,20 @@ if(cuda_choice)
   if(NOT gpus MATCHES "GPU 0")
     set(no_gpu TRUE)
   endif()
+  # A cluster's login node has a scheduler, and builds for GPUs that it does not see.
+  find_program(AMORPHA_SCHEDULER NAMES sbatch qsub bsub flux)
   if(NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX} AND NOT AMORPHA_NVCC)
     if(NOT cuda_choice STREQUAL "AUTO")
       message(FATAL_ERROR "AMORPHA_CUDA is ON, but nvcc was not found. Install the CUDA toolkit "
                           "(12 or later), or set CUDACXX to nvcc's path.")
+    elseif(NOT no_gpu OR AMORPHA_SCHEDULER)
+      message(WARNING "nvcc was not found, so this build has no GPU code. To get it, put the CUDA "
+                      "toolkit on PATH first; on a cluster, load its module.")
     endif()
-  elseif(NOT cuda_choice STREQUAL "AUTO" OR NOT no_gpu)
+  elseif(NOT cuda_choice STREQUAL "AUTO" OR NOT no_gpu OR AMORPHA_SCHEDULER)
     set(AMORPHA_HAS_CUDA ON)
+  else()
+    message(STATUS "amorpha: nvcc was found, but no GPU. For another machine's, set AMORPHA_CUDA=ON")
   endif()
 endif()
 

@@ -31,3 +31,6 @@ function(amorpha_configure target)
   target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${host}>"
                                            "$<$<COMPILE_LANGUAGE:CUDA>:${cuda}>")
 endfunction()
+
+# For a shared object. It keeps our static CUDA runtime apart from PyTorch's.
+set(AMORPHA_SELF_CONTAINED LINKER:--exclude-libs,ALL LINKER:--as-needed)

@@ -1,7 +1,7 @@
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
                 OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
-amorpha_require(nanobind "python3-nanobind (or: pip install nanobind)" nanobind nanobind CONFIG)
+amorpha_require(nanobind "python3-nanobind (or: pip install nanobind)" nanobind CONFIG)
 if(nanobind_VERSION VERSION_LESS 2.11)  # Earlier ones build, but refuse None for an optional argument.
   message(FATAL_ERROR "nanobind 2.11 or later is needed; run: pip install --upgrade nanobind")
 endif()
@@ -10,11 +10,8 @@ file(GLOB sources CONFIGURE_DEPENDS bindings/*.cpp)
 nanobind_add_module(_core NB_STATIC NB_SUPPRESS_WARNINGS ${sources})
 amorpha_configure(_core)
 target_link_libraries(_core PRIVATE amorpha::amorpha)
-set_target_properties(_core PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
-if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
-  # Keeps our static CUDA runtime apart from PyTorch's, and MPI out of the interpreter.
-  target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL LINKER:--as-needed)
-endif()
+target_link_options(_core PRIVATE ${AMORPHA_SELF_CONTAINED})
+set_target_properties(_core PROPERTIES INSTALL_RPATH "$ORIGIN")
 set(package "${PROJECT_BINARY_DIR}/python/amorpha")
 set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${package}")
 
@@ -41,6 +38,7 @@ endif()
 if(SKBUILD)
   install(TARGETS _core DESTINATION amorpha)
   install(DIRECTORY "${package}/_core" DESTINATION amorpha)
+  install(FILES _amorpha_launcher.py DESTINATION .)
 else()
   # The build folder gets the package and amorpha-plot too, so that tests need no install:
   # put <build>/python on PYTHONPATH.

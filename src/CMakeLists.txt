@@ -1,4 +1,15 @@
-add_library(amorpha STATIC)
+if(SKBUILD)
+  # A wheel holds the library once, for both the command and the extension.
+  add_library(amorpha SHARED)
+  target_link_options(amorpha PRIVATE ${AMORPHA_SELF_CONTAINED} LINKER:-Bsymbolic-functions)
+  # The cufft extra puts cuFFT beside the package. The toolkit's own copy comes second.
+  set(cufft_folders "$ORIGIN/../nvidia/cu13/lib" ${CUDAToolkit_LIBRARY_DIR})
+  set_target_properties(amorpha PROPERTIES INSTALL_RPATH "${cufft_folders}"
+                                           INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS amorpha DESTINATION amorpha)
+else()
+  add_library(amorpha STATIC)
+endif()
 add_library(amorpha::amorpha ALIAS amorpha)
 amorpha_configure(amorpha)
 target_include_directories(amorpha

@@ -1,4 +1,4 @@
-amorpha_require(GTest "libgtest-dev libgmock-dev" "gtest gmock" googletest)
+amorpha_require(GTest "libgtest-dev libgmock-dev" "gtest gmock")
 include(GoogleTest)
 
 # One executable for each module. Tests may include the library's private headers.

@@ -26,8 +26,9 @@ class Cufft {
     const std::string cause = dlerror();
     library = dlopen((AMORPHA_CUDA_LIBRARY_DIR "/" + name).c_str(), RTLD_NOW);
     if (library != nullptr) return library;
-    throw DeviceError(concat("transforms on a GPU need cuFFT, which failed to load (", cause,
-                             "); install it, or add its folder to LD_LIBRARY_PATH"));
+    throw DeviceError(concat(
+        "transforms on a GPU need cuFFT, which failed to load (", cause,
+        "); run pip install 'amorpha[cufft]' for CUDA 13, or add its folder to LD_LIBRARY_PATH"));
   }
 
   template <class Function>
