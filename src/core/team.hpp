@@ -3,12 +3,11 @@
 // Threads that work on one item together, inside a kernel. All of them make the same calls.
 
 #include <array>
-#include <bit>
-#include <concepts>
 #include <cstdint>
 #include <cstring>
 
 #include "core/backend.hpp"
+#include "core/bits.hpp"
 
 /// For a local variable that a team shares, if it is the only team in its block.
 #ifdef __CUDA_ARCH__
@@ -20,34 +19,6 @@
 namespace amorpha {
 
 inline constexpr int warp_size = 32;
-
-template <std::unsigned_integral Bits>
-[[nodiscard]] AMORPHA_HD int count_bits(Bits bits) {
-#ifdef __CUDA_ARCH__
-  return sizeof bits > 4 ? __popcll(bits) : __popc(static_cast<unsigned>(bits));
-#else
-  return std::popcount(bits);
-#endif
-}
-
-/// The place of the lowest bit that is set; there is one. The next is the same.
-template <std::unsigned_integral Bits>
-[[nodiscard]] AMORPHA_HD int lowest_bit(Bits bits) {
-#ifdef __CUDA_ARCH__
-  return (sizeof bits > 4 ? __ffsll(static_cast<long long>(bits)) : __ffs(static_cast<int>(bits))) -
-         1;
-#else
-  return std::countr_zero(bits);
-#endif
-}
-
-[[nodiscard]] AMORPHA_HD inline int highest_bit(std::uint32_t bits) {
-#ifdef __CUDA_ARCH__
-  return 31 - __clz(static_cast<int>(bits));
-#else
-  return 31 - std::countl_zero(bits);
-#endif
-}
 
 /// `Size` is a power of two: one thread, which is all that the CPU has; neighbouring lanes of a
 /// warp; or a whole block of several warps, which has only rank() and sync().

@@ -6,33 +6,11 @@
 #include <amorpha/core/config.hpp>
 #include <cstdint>
 
+#include "core/bits.hpp"
+
 namespace amorpha::evolve {
 
 using Word = std::uint64_t;
-
-AMORPHA_HD inline int lowest_bit(Word word) {
-#ifdef __CUDA_ARCH__
-  return __ffsll(static_cast<long long>(word)) - 1;
-#else
-  return __builtin_ctzll(word);
-#endif
-}
-
-AMORPHA_HD inline int leading_zeros(Word word) {
-#ifdef __CUDA_ARCH__
-  return __clzll(static_cast<long long>(word));
-#else
-  return __builtin_clzll(word);
-#endif
-}
-
-AMORPHA_HD inline int count_bits(Word word) {
-#ifdef __CUDA_ARCH__
-  return __popcll(word);
-#else
-  return __builtin_popcountll(word);
-#endif
-}
 
 /// The lowest `count` bits of a word, or all. `count` is not negative.
 AMORPHA_HD inline Word first_bits(Word word, int count) {

@@ -66,7 +66,7 @@ AMORPHA_HD Protein translate(AnyStrand strand, int position, int codons, double 
       offer(of_h, ((codon + 1) & 2) == 0);  // 11x, and the start codon as H0
     }
     const auto hand_over = [](std::uint32_t digits, GrayFraction& fraction) {
-      const int count = 63 - leading_zeros(digits);
+      const int count = 63 - leading_zeros(Word{digits});
       fraction.take(digits ^ (1U << count), count);
     };
     hand_over(of_m, m);

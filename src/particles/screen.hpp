@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <cstring>
 
+#include "core/bits.hpp"
 #include "core/small_matrix.hpp"
 
 namespace amorpha::particles {
@@ -79,11 +80,7 @@ AMORPHA_HD inline std::uint32_t screen(const std::uint32_t* candidates, int coun
 
 /// Clears the highest set bit of a result of screen() and returns its k.
 AMORPHA_HD inline int take_next(std::uint32_t& passed) {
-#ifdef __CUDA_ARCH__
-  const int k = __clz(static_cast<int>(passed));
-#else
-  const int k = __builtin_clz(passed);
-#endif
+  const int k = leading_zeros(passed);
   passed ^= 0x80000000U >> k;
   return k;
 }

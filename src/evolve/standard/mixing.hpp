@@ -35,7 +35,7 @@ AMORPHA_HD inline void mix(WarpTeam team, const World& world, const Condition& c
       must_wait |= rank < team.rank() && (a == c || a == d || b == c || b == d);
     }
     const std::uint32_t waiting = team.vote(must_wait);
-    const int together = waiting == 0 ? WarpTeam::size : amorpha::lowest_bit(waiting);
+    const int together = waiting == 0 ? WarpTeam::size : lowest_bit(waiting);
     team.sync();
     if (team.rank() < together) {
       const std::int32_t moved = places[a];
