@@ -2,6 +2,7 @@
 
 // Small algorithms over the backend primitives.
 
+#include <cstdint>
 #include <limits>
 
 #include "core/backend.hpp"
@@ -67,6 +68,21 @@ template <class Backend, class Predicate>
 [[nodiscard]] Index find_first(Backend backend, Index n, Predicate holds) {
   return reduce(
       backend, n, n, [=] AMORPHA_HD(Index i) -> Index { return holds(i) ? i : n; }, Least{});
+}
+
+/// The i < n for which `holds(i)`, in rising order. n fits in 32 bits.
+template <class Backend, class Predicate>
+[[nodiscard]] Array<std::int32_t, 1> find_all(Backend backend, Index n, Predicate holds) {
+  Array<std::int32_t, 1> counts_before(backend.exec, {n + 1});
+  std::int32_t* before = counts_before.data();
+  for_each(backend, n + 1, [=] AMORPHA_HD(Index i) { before[i] = i < n && holds(i) ? 1 : 0; });
+  exclusive_scan(backend, counts_before.view());
+  Array<std::int32_t, 1> indices(backend.exec, {fetch(backend.exec, before + n)});
+  std::int32_t* found = indices.data();
+  for_each(backend, n, [=] AMORPHA_HD(Index i) {
+    if (before[i + 1] > before[i]) found[before[i]] = static_cast<std::int32_t>(i);
+  });
+  return indices;
 }
 
 /// A reduction whose order, and so whose rounding, is the same on every backend: blocks of 256

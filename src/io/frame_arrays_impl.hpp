@@ -172,18 +172,7 @@ void FrameKernels<Backend>::both_flags(Backend backend, View<const bool, 1> firs
 template <class Backend>
 Array<std::int32_t, 1> FrameKernels<Backend>::flagged_rows(Backend backend,
                                                            View<const bool, 1> flags) {
-  const Index n = flags.size();
-  Array<std::int32_t, 1> by_row(backend.exec, {n + 1});
-  std::int32_t* places = by_row.data();
-  for_each(backend, n + 1,
-           [=] AMORPHA_HD(Index row) { places[row] = row < n && flags(row) ? 1 : 0; });
-  exclusive_scan(backend, by_row.view());
-  Array<std::int32_t, 1> flagged(backend.exec, {fetch(backend.exec, places + n)});
-  std::int32_t* rows = flagged.data();
-  for_each(backend, n, [=] AMORPHA_HD(Index row) {
-    if (flags(row)) rows[places[row]] = static_cast<std::int32_t>(row);
-  });
-  return flagged;
+  return find_all(backend, flags.size(), [=] AMORPHA_HD(Index row) -> bool { return flags(row); });
 }
 
 // Σ (a + k₁)(b + k₂) over pairs of words, as in UMAC's NH, with keys from the pair's place. A sum

@@ -6,6 +6,7 @@
 
 #include <vector>
 
+#include "core/algorithms.hpp"
 #include "core/atomic.hpp"
 #include "core/bin_counts.hpp"
 #include "particles/cell_list.hpp"
@@ -101,21 +102,10 @@ struct FarSearch {
 
 template <class Backend>
 Array<std::int32_t, 1> large_slots(Backend backend, const CellList& list, RadiusOfRow radius_of) {
-  const Index n = list.size;
   const double cap = 0.5 * list.reach.longest;
   const std::int32_t* rows = list.rows.data();
-  Array<std::int32_t, 1> by_slot(backend.exec, {n + 1});
-  std::int32_t* places = by_slot.data();
-  for_each(backend, n + 1, [=] AMORPHA_HD(Index slot) {
-    places[slot] = slot < n && radius_of(rows[slot]) > cap ? 1 : 0;
-  });
-  exclusive_scan(backend, by_slot.view());
-  Array<std::int32_t, 1> large(backend.exec, {fetch(backend.exec, places + n)});
-  std::int32_t* slots = large.data();
-  for_each(backend, n, [=] AMORPHA_HD(Index slot) {
-    if (places[slot + 1] > places[slot]) slots[places[slot]] = static_cast<std::int32_t>(slot);
-  });
-  return large;
+  return find_all(backend, list.size,
+                  [=] AMORPHA_HD(Index slot) -> bool { return radius_of(rows[slot]) > cap; });
 }
 
 /// Groups bonds by the slot that they start from, and keeps their order within it.
