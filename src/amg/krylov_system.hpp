@@ -40,10 +40,12 @@ struct KrylovSystem {
   std::optional<int> row_power = std::nullopt;
 };
 
-/// Checks and surveys a matrix from in_nodes(), which may have empty rows and zeros on its
-/// diagonal.
-[[nodiscard]] Survey survey_any(const Executor& exec, const sparse::Matrix& a,
-                                std::string_view operation);
+/// Multigrid divides by the diagonal, but a Krylov method can do without it.
+enum class ZeroDiagonal : std::uint8_t { refused, allowed };
+
+/// Checks and surveys a matrix from in_nodes(). Where zeros are allowed, so are empty rows.
+[[nodiscard]] Survey survey_of(const Executor& exec, const sparse::Matrix& a,
+                               std::string_view operation, ZeroDiagonal zeros);
 
 [[nodiscard]] KrylovSystem system_of(const sparse::Matrix& a, const Survey& survey);
 [[nodiscard]] KrylovSystem system_of(const Multigrid& data);

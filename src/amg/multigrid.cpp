@@ -15,12 +15,6 @@ void check_options(const HierarchyOptions& options) {
           max_coarsest_rows);
 }
 
-Survey survey_of(const Executor& exec, const Matrix& a, std::string_view operation) {
-  return dispatch(exec, [&]<class Backend>(Backend backend) {
-    return SurveyKernels<Backend>::survey(backend, a, operation);
-  });
-}
-
 std::shared_ptr<Array<double, 2>> kept_near_null(const Executor& exec, View<const double, 2> given,
                                                  Index rows) {
   if (given.extent(0) == 0 && given.extent(1) == 0) return nullptr;
@@ -45,7 +39,7 @@ std::shared_ptr<Array<RowProfile, 1>> profile_of(const Executor& exec, const Mul
 void take_matrix(const Executor& exec, Multigrid& data, SharedMatrix a,
                  std::string_view operation) {
   data.a = std::move(a);
-  data.survey = survey_of(exec, *data.a, operation);
+  data.survey = survey_of(exec, *data.a, operation, ZeroDiagonal::refused);
   data.stencil = Stencil(exec, *data.a);
 }
 

@@ -15,9 +15,10 @@ std::unique_ptr<Preconditioner> cycle_of(const Executor& exec, const Multigrid& 
   });
 }
 
-Survey survey_any(const Executor& exec, const Matrix& a, std::string_view operation) {
+Survey survey_of(const Executor& exec, const Matrix& a, std::string_view operation,
+                 ZeroDiagonal zeros) {
   return dispatch(exec, [&]<class Backend>(Backend backend) {
-    return SurveyKernels<Backend>::survey(backend, a, operation, ZeroDiagonal::allowed);
+    return SurveyKernels<Backend>::survey(backend, a, operation, zeros);
   });
 }
 

@@ -8,6 +8,8 @@
 
 namespace amorpha::amg {
 
+/// In `scales`, `sizes` and `row_sizes`, a row with a zero diagonal counts as if its absolute sum
+/// were on the diagonal, and an empty row as if 1 were.
 struct Survey {
   Array<double, 1> diagonal;
   /// 1 / √|aᵢᵢ|, or 0 on a Dirichlet row: one whose other numbers vanish beside its diagonal.
@@ -21,10 +23,6 @@ struct Survey {
   /// From the softest to the stiffest coefficient: Σⱼ |aᵢⱼ| off the diagonal, or a smaller |aᵢᵢ|.
   /// Dirichlet rows and penalties on the diagonal do not count.
   Range<double> couplings;
-  /// The rows with a zero diagonal that are not empty, and the empty ones. In `scales`, `sizes` and
-  /// `row_sizes`, the first count as if their size were on the diagonal, and the others as 1.
-  Index zero_diagonal_rows = 0;
-  Index empty_rows = 0;
   /// It is not symmetric, but would be with its odd rows negated, as K + iωM in blocks of 2 × 2 is.
   bool is_complex_symmetric = false;
   /// As `scales`, but also 0 on penalty rows; empty if there can be none.
@@ -35,9 +33,6 @@ struct Survey {
     return penalized_scales.empty() ? scales.data() : penalized_scales.data();
   }
 };
-
-/// Multigrid divides by the diagonal, but a Krylov method can do without it.
-enum class ZeroDiagonal : std::uint8_t { refused, allowed };
 
 template <class Backend>
 struct SurveyKernels {
@@ -200,8 +195,8 @@ Survey SurveyKernels<Backend>::survey(Backend backend, const Matrix& a, std::str
       is_symmetric(backend, a, scales.data())) {
     sign = tally.negative == 0 ? 1.0 : -1.0;
   }
-  Survey found{std::move(diagonal), std::move(scales),   tally.dirichlet, tally.sizes, sign, {},
-               tally.couplings,     tally.zero_diagonal, tally.empty};
+  Survey found{std::move(diagonal), std::move(scales), tally.dirichlet, tally.sizes, sign, {},
+               tally.couplings};
   found.is_complex_symmetric = sign == 0.0 && tally.zero_diagonal == 0 && a.block().rows % 2 == 0 &&
                                is_symmetric(backend, a, found.scales.data(), -1.0);
   if (tally.least_share <= surveying::penalized_share) {

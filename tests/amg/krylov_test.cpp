@@ -81,7 +81,7 @@ class Krylov : public OnEachDevice {
   amg::Solution iterate(const Problem& problem, const std::vector<double>& b, bool is_complex,
                         const amg::SolveOptions& options = {}) {
     const sparse::Matrix a = problem.on(exec);
-    const amg::Survey survey = amg::survey_any(exec, a, "solve");
+    const amg::Survey survey = amg::survey_of(exec, a, "solve", amg::ZeroDiagonal::allowed);
     amg::KrylovSystem system = amg::system_of(a, survey);
     system.is_complex = is_complex;
     const auto make = [&](const Executor& on, int width) {

@@ -110,7 +110,9 @@ class Preparer {
   void survey_whole(Approach approach, SharedMatrix a) {
     system_->approach = approach;
     data_->a = in_real_nodes(exec_, std::move(a), 1, how_.operation);
-    naming_rows([&] { data_->survey = survey_any(exec_, *data_->a, how_.operation); });
+    naming_rows([&] {
+      data_->survey = survey_of(exec_, *data_->a, how_.operation, ZeroDiagonal::allowed);
+    });
   }
 
   void set_up_direct() {
