@@ -205,8 +205,6 @@ void bind_algebra(nb::module_& module) {
   module.def("real_part", giving_matrix(real_part));
   module.def("imaginary_part", giving_matrix(imaginary_part));
   module.def("with_complex", giving_matrix(with_complex));
-  module.def("as_real", giving_matrix(as_real));
-  module.def("as_complex", giving_matrix(as_complex));
   module.def("transpose", giving_matrix(transpose));
   module.def("prune", giving_matrix(prune));
   module.def("with_precision", giving_matrix(with_precision));

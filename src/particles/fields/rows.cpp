@@ -5,8 +5,11 @@
 
 namespace amorpha::particles {
 
+extern template struct FieldCastKernels<Cuda, double>;
+extern template struct FieldCastKernels<Cuda, std::int64_t>;
+extern template struct FieldCastKernels<Cuda, std::int32_t>;
+extern template struct FieldCastKernels<Cuda, bool>;
 extern template struct FieldRowKernels<Cuda, double>;
-extern template struct FieldRowKernels<Cuda, std::int64_t>;
 extern template struct FieldRowKernels<Cuda, std::int32_t>;
 extern template struct FieldRowKernels<Cuda, bool>;
 extern template struct FieldValueKernels<Cuda>;
@@ -14,7 +17,7 @@ extern template struct FieldValueKernels<Cuda>;
 template <class T>
 Array<double, 1> as_reals(const Executor& exec, View<const T, 1> values) {
   return dispatch(exec, [&]<class Backend>(Backend backend) {
-    return FieldRowKernels<Backend, T>::as_reals(backend, values);
+    return FieldCastKernels<Backend, T>::as_reals(backend, values);
   });
 }
 
@@ -41,7 +44,7 @@ Array<double, 1> sines(const Executor& exec, View<const double, 1> angles, doubl
 
 Array<bool, 1> all_flags(const Executor& exec, Index rows) {
   return dispatch(exec, [&]<class Backend>(Backend backend) {
-    return FieldRowKernels<Backend, bool>::filled(backend, rows, true);
+    return FieldValueKernels<Backend>::all_flags(backend, rows);
   });
 }
 

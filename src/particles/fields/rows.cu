@@ -3,8 +3,11 @@
 
 namespace amorpha::particles {
 
+template struct FieldCastKernels<Cuda, double>;
+template struct FieldCastKernels<Cuda, std::int64_t>;
+template struct FieldCastKernels<Cuda, std::int32_t>;
+template struct FieldCastKernels<Cuda, bool>;
 template struct FieldRowKernels<Cuda, double>;
-template struct FieldRowKernels<Cuda, std::int64_t>;
 template struct FieldRowKernels<Cuda, std::int32_t>;
 template struct FieldRowKernels<Cuda, bool>;
 template struct FieldValueKernels<Cuda>;

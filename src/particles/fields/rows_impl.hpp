@@ -9,11 +9,14 @@
 namespace amorpha::particles {
 
 template <class Backend, class T>
-struct FieldRowKernels {
+struct FieldCastKernels {
   static Array<double, 1> as_reals(Backend backend, View<const T, 1> values);
+};
+
+template <class Backend, class T>
+struct FieldRowKernels {
   static void gather(Backend backend, View<const std::int32_t, 1> rows, View<const T, 2> values,
                      T missing, T* result);
-  static Array<T, 1> filled(Backend backend, Index rows, T value);
 };
 
 template <class Backend>
@@ -22,6 +25,7 @@ struct FieldValueKernels {
 
   static Array<double, 1> where_flagged(Backend backend, Values values, Values flags);
   static Array<double, 1> sines(Backend backend, Values angles, double shift);
+  static Array<bool, 1> all_flags(Backend backend, Index rows);
 };
 
 template <class Backend>
@@ -51,8 +55,15 @@ Array<double, 1> FieldValueKernels<Backend>::sines(Backend backend, Values angle
   return results;
 }
 
+template <class Backend>
+Array<bool, 1> FieldValueKernels<Backend>::all_flags(Backend backend, Index rows) {
+  Array<bool, 1> flags(backend.exec, {rows});
+  fill(backend, flags, true);
+  return flags;
+}
+
 template <class Backend, class T>
-Array<double, 1> FieldRowKernels<Backend, T>::as_reals(Backend backend, View<const T, 1> values) {
+Array<double, 1> FieldCastKernels<Backend, T>::as_reals(Backend backend, View<const T, 1> values) {
   Array<double, 1> reals(backend.exec, {values.size()});
   double* real = reals.data();
   for_each(backend, values.size(),
@@ -68,13 +79,6 @@ void FieldRowKernels<Backend, T>::gather(Backend backend, View<const std::int32_
     for (Index k = 0; k < width; ++k)
       result[row * width + k] = rows(row) < 0 ? missing : values(rows(row), k);
   });
-}
-
-template <class Backend, class T>
-Array<T, 1> FieldRowKernels<Backend, T>::filled(Backend backend, Index rows, T value) {
-  Array<T, 1> array(backend.exec, {rows});
-  fill(backend, array, value);
-  return array;
 }
 
 }  // namespace amorpha::particles
