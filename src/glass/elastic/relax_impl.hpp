@@ -3,15 +3,9 @@
 // A step of the minimiser is three passes: aim(), the forces, and judge(). Near jamming there are
 // very many steps and few pairs, so the two that read the history cost as much as the forces.
 
+#include "core/unroll.hpp"
 #include "glass/elastic/bonds_impl.hpp"
 #include "glass/elastic/panels.hpp"
-
-/// Has the CPU take the next loop's steps in the lanes of one register.
-#ifdef __CUDACC__
-#define AMORPHA_SIMD
-#else
-#define AMORPHA_SIMD _Pragma("omp simd")
-#endif
 
 namespace amorpha::glass {
 
@@ -81,7 +75,7 @@ Stride RelaxKernels<Backend, D>::aim(Backend backend, Descent state, std::option
       const double* s = state.history.at(0, line);
       const double* y = state.history.at(1, line);
       Vector<4> sums;
-      AMORPHA_SIMD
+      AMORPHA_VECTORIZE
       for (int k = 0; k < 4; ++k) {
         sums[k] = std::fma(weights[k], s[k], weights[k + 4] * s[k + 4]) +
                   std::fma(weights[k + 8], y[k], weights[k + 12] * y[k + 4]);
@@ -136,7 +130,7 @@ Array<double, 2> RelaxKernels<Backend, D>::judge(Backend backend, Descent state,
       for (Index line = first; line < end; ++line) {
         const double* entries = state.history.at(half, line);
         const double g = -state.forces[line];
-        AMORPHA_SIMD
+        AMORPHA_VECTORIZE
         for (int k = 0; k < wide_panel; ++k) sums[k] = std::fma(g, entries[k], sums[k]);
       }
       for (int k = 0; k < wide_panel; ++k) row[half * wide_panel + k] = sums[k];
