@@ -154,6 +154,12 @@ Cell with_vectors(Cell cell, const CellMatrix& vectors, bool centered) {
   return cell;
 }
 
+void center_on_origin(Cell& cell) {
+  for (std::size_t b = 0; b < 3; ++b) {
+    cell.origin[b] = -0.5 * (cell.vectors[0][b] + cell.vectors[1][b] + cell.vectors[2][b]);
+  }
+}
+
 void check_frame(const Executor& exec, const Frame& frame, std::string_view name) {
   const Index n = frame.positions.size();
   require(n <= max_particles, name, " has ", n, " particles, but the limit is ", max_particles);

@@ -36,6 +36,9 @@ namespace amorpha::particles {
 /// The cell with other edges, about the same centre if `centered` and else the same origin.
 [[nodiscard]] Cell with_vectors(Cell cell, const CellMatrix& vectors, bool centered);
 
+/// Moves a three-dimensional cell so that its centre is at (0, 0, 0).
+void center_on_origin(Cell& cell);
+
 /// Checks shapes, devices and the cell. `name` is the frame's name in messages.
 void check_frame(const Executor& exec, const Frame& frame, std::string_view name);
 

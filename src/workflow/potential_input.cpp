@@ -77,4 +77,9 @@ particles::Frame PotentialInput::applied(const Executor& exec, const particles::
   return frame;
 }
 
+Option& declare_force_tolerance(Options& options, std::optional<double>& tolerance) {
+  return options.add("force-tolerance", &tolerance, "F",
+                     "The largest force component of a minimum (default: by the pairs' forces)");
+}
+
 }  // namespace amorpha::workflow

@@ -24,4 +24,7 @@ struct PotentialInput {
                                          const io::Snapshot& snapshot, Upload& upload) const;
 };
 
+/// Declares the option "force-tolerance". The caller adds the check of its range.
+Option& declare_force_tolerance(Options& options, std::optional<double>& tolerance);
+
 }  // namespace amorpha::workflow

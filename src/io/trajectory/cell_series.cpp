@@ -7,6 +7,7 @@
 #include "io/text.hpp"
 #include "io/trajectory/cell_angles.hpp"
 #include "io/trajectory/thermo.hpp"
+#include "particles/lattice.hpp"
 
 namespace amorpha::io {
 namespace {
@@ -47,8 +48,7 @@ particles::Cell cell_in_row(const ThermoBlock& block, Index row, const std::opti
   }
   if (!value("xy") && !value("cellgamma"))
     vectors[1][0] = value("shear").value_or(box ? box->shear : 0.0) * vectors[1][1];
-  for (std::size_t a = 0; a < 3 && box && box->centered; ++a)
-    cell.origin[a] = -0.5 * (vectors[0][a] + vectors[1][a] + vectors[2][a]);
+  if (box && box->centered) particles::center_on_origin(cell);
   return cell;
 }
 

@@ -13,10 +13,9 @@ void declare_solving(Options& options, glass::ElasticOptions& elastic) {
   options.group("Solving");
   options.add("rtol", &elastic.rtol, "T", "The relative residual of each solve")
       .must("be at least 1e-14 and below 1", [](double t) { return t >= 1e-14 && t < 1.0; });
-  options
-      .add("force-tolerance", &elastic.force_tolerance, "F",
-           "The largest force component of a minimum (default: by the pairs' forces)")
-      .must("be positive", [](double force) { return force > 0.0; });
+  declare_force_tolerance(options, elastic.force_tolerance).must("be positive", [](double force) {
+    return force > 0.0;
+  });
   options
       .add("min-overlap", &elastic.min_overlap, "X",
            "For finding rattlers: a contact has 1 - r/cutoff over this")

@@ -15,10 +15,12 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr std::string_view replicate_prefix = "replicate_";
+
 fs::path lock_file(const fs::path& folder) { return folder / "running.lock"; }
 
 std::map<Index, fs::path> replicate_entries(const fs::path& folder) {
-  return numbered_entries(folder, "replicate_", "");
+  return numbered_entries(folder, replicate_prefix, "");
 }
 
 /// The folders of the conditions that are there, and of those that are to be.
@@ -65,7 +67,7 @@ bool belongs_to_job(fs::path file) {
 }  // namespace
 
 RunFolder replicate_folder(const fs::path& job, Index replicate) {
-  return {job / concat("replicate_", replicate)};
+  return {job / concat(replicate_prefix, replicate)};
 }
 
 std::optional<Index> replicate_number(const fs::path& folder) {
@@ -145,10 +147,9 @@ void require_new_file(const fs::path& output) {
 void require_no_single_run_around(const fs::path& job) {
   const fs::path own = (fs::weakly_canonical(fs::absolute(job)) / "").parent_path();
   const std::string name = own.filename().string();
-  constexpr std::string_view prefix = "replicate_";
   const bool is_replicate =
-      name.starts_with(prefix) &&
-      name.find_first_not_of("0123456789", prefix.size()) == std::string::npos;
+      name.starts_with(replicate_prefix) &&
+      name.find_first_not_of("0123456789", replicate_prefix.size()) == std::string::npos;
   if (!is_replicate || RunFolder{own.parent_path()}.checkpoints().empty()) return;
   throw FileError(concat(own.parent_path().string(), ": the folder holds a single run, which ",
                          name, " in it would hide; choose another folder or name"),
@@ -183,7 +184,7 @@ io::WriteLock lock_folder(const fs::path& job, const EvolutionSweep& planned) {
     require_free_replicates(condition);
   }
   fs::path level = fs::canonical(job);
-  if (level.filename().string().starts_with("replicate_")) {
+  if (level.filename().string().starts_with(replicate_prefix)) {
     level = level.parent_path();
     io::WriteLock::require_free(lock_file(level), level);
   }

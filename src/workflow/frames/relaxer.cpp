@@ -15,10 +15,7 @@ void Relaxer::declare(Options& declared) {
       .needs("potential")
       .excludes("average");
   potential.declare(declared);
-  declared
-      .add("force-tolerance", &options.force_tolerance, "F",
-           "The largest force component of a minimum (default: by the pairs' forces)")
-      .positive();
+  declare_force_tolerance(declared, options.force_tolerance).positive();
 }
 
 void Relaxer::relax(const Executor& exec, io::Snapshot& frame) const {

@@ -12,6 +12,7 @@
 #include "io/trajectory/formats/text_format.hpp"
 #include "io/trajectory/row_parser.hpp"
 #include "particles/identity.hpp"
+#include "particles/lattice.hpp"
 
 namespace amorpha::io {
 namespace {
@@ -80,10 +81,7 @@ class HoomdFrame {
     const auto [lx, ly, lz, xy, xz, yz] =
         values<double, 6>(exec, "configuration/box", {1, 1, 1, 0, 0, 0});
     header.cell.vectors = {{{lx, 0, 0}, {xy * ly, ly, 0}, {xz * lz, yz * lz, lz}}};
-    for (std::size_t b = 0; b < 3; ++b) {
-      const particles::CellMatrix& vectors = header.cell.vectors;
-      header.cell.origin[b] = -0.5 * (vectors[0][b] + vectors[1][b] + vectors[2][b]);
-    }
+    particles::center_on_origin(header.cell);
     if (file_->is_own()) read_logged(exec, header);
     header.column_names = {"type", "x", "y", "z"};
     if (has_ids()) header.column_names.insert(header.column_names.begin(), "id");

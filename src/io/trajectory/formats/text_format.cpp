@@ -4,6 +4,7 @@
 
 #include "io/last_row.hpp"
 #include "io/text.hpp"
+#include "particles/lattice.hpp"
 
 namespace amorpha::io {
 namespace {
@@ -94,9 +95,7 @@ void give_cell(FrameHeader& header, const ReadOptions& options) {
     cell.periodic[a] = true;
   }
   cell.vectors[1][0] = box.shear * box.lengths[1];
-  for (std::size_t b = 0; b < 3 && box.centered; ++b) {
-    cell.origin[b] = -0.5 * (cell.vectors[0][b] + cell.vectors[1][b] + cell.vectors[2][b]);
-  }
+  if (box.centered) particles::center_on_origin(cell);
 }
 
 particles::Cell cell_with_edges(const Matrix<3>& edges) {
