@@ -95,7 +95,7 @@ class Subject {
   [[nodiscard]] Index offspring() const { return flags_.offspring.value_or(1000); }
   [[nodiscard]] const evolve::Genome& genome() const { return state_.genomes[state_.cells[cell_]]; }
 
-  /// Those of the organism's generation, with what the flags change.
+  /// The settings of the organism's generation, with what the flags change.
   [[nodiscard]] io::EvolutionSettings settings() const {
     io::EvolutionSettings found{state_.parameters};
     found.parameters.model = evolve::current_model(state_);

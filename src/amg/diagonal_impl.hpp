@@ -48,7 +48,7 @@ struct DiagonalKernels {
   /// The one that leaves the least beside the diagonal, and so undoes a scaling by the user.
   static Scaling best_scaling(Backend backend, const Matrix& matrix, const double* scales,
                               double sign);
-  /// Of the spectral radius of diag(A)⁻¹ A.
+  /// An upper bound of the spectral radius of diag(A)⁻¹ A.
   static double gershgorin_bound(Backend backend, const Matrix& matrix, const double* scales,
                                  Scaling scaling);
   static DenseInverse dense_inverse(Backend backend, const Matrix& a, const double* masses,
@@ -73,7 +73,7 @@ AMORPHA_HD inline double diagonal_at(const Blocks& a, Index node, int r) {
   return entry < 0 ? 0.0 : a.block(entry)[r * a.width + r];
 }
 
-/// Without the columns of Dirichlet rows, which no cycle changes.
+/// A row's absolute sum, without the columns of Dirichlet rows, which no cycle changes.
 AMORPHA_HD inline double absolute_sum(const Blocks& a, Index node, int r, const double* scales,
                                       Scaling scaling) {
   double sum = 0.0;

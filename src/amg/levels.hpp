@@ -79,7 +79,8 @@ struct Multigrid : Levels {
   HierarchyOptions options;  ///< Without its near_null.
   std::shared_ptr<Array<double, 2>> near_null;
   Survey survey;
-  /// Of the matrix for which the recipe was last known to be good, if there will be a refresh.
+  /// The rows' profiles in the matrix for which the recipe was last known to be good, if there will
+  /// be a refresh.
   std::shared_ptr<Array<RowProfile, 1>> profile;
 };
 

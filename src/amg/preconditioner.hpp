@@ -25,7 +25,7 @@ class Preconditioner {
   Preconditioner& operator=(const Preconditioner&) = delete;
   virtual ~Preconditioner() = default;
 
-  /// Of the panels that it takes.
+  /// The number of columns in the panels that it takes.
   [[nodiscard]] virtual int width() const { return 1; }
 
   /// A typical size of A's numbers, if the corrections would leave their precision's range without.

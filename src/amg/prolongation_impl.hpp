@@ -26,7 +26,7 @@ struct ProlongationKernels {
                                double drop);
   static Matrix smooth(Backend backend, const Smoothing& input, const SharedPattern& pattern,
                        const double* inverse_diagonal, double omega);
-  /// Of 2 × 2 blocks that stand for complex numbers.
+  /// Conjugates 2 × 2 blocks that stand for complex numbers.
   static void conjugate(Backend backend, Matrix& matrix);
   /// Estimates how many aggregates one touches, from a sample.
   static double mean_neighbors(Backend backend, const Matrix& matrix, const Groups& groups);

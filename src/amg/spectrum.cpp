@@ -17,7 +17,8 @@ constexpr double estimate_margin = 1.1;
 /// Gershgorin's bound is taken as soon as an estimate has reached this share of it.
 constexpr double close_to_bound = 0.85;
 
-/// Of a symmetric tridiagonal matrix, by bisection: λ is above all if T − λ has negative pivots.
+/// The largest eigenvalue of a symmetric tridiagonal matrix, by bisection: λ is above all if T − λ
+/// has negative pivots.
 double largest_eigenvalue(const std::vector<double>& diagonal, const std::vector<double>& beside) {
   double low = std::ranges::max(diagonal);
   double high = low + 2.0 * std::ranges::max(beside);

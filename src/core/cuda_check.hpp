@@ -16,7 +16,7 @@ inline void check(cudaError_t status, const char* action) {
   throw DeviceError(message);
 }
 
-/// Of the current GPU, without what its pools hold.
+/// The free memory of the current GPU, without what its pools hold.
 [[nodiscard]] std::size_t free_bytes();
 
 /// CUDA loads code at its first use. If that runs out of memory, the code can fail for the rest of

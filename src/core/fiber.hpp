@@ -21,7 +21,8 @@ class Fiber {
 
   /// Runs the function until it calls suspend() or ends.
   void resume();
-  /// For the function. The C++ runtime tracks exceptions by thread, so none may be under way.
+  /// Called by the function, to return to the caller of resume(). The C++ runtime tracks exceptions
+  /// by thread, so none may be under way.
   void suspend();
 
   [[nodiscard]] bool has_ended() const { return !work_; }

@@ -48,7 +48,7 @@ class KeptBlocks {
   std::unordered_map<std::size_t, Size> sizes_;
 };
 
-/// Those of the batch that this thread is working on with the CPU, or null.
+/// The kept blocks of the batch that this thread is working on with the CPU, or null.
 inline thread_local KeptBlocks* kept_host_blocks = nullptr;
 
 }  // namespace amorpha

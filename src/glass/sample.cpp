@@ -16,7 +16,7 @@ SampleCell sample_cell(const particles::Cell& cell, const particles::CellMatrix&
           {cell.periodic[0], cell.periodic[1], cell.dimension == 3 && cell.periodic[2]}};
 }
 
-/// Of a value that each probe gives.
+/// A quartile of a value that each probe gives.
 template <class Value>
 double quartile(const Array<Probe, 2>& probes, Index quarters, Value value_of) {
   std::vector<double> values(probes.extent(0));

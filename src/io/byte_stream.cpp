@@ -49,7 +49,7 @@ class ByteStream::Text {
     return block_;
   }
 
-  /// Of the block that was given last.
+  /// The offset of the block that was given last.
   [[nodiscard]] std::uint64_t start() const { return number_.value_or(0) * TextBlock::size; }
 
   [[nodiscard]] double compression_ratio() const {

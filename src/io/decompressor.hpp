@@ -34,7 +34,7 @@ class Decompressor {
 
   /// The data ended inside a compressed stream's text, as when its writer was killed.
   [[nodiscard]] bool was_cut_off() const { return cut_off_; }
-  /// Of the first byte that is not yet decoded.
+  /// The offset in the file of the first byte that is not yet decoded.
   [[nodiscard]] std::uint64_t file_offset() const { return taken_ - pending.size(); }
 
  protected:

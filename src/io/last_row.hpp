@@ -22,7 +22,8 @@ class LastField {
 
   [[nodiscard]] std::size_t fields_in_row() const { return fields_in_row_; }
 
-  /// Whether it is printed less fully than those above it. That suits positions, which are alike.
+  /// Whether the field is printed less fully than those above it. That suits positions, which are
+  /// alike.
   [[nodiscard]] bool looks_cut_short() const;
 
   /// Whether no cut can have changed its value. The shortest spellings of doubles differ in length.

@@ -31,7 +31,7 @@ void resume_inflate(const File& file, const InflatePoint& point, inflate_state& 
 
 class ParallelInflate {
  public:
-  /// Of the input, for one thread.
+  /// The bytes of input that one thread takes at a time.
   static constexpr std::uint64_t stretch_bytes = std::uint64_t{1} << 20;
 
   /// The stream starts at this offset.

@@ -16,7 +16,7 @@ class RowPace {
     return (were_steady_ & 1U) != 0 ? std::optional(row_bytes_) : std::nullopt;
   }
 
-  /// Whether it may have been used for one of the last two frames.
+  /// Whether row_bytes() may have been used for one of the last two frames.
   [[nodiscard]] bool has_leapt() const { return (were_steady_ & 6U) != 0; }
 
  private:

@@ -14,7 +14,7 @@ struct AffineSums {
   Matrix<D> hh{};
   Matrix<D> hu{};
 
-  /// Those of one particle.
+  /// The sums of one particle.
   [[nodiscard]] AMORPHA_HD static AffineSums of(const Vector<D>& height, const Vector<D>& motion) {
     AffineSums one{1.0, height, motion};
     for (std::size_t a = 0; a < D; ++a) {

@@ -148,7 +148,8 @@ struct WholeClusters {
   }
 };
 
-/// Of the fractional coordinates, along the cell vectors that a cluster winds around.
+/// The circular means of the fractional coordinates, along the cell vectors that a cluster winds
+/// around.
 template <std::size_t D, class Backend>
 Array<Vector<D>, 1> circular_means(Backend backend, const Bins& members,
                                    unwrapping::WrappedPositions<D> wrapped,

@@ -20,7 +20,7 @@ struct Image {
     return any == 0;
   }
 
-  /// Of an image and its opposite, just one is.
+  /// Holds for just one of an image and its opposite.
   [[nodiscard]] AMORPHA_HD bool is_forward() const {
     int last_count = 0;
     for (const int count : counts) last_count = count != 0 ? count : last_count;

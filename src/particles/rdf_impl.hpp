@@ -78,7 +78,7 @@ struct RdfKernels {
   static std::vector<Index> count_pairs(Backend backend, const CellList& list, int shells,
                                         View<const std::int32_t, 1> types, int type_count,
                                         Index most_centers);
-  /// Of the particles that are in all of the slabs.
+  /// Counts by type the particles that are in all of the slabs.
   /// @throws InvalidArgument for a type that is not below `type_count`.
   static std::vector<Index> count_types(Backend backend, Positions positions,
                                         View<const std::int32_t, 1> types, int type_count,

@@ -112,7 +112,7 @@ class Numbers {
     return with_type(type_, [=](auto zero) { return as_index(load<decltype(zero)>(place)); });
   }
 
-  /// For a mask.
+  /// Reads element k of a mask.
   [[nodiscard]] AMORPHA_HD bool is_true(Index k) const { return *address(k) != 0; }
 
   /// index() of `count` numbers from `first` on, with the type decided once. For the host.

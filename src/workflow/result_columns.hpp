@@ -15,7 +15,7 @@ namespace amorpha::workflow {
 [[nodiscard]] std::optional<std::pair<std::string, NamedClass>> registered_class(
     const std::string& name);
 
-/// Whether it is in radians from −π to π, with both ends the same direction.
+/// Whether a column is in radians from −π to π, with both ends the same direction.
 [[nodiscard]] bool is_angle(const std::string& column);
 
 }  // namespace amorpha::workflow

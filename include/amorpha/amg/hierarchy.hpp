@@ -16,12 +16,14 @@ enum class Coarsening : std::uint8_t {
   ideal,        ///< The same with approximate ideal transfers; for convection and anisotropy.
 };
 
+/// What damps the error on each level before and after its coarse correction.
 enum class Smoother : std::uint8_t {
   chebyshev,     ///< A polynomial in D⁻¹ A, for the nodes' diagonal blocks D.
   l1_jacobi,     ///< Divides by each row's absolute sum.
   block_jacobi,  ///< Damped by the spectral radius.
 };
 
+/// A V-cycle visits the next coarser level once from each level, and a W-cycle twice.
 enum class Cycle : std::uint8_t { v, w };
 
 /// How a hierarchy approximates A⁻¹.
@@ -35,6 +37,7 @@ enum class Approach : std::uint8_t {
 
 inline constexpr int max_sweeps = 8;
 
+/// How a Hierarchy is set up.
 struct HierarchyOptions {
   /// (rows, k): vectors that A nearly annihilates, such as rigid_body_modes. By default there is
   /// one for each row of a node, constant unless the diagonal shows that the matrix was scaled.
@@ -57,6 +60,7 @@ struct HierarchyOptions {
   std::optional<Coarsening> coarsening = std::nullopt;
 };
 
+/// The size of one level of a Hierarchy.
 struct Level {
   Index rows = 0;    ///< Without the directions that aggregates lack.
   Index stored = 0;  ///< Numbers in its matrix.
@@ -76,6 +80,7 @@ class Hierarchy {
   /// Takes a new matrix of the same shape. If its pattern is the old one or a part of that,
   /// multigrid keeps its choices for as long as they serve; otherwise it sets up anew. If it
   /// throws, the hierarchy is as before.
+  /// @throws InvalidArgument for a matrix of another shape or device, and as the constructor does.
   void refresh(const Executor& exec, sparse::Matrix a);
 
   /// A hierarchy for Aᴴ, from the same levels or factors. It is this one if A is Hermitian.
@@ -83,24 +88,32 @@ class Hierarchy {
 
   /// One cycle for each column: z ≈ A⁻¹ r. It is Hermitian if the matrix is, but for a saddle
   /// point. Only the first call with so many columns takes vectors from the device.
+  /// @throws InvalidArgument if r or z has another shape or device, or is real for a complex
+  ///   matrix.
   void precondition(const Executor& exec, View<const double, 2> r, View<double, 2> z) const;
   void precondition(const Executor& exec, View<const std::complex<double>, 2> r,
                     View<std::complex<double>, 2> z) const;
 
+  /// Which approach the matrix's diagonal called for.
   [[nodiscard]] Approach approach() const;
-  /// In float64. If it is real and multigrid takes it as it is, it has a block for each pair of
-  /// coupled nodes.
+  /// The matrix that is solved, in float64. If it is real and multigrid takes it as it is, it has a
+  /// block for each pair of coupled nodes.
   [[nodiscard]] const sparse::Matrix& matrix() const;
-  /// The finest first. For a saddle point they are those of the rows that are no constraints.
+  /// The levels' sizes, the finest first. For a saddle point they are those of the rows that are no
+  /// constraints.
   [[nodiscard]] const std::vector<Level>& levels() const;
-  /// The numbers stored on all levels over those on the finest, and the same for rows.
+  /// The numbers stored on all levels over those on the finest.
   [[nodiscard]] double operator_complexity() const;
+  /// The rows of all levels over those of the finest.
   [[nodiscard]] double grid_complexity() const;
-  /// Or Hermitian, apart from its Dirichlet rows, and with one sign on the diagonal: CG will be
-  /// tried.
+  /// Whether the matrix is symmetric or Hermitian apart from its Dirichlet rows, with one sign on
+  /// the diagonal. A solve then tries CG.
   [[nodiscard]] bool is_symmetric() const;
+  /// The coarsening that was asked for or chosen.
   [[nodiscard]] Coarsening coarsening() const;
+  /// The smoother that was asked for or chosen.
   [[nodiscard]] Smoother smoother() const;
+  /// The precision of the cycle.
   [[nodiscard]] sparse::Precision precision() const;
 
   struct Data;
@@ -112,7 +125,7 @@ class Hierarchy {
   std::shared_ptr<const Data> data_;
 };
 
-/// Such as "l1-jacobi" and "saddle_point".
+/// The name of a choice, such as "l1-jacobi" and "saddle_point".
 [[nodiscard]] const char* name_of(Smoother smoother);
 [[nodiscard]] const char* name_of(Coarsening coarsening);
 [[nodiscard]] const char* name_of(Approach approach);

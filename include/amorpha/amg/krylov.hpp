@@ -12,6 +12,7 @@ namespace amorpha::amg {
 template <class Scalar>
 using LinearMap = std::function<void(View<const Scalar, 1> x, View<Scalar, 1> y)>;
 
+/// When a Krylov method starts and stops, and how it is preconditioned.
 template <class Scalar>
 struct KrylovOptions {
   /// Approximates A⁻¹ up to a factor, and may vary from call to call. By default the identity.
@@ -27,6 +28,7 @@ struct KrylovOptions {
   std::function<bool(const Iteration&)> callback = {};
 };
 
+/// The solution, on the executor's device, and how its solve ended.
 template <class Scalar>
 struct KrylovSolution {
   Array<Scalar, 1> x;
@@ -49,7 +51,8 @@ struct KrylovSolution {
     const Executor& exec, const LinearMap<std::complex<double>>& a,
     View<const std::complex<double>, 1> b, const KrylovOptions<std::complex<double>>& options = {});
 
-/// The same for any square A, by restarted flexible GMRES with the preconditioner on the right.
+/// Solves A x = b for any square A, by restarted flexible GMRES with the preconditioner on the
+/// right. It fails as conjugate_gradients() does.
 [[nodiscard]] KrylovSolution<double> gmres(const Executor& exec, const LinearMap<double>& a,
                                            View<const double, 1> b,
                                            const KrylovOptions<double>& options = {});

@@ -6,12 +6,14 @@
 
 namespace amorpha::amg {
 
+/// The method that solves a column.
 enum class Method : std::uint8_t {
   cg,
   gmres,   ///< Flexible and restarted.
   direct,  ///< A factorization on the host, with its solution refined by GMRES.
 };
 
+/// Why the solve of a column ended.
 enum class Status : std::uint8_t {
   converged,
   max_iterations,
@@ -23,12 +25,14 @@ enum class Status : std::uint8_t {
   rounding_floor,
 };
 
+/// What a callback is told after each iteration.
 struct Iteration {
   Index column = 0;
   Index number = 0;       ///< From 1.
   double residual = 0.0;  ///< The method's running estimate of |b − A x| / |b|.
 };
 
+/// The largest SolveOptions::restart.
 inline constexpr Index max_restart = 1000;
 
 /// The direct solver takes a matrix with at most so many stored numbers, if its factors are
@@ -43,6 +47,7 @@ inline constexpr Index least_iterations_for_fallback = 100;
 /// The largest estimated error of a converged solve: 1000 rtol, but at least 10⁻⁸.
 [[nodiscard]] double error_tolerance(double rtol);
 
+/// Which method solves, where it starts and when it stops.
 struct SolveOptions {
   /// A column has converged once its residual is at most rtol, its balanced residual at most
   /// 10 rtol and its estimated error at most error_tolerance(rtol); or else once |b − A x| ≤ atol.
@@ -83,17 +88,19 @@ struct Convergence {
   }
 };
 
+/// The solutions, on the executor's device, and how each column's solve ended.
 template <class T>
 struct BasicSolution {
   Array<T, 2> x;  ///< As b. For a singular matrix, one of the solutions.
   std::vector<Convergence> columns;
 
-  /// Whether all columns did.
+  /// Whether every column counts as solved.
   [[nodiscard]] bool converged() const {
     return std::ranges::all_of(columns, &Convergence::converged);
   }
-  /// The largest over the columns.
+  /// The most iterations that a column took.
   [[nodiscard]] Index iterations() const { return largest(&Convergence::iterations); }
+  /// The largest relative residual of a column.
   [[nodiscard]] double residual() const { return largest(&Convergence::residual); }
 
  private:
@@ -121,7 +128,8 @@ using ComplexSolution = BasicSolution<std::complex<double>>;
 [[nodiscard]] Solution solve(const Executor& exec, const sparse::Matrix& a, View<const double, 2> b,
                              const HierarchyOptions& setup = {}, const SolveOptions& options = {});
 
-/// The same for a complex b. With a real matrix, the callback sees the iterations of both parts.
+/// Solves A x = b for a complex b. With a real matrix, the callback sees the iterations of both
+/// parts.
 [[nodiscard]] ComplexSolution solve(const Executor& exec, const Hierarchy& hierarchy,
                                     View<const std::complex<double>, 2> b,
                                     const SolveOptions& options = {});
@@ -130,7 +138,7 @@ using ComplexSolution = BasicSolution<std::complex<double>>;
                                     const HierarchyOptions& setup = {},
                                     const SolveOptions& options = {});
 
-/// Such as "gmres" and "max_iterations".
+/// The name of a method or status, such as "gmres" and "max_iterations".
 [[nodiscard]] const char* name_of(Method method);
 [[nodiscard]] const char* name_of(Status status);
 

@@ -15,6 +15,7 @@ namespace amorpha {
 class Buffer {
  public:
   Buffer() = default;
+  /// Takes so many bytes on the executor's device.
   /// @throws OutOfMemory
   Buffer(const Executor& exec, std::size_t bytes);
   Buffer(Buffer&& other) noexcept { swap(other); }
@@ -45,9 +46,11 @@ class Buffer {
 
 /// Copies between any two of the host and the executor's device. Host memory may be used again
 /// as soon as the call returns.
+/// @throws InvalidArgument if either end is on a GPU other than the executor's.
 void copy_bytes(const Executor& exec, const void* from, Device from_device, void* to,
                 Device to_device, std::size_t bytes);
 
+/// What the library's buffers hold.
 struct MemoryUse {
   std::size_t current = 0;  ///< Bytes held by live buffers.
   std::size_t peak = 0;     ///< The most since the previous call.
@@ -65,6 +68,8 @@ class Array {
   using Shape = typename View<T, Rank>::Shape;
 
   Array() = default;
+  /// Takes memory on the executor's device.
+  /// @throws InvalidArgument for a negative extent; OutOfMemory.
   Array(const Executor& exec, const Shape& shape)
       : buffer_(exec, bytes_for(shape)),
         view_(static_cast<T*>(buffer_.data()), shape, View<T, Rank>::packed_strides(shape),
@@ -135,6 +140,7 @@ Array<std::remove_const_t<T>, Rank> copy_packed(const Executor& exec, const Exec
 }  // namespace detail
 
 /// Copies a packed view to the executor's device.
+/// @throws InvalidArgument if the view is not packed; OutOfMemory.
 template <class T, int Rank>
 [[nodiscard]] Array<std::remove_const_t<T>, Rank> to_device(const Executor& exec,
                                                             View<T, Rank> from) {
@@ -142,6 +148,7 @@ template <class T, int Rank>
 }
 
 /// Copies a packed view to the host, after the work already queued on the executor.
+/// @throws InvalidArgument if the view is not packed; OutOfMemory.
 template <class T, int Rank>
 [[nodiscard]] Array<std::remove_const_t<T>, Rank> to_host(const Executor& exec,
                                                           View<T, Rank> from) {

@@ -92,7 +92,7 @@ template <class... Parts>
   return detail::join({detail::Printable(static_cast<detail::Printed<Parts>>(parts))...});
 }
 
-/// Such as "1 frame" or "2 frames".
+/// A count with its noun, such as "1 frame" or "2 frames".
 [[nodiscard]] inline std::string counted(std::int64_t count, std::string_view noun) {
   return concat(count, " ", noun, count == 1 ? "" : "s");
 }

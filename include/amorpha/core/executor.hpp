@@ -28,11 +28,13 @@ inline constexpr int max_threads = 1024;
 /// Says where work runs: on some CPU threads, or on one stream of one GPU. Cheap to copy.
 class Executor {
  public:
-  /// `threads` = 0 takes OpenMP's default, which follows `OMP_NUM_THREADS`.
+  /// Runs on so many CPU threads. `threads` = 0 takes OpenMP's default, which follows
+  /// `OMP_NUM_THREADS`.
+  /// @throws InvalidArgument if `threads` is negative or over `max_threads`.
   [[nodiscard]] static Executor cpu(int threads = 0);
 
-  /// `stream` is a `cudaStream_t` that outlives every array made on it; null is the default
-  /// stream. `threads` serve the host side of large copies.
+  /// Runs on the GPU with this CUDA number. `stream` is a `cudaStream_t` that outlives every array
+  /// made on it; null is the default stream. `threads` serve the host side of large copies.
   ///
   /// @throws DeviceError if there is no such GPU, or this build or process cannot run on it.
   /// @throws OutOfMemory if the GPU has no room to start.
@@ -40,6 +42,7 @@ class Executor {
 
   /// Reads "cpu", "cuda", "cuda:N" or "auto", which is "cuda" if that works, and else the CPU.
   /// "cuda" is the GPU `turn` modulo their number. No other GPU is touched.
+  /// @throws InvalidArgument for any other name; and for a GPU, as cuda() does.
   [[nodiscard]] static Executor from_name(std::string_view name, int threads = 0, int turn = 0);
 
   [[nodiscard]] Device device() const noexcept { return device_; }
@@ -59,6 +62,7 @@ class Executor {
   /// A copy whose long operations call `should_stop` now and then, on the calling thread only,
   /// and throw Interrupted once it returns true.
   [[nodiscard]] Executor with_stop_check(std::function<bool()> should_stop) const;
+  /// Calls the stop check; false if there is none.
   [[nodiscard]] bool stop_requested() const { return should_stop_ && (*should_stop_)(); }
 
   /// Waits for the work queued on the stream.
@@ -77,12 +81,14 @@ class Executor {
   std::shared_ptr<const std::string> why_not_gpu_;
 };
 
+/// One GPU, as the driver describes it.
 struct GpuInfo {
   std::string name;
   std::size_t memory = 0;  ///< In bytes.
   int capability = 0;      ///< 90 for compute capability 9.0.
 };
 
+/// The GPUs that a process sees, or why it sees none.
 struct GpuSurvey {
   std::vector<GpuInfo> gpus;
   std::string why_none;         ///< The reason, when `gpus` is empty.

@@ -9,23 +9,24 @@
 
 namespace amorpha {
 
-/// Set once, by a front end whose options are keywords.
+/// Whether messages name keywords and not flags. It is set once, by a front end whose options are
+/// keywords.
 extern std::atomic<bool> spells_keywords;
 
 /// The text for the front end in use.
 [[nodiscard]] std::string worded(std::string_view for_flags, std::string_view for_keywords);
 
-/// "--min-overlap", or "min_overlap".
+/// An option's name: "--min-overlap", or "min_overlap".
 [[nodiscard]] std::string spelled(std::string_view option);
 
-/// With a value, which is empty for a switch: "--flips none", or "flips=False".
+/// An option with a value, which is empty for a switch: "--flips none", or "flips=False".
 [[nodiscard]] std::string spelled(std::string_view option, std::string_view flag_value,
                                   std::string_view keyword_value);
 
-/// With a word as its value: "--match row", or "match="row"".
+/// An option with a word as its value: "--match row", or "match="row"".
 [[nodiscard]] std::string spelled(std::string_view option, std::string_view word);
 
-/// "--resume", or "resume=True".
+/// A switch that is on: "--resume", or "resume=True".
 [[nodiscard]] std::string switched_on(std::string_view option);
 
 }  // namespace amorpha

@@ -12,6 +12,7 @@ struct BuildInfo {
   std::string_view mpi;   ///< MPI standard version; empty without MPI.
 };
 
+/// The version and the build of the library that is linked.
 [[nodiscard]] BuildInfo build_info() noexcept;
 
 }  // namespace amorpha

@@ -18,10 +18,11 @@ class View {
 
   View() = default;
 
+  /// Borrows elements that lie `byte_strides` apart along each axis.
   View(T* data, const Shape& shape, const Shape& byte_strides, Device device = {})
       : data_(data), shape_(shape), strides_(byte_strides), device_(device) {}
 
-  /// Row-major and without gaps, on the host.
+  /// Borrows a row-major array without gaps, on the host.
   View(T* data, const Shape& shape) : View(data, shape, packed_strides(shape)) {}
 
   template <class U>
@@ -29,6 +30,7 @@ class View {
   View(const View<U, Rank>& other)  // NOLINT(google-explicit-constructor): adds const
       : View(other.data(), other.shape(), other.strides(), other.device()) {}
 
+  /// The element with these indices, which are not checked. Use it on the view's own device.
   template <class... Indices>
     requires(sizeof...(Indices) == Rank)
   AMORPHA_HD T& operator()(Indices... indices) const {

@@ -6,6 +6,7 @@
 
 namespace amorpha::evolve {
 
+/// A transcript of a genome. Positions and lengths are in bits.
 struct Rna {
   int strand = 0;           ///< Strand 1, the reverse complement, is read towards lower positions.
   int promoter = 0;         ///< Its position; the transcript starts 22 bits further on.
@@ -26,6 +27,7 @@ struct Protein {
   bool functional = false;
 };
 
+/// What one genome expresses, and how close that comes to the target.
 struct Evaluation {
   std::vector<Rna> rnas;          ///< By strand, and along it.
   std::vector<Protein> proteins;  ///< In order of discovery.

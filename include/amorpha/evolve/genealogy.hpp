@@ -16,10 +16,11 @@ struct Genealogy {
   std::vector<Index> ages;     ///< Generations since each node's birth.
 };
 
+/// Follows the organisms of these cells back through the run's family tree.
 /// @throws InvalidArgument if the run did not record its tree, or a cell is repeated or absent.
 [[nodiscard]] Genealogy trace_genealogy(const State& state, std::span<const Index> cells);
 
-/// So many different cells in ascending order, with every such set equally likely.
+/// Draws so many different cells in ascending order, with every such set equally likely.
 /// @throws InvalidArgument unless there are 1 to all of them.
 [[nodiscard]] std::vector<Index> sample_cells(const State& state, Index count,
                                               std::uint32_t seed = default_seed);
@@ -33,11 +34,12 @@ struct Coalescence {
   Index lines_left = 0;  ///< After this coalescence and those listed before it.
 };
 
-/// From the latest back. If the last leaves one line, it is the most recent common ancestor.
+/// The ancestors at which lines meet, from the latest back. If the last leaves one line, it is the
+/// most recent common ancestor.
 [[nodiscard]] std::vector<Coalescence> coalescences(const Genealogy& genealogy);
 
-/// A line for each root. Tips are named as `cell12`, and lengths are in generations. If there are
-/// several roots, each has a branch back to the horizon.
+/// The tree in Newick format, with a line for each root. Tips are named as `cell12`, and lengths
+/// are in generations. If there are several roots, each has a branch back to the horizon.
 [[nodiscard]] std::string newick(const Genealogy& genealogy);
 
 }  // namespace amorpha::evolve

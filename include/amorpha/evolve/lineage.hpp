@@ -5,6 +5,7 @@
 
 namespace amorpha::evolve {
 
+/// A mutation on the line of descent of an organism.
 struct FixedMutation {
   Index generation = 0;
   Mutation mutation;
@@ -26,12 +27,14 @@ struct Lineage {
 [[nodiscard]] Lineage trace_lineage(const Executor& exec, const State& state, Index cell,
                                     Index every = 1);
 
+/// Which ancestors are measured, and with how many offspring each.
 struct LineageRobustnessOptions {
   std::optional<Index> every{};  ///< By default the least power of 10 that makes at most 100 steps.
   Index offspring = 1000;
   std::uint32_t seed = default_seed;  ///< Generation t has (seed + t) mod 2³².
 };
 
+/// The robustness of one ancestor in each of `generations`.
 struct LineageRobustness {
   std::vector<Index> generations;  ///< The multiples of `every` from 0, and the last.
   std::vector<Robustness> ancestors;

@@ -8,14 +8,17 @@
 
 namespace amorpha::evolve {
 
+/// The version of the Aevol model.
 enum class Rules : std::uint8_t {
   mini2018 = 1,  ///< mini-Aevol of November 2018.
   mini2021 = 2,  ///< Its successor, micro-aevol, of November 2021.
   aevol5 = 3,    ///< The standard model of Aevol 5.0. The other two are the reduced rule sets.
 };
 
+/// The name of a rule set, such as "aevol5".
 [[nodiscard]] std::string_view name_of(Rules rules);
-/// In any letter case. @throws InvalidArgument
+/// The rule set with this name, in any letter case.
+/// @throws InvalidArgument if there is none.
 [[nodiscard]] Rules rules_named(std::string_view name);
 
 /// A sampled phenotype has its values at x = i / 300.
@@ -23,7 +26,7 @@ inline constexpr int samples = 300;
 inline constexpr Index max_sampling = 100'000;
 inline constexpr Index max_gaussians = 1000;
 
-/// height · exp(−(x − center)² / 2 width²).
+/// One term of the target: height · exp(−(x − center)² / 2 width²).
 struct Gaussian {
   double height = 0.0;
   double center = 0.0;

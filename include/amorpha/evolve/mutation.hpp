@@ -5,7 +5,7 @@
 
 namespace amorpha::evolve {
 
-/// The first three are local, and the others are rearrangements.
+/// The kinds of event. The first three are local, and the others are rearrangements.
 enum class MutationKind : std::uint8_t {
   flip,
   small_insertion,
@@ -18,6 +18,7 @@ enum class MutationKind : std::uint8_t {
 
 inline constexpr int local_kinds = 3;
 inline constexpr int mutation_kinds = 7;
+/// The name of each MutationKind.
 inline constexpr std::array<std::string_view, mutation_kinds> mutation_names{
     "flip",     "small_insertion", "small_deletion", "duplication",
     "deletion", "translocation",   "inversion"};

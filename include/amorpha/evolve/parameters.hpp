@@ -28,7 +28,7 @@ enum class Selection : std::uint8_t {
   fittest,                ///< The highest rank alone.
 };
 
-/// Before each generation, an offset of each Gaussian becomes
+/// How the target changes. Before each generation, an offset δ of each Gaussian becomes
 /// δ (1 − 1/τ) + (σ/τ) √(2τ − 1) Z, with Z standard normal.
 struct Variation {
   enum class Of : std::uint8_t { nothing, centers, heights };
@@ -72,7 +72,8 @@ struct Parameters {
   friend bool operator==(const Parameters&, const Parameters&) = default;
 };
 
-/// With the model completed. Under ranked selection, k defaults to 0.998.
+/// The parameters with their defaults filled in, also the model's. Under ranked selection, k
+/// defaults to 0.998.
 /// @throws InvalidArgument if a value is out of range.
 [[nodiscard]] Parameters completed(Parameters parameters, Index replicates = 1);
 

@@ -24,31 +24,35 @@ class Population {
   Population(const Executor& exec, State origin, std::uint32_t seed, Index replicates);
 
   /// Continues replicates of one generation, whose parameters can_run_together().
+  /// @throws InvalidArgument if there is no state, or they differ in generation or cannot run
+  ///   together.
   Population(const Executor& exec, std::span<const State> states);
 
   Population(Population&&) noexcept;
   Population& operator=(Population&&) noexcept;
   ~Population();
 
-  /// Runs some generations.
+  /// Runs some generations, and gives their statistics.
   /// @throws Interrupted or OutOfMemory, and then stands at a whole generation, from which it can
   ///   go on.
   History step(Index generations = 1);
 
-  /// The same, but if memory runs out after the first, it gives the rows of those that it has run.
+  /// As step(), but if memory runs out after the first, it gives the rows of those that it has run.
   History step_while_memory_lasts(Index generations);
 
   /// The row that aevol5 reports for generation 0; no row at another, or under other rules.
   [[nodiscard]] History starting_history() const;
 
-  /// Completed.
+  /// A replicate's parameters, with their defaults filled in.
+  /// @throws InvalidArgument if there is no such replicate.
   [[nodiscard]] const Parameters& parameters(Index replicate = 0) const;
   [[nodiscard]] Index replicates() const;
   [[nodiscard]] Index generation() const;
 
-  /// (replicates, width, height), on the host.
+  /// The error of each cell's organism: (replicates, width, height), on the host.
   [[nodiscard]] Array<double, 3> metabolic_errors() const;
-  /// Several threads may call this at once.
+  /// Copies a replicate to the host, to be saved or continued. Several threads may call this at
+  /// once.
   [[nodiscard]] State state(Index replicate = 0) const;
 
  private:

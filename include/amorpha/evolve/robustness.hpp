@@ -19,16 +19,21 @@ struct Outcomes {
   double mean_error_change = 0.0;
 };
 
+/// The names of the numbers in Outcomes, in order.
 inline constexpr auto outcome_names = std::to_array<std::string_view>(
     {"better", "neutral", "worse", "unmutated", "mean_error_change"});
 
+/// What mutations do to the offspring of one genome.
 struct Robustness {
   Outcomes replication;                          ///< At the parameters' rates.
   std::array<Outcomes, mutation_kinds> by_kind;  ///< With one event, by MutationKind.
 };
 
-/// Makes so many offspring of a genome for each row, under aevol5.
-/// @throws InvalidArgument
+/// Scores so many offspring of a genome against their parent: once for whole replications, and once
+/// for each kind of event.
+///
+/// @throws InvalidArgument for bad parameters, rules other than aevol5, or `offspring` outside 1 to
+///   `max_offspring`.
 [[nodiscard]] Robustness measure_robustness(const Executor& exec, const Genome& genome,
                                             const Parameters& parameters, Index offspring = 1000,
                                             std::uint32_t seed = default_seed);

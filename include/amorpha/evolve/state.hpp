@@ -20,8 +20,8 @@ struct Drift {
 /// A founding genome, an organism at which surviving lines part, or a living one.
 struct Ancestor {
   Index parent = -1;  ///< Its latest such ancestor, which is listed earlier; −1 for a founder.
-  Index generation =
-      -1;  ///< Of its birth. A founder is what organisms of generation 0 are copies of.
+  /// The generation of its birth. A founder is what organisms of generation 0 are copies of.
+  Index generation = -1;
   std::string mutations{};  ///< Those since `parent`, packed. trace_lineage() lists them.
 
   friend bool operator==(const Ancestor&, const Ancestor&) = default;
@@ -64,6 +64,7 @@ struct State {
   friend bool operator==(const State&, const State&) = default;
 };
 
+/// Checks a state, such as one that was read or edited.
 /// @throws InvalidArgument if its parts do not fit together.
 void validate(const State& state);
 
@@ -71,7 +72,7 @@ void validate(const State& state);
 [[nodiscard]] Model current_model(const State& state);
 
 /// Generation 0, with a wild type in every cell. Its size replaces `genome_size`.
-/// @throws InvalidArgument
+/// @throws InvalidArgument for bad parameters, or a genome outside their limits of length.
 [[nodiscard]] State clones_of(Genome wild_type, Parameters parameters, std::uint32_t seed);
 
 /// Generation 0 of a new run, whose founders are the organisms of `origin`. A changing target

@@ -5,7 +5,7 @@
 
 namespace amorpha::evolve {
 
-/// Of one organism, or their mean over the cells.
+/// The traits of one organism, or their mean over the cells.
 struct Traits {
   double fitness = 0.0;
   double metabolic_error = 0.0;
@@ -63,6 +63,7 @@ inline constexpr auto detail_names =
 static_assert(sizeof(Traits) == trait_names.size() * sizeof(double) &&
               sizeof(Details) == detail_names.size() * sizeof(double));
 
+/// Some traits of the best organism, and their means over the cells.
 template <class T>
 struct BestAndMean {
   T best;  ///< Of the first cell among those with the lowest error.
@@ -73,7 +74,7 @@ struct BestAndMean {
 
 using Statistics = BestAndMean<Traits>;
 
-/// Arrays of (generations, replicates), on the host.
+/// The statistics of some generations, as arrays of (generations, replicates), on the host.
 struct History {
   Array<Statistics, 2> statistics;
   Array<BestAndMean<Details>, 2> details;  ///< Without rows under the reduced rule sets.

@@ -21,7 +21,8 @@ inline constexpr double max_range_over_smoothing = 1e5;
 /// length says more about the smoothing than about the field.
 inline constexpr double least_length_over_smoothing = 2.0;
 
-/// Each 0 is replaced by a choice that suits the first frame.
+/// The range and resolution of a correlation, in the frame's unit of length. Each 0 is replaced by
+/// a choice that suits the first frame.
 struct CorrelationOptions {
   double rmax = 0.0;       ///< By default, half the sample's least width.
   double smoothing = 0.0;  ///< G's standard deviation; by default half a particle spacing.
@@ -32,8 +33,8 @@ struct CorrelationOptions {
   double tolerance = default_tolerance;  ///< Of each sum, relative to its value at r = 0.
 };
 
-/// On the host. Values are NaN at distances that no pair has and, if all axes are open, beyond the
-/// diagonal of the first frame.
+/// C(r), on the host. Values are NaN at distances that no pair has and, if all axes are open,
+/// beyond the diagonal of the first frame.
 struct Correlation {
   Array<double, 1> r;       ///< (bins + 1), from 0 to rmax.
   Array<double, 1> radial;  ///< With both sums averaged over a circle or sphere.
@@ -46,16 +47,17 @@ struct Correlation {
   std::string warning = {};  ///< Set if the length is below least_length_over_smoothing.
 };
 
-/// Averages over frames, whose cells may differ. Empty `selected` stands for all particles; the
-/// values of the others are not read.
+/// Averages C(r) over frames, whose cells may differ. Empty `selected` stands for all particles;
+/// the values of the others are not read.
 class CorrelationAverage {
  public:
-  /// If no particle of the first frame is selected, the choices suit all of them.
-  /// @throws InvalidArgument
+  /// Fills in the options from the first frame, which is not yet added. If none of its particles is
+  /// selected, the choices suit all of them.
+  /// @throws InvalidArgument for an option out of its range, or one that the frame cannot decide.
   CorrelationAverage(const Executor& exec, const particles::Frame& first,
                      View<const bool, 1> selected, const CorrelationOptions& options);
 
-  /// With every 0 replaced.
+  /// The options, with every 0 replaced.
   [[nodiscard]] const CorrelationOptions& options() const { return options_; }
 
   /// One frame's partial sums, for add(). They are empty if no particle is selected, or if the
@@ -65,8 +67,11 @@ class CorrelationAverage {
   [[nodiscard]] std::vector<double> measure(const Executor& exec, const particles::Frame& frame,
                                             View<const double, 1> values,
                                             View<const bool, 1> selected) const;
+  /// Adds what measure() gave for a frame.
+  /// @throws InvalidArgument if the sums have another length than those of this average.
   void add(std::span<const double> partial_sums);
 
+  /// The correlation over the frames that were added.
   /// @throws InvalidArgument if no frame had partial sums, or the smoothing leaves nothing of the
   ///   field.
   [[nodiscard]] Correlation result(const Executor& exec) const;
@@ -79,6 +84,7 @@ class CorrelationAverage {
 };
 
 /// The correlation in one frame.
+/// @throws InvalidArgument or OutOfMemory, as CorrelationAverage does.
 [[nodiscard]] Correlation correlate(const Executor& exec, const particles::Frame& frame,
                                     View<const double, 1> values, View<const bool, 1> selected,
                                     const CorrelationOptions& options = {});

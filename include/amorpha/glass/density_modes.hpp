@@ -7,6 +7,7 @@
 
 namespace amorpha::glass {
 
+/// The error of each phase factor: the default, and then the range that may be asked for.
 inline constexpr double default_tolerance = 1e-6;
 inline constexpr double least_tolerance = 1e-13;
 inline constexpr double greatest_tolerance = 0.1;
@@ -14,12 +15,13 @@ inline constexpr double greatest_tolerance = 0.1;
 /// The grid behind a frame's modes has about (1.25 qmax/π)ᵈ points for each unit of volume.
 inline constexpr Index max_grid_points = Index{1} << 32;
 
+/// Which density modes are computed, and how accurately.
 struct ModeOptions {
   double qmax = 0.0;  ///< The longest wavevector, in radians per length. Required.
   double tolerance = default_tolerance;
 };
 
-/// Row m − 1 − i has the opposite wavevector of row i.
+/// The m wavevectors and their amplitudes. Row m − 1 − i has the opposite wavevector of row i.
 struct DensityModes {
   Array<double, 2> q;                        ///< (m, dim), Cartesian.
   Array<std::complex<double>, 1> amplitude;  ///< (m)

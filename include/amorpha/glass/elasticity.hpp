@@ -27,6 +27,7 @@ class Unstable : public InvalidArgument {
   using InvalidArgument::InvalidArgument;
 };
 
+/// What speeds up the solves with the Hessian.
 enum class Preconditioner : std::uint8_t {
   block_jacobi,  ///< The Hessian's diagonal blocks. Nothing is assembled.
   multigrid,     ///< A cycle on the stiff pairs, without their stress.
@@ -35,6 +36,7 @@ enum class Preconditioner : std::uint8_t {
 /// "block-jacobi" or "multigrid".
 [[nodiscard]] const char* name_of(Preconditioner preconditioner);
 
+/// What counts as a minimum, and how the solves with its Hessian run.
 struct ElasticOptions {
   /// The largest force component of a minimum. By default it is 10⁻⁶ of the root-mean-square force
   /// of a pair, or what the rounding of the positions leaves if that is more.
@@ -60,6 +62,8 @@ struct Effort {
 /// A list of rows, in Voigt order: xx, yy, zz, yz, xz, xy in 3D, and xx, yy, xy in 2D.
 using VoigtMatrix = std::vector<std::vector<double>>;
 
+/// The elastic response of a minimum. Stresses and moduli are an energy over a volume, or in 2D
+/// over an area, in the units of the potential and the frame.
 struct Moduli {
   double volume = 0.0;
   Index n_pairs = 0;  ///< Within their cutoff, and without a rattler.
@@ -101,6 +105,7 @@ struct Dipole {
   std::optional<Index> second = std::nullopt;
 };
 
+/// How a solid gives way to a force dipole between the two `rows`.
 struct DipoleResponse {
   std::array<Index, 2> rows{};
   Array<double, 2> displacements;  ///< (n, dim), without a rigid motion of any cluster.
@@ -116,8 +121,10 @@ struct DipoleResponse {
                                              const Potential& potential, const Dipole& dipole,
                                              const ElasticOptions& options = {});
 
+/// The most modes that soft_modes() finds.
 inline constexpr Index max_modes = 500;
 
+/// The lowest vibrational modes.
 struct Modes {
   std::vector<double> eigenvalues;  ///< Squared angular frequencies, rising.
   bool is_stable = true;            ///< None is below 0 by more than the remaining forces explain.
@@ -140,7 +147,7 @@ struct Modes {
                                View<const double, 1> masses = {},
                                const ElasticOptions& options = {});
 
-/// Each is (n), and has the units of a modulus.
+/// The moduli around each particle. Each array is (n), and has the units of a modulus.
 struct LocalModuli {
   double radius = 0.0;
   /// The slope of the stress around a particle against the cell's strain, with all particles
@@ -164,6 +171,7 @@ inline constexpr Index max_moments = 100'000;
 inline constexpr Index max_probe_vectors = 100'000;
 inline constexpr Index max_frequency_bins = 10'000;
 
+/// The resolution and the noise of a density of states.
 struct SpectrumOptions {
   Index moments = 1000;  ///< The resolution is about π/(2 moments) of the highest frequency.
   /// Random vectors that estimate the trace; rounded up to a multiple of 8. With as many as the
@@ -174,7 +182,7 @@ struct SpectrumOptions {
   std::optional<double> max_frequency = std::nullopt;  ///< By default the bins hold all modes.
 };
 
-/// The arrays have an entry for each bin, and are on the host.
+/// The vibrational density of states. The arrays have an entry for each bin, and are on the host.
 struct DensityOfStates {
   std::vector<double> omega;       ///< The angular frequency in the bin's middle.
   std::vector<double> dos;         ///< D(ω): the share of the modes in the bin, over its width.
@@ -201,13 +209,15 @@ struct Solid;
 /// It borrows the executor and the frame's arrays, and serves one thread at a time.
 class HarmonicSolid {
  public:
-  /// `operation` leads its messages. @throws NotAtMinimum
+  /// Finds the pairs and checks the forces. `operation` leads its messages.
+  /// @throws NotAtMinimum if the forces are too large.
   HarmonicSolid(const Executor& exec, const particles::Frame& frame, const Potential& potential,
                 const ElasticOptions& options = {}, std::string_view operation = "HarmonicSolid");
   HarmonicSolid(HarmonicSolid&&) noexcept;
   HarmonicSolid& operator=(HarmonicSolid&&) noexcept;
   ~HarmonicSolid();
 
+  /// This and the next four compute and throw as the free functions of their names do.
   [[nodiscard]] Moduli moduli();
   [[nodiscard]] LocalModuli local_moduli(std::optional<double> radius = std::nullopt);
   [[nodiscard]] DipoleResponse dipole_response(const Dipole& dipole);

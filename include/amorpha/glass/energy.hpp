@@ -12,8 +12,9 @@
 
 namespace amorpha::glass {
 
-/// Tensors are in Voigt order: xx, yy, zz, yz, xz, xy in 3D, and xx, yy, xy in 2D. Tension is
-/// positive. Stresses are NaN if the cell has no extent along an open axis.
+/// The energy, forces and stress, in the units of the potential and the frame. Tensors are in Voigt
+/// order: xx, yy, zz, yz, xz, xy in 3D, and xx, yy, xy in 2D. Tension is positive. Stresses are NaN
+/// if the cell has no extent along an open axis.
 struct Energy {
   double total = 0.0;
   std::vector<double> stress;
@@ -29,6 +30,7 @@ struct Energy {
   Array<double, 1> von_mises;  ///< (n): √(3/2 s:s) for the deviator s of a particle's stress.
 };
 
+/// Evaluates the potential, for the whole frame and for each particle.
 [[nodiscard]] Energy energy(const Executor& exec, const particles::Frame& frame,
                             const Potential& potential);
 
@@ -38,7 +40,8 @@ struct Energy {
 [[nodiscard]] sparse::Matrix hessian(const Executor& exec, const particles::Frame& frame,
                                      const Potential& potential);
 
-/// That matrix times each of (count, n, dim) vectors. It is not assembled.
+/// The Hessian times each of (count, n, dim) vectors. It is not assembled.
+/// @throws InvalidArgument if the vectors have another shape or device.
 [[nodiscard]] Array<double, 3> hessian_product(const Executor& exec, const particles::Frame& frame,
                                                const Potential& potential,
                                                View<const double, 3> vectors);

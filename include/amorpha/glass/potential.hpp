@@ -12,7 +12,8 @@
 
 namespace amorpha::glass {
 
-/// It needs the frame's types, unless it has only one pair and the frame has none.
+/// 4ε ((σ/r)¹² − (σ/r)⁶) below a cutoff. It needs the frame's types, unless it has only one pair
+/// and the frame has none.
 struct LennardJones {
   /// What vanishes at the cutoff.
   enum class Truncation : std::uint8_t {
@@ -72,7 +73,8 @@ struct Tabulated {
   std::vector<Pair> pairs;
 };
 
-/// If so, φ″ has a spike there that moduli leave out. @throws InvalidArgument for a bad table.
+/// Whether a table's force jumps at its cutoff. If so, φ″ has a spike there that moduli leave out.
+/// @throws InvalidArgument for a bad table.
 [[nodiscard]] bool force_jumps_at_cutoff(const Tabulated::Pair& given);
 
 /// U = Σᵢ F(ρᵢ) + ½ Σ φ(r), with ρᵢ = Σⱼ f(rᵢⱼ). Tables start at 0 and have even steps, and are
@@ -98,12 +100,14 @@ struct EmbeddedAtom {
   std::optional<double> straight_from = std::nullopt;
 };
 
+/// Any of the potentials above.
 using Potential = std::variant<LennardJones, SoftSpheres, InversePower, Tabulated, EmbeddedAtom>;
 
+/// Checks a potential's parameters.
 /// @throws InvalidArgument, naming the parameter, for one out of range or a pair given twice.
 void validate(const Potential& potential);
 
-/// The same for one pair's parameters, whatever its types.
+/// As validate(), for one pair's parameters, whatever its types.
 void validate_pair(const LennardJones::Pair& pair);
 void validate_pair(const Tabulated::Pair& pair);
 
@@ -111,7 +115,7 @@ void validate_pair(const Tabulated::Pair& pair);
 /// @throws InvalidArgument for a table that validate() refuses.
 [[nodiscard]] std::string force_jump_warning(const Potential& potential);
 
-/// Whether it takes sizes from the diameters, and not parameters from the types.
+/// Whether the potential takes sizes from the diameters, and not parameters from the types.
 [[nodiscard]] bool uses_diameters(const Potential& potential);
 
 }  // namespace amorpha::glass

@@ -12,6 +12,7 @@ class NotConverged : public Error {
   using Error::Error;
 };
 
+/// When a minimisation ends.
 struct RelaxOptions {
   /// The largest force component to end with. By default it is 10⁻¹⁰ of the root-mean-square force
   /// of a pair, or what the rounding of the positions leaves if that is more.
@@ -19,6 +20,7 @@ struct RelaxOptions {
   Index max_steps = 1'000'000;
 };
 
+/// A local minimum, in the units of the potential and the frame.
 struct Relaxed {
   Array<double, 2> positions;  ///< (n, dim): the given ones plus their moves, without wrapping.
   double energy = 0.0;

@@ -9,6 +9,7 @@ namespace amorpha::glass {
 
 inline constexpr int max_partial_types = 16;
 
+/// How S(q) is binned. Wavevectors are in radians per length.
 struct StructureFactorOptions {
   double qmax = 0.0;  ///< Required.
   /// Shells of equal width up to qmax, or in a plane the pixels from q = 0 to qmax. 0 makes them
@@ -21,7 +22,7 @@ struct StructureFactorOptions {
   double tolerance = default_tolerance;
 };
 
-/// On the host. A plane has (2 bins + 1)² rows, with its second axis running fastest.
+/// S(q), on the host. A plane has (2 bins + 1)² rows, with its second axis running fastest.
 struct StructureFactor {
   /// (rows, 1): the mean |q| in a shell, or the middle of an empty one. (rows, 2): a pixel's
   /// middle.
@@ -35,18 +36,23 @@ struct StructureFactor {
 /// Averages S(q) over frames. Bins are Cartesian, so the cell may change from frame to frame.
 class StructureFactorAverage {
  public:
-  /// @throws InvalidArgument
+  /// `first` is the first frame's cell, which decides the default bins.
+  /// @throws InvalidArgument for an option out of its range, or unless the cell is 2D or 3D and
+  ///   periodic.
   StructureFactorAverage(const particles::Cell& first, const StructureFactorOptions& options);
 
-  /// With `bins` chosen.
+  /// The options, with `bins` chosen.
   [[nodiscard]] const StructureFactorOptions& options() const { return options_; }
 
   /// One frame's partial sums, for add(). Several threads may call it at once.
   /// @throws InvalidArgument as density_modes does, and for a frame without particles.
   [[nodiscard]] std::vector<double> measure(const Executor& exec,
                                             const particles::Frame& frame) const;
+  /// Adds what measure() gave for a frame.
+  /// @throws InvalidArgument if the sums have another length than those of this average.
   void add(std::span<const double> partial_sums);
 
+  /// S(q) over the frames that were added.
   [[nodiscard]] StructureFactor result() const;
 
  private:
@@ -56,7 +62,8 @@ class StructureFactorAverage {
   std::vector<double> sums_;
 };
 
-/// S(q) of one frame.
+/// S(q) = |Σⱼ exp(−i q·xⱼ)|²/N of one frame, averaged over the wavevectors in each bin.
+/// @throws InvalidArgument as StructureFactorAverage does.
 [[nodiscard]] StructureFactor structure_factor(const Executor& exec, const particles::Frame& frame,
                                                const StructureFactorOptions& options);
 

@@ -9,6 +9,7 @@
 
 namespace amorpha::io {
 
+/// What a file holds.
 enum class Content : std::uint8_t {
   nothing,        ///< No regular file, an empty one, or text without rows of numbers.
   result,         ///< A table, dump, XYZ, GSD or JSON file with what amorpha computes.
@@ -17,7 +18,7 @@ enum class Content : std::uint8_t {
   data,           ///< Anything else, such as a trajectory, even a converted one, or a matrix.
 };
 
-/// Goes by the start of the file, which may be compressed. What cannot be read is `data`.
+/// Judges a plain or compressed file by its start. What cannot be read is `data`.
 [[nodiscard]] Content content_of(const std::filesystem::path& path);
 
 /// The columns that a job can write.
@@ -28,9 +29,11 @@ struct OwnColumns {
   std::vector<std::vector<std::string>> signatures = {};
 };
 
-/// @throws InvalidArgument unless an output at `path` would replace nothing, a result, or `own`.
-/// Other programs compute D²min too, so a file of particles counts as a result only if each
-/// column is one of amorpha's, or one that the job could have copied.
+/// Checks that an output at `path` would replace nothing, a result, or `own`. Other programs
+/// compute D²min too, so a file of particles counts as a result only if each column is one of
+/// amorpha's, or one that the job could have copied.
+///
+/// @throws InvalidArgument if it would replace anything else.
 void require_replaceable(const std::filesystem::path& path, Content own = Content::result,
                          const OwnColumns& columns = {});
 

@@ -26,7 +26,7 @@ struct Organisms {
 void append_fasta(const Executor& exec, OutputFile& file, const evolve::State& state,
                   Index replicate, bool is_only_replicate);
 
-/// Whether it ends in `.fasta`, `.fa`, `.fas` or `.fna`, before any `.gz` or `.zst`.
+/// Whether a name ends in `.fasta`, `.fa`, `.fas` or `.fna`, before any `.gz` or `.zst`.
 [[nodiscard]] bool is_fasta_name(const std::filesystem::path& path);
 
 }  // namespace amorpha::io

@@ -41,7 +41,8 @@ void set_mutation_rate(evolve::Parameters& parameters, double rate);
 [[nodiscard]] std::vector<std::pair<std::string, std::string>> parameter_values(
     const EvolutionSettings& settings);
 
-/// Those pairs as a file, which read_parameters() reads back to the same settings, once completed.
+/// The parameter_values() as a file, which read_parameters() reads back to the same settings, once
+/// completed.
 [[nodiscard]] std::string parameter_text(const EvolutionSettings& settings);
 
 /// Reads one genome as the digits 0 and 1, on one line or wrapped; plain or compressed.

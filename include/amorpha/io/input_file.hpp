@@ -8,6 +8,7 @@
 
 namespace amorpha::io {
 
+/// The most bytes in a line of a text file.
 inline constexpr Index max_line_length = 1 << 20;
 
 /// Fills a buffer unless the data end first, and gives the count.

@@ -18,6 +18,7 @@ inline constexpr Index max_market_side = (Index{1} << 31) - 1;
 /// A coordinate file may have this many more rows than entries, as even an empty row takes memory.
 inline constexpr Index max_market_spare_rows = Index{1} << 28;
 
+/// The kind of number that a file's banner declares.
 enum class MarketField : std::uint8_t {
   real,
   integer,
@@ -25,6 +26,7 @@ enum class MarketField : std::uint8_t {
   complex,
 };
 
+/// The symmetry that a file's banner declares.
 enum class MarketSymmetry : std::uint8_t { general, symmetric, skew_symmetric, hermitian };
 
 /// Sparse from a coordinate file, and dense from an array file.
@@ -38,6 +40,7 @@ using MarketMatrix = std::variant<sparse::Matrix, Array<double, 2>, Array<std::c
 [[nodiscard]] MarketMatrix read_matrix_market(const Executor& exec,
                                               const std::filesystem::path& path);
 
+/// What a written file's banner and comment say.
 struct MarketOptions {
   MarketSymmetry symmetry = MarketSymmetry::general;  ///< The others write the lower triangle.
   std::optional<MarketField> field = std::nullopt;    ///< Real or complex, as the matrix is.
@@ -51,7 +54,7 @@ struct MarketOptions {
 void write_matrix_market(const Executor& exec, const std::filesystem::path& path,
                          const sparse::Matrix& matrix, const MarketOptions& options = {});
 
-/// The same for an array file. A view on a GPU must be packed.
+/// Writes a dense matrix as an array file, in the same way. A view on a GPU must be packed.
 void write_matrix_market(const Executor& exec, const std::filesystem::path& path,
                          View<const double, 2> matrix, const MarketOptions& options = {});
 void write_matrix_market(const Executor& exec, const std::filesystem::path& path,

@@ -9,9 +9,10 @@
 
 namespace amorpha::io {
 
+/// The ways in which an output can be compressed.
 enum class Compression : std::uint8_t { none, gzip, zstd };
 
-/// By the extension, `.gz` or `.zst`.
+/// The compression that a name asks for by its extension, `.gz` or `.zst`.
 [[nodiscard]] Compression compression_of(const std::filesystem::path& path);
 
 /// A stretch of a file, compressed on its own so that any thread or machine can make it.
@@ -21,6 +22,7 @@ struct Chunk {
   std::uint32_t text_checksum = 0;  ///< CRC-32, for gzip only.
 };
 
+/// Compresses a stretch of text for OutputFile::append.
 [[nodiscard]] Chunk make_chunk(std::string text, Compression compression);
 
 /// How far a file has been written.
@@ -55,11 +57,13 @@ class OutputFile {
   [[nodiscard]] static std::shared_ptr<const WriteLock> lock(const std::filesystem::path& path);
 
   [[nodiscard]] Compression compression() const;
+  /// How far the file has been written.
   [[nodiscard]] OutputMark mark() const;
 
-  /// Empty if the file is written directly.
+  /// The partial file's path; empty if the file is written directly.
   [[nodiscard]] const std::filesystem::path& partial() const;
 
+  /// Writes a chunk that was made with the file's compression().
   /// @throws FileError
   void append(const Chunk& chunk);
 

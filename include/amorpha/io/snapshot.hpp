@@ -23,7 +23,7 @@ struct Column {
   std::variant<Array<double, 1>, Array<std::int64_t, 1>, Array<bool, 1>, Labels> values;
 };
 
-/// A copy on the host. T is double or bool.
+/// Copies a column to the host. T is double or bool.
 /// @throws InvalidArgument if the column holds text.
 template <class T>
 [[nodiscard]] Array<T, 1> numbers_of(const Executor& exec, const Column& column);
@@ -34,6 +34,7 @@ struct PackedColumns {
   std::variant<Array<float, 2>, Array<std::int32_t, 2>> values;  ///< (n, names)
 };
 
+/// A type that a frame has, and its number of particles.
 struct TypeCount {
   std::int32_t code = 0;
   std::string name;  ///< The label, or the number as text.

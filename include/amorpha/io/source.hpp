@@ -36,9 +36,11 @@ struct Source {
   /// Instead of paths: gives the frame with an index, or nothing past the end. It is called on the
   /// reader's thread, and with rising indices unless the reader itself goes back.
   std::function<std::optional<SuppliedFrame>(Index)> supply = {};
-  /// Of the supply. Without it, a job keeps the frames within its lag rather than ask again.
+  /// The number of frames in the supply. Without it, a job keeps the frames within its lag rather
+  /// than ask again.
   std::optional<Index> size = std::nullopt;
 
+  /// Whether the only path is a pipe or standard input, which can be read just once.
   [[nodiscard]] bool is_pipe() const;
 };
 

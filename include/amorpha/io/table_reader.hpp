@@ -14,12 +14,14 @@ namespace amorpha::io {
 /// frames. Memory goes only to the columns and rows asked for. One thread may use it at a time.
 class TableReader {
  public:
+  /// Opens the file and reads its header.
   /// @throws FileError, or FormatError if there is no header or no row.
   TableReader(const Executor& exec, const std::filesystem::path& path);
   TableReader(TableReader&&) noexcept;
   TableReader& operator=(TableReader&&) noexcept;
   ~TableReader();
 
+  /// The names of the columns, in the file's order.
   [[nodiscard]] const std::vector<std::string>& names() const;
 
   /// The values of the column `frame`, each once. The first call goes through the file.

@@ -11,14 +11,16 @@
 
 namespace amorpha::io {
 
+/// The formats that tables are written in.
 enum class TableFormat : std::uint8_t { lammps_dump, csv, extended_xyz, text, gsd };
 
-/// By the extension: `.dump`, `.lammpstrj`, `.csv`, `.xyz`, `.extxyz` or `.txt`, before any `.gz`
-/// or `.zst`; or `.gsd`. Standard output and devices get CSV.
+/// The format that a name asks for by its extension: `.dump`, `.lammpstrj`, `.csv`, `.xyz`,
+/// `.extxyz` or `.txt`, before any `.gz` or `.zst`; or `.gsd`. Standard output and devices get CSV.
 ///
 /// @throws InvalidArgument for any other name.
 [[nodiscard]] TableFormat table_format_of(const std::filesystem::path& path);
 
+/// Borrows a column of Labels.
 struct LabelsView {
   View<const std::int32_t, 1> codes;
   std::span<const std::string> names;
@@ -34,6 +36,7 @@ struct TableColumn {
   bool exact = false;  ///< Prints reals with all the digits they need, whatever `digits` is.
 };
 
+/// Borrows the columns that format_table() writes.
 struct Table {
   Index rows = 0;
   std::vector<TableColumn> columns = {};
@@ -47,6 +50,7 @@ struct Table {
   bool is_data = false;
 };
 
+/// How format_table() writes.
 struct WriteOptions {
   TableFormat format = TableFormat::csv;
   Compression compression = Compression::none;
@@ -57,9 +61,13 @@ struct WriteOptions {
   bool joins_parts = true;
 };
 
-/// Formats where the table lies, and compresses on all of the executor's threads; the bytes depend
-/// on neither. Text stays text: in CSV it is quoted, with an apostrophe before a leading =, +, - or
-/// @. A frame's labels read back as they are; docs/output.md says how.
+/// Turns a table into the bytes of a file. Formats where the table lies, and compresses on all of
+/// the executor's threads; the bytes depend on neither. Text stays text: in CSV it is quoted, with
+/// an apostrophe before a leading =, +, - or @. A frame's labels read back as they are;
+/// docs/output.md says how.
+///
+/// @throws InvalidArgument if there is no column, a column has another length or device, `digits`
+///   is out of range, or the format needs a frame that the table lacks.
 [[nodiscard]] std::vector<Chunk> format_table(const Executor& exec, const Table& table,
                                               const WriteOptions& options);
 

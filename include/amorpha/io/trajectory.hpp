@@ -15,6 +15,7 @@
 
 namespace amorpha::io {
 
+/// The most columns that a frame may have.
 inline constexpr Index max_columns = 10'000;
 
 /// The cell for files that have none: plain tables and plain XYZ.
@@ -50,6 +51,7 @@ struct Supplement {
   friend bool operator==(const Supplement&, const Supplement&) = default;
 };
 
+/// How a Trajectory reads its frames' headers and follows their cells.
 struct ReadOptions {
   std::optional<Box> box = std::nullopt;
   /// Replaces what the file says about x, y and z.
@@ -69,6 +71,7 @@ struct ReadOptions {
   bool is_growing = false;
 };
 
+/// What RawFrame::parse takes from a frame's rows.
 struct ParseOptions {
   /// 2 ignores z. 0 gives 2 for a frame whose z is constant or absent, else 3.
   int dimension = 0;
@@ -97,7 +100,7 @@ class RawFrame {
   /// A file's cells are three-dimensional here: the dimension shows only in the rows.
   [[nodiscard]] const FrameHeader& header() const { return header_; }
 
-  /// Uses all of the executor's threads.
+  /// Parses the rows, on all of the executor's threads.
   /// @throws FormatError, with file and line, for a bad number, a missing column or a duplicate id.
   [[nodiscard]] Snapshot parse(const Executor& exec, const ParseOptions& options = {}) const;
 
@@ -109,7 +112,7 @@ class RawFrame {
   Parser parser_;
 };
 
-/// For ParseOptions::must_be_planar.
+/// Thrown under ParseOptions::must_be_planar for a frame whose z varies.
 class LeavesPlane : public FormatError {
  public:
   using FormatError::FormatError;
@@ -131,14 +134,16 @@ class SeriesChanged : public FormatError {
 /// One thread may use it at a time.
 class Trajectory {
  public:
-  /// See Source::paths.
+  /// Opens files, a pattern or a pipe; see Source::paths.
   /// @throws FileError, or FormatError if the order of the files is ambiguous.
   explicit Trajectory(const std::vector<std::filesystem::path>& paths, ReadOptions options = {});
+  /// Opens any source, also the frames that a program supplies. It throws as the constructor does.
   [[nodiscard]] static Trajectory open(const Source& source, ReadOptions options = {});
   Trajectory(Trajectory&&) noexcept;
   Trajectory& operator=(Trajectory&&) noexcept;
   ~Trajectory();
 
+  /// The files, in the order in which they are read.
   [[nodiscard]] const std::vector<std::filesystem::path>& files() const;
   /// The name of the first file's format, such as "LAMMPS dump".
   [[nodiscard]] std::string_view format() const;

@@ -6,6 +6,7 @@
 
 namespace amorpha::particles {
 
+/// Frames have 1 to 4 dimensions.
 inline constexpr std::size_t max_dimension = 4;
 
 using CellVector = std::array<double, max_dimension>;
@@ -20,15 +21,18 @@ struct Cell {
   std::array<bool, max_dimension> periodic{true, true, true, true};
 
   /// A periodic rectangular box with one length for each dimension.
+  /// @throws InvalidArgument for more than `max_dimension` lengths.
   [[nodiscard]] static Cell box(std::initializer_list<double> lengths);
 
   friend bool operator==(const Cell&, const Cell&) = default;
 };
 
+/// Checks a cell.
 /// @throws InvalidArgument if the cell is not finite or its vectors do not span the space.
 void validate(const Cell& cell);
 
 /// The deformation gradient F that carries one cell into another: each edge a becomes F a.
+/// @throws InvalidArgument if the cells differ in dimension, or one is not valid.
 [[nodiscard]] CellMatrix cell_deformation(const Cell& reference, const Cell& current);
 
 }  // namespace amorpha::particles

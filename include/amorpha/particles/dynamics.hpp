@@ -21,17 +21,20 @@ enum class AffineSpan : std::uint8_t {
   fit,    ///< As `lag`, and along open axes F is the particles' least-squares fit.
 };
 
+/// How frames are placed in time.
 enum class Spacing : std::uint8_t {
   recorded,  ///< Frames are paired by their difference in step, or else in time.
   even,      ///< They are taken as evenly spaced, whatever they say.
 };
 
+/// The bins of the self part of the van Hove function.
 struct VanHoveOptions {
   int bins = 200;
   /// 0 gives each lag the narrowest bins, a power of two wide, that hold all its displacements.
   double rmax = 0.0;
 };
 
+/// What DynamicsAverage measures, and at which lags. Lengths are in the frames' unit.
 struct DynamicsOptions {
   double q = 0.0;        ///< The wavenumber of `fs`. Required, like the next; see suggest_scales.
   double overlap = 0.0;  ///< A particle that has moved by less overlaps with its start.
@@ -86,7 +89,7 @@ struct VanHove {
   std::vector<double> probability;  ///< A density in |u|.
 };
 
-/// A lag that no two frames are apart is left out.
+/// The curves, with a value for each lag. A lag that no two frames are apart is left out.
 struct Dynamics {
   std::vector<Index> lag;
   std::vector<double> time;
@@ -116,7 +119,8 @@ class DynamicsAverage {
     Index end = 0;
   };
 
-  /// `first` is the first frame's unflipped cell. @throws InvalidArgument
+  /// `first` is the first frame's unflipped cell.
+  /// @throws InvalidArgument for an option out of its range, or a bad cell.
   DynamicsAverage(const Cell& first, DynamicsOptions options);
   DynamicsAverage(DynamicsAverage&&) noexcept;
   DynamicsAverage& operator=(DynamicsAverage&&) noexcept;
@@ -137,10 +141,12 @@ class DynamicsAverage {
   /// @throws InvalidArgument as add() does, and if no two frames are a lag apart.
   [[nodiscard]] std::optional<Pass> end_pass(const Executor& exec);
 
+  /// The curves, once end_pass() has given nothing.
   [[nodiscard]] Dynamics result() const;
 
   /// A frame as bytes, for another process of the same build.
   [[nodiscard]] static std::string pack(const Executor& exec, const TracedFrame& frame);
+  /// The inverse of pack(), onto the executor's device.
   [[nodiscard]] static std::shared_ptr<TracedFrame> unpack(const Executor& exec,
                                                            std::string_view bytes);
 
@@ -150,10 +156,12 @@ class DynamicsAverage {
   std::unique_ptr<State> state_;
 };
 
-/// Of evenly spaced frames, whose own types serve DynamicsOptions::types too.
+/// The dynamics of evenly spaced frames, whose own types serve DynamicsOptions::types too.
+/// @throws InvalidArgument as DynamicsAverage does.
 [[nodiscard]] Dynamics dynamics(const Executor& exec, std::span<const Frame> frames,
                                 const DynamicsOptions& options);
 
+/// Values for DynamicsOptions::q and DynamicsOptions::overlap.
 struct DynamicsScales {
   double q = 0.0;        ///< The main peak of S(q), to three digits.
   double overlap = 0.0;  ///< 0.3 of the distance at the main peak of g(r), to two digits.

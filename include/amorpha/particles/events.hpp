@@ -4,7 +4,8 @@
 
 namespace amorpha::particles {
 
-/// A row for each of the m clusters: row k is that with the label k + 1.
+/// The size, place and strain of rearrangements, with a row for each of the m clusters: row k is
+/// that with the label k + 1.
 struct Events {
   Clusters clusters;
   Array<double, 2> centers;         ///< (m, dim): the mean position, wrapped into the cell.

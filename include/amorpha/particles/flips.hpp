@@ -5,6 +5,7 @@
 
 namespace amorpha::particles {
 
+/// One frame's cell with the box flips so far undone.
 struct UnflippedCell {
   Cell cell;             ///< The stored lattice, spanned by the edges that the shear has carried.
   bool flipped = false;  ///< The box flipped since the previous frame.
@@ -23,6 +24,7 @@ class FlipTracker {
  public:
   /// Takes each frame's stored cell in turn, skipped frames included. `centered` says that a
   /// flip keeps the cell's centre in place (HOOMD-blue) instead of its origin (LAMMPS).
+  /// @throws InvalidArgument if the cell is not valid.
   UnflippedCell advance(const Cell& stored, bool centered = false);
 
  private:

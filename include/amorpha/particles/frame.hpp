@@ -8,7 +8,7 @@
 
 namespace amorpha::particles {
 
-/// Rows are counted in 32 bits.
+/// The most particles in a frame, since rows are counted in 32 bits.
 inline constexpr Index max_particles = 2'000'000'000;
 
 /// Borrows (n, dimension) coordinates in float32 or float64 and reads them as float64.

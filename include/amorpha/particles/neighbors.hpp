@@ -37,7 +37,8 @@ struct VoronoiOptions {
   double min_edge = 0.0;  ///< Shorter edges do not count, nor faces left with fewer than three.
 };
 
-/// One of three rules: by cutoff, the nearest few, or those that share a Voronoi face.
+/// Who is a neighbour, by one of three rules: by cutoff, the nearest few, or those that share a
+/// Voronoi face.
 struct NeighborOptions {
   /// Neighbour radius. It may stay 0 if `pair_cutoffs` covers every pair of types present.
   double cutoff = 0.0;
@@ -85,6 +86,8 @@ struct NeighborList {
 /// The first minimum of the radial distribution g(r), which closes the first shell of
 /// neighbours and is the usual cutoff. Empty if the frame is too small to show one. The frame
 /// is on the host.
+///
+/// @throws InvalidArgument for a position that is not finite, or a singular cell.
 [[nodiscard]] std::optional<double> suggest_cutoff(const Executor& exec, const Frame& frame);
 
 }  // namespace amorpha::particles

@@ -6,6 +6,7 @@ namespace amorpha::particles {
 
 inline constexpr int max_order_degree = 24;
 
+/// Which bonds count, and which invariants bond_order() computes.
 struct OrderOptions {
   NeighborOptions neighbors;
   std::vector<int> degrees = {};  ///< By default 4 and 6, and in 2D just 6.
@@ -14,7 +15,8 @@ struct OrderOptions {
   bool averages = true;           ///< Also gives both for the mean over a neighbourhood.
 };
 
-/// Each is (n), or empty if it is not asked for. A particle that is not valid has zeros.
+/// The invariants of one degree l. Each is (n), or empty if it is not asked for. A particle that is
+/// not valid has zeros.
 struct OrderOfDegree {
   int degree = 0;
   Array<double, 1> q;  ///< qₗ; in 2D |ψₗ|.
@@ -23,6 +25,7 @@ struct OrderOfDegree {
   Array<double, 1> w_average;
 };
 
+/// The orientational order of each particle, for each degree.
 struct BondOrder {
   std::vector<OrderOfDegree> degrees;
   Array<std::int32_t, 1> neighbors;  ///< (n)
@@ -45,6 +48,7 @@ struct BondOrder {
                                    const OrderOptions& options);
 
 /// The degrees that these options give in this dimension, each once.
+/// @throws InvalidArgument for a degree outside 1 to `max_order_degree`.
 [[nodiscard]] std::vector<int> order_degrees(const OrderOptions& options, int dimension);
 
 }  // namespace amorpha::particles

@@ -10,6 +10,7 @@ namespace amorpha::particles {
 inline constexpr int max_rdf_bins = 10'000;
 inline constexpr int max_rdf_types = 16;
 
+/// The shells of g(r), in the frames' unit of length.
 struct RdfOptions {
   double rmax = 0.0;  ///< Required. It may exceed the cell.
   int bins = 200;     ///< Shells of equal width up to rmax; at most `max_rdf_bins`.
@@ -18,7 +19,7 @@ struct RdfOptions {
   int types = 0;
 };
 
-/// On the host.
+/// g(r), on the host.
 struct Rdf {
   Array<double, 1> r;  ///< (bins): the middle of each shell.
   /// (bins): NaN where no frame has two particles and room for a part of the shell.
@@ -52,8 +53,11 @@ class RdfAverage {
   /// several frames may be added element by element. Several threads may call it at once.
   /// @throws InvalidArgument as neighbor_list does, and for a type that is out of range.
   [[nodiscard]] std::vector<double> measure(const Executor& exec, const Frame& frame) const;
+  /// Adds what measure() gave for a frame.
+  /// @throws InvalidArgument if the sums have another length than those of this average.
   void add(std::span<const double> partial_sums);
 
+  /// g(r) over the frames that were added.
   [[nodiscard]] Rdf result() const;
 
  private:
@@ -63,6 +67,7 @@ class RdfAverage {
 };
 
 /// g(r) of one frame. Takes O(n) time at fixed density, and stores no list of pairs.
+/// @throws InvalidArgument as RdfAverage does.
 [[nodiscard]] Rdf rdf(const Executor& exec, const Frame& frame, const RdfOptions& options);
 
 }  // namespace amorpha::particles

@@ -10,7 +10,7 @@
 
 namespace amorpha::particles {
 
-/// All zero if nothing is selected.
+/// A field's statistics over the selected particles; all zero if nothing is selected.
 struct FieldSummary {
   Index count = 0;
   double mean = 0.0;
@@ -19,6 +19,9 @@ struct FieldSummary {
   double participation_ratio = 0.0;
 };
 
+/// Reduces a field to its count, mean, maximum and participation ratio.
+/// @throws InvalidArgument unless there is a flag for each value, and both are on the executor's
+///   device.
 [[nodiscard]] FieldSummary summarize(const Executor& exec, View<const double, 1> values,
                                      View<const bool, 1> selected);
 
@@ -36,6 +39,7 @@ enum class Cut : std::uint8_t {
   shells,
 };
 
+/// The slabs or shells of a profile.
 struct ProfileOptions {
   int axis = 1;   ///< For Cut::axis.
   int bins = 32;  ///< Slabs of equal thickness.
@@ -44,6 +48,7 @@ struct ProfileOptions {
   std::optional<CellVector> vector = std::nullopt;
 };
 
+/// A field's mean in each slab or shell.
 struct Profile {
   Array<double, 1> positions;  ///< (bins): each slab's middle, measured along its normal.
   Array<Index, 1> counts;      ///< (bins)
@@ -60,19 +65,21 @@ struct Profile {
 
 /// Spearman's rank correlation over the selected particles at which neither field is NaN. Equal
 /// values share the mean of their ranks. It is NaN if either field is constant there.
+/// @throws InvalidArgument if the three arrays differ in length or device.
 [[nodiscard]] double rank_correlation(const Executor& exec, View<const double, 1> first,
                                       View<const double, 1> second, View<const bool, 1> selected);
 
 inline constexpr Index max_map_points = 4096 * 4096;
 
+/// The smoothing and the grid of a map, in the frame's unit of length.
 struct MapOptions {
   double length = 0.0;   ///< The Gaussian's standard deviation. Required.
   double spacing = 0.0;  ///< The most between grid points: length / 2 if 0, and ≥ length / 8.
   int axis = 2;          ///< A 3D frame is projected along this cell vector.
 };
 
-/// On a grid that leans with the cell. All have the shape (points along the first edge, along the
-/// second).
+/// A smoothed field, on a grid that leans with the cell. All have the shape (points along the first
+/// edge, along the second).
 struct FieldMap {
   Array<double, 2> x;  ///< In 3D, these are the two coordinates other than MapOptions::axis.
   Array<double, 2> y;
@@ -83,18 +90,25 @@ struct FieldMap {
 /// the selected particles whose value is not NaN and their periodic images. It is NaN where Σ w is
 /// less than that of one particle 3 lengths away. The grid covers the cell or, along an open axis
 /// without a length, the particles. Time and memory are linear in particles plus grid points.
+///
+/// @throws InvalidArgument unless the frame is 2D or 3D, has a value and a flag for each particle,
+///   and the options are in range.
 [[nodiscard]] FieldMap coarse_grain(const Executor& exec, const Frame& frame,
                                     View<const double, 1> values, View<const bool, 1> selected,
                                     const MapOptions& options);
 
+/// The cluster of each particle, and the size of each cluster.
 struct Clusters {
   Array<std::int32_t, 1> labels;  ///< (n): 1 for the largest cluster, 2 for the next; 0 for none.
-  Array<std::int32_t, 1>
-      sizes;  ///< (clusters), falling. Ties go to the cluster with the first row.
+  /// (clusters), falling. Ties go to the cluster with the first row.
+  Array<std::int32_t, 1> sizes;
 };
 
 /// Labels the connected groups of selected particles whose value exceeds `threshold`. Neighbours
 /// are connected, across periodic faces too.
+///
+/// @throws InvalidArgument as neighbor_list does; if the threshold is NaN; or unless there is a
+///   value and a flag for each particle.
 [[nodiscard]] Clusters find_clusters(const Executor& exec, const Frame& frame,
                                      View<const double, 1> values, View<const bool, 1> selected,
                                      double threshold, const NeighborOptions& options);

@@ -11,20 +11,25 @@
 
 namespace amorpha::particles {
 
+/// Whether D²min is the mean or the sum over a particle's bonds.
 enum class Normalize : std::uint8_t { mean, sum };
+/// The frame in which neighbours are found.
 enum class NeighborsFrom : std::uint8_t { reference, current };
 
+/// Which periodic image a particle has moved to.
 enum class Images : std::uint8_t {
   recorded,  ///< Where both frames record their unwrapping, a displacement is the recorded one.
   nearest,   ///< A bond is always the image nearest to where the cell would carry it.
 };
 
+/// How the particles of two frames are paired.
 enum class Match : std::uint8_t {
   automatic,  ///< By id if both frames have ids; else by row, unless the rows show a reordering.
   id,         ///< By id, which both frames must have.
   row,        ///< By row, whatever the ids and the rows show.
 };
 
+/// Who is a neighbour, and how the two frames are compared. Lengths are in the frames' unit.
 struct StrainOptions {
   double cutoff = 0.0;                    ///< Neighbour radius; see NeighborOptions.
   Normalize normalize = Normalize::mean;  ///< Per neighbour, or OVITO's sum.
@@ -43,10 +48,12 @@ struct StrainOptions {
   int nearest = 0;  ///< This or the next takes the place of the cutoff; see NeighborOptions.
   std::optional<VoronoiOptions> voronoi = std::nullopt;
 
+  /// The fields that say who is a neighbour.
   [[nodiscard]] NeighborOptions neighbor_options() const {
     return {cutoff, diameter_rule, pair_cutoffs, nearest, voronoi};
   }
 
+  /// Sets the fields that say who is a neighbour.
   void set_neighbors(const NeighborOptions& rule) {
     cutoff = rule.cutoff;
     diameter_rule = rule.diameter_rule;
@@ -56,7 +63,7 @@ struct StrainOptions {
   }
 };
 
-/// One row for each row of the current frame.
+/// D²min and the local deformation, with one row for each row of the current frame.
 struct LocalStrain {
   Array<double, 1> d2min;            ///< (n), in length².
   Array<double, 3> gradient;         ///< (n, dim, dim): the best-fit F.
@@ -102,6 +109,8 @@ struct LocalStrain {
 /// memory permits, which is quicker and gives the same bits.
 class StrainReference {
  public:
+  /// Prepares the frame on the executor's device.
+  /// @throws InvalidArgument as local_strain does for its reference and options.
   StrainReference(const Executor& exec, const Frame& reference, const StrainOptions& options);
 
   struct Data;
@@ -111,7 +120,7 @@ class StrainReference {
   std::shared_ptr<const Data> data_;
 };
 
-/// As above, on the device that the reference was prepared on.
+/// The local strain against a prepared reference, on the device that the reference was prepared on.
 [[nodiscard]] LocalStrain local_strain(const Executor& exec, const StrainReference& prepared,
                                        const Frame& current);
 

@@ -14,11 +14,13 @@ inline constexpr Index max_window = 10'000;
 /// frame more after it than before.
 [[nodiscard]] constexpr Index window_center(Index size) { return (size - 1) / 2; }
 
+/// How particles are followed through a window; see StrainOptions.
 struct AverageOptions {
   Images images = Images::recorded;
   Match match = Match::automatic;
 };
 
+/// The mean positions over a window, and the doubts about them.
 struct AveragedPositions {
   /// (n, dim), in the rows of the central frame and beside its positions, so that its cell and its
   /// images still hold.

@@ -8,6 +8,7 @@ namespace amorpha::particles {
 /// The Voronoi index counts the faces with 3 to 7 edges.
 inline constexpr int voronoi_orders = 5;
 
+/// The size and the faces of each particle's cell, in the frame's unit of length.
 struct VoronoiCells {
   Array<double, 1> volume;       ///< (n); in 2D the area. It is 0 for a hidden radical cell.
   Array<std::int32_t, 1> faces;  ///< (n): those with a particle beyond them.

@@ -9,7 +9,7 @@ namespace amorpha::random {
 
 inline constexpr Index max_trials = 1'000'000'000'000'000;
 
-/// A multiple of 2⁻⁵³ in [0, 1).
+/// A uniform multiple of 2⁻⁵³ in [0, 1).
 template <class Bits>
 AMORPHA_HD double uniform(Bits& stream) {
   return static_cast<double>(static_cast<std::int64_t>(stream() >> 11)) * 0x1p-53;

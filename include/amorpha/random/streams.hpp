@@ -13,7 +13,7 @@
 
 namespace amorpha::random {
 
-/// Both are those of Salmon et al., SC 2011.
+/// The counter-based generators of Salmon et al., SC 2011.
 enum class Generator : std::uint8_t {
   threefry,  ///< Threefry-2x64-20: the values of Stream. An item's count is of words.
   philox,    ///< Philox4x32-10, which is faster. An item's count is of values.
@@ -45,26 +45,33 @@ struct Parameter {
   bool varies = false;
 };
 
+/// Streams that have drawn nothing yet, on the executor's device.
 [[nodiscard]] Streams make_streams(const Executor& exec, Index items, std::uint64_t seed,
                                    Index phase = 0, Generator generator = Generator::threefry);
 
+/// Words of 64 random bits.
 [[nodiscard]] Array<std::uint64_t, 2> bits(const Executor& exec, Streams& streams, Index draws);
+/// Uniform numbers in [0, 1).
 [[nodiscard]] Array<double, 2> uniform(const Executor& exec, Streams& streams, Index draws);
+/// Normal numbers. The mean is finite, and the standard deviation finite and not negative.
 [[nodiscard]] Array<double, 2> normal(const Executor& exec, Streams& streams, Index draws,
                                       const Parameter<double>& mean = 0.0,
                                       const Parameter<double>& deviation = 1.0);
 
-/// In [0, bound).
+/// Uniform integers in [0, bound). The bound is positive.
 [[nodiscard]] Array<Index, 2> integers(const Executor& exec, Streams& streams, Index draws,
                                        const Parameter<Index>& bound);
 
+/// The successes in 0 to 10¹⁵ trials of probability p.
 [[nodiscard]] Array<Index, 2> binomial(const Executor& exec, Streams& streams, Index draws,
                                        const Parameter<Index>& trials, const Parameter<double>& p);
 
+/// Poisson counts with a mean of 0 to 10¹⁵.
 [[nodiscard]] Array<Index, 2> poisson(const Executor& exec, Streams& streams, Index draws,
                                       const Parameter<double>& mean);
 
-/// Indices into `weights`, which are on the host and need not sum to 1.
+/// Indices into `weights`, each with a chance in proportion to its weight. The weights are on the
+/// host and need not sum to 1.
 [[nodiscard]] Array<Index, 2> roulette(const Executor& exec, Streams& streams, Index draws,
                                        std::span<const double> weights);
 

@@ -18,7 +18,7 @@ void multiply(const Executor& exec, const Matrix& a, View<const double, 2> x, Vi
 void multiply(const Executor& exec, const Matrix& a, View<const float, 1> x, View<float, 1> y);
 void multiply(const Executor& exec, const Matrix& a, View<const double, 1> x, View<double, 1> y);
 
-/// The same for complex vectors, which a complex matrix needs.
+/// y = A x for complex vectors, which a complex matrix needs.
 void multiply(const Executor& exec, const Matrix& a, View<const std::complex<float>, 2> x,
               View<std::complex<float>, 2> y);
 void multiply(const Executor& exec, const Matrix& a, View<const std::complex<double>, 2> x,
@@ -31,20 +31,26 @@ void multiply(const Executor& exec, const Matrix& a, View<const std::complex<dou
 /// The matrix product A B.
 [[nodiscard]] Matrix multiply(const Executor& exec, const Matrix& a, const Matrix& b);
 
+/// A + B, with the entries that either has.
 [[nodiscard]] Matrix add(const Executor& exec, const Matrix& a, const Matrix& b);
+/// A − B, with the entries that either has.
 [[nodiscard]] Matrix subtract(const Executor& exec, const Matrix& a, const Matrix& b);
-/// Has the entries that both have.
+/// The products aᵢⱼ bᵢⱼ, with the entries that both have.
 [[nodiscard]] Matrix multiply_elementwise(const Executor& exec, const Matrix& a, const Matrix& b);
+/// A times a number.
 [[nodiscard]] Matrix scale(const Executor& exec, const Matrix& a, double factor);
 [[nodiscard]] Matrix scale(const Executor& exec, const Matrix& a, std::complex<double> factor);
 
-/// Does not conjugate.
+/// Aᵀ, which is not conjugated.
 [[nodiscard]] Matrix transpose(const Executor& exec, const Matrix& a);
 
-/// These take real matrices too, and share the pattern.
+/// The complex conjugate. This and the next three take real matrices too, and share the pattern.
 [[nodiscard]] Matrix conjugate(const Executor& exec, const Matrix& a);
+/// The real part of each number.
 [[nodiscard]] Matrix real_part(const Executor& exec, const Matrix& a);
+/// The imaginary part of each number.
 [[nodiscard]] Matrix imaginary_part(const Executor& exec, const Matrix& a);
+/// A copy whose numbers are complex.
 [[nodiscard]] Matrix with_complex(const Executor& exec, const Matrix& a);
 
 /// Turns each number x + iy into the real block [[x, −y], [y, x]], which acts on vectors whose
@@ -52,9 +58,11 @@ void multiply(const Executor& exec, const Matrix& a, View<const std::complex<dou
 [[nodiscard]] Matrix as_real(const Executor& exec, const Matrix& a);
 
 /// The inverse of as_real. It reads x and y from the first column of each 2 × 2 block.
+/// @throws InvalidArgument unless the matrix is real, and its blocks have even sides.
 [[nodiscard]] Matrix as_complex(const Executor& exec, const Matrix& real_blocks);
 
 /// Drops the entries whose numbers are all at most `tolerance` in size. NaN stays.
+/// @throws InvalidArgument unless the tolerance is 0 or more.
 [[nodiscard]] Matrix prune(const Executor& exec, const Matrix& a, double tolerance = 0.0);
 
 /// A copy in this precision, which shares the pattern. A complex matrix stays complex.
@@ -71,14 +79,17 @@ void multiply(const Executor& exec, const Matrix& a, View<const std::complex<dou
 [[nodiscard]] Values diagonal(const Executor& exec, const Matrix& a);
 
 /// All numbers, row by row.
+/// @throws OutOfMemory if they do not fit.
 [[nodiscard]] Values to_dense(const Executor& exec, const Matrix& a);
 
 /// One number; 0 if it is not stored. On a GPU each call waits for the device.
+/// @throws InvalidArgument for a place outside the matrix, or a complex matrix.
 [[nodiscard]] double get(const Executor& exec, const Matrix& a, Index row, Index column);
-/// The same for any matrix, where get() refuses a complex one.
+/// As get(), for a real or a complex matrix.
 [[nodiscard]] std::complex<double> get_complex(const Executor& exec, const Matrix& a, Index row,
                                                Index column);
 
+/// Whether the pattern has this place, even if its number is 0.
 [[nodiscard]] bool is_stored(const Executor& exec, const Matrix& a, Index row, Index column);
 
 /// A copy that stores this number, as a zero if it is new. Takes O(entries) time.

@@ -17,6 +17,7 @@ enum class Duplicates : std::uint8_t {
   error,  ///< InvalidArgument.
 };
 
+/// How triplets become a matrix.
 struct AssemblyOptions {
   Duplicates duplicates = Duplicates::sum;
   /// With larger blocks, rows and columns count blocks. The shape still counts numbers.
@@ -26,6 +27,7 @@ struct AssemblyOptions {
   std::optional<AnyView> mask = std::nullopt;
 };
 
+/// A new matrix, and how many duplicates went into it.
 struct Assembled {
   Matrix matrix;
   Index merged = 0;  ///< Triplets that repeated an earlier row and column.
@@ -39,11 +41,12 @@ struct Assembled {
 [[nodiscard]] Assembled from_triplets(const Executor& exec, const Triplets& triplets, Shape shape,
                                       const AssemblyOptions& options = {});
 
-/// The same from compressed rows, whose columns may be unsorted or repeated.
+/// As from_triplets(), from compressed rows, whose columns may be unsorted or repeated.
 [[nodiscard]] Assembled from_csr(const Executor& exec, const AnyView& offsets,
                                  const AnyView& columns, const AnyView& values, Shape shape,
                                  const AssemblyOptions& options = {});
 
+/// The blocks and the owner of borrowed arrays.
 struct BorrowOptions {
   Shape block = {1, 1};
   std::shared_ptr<const void> owner = nullptr;  ///< Kept alive while the arrays are in use.
@@ -61,24 +64,30 @@ struct BorrowOptions {
 
 /// A matrix that shares the pattern of `a`, with a copy of these values in the order of its own.
 /// They decide its type, as in from_triplets.
+/// @throws InvalidArgument unless there is a value for each stored number.
 [[nodiscard]] Matrix with_values(const Executor& exec, const Matrix& a, const AnyView& values);
 
 /// The sorting of one set of rows and columns, kept so that new values need none. Copies share
 /// the data, and several threads may use it at once.
 class AssemblyPlan {
  public:
+  /// Sorts the places of the triplets.
   /// @throws InvalidArgument as from_triplets does.
   AssemblyPlan(const Executor& exec, const AnyView& rows, const AnyView& columns, Shape shape,
                const AssemblyOptions& options = {});
 
-  [[nodiscard]] Index triplets() const;  ///< Skipped ones included.
+  /// The number of triplets, skipped ones included.
+  [[nodiscard]] Index triplets() const;
+  /// The triplets that repeat an earlier row and column.
   [[nodiscard]] Index merged() const;
 
-  /// `values` are in the order of the plan's rows and columns.
+  /// A new matrix of these values, which are in the order of the plan's rows and columns.
+  /// @throws InvalidArgument unless there is a value or a block for each triplet.
   [[nodiscard]] Matrix assemble(const Executor& exec, const AnyView& values) const;
 
   /// Overwrites the values of a matrix that has this plan's pattern. A real one takes only real
   /// values.
+  /// @throws InvalidArgument as assemble() does, and for a matrix with another pattern.
   void refill(const Executor& exec, const AnyView& values, Matrix& matrix) const;
 
   struct Data;

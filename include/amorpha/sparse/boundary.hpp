@@ -30,7 +30,7 @@ void fixed_right_side(const Executor& exec, const Matrix& a,
                       std::type_identity_t<View<const T, 2>> b, const AnyView& unknowns,
                       const AnyView& values, View<T, 2> result);
 
-/// The same for one vector.
+/// The right side that goes with fixed_matrix, for one vector.
 template <class T>
 void fixed_right_side(const Executor& exec, const Matrix& a,
                       std::type_identity_t<View<const T, 1>> b, const AnyView& unknowns,

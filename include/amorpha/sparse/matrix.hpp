@@ -8,6 +8,7 @@
 
 namespace amorpha::sparse {
 
+/// The size of a matrix or of a block.
 struct Shape {
   Index rows = 0;
   Index columns = 0;
@@ -15,15 +16,16 @@ struct Shape {
   friend bool operator==(const Shape&, const Shape&) = default;
 };
 
-/// 32-bit unless a size passes 2³¹ − 1.
+/// A matrix's offsets or columns: 32-bit unless a size passes 2³¹ − 1.
 using Indices = std::variant<Array<std::int32_t, 1>, Array<std::int64_t, 1>>;
-/// A complex number takes two elements: its real part, and then its imaginary part.
+/// A matrix's numbers. A complex one takes two elements: its real part, and then its imaginary
+/// part.
 using Values = std::variant<Array<float, 1>, Array<double, 1>>;
 
 using StoredIndices = std::variant<Storage<std::int32_t>, Storage<std::int64_t>>;
 using StoredValues = std::variant<Storage<float>, Storage<double>>;
 
-/// Of a real number, or of each part of a complex one.
+/// The precision of a real number, or of each part of a complex one.
 enum class Precision : std::uint8_t { float32, float64 };
 
 /// Where a matrix has entries, in compressed rows. An entry is a number or a dense block.
@@ -48,10 +50,12 @@ class Matrix {
          bool is_complex = false);
   Matrix(std::shared_ptr<const Pattern> pattern, Shape block, StoredValues values, bool is_complex);
 
-  /// Counted in numbers, also for a block matrix.
+  /// The rows and columns, counted in numbers, also for a block matrix.
   [[nodiscard]] Shape shape() const;
+  /// The shape of an entry; 1 × 1 without blocks.
   [[nodiscard]] Shape block() const { return block_; }
   [[nodiscard]] bool has_blocks() const { return block_ != Shape{1, 1}; }
+  /// The stored blocks or, without blocks, numbers.
   [[nodiscard]] Index entries() const;
   /// The numbers stored, explicit zeros included.
   [[nodiscard]] Index stored() const { return entries() * block_.rows * block_.columns; }
@@ -66,7 +70,8 @@ class Matrix {
 
   [[nodiscard]] const std::shared_ptr<const Pattern>& pattern() const { return pattern_; }
 
-  /// These throw std::bad_variant_access for another type than the matrix has.
+  /// The arrays of the Pattern. These and values() throw std::bad_variant_access for another type
+  /// than the matrix has.
   template <class I = std::int32_t>
   [[nodiscard]] View<const I, 1> offsets() const {
     return std::get<Storage<I>>(pattern_->offsets).view();
@@ -75,7 +80,8 @@ class Matrix {
   [[nodiscard]] View<const I, 1> columns() const {
     return std::get<Storage<I>>(pattern_->columns).view();
   }
-  /// By entry, and row-major within a block. T is the type of a part, also in a complex matrix.
+  /// The numbers, by entry, and row-major within a block. T is the type of a part, also in a
+  /// complex matrix.
   template <class T = double>
   [[nodiscard]] View<const T, 1> values() const {
     return std::get<Storage<T>>(values_).view();
@@ -102,10 +108,10 @@ class Matrix {
 [[nodiscard]] Matrix to_device(const Executor& exec, const Matrix& a);
 [[nodiscard]] Matrix to_host(const Executor& exec, const Matrix& a);
 
-/// Such as "4 × 4 sparse matrix of float64, 10 stored, on cpu".
+/// One line, such as "4 × 4 sparse matrix of float64, 10 stored, on cpu".
 [[nodiscard]] std::string describe(const Matrix& a);
 
-/// That line, and then a small matrix as a grid, or a large one's first entries.
+/// The line of describe(), and then a small matrix as a grid, or a large one's first entries.
 [[nodiscard]] std::string to_string(const Executor& exec, const Matrix& a);
 
 }  // namespace amorpha::sparse

@@ -18,6 +18,7 @@ using Selection = std::optional<AnyView>;
                                const Selection& columns);
 
 /// The number at each pair of a row and a column; 0 where none is stored.
+/// @throws InvalidArgument if the numbers of rows and columns differ.
 [[nodiscard]] Values values_at(const Executor& exec, const Matrix& a, const AnyView& rows,
                                const AnyView& columns);
 

@@ -11,6 +11,7 @@
 
 namespace amorpha::sparse {
 
+/// The element types that an AnyView can have.
 enum class NumberType : std::uint8_t {
   int32,
   int64,
@@ -65,19 +66,22 @@ struct AnyView {
 /// An array may have this many axes, not counting those that continue the next one in memory.
 inline constexpr int max_strided_axes = 8;
 
-/// Each array is read in row-major order of its indices, whatever its order in memory; that is the
-/// input order. Indices start at 0, and may be floats or complex numbers that hold whole numbers.
+/// Borrows the three fields of some triplets. Each array is read in row-major order of its indices,
+/// whatever its order in memory; that is the input order. Indices start at 0, and may be floats or
+/// complex numbers that hold whole numbers.
 struct Triplets {
   AnyView rows;
   AnyView columns;
   AnyView values;  ///< One for each triplet, or one row-major block.
 };
 
+/// How a flat array holds its triplets.
 enum class FlatOrder : std::uint8_t {
   interleaved,  ///< row, column, value, row, column, value, …
   planar,       ///< All rows, then all columns, then all values.
 };
 
+/// Settles what the shape of an array leaves open for split_triplets().
 struct TripletLayout {
   std::optional<int> field_axis = std::nullopt;  ///< Negative counts from the end.
   FlatOrder flat = FlatOrder::interleaved;       ///< For an array with only one long axis.

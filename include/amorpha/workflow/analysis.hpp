@@ -13,6 +13,7 @@
 
 namespace amorpha::workflow {
 
+/// What an output file holds.
 enum class Product : std::uint8_t {
   fields,   ///< A row for each particle. The next two are also shared by a job's analyses.
   summary,  ///< A row for each frame.
@@ -59,6 +60,7 @@ struct Declaration {
   Options options;
   std::deque<Output> outputs;
 
+  /// Declares an option that names a file.
   void output(Output declared);
   /// Declares the usual outputs of fields: --output, --summary and --profile-output.
   void output_fields();
@@ -66,9 +68,10 @@ struct Declaration {
   void output_particles();
   /// Declares just --profile-output, with which the job also takes --reduce and its like.
   void output_profile();
+  /// Declares an option for the Product::table with the name `result`.
   void output_table(std::string option, std::string result, const std::string& help,
                     std::vector<std::string> signature);
-  /// The same for a Product::rows.
+  /// Declares an option for the Product::rows with the name `result`.
   void output_rows(std::string option, std::string result, const std::string& help,
                    std::vector<std::string> signature);
 };
@@ -114,8 +117,8 @@ struct Frames {
   std::vector<const io::Column*> columns = {};  ///< The current frame's, as in Needs::columns.
   /// The current frame without its types, on the executor's device; not yet in Analysis::start.
   particles::Frame on_device = {};
-  View<const bool, 1> reported =
-      {};  ///< Where the frame lies: the particles to summarise, or empty.
+  /// Where the frame lies: the particles to summarise, or empty.
+  View<const bool, 1> reported = {};
   /// With the option "log": its columns, by their lower-case names, at each frame's step. Every
   /// frame has the same names, also in Setup::first; a value that the log lacks is NaN.
   std::map<std::string, double> logged = {};
@@ -149,8 +152,9 @@ struct Totals {
   Index used = 0;  ///< The frames that were not left out.
 };
 
-/// The runner calls these in the order in which they stand. An InvalidArgument becomes a UsageError
-/// up to start(), and from compute() and derive() a FormatError with the frame's place.
+/// The base of every analysis. The runner calls its functions in the order in which they stand. An
+/// InvalidArgument becomes a UsageError up to start(), and from compute() and derive() a
+/// FormatError with the frame's place.
 class Analysis {
  public:
   Analysis() = default;
@@ -192,6 +196,7 @@ class Analysis {
   }
 };
 
+/// Makes a new analysis, with its options at their defaults.
 using MakeAnalysis = std::function<std::unique_ptr<Analysis>()>;
 
 /// Brings arrays to the executor's device, and keeps the copies. What is there is only borrowed.

@@ -17,13 +17,16 @@ namespace amorpha::workflow {
 /// How many replicates a job's folder holds; 1 for a single run or a file.
 [[nodiscard]] Index count_replicates(const std::filesystem::path& source);
 
+/// Keeps an output from harming a run.
 /// @throws UsageError if writing `output` would replace a checkpoint, or take the place of another
 ///   file that some run or sweep keeps.
 void protect_run_files(const std::filesystem::path& output);
 
+/// Keeps an output from replacing a file that is not empty.
 /// @throws FileError, which names --overwrite, if writing `output` would replace any content.
 void require_new_file(const std::filesystem::path& output);
 
+/// A checkpoint that could be read, and where it was found.
 struct SoundCheckpoint {
   std::filesystem::path path;
   io::EvolutionCheckpoint content;

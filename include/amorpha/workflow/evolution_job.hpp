@@ -9,7 +9,7 @@
 
 namespace amorpha::workflow {
 
-/// Each has a folder.
+/// The most replicates of a job, each of which has a folder.
 inline constexpr Index max_job_replicates = 100'000;
 
 /// For EvolutionJob::resume: the latest generation at which every replicate has a sound checkpoint.
@@ -23,12 +23,14 @@ struct VariedKeyword {
   std::vector<std::string> values;
 };
 
+/// One combination of a sweep's values.
 struct EvolutionCondition {
   std::string name;                 ///< Of its folder, such as "mutation_rate=1e-5,k=750".
   std::vector<std::string> values;  ///< One for each of EvolutionSweep::keywords.
   EvolutionSetup setup;
 };
 
+/// The conditions of a sweep, from plan_sweep().
 struct EvolutionSweep {
   std::vector<std::string> keywords;
   std::vector<EvolutionCondition> conditions;
@@ -47,6 +49,7 @@ using ConditionSetup = std::function<EvolutionSetup(const std::vector<std::strin
                                         std::optional<Index> replicates,
                                         const ConditionSetup& setup_of);
 
+/// What run_evolution() runs, for how long, and where it writes.
 struct EvolutionJob {
   std::filesystem::path folder;  ///< Required. See docs/evolution.md for its layout.
 
@@ -58,8 +61,8 @@ struct EvolutionJob {
   bool overwrite = false;  ///< Whether a run that is already in the folder may be replaced.
 
   std::optional<Index> resume{};  ///< The generation to continue from.
-  std::optional<evolve::Rules>
-      resumed_rules{};  ///< If set, those of the checkpoints must be these.
+  /// If set, the rules that the checkpoints must have.
+  std::optional<evolve::Rules> resumed_rules{};
   /// Without this or `until`, a new run has default_generations, and a resumed one goes to its own
   /// end: the planned one, or else the generation that it had reached.
   std::optional<Index> generations{};
@@ -69,6 +72,7 @@ struct EvolutionJob {
   bool takes_gpu_if_faster = false;       ///< In place of the executor's CPU threads.
 };
 
+/// How far a job got.
 struct EvolutionJobResult {
   Index first_generation = 0;
   Index last_generation = 0;

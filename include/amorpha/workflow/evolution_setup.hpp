@@ -10,7 +10,7 @@
 
 namespace amorpha::workflow {
 
-/// Each choice that is set overrides `params`, and `settings` override those.
+/// What the user chose. Each choice that is set overrides `params`, and `settings` override those.
 struct EvolutionChoices {
   std::optional<evolve::Rules> rules{};
   std::filesystem::path params{};  ///< A `param.in` file.
@@ -29,6 +29,7 @@ struct EvolutionChoices {
   std::vector<std::string> settings{};  ///< Further lines of such a file.
 };
 
+/// The settings of a new run, and any populations that it starts from.
 struct EvolutionSetup {
   io::EvolutionSettings settings{};
   /// In place of a random founder, the population that the replicates continue. It has the
@@ -38,15 +39,17 @@ struct EvolutionSetup {
   std::vector<std::string> origin_names{};       ///< For people: one for each, or one for all.
 };
 
-/// These four throw FileError or FormatError for a file, and InvalidArgument for a bad choice.
+/// The settings with the choices applied. This and the next three throw FileError or FormatError
+/// for a file, and InvalidArgument for a bad choice.
 [[nodiscard]] io::EvolutionSettings with_choices(io::EvolutionSettings settings,
                                                  const EvolutionChoices& choices);
 
+/// A new run from a random founder, or from clones of a wild type.
 [[nodiscard]] EvolutionSetup new_setup(const EvolutionChoices& choices,
                                        std::optional<evolve::Genome> wild_type = {});
 
-/// What is not chosen stays as in each source, but for the seed: by default, that is drawn from the
-/// first source's seed and generation.
+/// A new run that continues the organisms of some checkpoints. What is not chosen stays as in each
+/// source, but for the seed: by default, that is drawn from the first source's seed and generation.
 [[nodiscard]] EvolutionSetup branch_setup(const EvolutionChoices& choices,
                                           std::vector<io::EvolutionCheckpoint> sources);
 
@@ -54,7 +57,8 @@ struct EvolutionSetup {
 [[nodiscard]] EvolutionSetup population_setup(const EvolutionChoices& choices,
                                               std::vector<io::Organisms> populations);
 
-/// By default one for each origin. @throws InvalidArgument unless each origin gets as many.
+/// The number of replicates: that asked for, or else one for each origin.
+/// @throws InvalidArgument unless each origin gets as many.
 [[nodiscard]] Index replicates_for(const EvolutionSetup& setup, std::optional<Index> asked);
 
 /// The replicates from `first` on. Replicate r has the seed + r and, of n origins, number r mod n,

@@ -19,6 +19,7 @@ enum class AverageOf : std::uint8_t {
 
 inline constexpr std::array<std::string_view, 3> average_names{"lineage", "best", "mean"};
 
+/// Which traits tabulate_runs() averages, and over which generations.
 struct RunTableOptions {
   /// Default: the lineage if all runs have a tree, and the best if none has.
   std::optional<AverageOf> of{};
@@ -41,7 +42,7 @@ struct RunTableOptions {
                                   const RunTableOptions& options = {},
                                   const Reporter& reporter = {});
 
-/// As the tables of evolution_reports.hpp are written.
+/// Writes a table from tabulate_runs(), as the tables of evolution_reports.hpp are written.
 void write_run_table(const Executor& exec, const std::filesystem::path& path, Table table);
 
 }  // namespace amorpha::workflow

@@ -9,6 +9,7 @@ namespace amorpha::workflow {
 /// The analyses that amorpha has, each of which is a subcommand.
 [[nodiscard]] std::vector<MakeAnalysis> registered_analyses();
 
+/// The registered analysis with this subcommand's name.
 /// @throws UsageError if none is registered under this name.
 [[nodiscard]] MakeAnalysis analysis_named(std::string_view name);
 
@@ -38,7 +39,7 @@ struct Job {
   bool takes_gpu_if_faster = false;
 };
 
-/// Empty on all ranks but the first.
+/// What a job returns. It is empty on all ranks but the first.
 struct JobResult {
   /// Such as "4 frames" or "the average of 3 frames", with those of a resumed run.
   std::string description;

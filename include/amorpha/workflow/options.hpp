@@ -20,6 +20,7 @@ namespace amorpha::workflow {
 /// A switch takes "true" or "false", and a list has commas between its items.
 using Settings = std::map<std::string, std::string>;
 
+/// One option, with its help and its checks. The functions that return it can be chained.
 struct Option {
   /// Takes the text of a value. @throws InvalidArgument
   using Read = std::function<void(const std::string&)>;
@@ -41,19 +42,26 @@ struct Option {
 
   /// Reads a value that the user gave. @throws InvalidArgument, also for a blank one.
   void give(const std::string& text);
+  /// The help, followed by the default if there is one to show.
   [[nodiscard]] std::string help_with_default() const;
 
+  /// The option must be given.
   Option& required();
+  /// The option may be given only with this other option or analysis.
   Option& needs(std::string other);
+  /// The option may not be given with this other one.
   Option& excludes(std::string other);
   /// Without an argument nothing is recorded, so the option may change when a job resumes.
   Option& recorded_as(Record text = [] { return std::nullopt; });
 
   /// Each number in the value must pass `test`. `range` ends the sentence "but must".
   Option& must(const std::string& range, const std::function<bool(double)>& test);
+  /// Each number must be from `least` to `most`.
   Option& within(Index least, Index most);
+  /// Each number must be `least` or more.
   Option& at_least(Index least);
-  Option& positive();  ///< And finite.
+  /// Each number must be positive and finite.
+  Option& positive();
 };
 
 /// Options that write to variables, which must outlive them and hold the defaults.
@@ -67,13 +75,15 @@ class Options {
   /// The title in the help of the options that follow.
   void group(std::string title) { group_ = std::move(title); }
 
+  /// Declares an option that is read into a variable. `form` stands for its value in the help.
   Option& add(std::string name, Variable variable, std::string form, std::string help);
+  /// Declares an option with its own ways to read and to record a value.
   Option& add(std::string name, Option::Read read, Option::Record record, std::string form,
               std::string help);
   Option& add(Option option) { return options_.emplace_back(std::move(option)); }
 
-  /// One of some words, in either case. If the last is "none", "false" is that and "true" the
-  /// first.
+  /// Declares an option that takes one of some words, in either case. If the last is "none",
+  /// "false" is that and "true" the first.
   template <class T>
   Option& choice(std::string name, T& variable,
                  const std::vector<std::pair<std::string, std::type_identity_t<T>>>& choices,
@@ -92,7 +102,7 @@ class Options {
   }
 
   [[nodiscard]] const std::deque<Option>& all() const { return options_; }
-  /// Null if there is none of that name.
+  /// The option of that name, or null.
   [[nodiscard]] Option* find(const std::string& name);
 
  private:
@@ -107,6 +117,7 @@ class Options {
 /// The items of a list, without the blanks around them and without empty ones.
 [[nodiscard]] std::vector<std::string> split(const std::string& list, char separator = ',');
 
+/// Reads the value of an option.
 /// @throws InvalidArgument, which names the option, unless the text is a positive finite number.
 [[nodiscard]] double positive_number(const std::string& option, const std::string& text);
 

@@ -16,6 +16,7 @@ class OrderedAnalysis : public Analysis {
   /// Comes before start(). A pipe or an iterator gives its frames only once.
   virtual void expect_passes(bool /*can_repeat*/) {}
 
+  /// Receives what compute() kept of the next frame.
   virtual void take(const Executor& exec, std::any kept) = 0;
 
   /// Gives the frames to compute and take once more, numbered from 0 as they first came, or nothing

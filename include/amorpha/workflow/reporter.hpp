@@ -24,6 +24,7 @@ auto as_usage(const Check& check) {
   }
 }
 
+/// How far a job has come.
 struct Progress {
   Index frames = 0;            ///< Written so far.
   double fraction = 0.0;       ///< Of the whole job; estimated from the bytes read.

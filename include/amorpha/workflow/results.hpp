@@ -39,8 +39,10 @@ struct Field {
 using FieldValues = std::variant<Array<double, 1>, Array<double, 2>, Array<double, 3>,
                                  Array<std::int32_t, 1>, Array<bool, 1>>;
 
+/// One cell of a table.
 using Value = std::variant<double, Index, std::string>;
 
+/// A named value for one frame.
 struct Scalar {
   std::string name;
   Value value;
@@ -55,6 +57,7 @@ enum class Shape : std::uint8_t {
   rows,     ///< Something found in a frame, such as an event or a class of particles.
 };
 
+/// A named result with columns of equal length, on the host.
 struct Table {
   struct Column {
     std::string name;

@@ -22,7 +22,8 @@ struct TrajectorySurvey {
   std::optional<double> suggested_cutoff;
 };
 
-/// Parses the first frame, and reads only the headers of the others.
+/// Describes a trajectory. Parses the first frame, and reads only the headers of the others.
+/// @throws FormatError as Trajectory::read does.
 [[nodiscard]] TrajectorySurvey survey(const Executor& exec, io::Trajectory& trajectory,
                                       const Reporter& reporter = {});
 

@@ -120,8 +120,8 @@ class Gmres {
     }
   }
 
-  /// Those whose x has grown until its rounding shows in a residual that is still of the order of
-  /// b.
+  /// The columns whose x has grown until its rounding shows in a residual that is still of the
+  /// order of b.
   [[nodiscard]] Columns mostly_null(const Columns& columns, const double* x,
                                     const PerColumn<Sizes>& residuals) const {
     constexpr double large_residual = 1e-4;

@@ -48,13 +48,13 @@ class Task {
   /// For the next panel of so many columns: as wide as they fill, if the method's vectors then stay
   /// within a budget of memory.
   [[nodiscard]] int width_for(Index columns, Method method) const;
-  /// Of that width, or of width 1 if there is no other.
+  /// A preconditioner of the width from width_for(), or of width 1 if there is no other.
   Preconditioner& preconditioner_for(Index columns, Method method);
 
   /// Makes all later panels narrower than this.
   void narrow_below(int width);
 
-  /// Those of GMRES, or null for ones.
+  /// The weights that GMRES gives the rows, or null for ones.
   const double* row_weights(Panels& panels);
 
   const Executor& exec;
@@ -102,7 +102,7 @@ class Iterate {
   void set_residual(const double* trial);
   /// Makes r the true residual of x, unless it is.
   void refresh_residual();
-  /// Also sets these columns' sizes from it.
+  /// Makes r the true residual, and sets these columns' sizes from it.
   void measure(const Columns& columns);
   /// Copies these columns to x.
   void set_x(const Columns& columns, const double* from);
@@ -134,12 +134,12 @@ struct ErrorEstimate {
 
 [[nodiscard]] PerColumn<ErrorEstimate> estimate_errors(Iterate& it, const Columns& columns);
 
-/// Those whose x is far larger than what the preconditioner makes of b. On a singular matrix, x can
-/// grow along a null vector until its rounding covers any residual.
+/// The columns whose x is far larger than what the preconditioner makes of b. On a singular matrix,
+/// x can grow along a null vector until its rounding covers any residual.
 [[nodiscard]] Columns overgrown(Iterate& it, const Columns& columns, const double* x);
 
-/// Those whose residual is small, and misses the tolerance only by the rounding of A x, for an x
-/// that is not overgrown.
+/// The columns whose residual is small, and misses the tolerance only by the rounding of A x, for
+/// an x that is not overgrown.
 [[nodiscard]] Columns at_rounding_floor(Iterate& it, const Columns& columns);
 
 }  // namespace amorpha::amg::krylov

@@ -82,7 +82,8 @@ class Panels {
   virtual void load(View<const double, 2> from, const Sources& sources, double* to) = 0;
   virtual void store(const double* from, View<double, 2> to, const Sources& sources) = 0;
 
-  /// Of the numbers' sizes, without and with their rows' factors. NaN counts as infinity.
+  /// The largest of the numbers' sizes, without and with their rows' factors. NaN counts as
+  /// infinity.
   virtual Factors<2> largest(const double* x, RowFactor rows) = 0;
   virtual Factors<2> squares(const double* x, const Gauge& gauge) = 0;
   /// Σₖ |row factor| xₖ yₖ
@@ -106,7 +107,7 @@ class Panels {
   virtual void satisfy_dirichlet(const KrylovSystem& system, const double* b, double* x) = 0;
   /// out = |A| |x|
   virtual void multiply_sizes(const sparse::Matrix& a, const double* x, double* out) = 0;
-  /// Those of GMRES; see KrylovSystem::row_power. Empty if all are 1.
+  /// The weights that GMRES gives the rows; see KrylovSystem::row_power. Empty if all are 1.
   virtual Array<double, 1> row_weights(const KrylovSystem& system) = 0;
 
   /// out = a x on the rows whose weight is not 0, and 0 on the others.

@@ -62,7 +62,7 @@ struct RowLayout {
   [[nodiscard]] bool is_plain(Parts vectors) const {
     return parts == 1 && vectors.extent(2) == 1 && map == nullptr;
   }
-  /// Of the solver's vectors for these of the caller.
+  /// The shape of the solver's vectors for these of the caller.
   [[nodiscard]] std::array<Index, 2> working_shape(Parts vectors) const;
   /// A right-hand side, or with `is_solution` a guess.
   void carry_in(const Executor& exec, Parts from, View<double, 2> to, bool is_solution) const;

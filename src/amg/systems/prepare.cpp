@@ -81,7 +81,7 @@ class Preparer {
     if (census_.of(RowKind::zero_diagonal) > 0 || has_both_signs()) find_kinds(0.0);
   }
 
-  /// Of the caller's rows.
+  /// Sorts the caller's rows into kinds, and counts those.
   void find_kinds(double negligible) {
     kinds_ = Array<RowKind, 1>(exec_, {a_->shape().rows});
     census_ = with_row_kernels(exec_, [&](auto kernels, auto on) {

@@ -62,9 +62,10 @@ template <class Backend>
 struct RowKernels {
   /// From the diagonal alone, which tells only the first three kinds apart.
   static Census diagonal_census(Backend backend, const Matrix& matrix);
-  /// Also writes the kind of each row. A diagonal below this share of the rest counts as zero.
+  /// Counts the rows of each kind, and writes each row's kind. A diagonal below this share of the
+  /// rest counts as zero.
   static Census census(Backend backend, const Matrix& matrix, double negligible, RowKind* kinds);
-  /// Or the number of rows.
+  /// The first row of this kind, or the number of rows if there is none.
   static Index first_of_kind(Backend backend, const Array<RowKind, 1>& kinds, RowKind kind);
   /// The first empty row on which b is not 0, or the number of rows.
   static Index first_unmet(Backend backend, const RowKind* kinds, Parts b);

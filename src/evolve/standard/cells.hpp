@@ -10,7 +10,7 @@ namespace amorpha::evolve::standard {
 /// Owns the arrays of a World and its organisms, on one device.
 class Cells {
  public:
-  /// Of completed parameters with one grid, which are all that its replicates will have.
+  /// `kinds` are completed parameters with one grid, which are all that its replicates will have.
   Cells(const Executor& exec, std::span<const Parameters> kinds, Index replicates);
 
   /// Where the conditions go, at most one for each replicate.

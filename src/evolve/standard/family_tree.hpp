@@ -13,7 +13,8 @@ class FamilyTree {
  public:
   using EventsOf = std::function<std::vector<Mutation>(const Birth&)>;
 
-  /// Of a valid state. If that records no tree, add() does nothing and ancestry() is empty.
+  /// Starts from a valid state. If that records no tree, add() does nothing and ancestry() is
+  /// empty.
   explicit FamilyTree(const State& state);
 
   /// Takes the next generations, as (generations, cells). `events_of` is called only for births

@@ -46,7 +46,7 @@ struct Kernels {
 
   static void gather_genomes(Backend backend, const Parcel* parcels, Index count, Word* words);
 
-  /// Of each order's child; NaN if it has none.
+  /// Writes the error of each order's child; NaN if it has none.
   static void gather_errors(Backend backend, const Brood& brood, double* errors);
 };
 

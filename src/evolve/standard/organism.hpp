@@ -43,11 +43,11 @@ class alignas(8) Transcription {
   AMORPHA_HD Transcription(int position, int length, int fifths, bool is_coding)
       : place_(2 * position + (is_coding ? 1 : 0)), size_(8U * (length + 1) + fifths) {}
 
-  /// Of the transcript, just after its promoter.
+  /// The start of the transcript, just after its promoter.
   [[nodiscard]] AMORPHA_HD int position() const { return place_ >> 1; }
   /// −1 if the strand has no terminator.
   [[nodiscard]] AMORPHA_HD int length() const { return static_cast<int>(size_ >> 3) - 1; }
-  /// Of full expression.
+  /// The expression level, in fifths of the full one.
   [[nodiscard]] AMORPHA_HD int fifths() const { return static_cast<int>(size_ & 7); }
   [[nodiscard]] AMORPHA_HD bool is_coding() const { return (place_ & 1) != 0; }
 
@@ -73,7 +73,7 @@ struct Gene {
   AMORPHA_HD void move(int shift) { start += shift; }
 };
 
-/// Those of strand 0 and then those of strand 1, each by position.
+/// An organism's RNAs or genes: those of strand 0 and then those of strand 1, each by position.
 template <class Feature>
 struct Features {
   Feature* all;
@@ -86,7 +86,7 @@ struct Features {
   }
 };
 
-/// Of coding RNAs, other RNAs, functional genes and other genes.
+/// The number and the mean length of coding RNAs, other RNAs, functional genes and other genes.
 struct Census {
   std::array<std::int32_t, 4> counts;
   std::array<double, 4> mean_lengths;

@@ -17,7 +17,7 @@ struct Record {
   std::array<double, mutation_kinds> events;
   Outside outside;
 
-  /// Of the mean, if this is the sum of `count`.
+  /// The mean traits, if this record is the sum of `count` records.
   [[nodiscard]] Traits traits(double count = 1) const;
   [[nodiscard]] Details details(double count = 1) const;
 };

@@ -54,7 +54,7 @@ class Splice {
     }
   };
 
-  /// Of the child so far. What lies past its end is left out.
+  /// A stretch of the child so far. What lies past its end is left out.
   struct Stretch {
     int begin;
     int end;

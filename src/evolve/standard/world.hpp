@@ -18,7 +18,8 @@ struct Occupant {
   const Organism* organism;
 };
 
-/// By cell. All but the occupants and the draws are copies, which spare selection a step.
+/// One generation's arrays, by cell. All but the occupants and the draws are copies, which spare
+/// selection a step.
 struct Generation {
   Occupant* occupants;
   double* fitness;

@@ -46,7 +46,7 @@ struct Eigensystem {
   Dense vectors;               ///< As rows.
 };
 
-/// Of the symmetric part of `a`, with NaN for values if that is not finite.
+/// The eigensystem of the symmetric part of `a`, with NaN for values if that is not finite.
 [[nodiscard]] Eigensystem eigensystem(const Dense& a);
 
 /// The eigenvectors whose values exceed `least`, each times its value to the power ±½. For a Gram

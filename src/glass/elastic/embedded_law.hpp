@@ -83,7 +83,7 @@ struct EmbeddedLaw {
     return {record.pieces + place.piece, place.u, 1.0 / r, record.side};
   }
 
-  /// Those of φ alone, and without its stiffness. They need no embeddings.
+  /// The terms of φ alone, and without its stiffness. They need no embeddings.
   [[nodiscard]] AMORPHA_HD PairTerms bare_terms(const Spot& spot) const {
     const auto& [piece, u, inverse, side] = spot;
     const double scale = distances.per_unit * inverse;

@@ -11,7 +11,7 @@ namespace {
 
 using Members = std::vector<FreeMotions::Member>;
 
-/// For each body. An arm is as yet a position, at which the body is in one piece.
+/// The members of each body. An arm is as yet a position, at which the body is in one piece.
 std::vector<Members> members_of(const Solid& solid, const Bodies& bodies,
                                 View<const double, 1> masses) {
   const Index n = solid.system.size;

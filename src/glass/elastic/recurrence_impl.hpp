@@ -34,7 +34,7 @@ struct Probes {
 
 template <class Backend>
 struct ProbeKernels {
-  /// Those from `first` on. They are 0 where the weight is.
+  /// Writes the probe vectors from `first` on. They are 0 where the weight is.
   static void write(Backend backend, int dimension, const double* weights, Index first,
                     Probes probes, Panels out);
 };

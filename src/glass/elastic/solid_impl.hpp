@@ -6,7 +6,7 @@
 
 namespace amorpha::glass {
 
-/// Of the backbone: each pair counts twice.
+/// The particles and bonds of the backbone. Each pair counts as two bonds.
 struct Headcount {
   Index particles = 0;
   Index bonds = 0;

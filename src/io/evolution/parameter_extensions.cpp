@@ -45,7 +45,7 @@ constexpr auto aevol_extensions = std::to_array<AevolExtension>({
      "indiv_age individual_"},
 });
 
-/// Those that version 5 dropped, each with the way out.
+/// The keywords that version 5 dropped, each with the way out.
 constexpr auto version_4_keywords = std::to_array<std::pair<std::string_view, std::string_view>>({
     {"initial_genome_length", "write CHROMOSOME_INITIAL_LENGTH"},
     {"selection_pressure", "put the number at the end of SELECTION_SCHEME"},

@@ -38,7 +38,8 @@ struct CellSource {
 /// Whether float32 holds each value of a column of reals on the host.
 [[nodiscard]] bool fits_float32(const TableColumn& column);
 
-/// Whether it does, and some value takes nearly all of that type's bits, as no round number would.
+/// Whether fits_float32() holds, and some value takes nearly all of that type's bits, as no round
+/// number would.
 [[nodiscard]] bool was_float32(const TableColumn& column);
 
 /// The executor for where the table's columns lie: `exec` or its host.

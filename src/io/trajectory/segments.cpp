@@ -37,7 +37,8 @@ bool are_parts_of_a_frame(const std::vector<std::filesystem::path>& files,
   }
 }
 
-/// Of the last bytes before `size`, but for those of a header, where DCD counts its frames.
+/// A checksum of the last bytes before `size`, but for those of a header, where DCD counts its
+/// frames.
 std::uint32_t tail_checksum(const std::filesystem::path& path, std::uint64_t size) {
   constexpr std::uint64_t header = 32;
   std::string bytes(std::min<std::uint64_t>(size - std::min(size, header), 512), '\0');

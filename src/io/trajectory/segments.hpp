@@ -23,7 +23,7 @@ class Segments {
   [[nodiscard]] std::uint64_t bytes_in(std::size_t segment) const {
     return ends_[segment + 1] - ends_[segment];
   }
-  /// Of all bytes, how many lie before this offset.
+  /// The fraction of all bytes that lie before this offset.
   [[nodiscard]] double fraction_before(std::size_t segment, std::uint64_t offset) const;
 
   /// With several threads, the next segments are decompressed meanwhile.

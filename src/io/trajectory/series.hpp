@@ -18,7 +18,7 @@ namespace amorpha::io {
 [[nodiscard]] std::optional<std::vector<std::filesystem::path>> present_files(
     const std::vector<std::filesystem::path>& paths);
 
-/// Whether it is a pattern with LAMMPS's % for the number of a rank.
+/// Whether the path is a pattern with LAMMPS's % for the number of a rank.
 [[nodiscard]] bool names_ranks(const std::filesystem::path& path);
 
 /// What the files of all ranks share: the name with % for the rank, by the first of `patterns` that

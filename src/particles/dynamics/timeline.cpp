@@ -31,7 +31,7 @@ bool all_advance(const std::vector<double>& intervals) {
   return !intervals.empty() && std::ranges::all_of(intervals, [](double x) { return x > 0.0; });
 }
 
-/// Those that go forward, in rising order.
+/// The intervals that go forward, in rising order.
 std::vector<double> advances_of(std::vector<double> intervals) {
   std::erase_if(intervals, [](double x) { return !(x > 0.0 && std::isfinite(x)); });
   std::ranges::sort(intervals);

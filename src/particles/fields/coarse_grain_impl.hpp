@@ -64,7 +64,7 @@ struct MapGrid {
 
 template <class Backend>
 struct MapKernels {
-  /// Of x · dual.
+  /// The range of x · dual over the particles.
   static Range<double> extent(Backend backend, Positions positions, CellVector dual, int dimension);
   static FieldMap smooth(Backend backend, Positions positions, View<const double, 1> values,
                          View<const bool, 1> selected, MapGrid grid);

@@ -25,7 +25,7 @@ void gather_or_fill(const Executor& exec, View<const std::int32_t, 1> rows, View
 [[nodiscard]] Array<double, 1> sines(const Executor& exec, View<const double, 1> angles,
                                      double shift);
 
-/// All true.
+/// So many flags, all true.
 [[nodiscard]] Array<bool, 1> all_flags(const Executor& exec, Index rows);
 
 }  // namespace amorpha::particles

@@ -7,7 +7,7 @@
 namespace amorpha::workflow {
 namespace {
 
-/// Those of OrderOfDegree's q, w, q_average and w_average.
+/// The column names of OrderOfDegree's q, w, q_average and w_average.
 std::array<std::string, 4> invariant_names(int degree, int dimension) {
   const std::string q = concat(dimension == 2 ? "psi" : "q", degree);
   if (dimension == 2) return {q, q + "_angle", q + "_average", q + "_average_angle"};

@@ -19,7 +19,7 @@ class Masses {
   [[nodiscard]] bool are_given() const { return !column_.empty() || !by_type_.empty(); }
   /// "all 1", "the potential's", "mass column" or "by type: 1=1, 2=2.5".
   [[nodiscard]] std::string describe(const glass::Potential& potential = {}) const;
-  /// Those of the potential, with the column of masses if there is one.
+  /// The needs of the potential, with the column of masses if there is one.
   [[nodiscard]] Needs needs(const PotentialInput& potential) const;
   /// Points out a column of masses that is passed over for masses of 1.
   void note_unused(const Setup& setup, const glass::Potential& potential) const;

@@ -7,7 +7,7 @@
 
 namespace amorpha::workflow {
 
-/// Of statistics, in one step of a rank.
+/// The most rows of statistics in one step of a rank.
 inline constexpr Index most_rows = Index{1} << 18;
 
 /// One of a rank's runs, before it is part of a population.

@@ -11,7 +11,7 @@
 namespace amorpha::workflow {
 namespace {
 
-/// Of either layout, since titles and line breaks are passed over.
+/// The file may have either layout, since titles and line breaks are passed over.
 bool holds_generation(const std::filesystem::path& file, const std::vector<RunFolder>& folders,
                       Index generation) {
   io::LineReader lines(file);

@@ -74,7 +74,7 @@ class EvolutionRun {
     genomes_.emplace(job_.final_genomes);
   }
 
-  /// Or until the stop check fires, or memory runs out.
+  /// Evolves to the last generation, or until the stop check fires, or memory runs out.
   void evolve_to_end() {
     const int ranks = lockstep_.ranks().size();
     if (const Index idle = ranks - std::ssize(plan_.folders); is_first_ && idle > 0) {

@@ -19,12 +19,12 @@ using JobFolders = std::vector<std::vector<RunFolder>>;
 /// The r of a folder named replicate_<r>.
 [[nodiscard]] std::optional<Index> replicate_number(const std::filesystem::path& folder);
 
-/// Of each condition of a new job.
+/// The number of replicates in each condition of a new job.
 [[nodiscard]] inline Index replicates_of(const EvolutionJob& job) {
   return job.sweep.conditions.empty() ? job.replicates : job.sweep.replicates;
 }
 
-/// Those of a new job.
+/// The folders that a new job will have.
 [[nodiscard]] JobFolders folders_for(const EvolutionJob& job);
 
 /// Whether a job has begun a run in this very folder.

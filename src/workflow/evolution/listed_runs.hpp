@@ -34,8 +34,8 @@ struct ListedRun {
 [[nodiscard]] bool can_have_value(const RunFolder& folder, const io::EvolutionCheckpoint& run,
                                   const std::string& keyword, const std::string& value);
 
-/// Those that shape the evolution, each keyword once. Every kind of mutation has its rate, and
-/// there is a MUTATION_RATE if those that are on share one.
+/// The settings that shape the evolution, each keyword once. Every kind of mutation has its rate,
+/// and there is a MUTATION_RATE if those that are on share one.
 [[nodiscard]] KeywordValues settings_that_matter(const evolve::Parameters& parameters);
 
 /// With a row for each run: the varied keywords, and the other settings that differ, unless they

@@ -31,7 +31,7 @@ struct RunFolder {
   [[nodiscard]] std::filesystem::path checkpoint(Index generation) const;
   [[nodiscard]] FileError no_checkpoint(Index generation, Index last) const;
 
-  /// Those on the disk, by generation; an original `.zae` only where we have none.
+  /// The checkpoints on the disk, by generation; an original `.zae` only where we have none.
   [[nodiscard]] std::map<Index, std::filesystem::path> checkpoints() const;
 
   /// Kept beside the checkpoints, whose bytes must not depend on how long a run was to be.

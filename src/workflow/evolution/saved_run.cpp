@@ -22,7 +22,7 @@ RunFolder chosen_folder(const std::filesystem::path& job, std::optional<Index> r
   return folder;
 }
 
-/// Those that fit the choice, the latest last. There is at least one.
+/// The checkpoints that fit the choice, the latest last. There is at least one.
 std::vector<std::filesystem::path> fitting_checkpoints(const std::filesystem::path& source,
                                                        std::optional<Index> replicate,
                                                        std::optional<Index> generation) {

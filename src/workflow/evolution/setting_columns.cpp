@@ -105,7 +105,7 @@ bool also_sets(const std::string& typed, const std::string& setting) {
          });
 }
 
-/// Whether it differs within a sweep, and runs of the same condition agree in it.
+/// Whether a setting differs within a sweep, and runs of the same condition agree in it.
 bool follows_conditions(const std::vector<ListedRun>& runs, const RunValues& values) {
   std::map<KeywordValues, std::string> by_condition;
   std::map<std::filesystem::path, std::string> by_sweep;

@@ -7,7 +7,7 @@ namespace amorpha::workflow {
 
 /// One of the original programs' statistics files, which has a row for each generation.
 struct StatisticsLayout {
-  /// Of the best or the mean organism. The reduced rule sets have no details.
+  /// The traits of the best or the mean organism. The reduced rule sets have no details.
   struct Source {
     const evolve::Traits& traits;
     const evolve::Details* details;

@@ -19,7 +19,7 @@ struct FramePair {
   std::shared_ptr<LazySnapshot> current;
   double fraction_done = 0.0;  ///< An estimate of how much of the job is done with this frame.
 
-  /// Of both frames, once they are parsed.
+  /// A checksum of both frames, once they are parsed.
   [[nodiscard]] std::uint64_t digest() const {
     return current->digest() + (reference ? 3 * reference->digest() : 0);
   }
@@ -98,7 +98,8 @@ class FramePairs {
   /// A frame as the analyses see it, which may have been kept.
   std::shared_ptr<LazySnapshot> fetch(const Executor& exec, Index index, bool may_lag = false);
   std::shared_ptr<LazySnapshot> fetch_window(const Executor& exec, Index index, bool may_lag);
-  /// Of a recent window, else read by `ahead_` or, if `may_lag` and that is past it, `behind_`.
+  /// A frame from a recent window, else read by `ahead_` or, if `may_lag` and that is past it,
+  /// `behind_`.
   std::shared_ptr<LazySnapshot> fetch_stored(const Executor& exec, Index index, bool may_lag);
   [[nodiscard]] bool is_one_pass() const { return is_pipe_ || (source_.supply && !source_.size); }
   /// If the job follows its input, it waits for the frame.

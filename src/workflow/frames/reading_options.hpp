@@ -5,7 +5,8 @@
 
 namespace amorpha::workflow {
 
-/// Those for the reference are left out unless `reading.compares`.
+/// Declares the options of a Reading. Those for the reference are left out unless
+/// `reading.compares`.
 void declare_options(Options& options, Reading& reading);
 
 }  // namespace amorpha::workflow

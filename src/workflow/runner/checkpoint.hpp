@@ -33,7 +33,8 @@ struct Fingerprint {
 
 struct SavedOutput {
   io::OutputMark mark;
-  /// Of the partial file up to the mark, as another job may write to the same name meanwhile.
+  /// A checksum of the partial file up to the mark, as another job may write to the same name
+  /// meanwhile.
   std::uint32_t sample_checksum = 0;
 };
 
@@ -43,7 +44,7 @@ struct Checkpoint {
   std::vector<SavedOutput> outputs;                      ///< After those frames.
   std::map<std::string, Index> counts = {};              ///< What the job has counted in them.
   std::map<std::string, std::vector<double>> sums = {};  ///< Of each analysis, over them.
-  /// Of all that those frames were computed from; see chained().
+  /// A checksum of all that those frames were computed from; see chained().
   std::optional<std::uint64_t> digest = 0;
   /// A file without a digest may have this other checksum instead, if a broken frame stopped it.
   std::optional<std::uint32_t> sources = std::nullopt;

@@ -23,7 +23,7 @@ class Classifier {
   /// A particle that is not valid in one of the columns' analyses, or has NaN, is in no class.
   [[nodiscard]] FrameClasses classify(FrameResults& found) const;
 
-  /// Those that get columns of their own, with "rest" last unless they are all the types.
+  /// The classes that get columns of their own, with "rest" last unless they are all the types.
   [[nodiscard]] const std::vector<std::string>& shown() const { return shown_; }
   /// Shows all of these. False if they are too many.
   [[nodiscard]] bool show_all(const FrameClasses& classes);

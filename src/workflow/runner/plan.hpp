@@ -89,7 +89,7 @@ class Plan {
 
  private:
   void declare_writing();
-  /// Of the analyses and then the runner, each with its Sink::analysis.
+  /// The outputs of the analyses and then of the runner, each with its Sink::analysis.
   [[nodiscard]] std::vector<std::pair<Output*, std::size_t>> outputs();
   [[nodiscard]] Index analyses_with(const std::string& option);
   void prepare_relaxer();
@@ -102,7 +102,7 @@ class Plan {
   void check_relations(const Options& group, const std::string& owner);
 };
 
-/// Whether it is files, and neither a pipe nor a program.
+/// Whether the source is files, and neither a pipe nor a program.
 [[nodiscard]] inline bool can_read_again(const io::Source& source) {
   return !source.supply && !source.is_pipe();
 }

@@ -40,13 +40,13 @@ class RangeWriter {
 
   /// Takes the bulk out of a frame's large outputs, and keeps it until it is placed.
   void withhold(FrameOutput& frame);
-  /// Of the earliest frame that is not placed; no starts drop it.
+  /// Says where in each file the earliest frame that is not placed starts. An empty list drops it.
   void place(const std::vector<std::uint64_t>& starts);
   [[nodiscard]] bool awaits_place() const { return placed_ < withheld_.size(); }
 
   /// Writes what is placed.
   void write();
-  /// Also puts it on the disk.
+  /// Writes what is placed, and puts it on the disk.
   void sync();
 
  private:

@@ -22,7 +22,7 @@ class Reducer {
   /// @throws UsageError if they are too many for columns, and no other table shows them.
   void settle_classes(FrameResults& first, const Reporter& reporter);
 
-  /// Those that are wanted.
+  /// The tables that are wanted.
   [[nodiscard]] std::vector<Table> tables(FrameResults& found) const;
 
  private:

@@ -43,7 +43,7 @@ class Payload {
     return payload;
   }
 
-  /// Without so many bytes at its start.
+  /// The payload without so many bytes at its start.
   [[nodiscard]] Payload from(Index offset) const;
   void read(Index offset, void* to, Index bytes) const;
 

@@ -20,7 +20,7 @@ void check_last_row(const LineReader& lines, Index rows, char separator);
 [[nodiscard]] SourceFrame table_frame(Rows rows, RowLayout layout, const TableTop& top,
                                       const ReadOptions& options);
 
-/// Whether it has a column frame, step or timestep.
+/// Whether the table has a column frame, step or timestep.
 [[nodiscard]] bool counts_frames(const RowLayout& layout);
 
 /// Gives a frame for each value in that column, in rising order. `lines` is at the first row.

@@ -33,7 +33,7 @@ class XtcBits {
 
   [[nodiscard]] Index bytes_used() const { return (position_ + 7) / 8; }
 
-  /// Of 1 to 56 bits.
+  /// Reads a number of 1 to 56 bits.
   std::uint64_t number(int bits) { return advance(bits) >> (64 - bits); }
 
   /// The digits of one number of up to 72 bits, whose lower two have these bases.
