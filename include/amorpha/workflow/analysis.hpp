@@ -1,6 +1,6 @@
 #pragma once
 
-// What the runner asks of an analysis. docs/analyses.md shows how to add one.
+// What the runner asks of an analysis. CONTRIBUTING.md shows how to add one.
 
 #include <amorpha/io/snapshot.hpp>
 #include <amorpha/workflow/options.hpp>
@@ -57,6 +57,9 @@ struct Declaration {
   bool describes_structure = false;
   /// It needs the frames' unflipped cells and Setup::initial_cell, even though it does not compare.
   bool measures_cell_strain = false;
+  /// The particles that it gets must be at a minimum of their energy by themselves. So the option
+  /// "relax" minimises a frame after the option "types" has selected them, and not before.
+  bool needs_minimum = false;
   Options options;
   std::deque<Output> outputs;
 

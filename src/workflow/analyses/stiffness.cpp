@@ -18,7 +18,7 @@ class StiffnessAnalysis final : public Analysis {
     declared.name = "stiffness";
     declared.purpose = "Map the local shear and bulk moduli of a glass";
     declared.example = "glass.dump --potential cuzr.json --relax -o stiffness.dump";
-    declared.describes_structure = declared.is_costly = true;
+    declared.describes_structure = declared.is_costly = declared.needs_minimum = true;
     Options& options = declared.options;
     options.group("Local moduli");
     potential_.declare(options).required();

@@ -14,7 +14,7 @@ class VdosAnalysis final : public Analysis {
     declared.name = "vdos";
     declared.purpose = "Average the vibrational density of states over frames";
     declared.example = "glass.dump --potential cuzr.json --relax -o vdos.csv";
-    declared.is_costly = true;
+    declared.is_costly = declared.needs_minimum = true;
     Options& options = declared.options;
     options.group("The spectrum");
     potential_.declare(options).required();

@@ -33,17 +33,16 @@ const io::Snapshot& LazySnapshot::parsed(const Executor& exec,
     for (const auto& member : window_) digest_ = io::scrambled(digest_) + member->digest();
   } else {
     frame = raw_.value().parse(exec, options);
-    // The particles that are left out still pull on the others.
     const bool relaxes = relaxer != nullptr && relaxer->is_on;
+    // The particles that are left out still pull on the others.
+    const bool selects_last = relaxes && !relaxer->follows_selection;
     const auto keep_types = [&] {
       if (!types.empty()) frame.keep(frame.has_type(types, exec).view(), exec);
     };
-    if (!relaxes) keep_types();
+    if (!selects_last) keep_types();
     if (!header_.is_supplied) digest_ = frame.digest(exec);
-    if (relaxes) {
-      relaxer->relax(exec, frame);
-      keep_types();
-    }
+    if (relaxes) relaxer->relax(exec, frame);
+    if (selects_last) keep_types();
   }
   exec.synchronize();
   snapshot_ = std::move(frame);

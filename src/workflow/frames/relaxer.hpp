@@ -10,13 +10,14 @@ namespace amorpha::workflow {
 /// The option "relax", which replaces each frame by its inherent structure before any analysis.
 struct Relaxer {
   bool is_on = false;
+  bool follows_selection = false;  ///< It gets only the particles of the selected types.
   PotentialInput potential;
   glass::RelaxOptions options;
   std::function<void(const std::string&)> warn = Reporter{}.warn;
 
   void declare(Options& declared);
 
-  /// The frame has all its particles, and stays on its device. Several threads may call it at once.
+  /// The frame stays on its device. Several threads may call it at once.
   void relax(const Executor& exec, io::Snapshot& frame) const;
 
  private:

@@ -191,7 +191,16 @@ Index Plan::analyses_with(const std::string& option) {
 }
 
 void Plan::prepare_relaxer() {
-  if (relaxer.is_on) return relaxer.potential.read();
+  if (relaxer.is_on) {
+    relaxer.follows_selection = all_declare(&Declaration::needs_minimum);
+    for (const PlannedAnalysis& planned : analyses) {
+      require(reading.types.empty() || relaxer.follows_selection || !planned.declared.needs_minimum,
+              "with ", spelled("types"), " and ", switched_on("relax"), ", ", planned.declared.name,
+              " needs the minimum of those types alone, but another analysis needs that of all "
+              "particles; run them one at a time");
+    }
+    return relaxer.potential.read();
+  }
   for (const char* name : {"potential", "force-tolerance"}) {
     const Option* option = options.find(name);
     require(option == nullptr || !option->is_given || analyses_with(name) > 0, spelled(name),

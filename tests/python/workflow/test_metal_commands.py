@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from jobs import contents, parse_table, vectors
 from metals import quenched, write_alloy
-from moduli_cases import CASES, DISCS, assert_near
+from moduli_cases import CASES, DISCS, KA, assert_near
 from support import dump_frame, read_csv, run
 
 import amorpha
@@ -71,6 +71,19 @@ def test_particles_that_are_left_out_still_pull(study, here):
     _, _, minima, types = study
     rows = by_frame("strain", "warm.dump", "--cutoff", 5, "--types", 2, "--relax", *POTENTIAL)[-1]
     assert_near(vectors(rows, "{}", 3), minima[-1][0].positions[types == 2], 1e-9)
+
+
+def test_an_analysis_of_a_minimum_relaxes_only_the_selected_types(here):
+    glass_file, potential = CASES / f"{KA}.dump", ("--potential", CASES / f"{KA}.json")
+    run("convert", glass_file, "--types", 1, "-o", "large.dump")
+    selecting = ("stiffness", glass_file, "--types", 1, "--relax", *potential)
+    [selected], [alone] = (
+        by_frame(*selecting),
+        by_frame("stiffness", "large.dump", "--relax", *potential),
+    )
+    assert selected.tobytes() == alone.tobytes()
+    refused = run(*selecting, "--with", "energy", "-o", "both.csv", status=2)
+    assert "stiffness needs the minimum of those types alone" in refused.stderr
 
 
 def test_converted_minima_can_be_read_again_and_show_their_strain(study, here, device):

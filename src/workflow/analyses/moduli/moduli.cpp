@@ -15,6 +15,7 @@ class ModuliAnalysis final : public Analysis {
     declared.example =
         "glass.dump --potential ka.json --relax --modes 10 --fields fields.dump -o moduli.json";
     declared.is_costly = declared.has_report = declared.measures_cell_strain = true;
+    declared.needs_minimum = true;
     options_.declare(declared.options);
     declared.output(
         {"output", Product::json,
@@ -22,7 +23,7 @@ class ModuliAnalysis final : public Analysis {
          "moduli"});
     declared.output({"summary", Product::summary, "One row for each frame"});
     declared.output({"fields", Product::fields,
-                     "Results for each particle: .dump, .lammpstrj, .csv, .xyz or .txt"});
+                     "Results for each particle: .dump, .lammpstrj, .csv, .xyz, .txt or .gsd"});
   }
 
   void prepare() override {
