@@ -154,7 +154,8 @@ void add_analysis_flags(CLI::App& command, Analysis analysis, AnalysisFlags& fla
   if (analysis == &Subject::inspect) declare_rules(options, flags.choices);
   options.group("Output");
   options.add("output", &flags.output, "CSV", "The table; also .txt, .gz or .zst; - for stdout");
-  options.add("overwrite", &flags.overwrite, "", "Replace a file that holds particles");
+  options.add("overwrite", &flags.overwrite, "",
+              "Replace the output even if it is a particle trajectory");
   if (traces) {
     options.add("ancestors", &flags.ancestors, "CSV", "Its ancestor in each generation");
     options.add("robustness", &flags.robustness, "CSV", "How its ancestors' offspring fare");

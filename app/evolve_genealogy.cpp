@@ -72,7 +72,8 @@ void add_evolve_genealogy(CLI::App& evolve, Ranks& ranks) {
   options.group("Output");
   options.add("output", &flags->output, "FILE", "Newick, in generations; - for stdout");
   options.add("coalescences", &flags->coalescences, "CSV", "The ancestors at which lines meet");
-  options.add("overwrite", &flags->overwrite, "", "Replace a file that holds particles");
+  options.add("overwrite", &flags->overwrite, "",
+              "Replace the output even if it is a particle trajectory");
   flags->compute.declare(options, "auto or cpu");
   add_evolve_flags(command, options);
   command.footer("Example: amorpha evolve genealogy run --sample 50 -o tree.nwk");

@@ -36,6 +36,11 @@ void add_branch_flags(CLI::App& command, EvolveFlags& flags) {
   options.add("width", &flags.choices.width, "W", "Of the grid; another size is resampled");
   options.add("height", &flags.choices.height, "H", "Of the grid");
   declare_job(options, flags, "Of 32 bits (default: a new one, drawn from the source's)");
+  for (const char* inherited :
+       {"mutation_rate", "w-max", "selection-strength", "gaussian", "backup_step", "stats-step"}) {
+    std::string& help = options.find(inherited)->help;
+    help = help.substr(0, help.rfind("(default")) + "(default: the source's)";
+  }
   add_evolve_flags(command, options);
   command.footer("Example: amorpha evolve branch wild -m 1e-4 --replicates 5 -n 5000 -o fast");
 }

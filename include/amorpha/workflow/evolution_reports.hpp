@@ -1,8 +1,8 @@
 #pragma once
 
-// The tables of docs/evolution.md and lineages.md. Each file is CSV or, if its name ends in `.txt`,
-// separated by spaces; "-" is standard output. All throw FileError, and InvalidArgument for another
-// name.
+// The tables of docs/evolution.md, lineages.md and genealogies.md. Each file is CSV or, if its name
+// ends in `.txt`, separated by spaces; "-" is standard output. All throw FileError, and
+// InvalidArgument for another name.
 
 #include <amorpha/evolve/evaluate.hpp>
 #include <amorpha/evolve/genealogy.hpp>
