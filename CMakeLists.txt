@@ -12,7 +12,7 @@ option(AMORPHA_TESTS "Build the C++ tests and examples" OFF)
 option(AMORPHA_BENCHMARKS "Build the C++ benchmarks" OFF)
 option(AMORPHA_FUZZERS "Build the libFuzzer targets (clang only)" OFF)
 option(AMORPHA_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
-option(AMORPHA_UNITY "Compile each folder as one file: faster at first, slower after an edit" ON)
+option(AMORPHA_UNITY "Compile each module as one file: faster at first, slower after an edit" ON)
 option(AMORPHA_WERROR "Treat warnings as errors" OFF)
 
 if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")

@@ -3,6 +3,7 @@ add_executable(amorpha_command
   evolve_genealogy.cpp evolve_run.cpp evolve_start.cpp evolve_sweep.cpp evolve_table.cpp info.cpp
   linear_system.cpp main.cpp plot.cpp solve.cpp solve_report.cpp)
 amorpha_configure(amorpha_command)
+amorpha_optimize_lightly(amorpha_command)
 target_link_libraries(amorpha_command PRIVATE amorpha::amorpha CLI11::CLI11
                                               nlohmann_json::nlohmann_json)
 set_target_properties(amorpha_command PROPERTIES

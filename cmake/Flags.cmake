@@ -1,5 +1,5 @@
 # Compiler settings for the project's own targets. Most of a file's compile time goes to the standard
-# headers, hence the unity build; file-local names must differ within a folder.
+# headers, hence the unity build; file-local names must differ within a module.
 function(amorpha_configure target)
   set_target_properties(${target} PROPERTIES CXX_STANDARD 20 CXX_STANDARD_REQUIRED ON
                                              CUDA_STANDARD 20 CUDA_STANDARD_REQUIRED ON
@@ -30,6 +30,11 @@ function(amorpha_configure target)
   endif()
   target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${host}>"
                                            "$<$<COMPILE_LANGUAGE:CUDA>:${cuda}>")
+endfunction()
+
+# For a target that only calls the library. An optimised build of it then takes a third less time.
+function(amorpha_optimize_lightly target)
+  target_compile_options(${target} PRIVATE "$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<CONFIG:Release>>:-O1>")
 endfunction()
 
 # For a shared object. It keeps our static CUDA runtime apart from PyTorch's.

@@ -25,13 +25,15 @@ target_link_libraries(amorpha PRIVATE Threads::Threads $<BUILD_INTERFACE:OpenMP:
 
 set_target_properties(amorpha PROPERTIES UNITY_BUILD_MODE GROUP)
 
-# Adds sources; the .cu files only to a CUDA build. A folder's C++ files are one unity group.
+# Adds sources; the .cu files only to a CUDA build. A module's C++ files are one unity group, but
+# the two largest modules are two each, so that several cores share them.
 function(amorpha_sources)
   set(together ${ARGN})
   list(FILTER together INCLUDE REGEX "\\.cpp$")
   file(RELATIVE_PATH folder "${PROJECT_SOURCE_DIR}/src" "${CMAKE_CURRENT_SOURCE_DIR}")
-  string(REPLACE / _ folder "${folder}")
-  set_property(SOURCE ${together} TARGET_DIRECTORY amorpha PROPERTY UNITY_GROUP ${folder})
+  string(REGEX MATCH "^(io/trajectory|particles/|[a-z]+)" group "${folder}")
+  string(REPLACE / _ group "${group}")
+  set_property(SOURCE ${together} TARGET_DIRECTORY amorpha PROPERTY UNITY_GROUP ${group})
   if(NOT AMORPHA_HAS_CUDA)
     list(FILTER ARGN EXCLUDE REGEX "\\.cu$")
   endif()

@@ -41,7 +41,8 @@ PairMoments take_panel(std::span<const double>& moments) {
 }
 
 /// Weights at the Chebyshev nodes that have the same moments as the modes.
-std::vector<PanelNode> nodes_from_moments(CorrelationSums<const double> sums, Panels panels) {
+std::vector<PanelNode> nodes_from_moments(CorrelationSums<const double> sums,
+                                          WavenumberPanels panels) {
   constexpr Index order = panel_order;
   std::vector<PanelNode> nodes;
   for (Index panel = 0; panel < panels.count; ++panel) {

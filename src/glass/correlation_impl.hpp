@@ -12,7 +12,7 @@ namespace amorpha::glass {
 
 inline constexpr std::size_t panel_order = 16;
 
-struct Panels {
+struct WavenumberPanels {
   Index count;
   double width;
 };
@@ -47,7 +47,8 @@ struct CorrelationKernels {
                                          bool of_pairs);
   /// For each panel, the field's moments and then the density's, over both signs of q.
   static std::vector<double> moments(Backend backend, const Spectrum& spectrum, Powers field,
-                                     Powers density, Panels panels, Plane plane, bool in_plane);
+                                     Powers density, WavenumberPanels panels, Plane plane,
+                                     bool in_plane);
   /// For each radius, the four sums in the order of PanelNode.
   static std::vector<double> ring_sums(Backend backend, View<const PanelNode, 1> nodes, Radii radii,
                                        int dimension);
@@ -87,7 +88,7 @@ Array<double, 1> CorrelationKernels<Backend>::smoothed_power(Backend backend,
 struct PanelPlace {
   Mesh mesh;
   View<const Mode, 1> modes;
-  Panels panels;
+  WavenumberPanels panels;
   Plane plane;
   bool in_plane;
 
@@ -105,7 +106,7 @@ struct PanelPlace {
 template <class Backend>
 std::vector<double> CorrelationKernels<Backend>::moments(Backend backend, const Spectrum& spectrum,
                                                          Powers field, Powers density,
-                                                         Panels panels, Plane plane,
+                                                         WavenumberPanels panels, Plane plane,
                                                          bool in_plane) {
   using Sums = std::array<double, 2 * panel_order>;
   const PanelPlace place{spectrum.mesh(), spectrum.modes(), panels, plane, in_plane};

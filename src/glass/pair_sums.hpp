@@ -30,7 +30,7 @@ inline double farthest_point(const CorrelationOptions& options) {
 }
 
 /// On a panel, a wave of frequency r is a polynomial to within 2 (r · width / 4)ⁿ / n!.
-inline Panels panels_for(const CorrelationOptions& options, double range) {
+inline WavenumberPanels panels_for(const CorrelationOptions& options, double range) {
   constexpr double order = panel_order;
   const double widest = 4.0 *
                         std::pow(options.tolerance / 20.0 * std::tgamma(order + 1.0), 1.0 / order) /
@@ -48,7 +48,7 @@ struct CorrelationSums {
 };
 
 struct CorrelationLayout {
-  Panels panels;
+  WavenumberPanels panels;
   Pixels pixels;
   std::size_t moments, map_points;
 

@@ -9,7 +9,7 @@ namespace amorpha::amg {
 namespace {
 
 template <class Scalar>
-constexpr int parts_of = std::is_same_v<Scalar, double> ? 1 : 2;
+constexpr int parts_in_scalar = std::is_same_v<Scalar, double> ? 1 : 2;
 
 template <class Scalar>
 void apply_map(const LinearMap<Scalar>& map, const Executor& exec, Index rows, const double* x,
@@ -22,7 +22,7 @@ template <class Scalar>
 class MapPreconditioner final : public PlainPreconditioner {
  public:
   MapPreconditioner(const Executor& exec, const LinearMap<Scalar>& map, Index rows)
-      : PlainPreconditioner(exec, rows * parts_of<Scalar>), map_(map), rows_(rows) {}
+      : PlainPreconditioner(exec, rows * parts_in_scalar<Scalar>), map_(map), rows_(rows) {}
 
  private:
   void solve(const Executor& exec, const double* r, double* z) override {
@@ -51,7 +51,7 @@ template <class Scalar>
 Array<double, 2> real_column(const Executor& exec, View<const Scalar, 1> vector,
                              std::string_view operation, std::string_view name) {
   require_on_device(exec, vector, operation, name);
-  constexpr int parts = parts_of<Scalar>;
+  constexpr int parts = parts_in_scalar<Scalar>;
   const View<const double, 2> numbers(reinterpret_cast<const double*>(vector.data()),
                                       {vector.size(), parts}, {vector.strides()[0], sizeof(double)},
                                       exec.device());
@@ -85,7 +85,7 @@ KrylovSolution<Scalar> solve_with_maps(const Executor& exec, Method method,
   const KrylovSystem system{
       .rows = column.size(),
       .multiply = [&](const double* x, double* y) { apply_map(a, exec, rows, x, y); },
-      .is_complex = parts_of<Scalar> == 2};
+      .is_complex = parts_in_scalar<Scalar> == 2};
   const auto make = [&](const Executor& on, int) -> std::unique_ptr<Preconditioner> {
     if (!given.preconditioner) return std::make_unique<IdentityPreconditioner>(on, system.rows);
     return std::make_unique<MapPreconditioner<Scalar>>(on, given.preconditioner, rows);

@@ -17,7 +17,7 @@ constexpr std::size_t trunk_header_size = trunk_magic.size() + 2 * sizeof(std::u
 /// Only whole blocks are stored, so a short run needs no such file.
 constexpr std::size_t trunk_block = 4096;
 
-std::string bytes_at(const File& file, std::uint64_t offset, std::uint64_t most) {
+std::string stored_at(const File& file, std::uint64_t offset, std::uint64_t most) {
   std::string bytes(std::min(most, file.size()), '\0');
   bytes.resize(file.read_at(offset, bytes));
   return bytes;
@@ -34,8 +34,8 @@ evolve::TrunkGap store_trunk(const std::filesystem::path& path, const evolve::St
   Packer header{std::string(trunk_magic)};
   header.put(state.seed, checksum_of(trunk.substr(0, trunk_block)));
   const File file(path, O_RDWR | O_CREAT);
-  const std::string found = bytes_at(file, 0, trunk_header_size);
-  const std::string stored = bytes_at(file, trunk_header_size, trunk.size());
+  const std::string found = stored_at(file, 0, trunk_header_size);
+  const std::string stored = stored_at(file, trunk_header_size, trunk.size());
   const bool is_of_this_run =
       header.bytes.starts_with(found) || stored.starts_with(trunk.substr(0, trunk_block));
   if (!is_of_this_run) return {};
@@ -59,7 +59,7 @@ bool fill_gap(std::string_view trunk, evolve::Ancestry& ancestry) {
 std::string restore_trunk(const std::filesystem::path& path, evolve::Ancestry& ancestry) {
   try {
     const File file = File::for_reading(path);
-    if (fill_gap(bytes_at(file, trunk_header_size, ancestry.gap.bytes), ancestry)) return {};
+    if (fill_gap(stored_at(file, trunk_header_size, ancestry.gap.bytes), ancestry)) return {};
     return path.string() + ": the file is damaged, or is that of another run";
   } catch (const FileError& error) {
     return error.what();

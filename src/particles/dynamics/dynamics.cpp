@@ -147,7 +147,7 @@ class DynamicsAverage::State {
 
   std::optional<Timeline> timeline_;
   std::optional<LagSums> sums_;
-  std::optional<Window> window_;
+  std::optional<OriginWindow> window_;
   Index next_ = 0;  ///< This and the next are frames of a later pass.
   Index end_ = 0;
   bool is_done_ = false;

@@ -2,7 +2,7 @@
 
 namespace amorpha::particles {
 
-void Window::add(const Executor& exec, Index number, std::shared_ptr<TracedFrame> frame) {
+void OriginWindow::add(const Executor& exec, Index number, std::shared_ptr<TracedFrame> frame) {
   constexpr Index tiles_in_launch = 1 << 15;
   if (number < first_origin_) return;
   bool is_origin = number < end_origin_ && timeline_.last_target(number) > number;
@@ -30,7 +30,7 @@ void Window::add(const Executor& exec, Index number, std::shared_ptr<TracedFrame
   if (tiles_ >= tiles_in_launch) flush(exec);
 }
 
-void Window::flush(const Executor& exec) {
+void OriginWindow::flush(const Executor& exec) {
   find_centroids(exec, arrivals_);
   sums_.add(exec, pairs_);
   arrivals_.clear();

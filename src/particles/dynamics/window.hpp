@@ -9,9 +9,9 @@ namespace amorpha::particles {
 /// One pass along the run. It holds each origin until its last pair, and takes on origins in order
 /// until its memory is full. So every lag gets its pairs in the same order, however many passes
 /// share them.
-class Window {
+class OriginWindow {
  public:
-  Window(const Timeline& timeline, LagSums& sums, Index first_origin, double memory)
+  OriginWindow(const Timeline& timeline, LagSums& sums, Index first_origin, double memory)
       : timeline_(timeline),
         sums_(sums),
         first_origin_(first_origin),

@@ -36,9 +36,9 @@ Groups regroup(const Executor& exec, const Groups& groups, const std::vector<std
   });
 }
 
-Groups cross(const Executor& exec, const Groups& outer, const Groups& inner) {
+Groups intersect(const Executor& exec, const Groups& outer, const Groups& inner) {
   return dispatch(exec, [&]<class Backend>(Backend backend) {
-    return GroupKernels<Backend>::cross(backend, outer, inner);
+    return GroupKernels<Backend>::intersect(backend, outer, inner);
   });
 }
 

@@ -55,7 +55,7 @@ struct Classes {
                              const std::vector<std::int32_t>& targets, Index count);
 
 /// A group for each pair, in which `inner` runs fastest.
-[[nodiscard]] Groups cross(const Executor& exec, const Groups& outer, const Groups& inner);
+[[nodiscard]] Groups intersect(const Executor& exec, const Groups& outer, const Groups& inner);
 
 [[nodiscard]] std::vector<Index> sizes_of(const Executor& exec, const Groups& groups);
 

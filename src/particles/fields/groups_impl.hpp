@@ -31,7 +31,7 @@ struct GroupKernels {
   static Classes classify(Backend backend, std::span<const Values> columns, Flags selected);
   static Groups regroup(Backend backend, const Groups& groups, const std::int32_t* targets,
                         Index count);
-  static Groups cross(Backend backend, const Groups& outer, const Groups& inner);
+  static Groups intersect(Backend backend, const Groups& outer, const Groups& inner);
   /// The deviation needs each group's mean.
   static Array<double, 1> reduce(Backend backend, const Groups& groups, Values values,
                                  Flags selected, Reduction reduction, const double* means);
@@ -170,7 +170,7 @@ Groups GroupKernels<Backend>::regroup(Backend backend, const Groups& groups,
 }
 
 template <class Backend>
-Groups GroupKernels<Backend>::cross(Backend backend, const Groups& outer, const Groups& inner) {
+Groups GroupKernels<Backend>::intersect(Backend backend, const Groups& outer, const Groups& inner) {
   const std::int32_t* slow = outer.labels.data();
   const std::int32_t* fast = inner.labels.data();
   const Index width = inner.count;

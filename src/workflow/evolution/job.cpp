@@ -131,7 +131,7 @@ class EvolutionRun {
   /// The first rank sizes each stretch so that it takes about a fifth of a second, and all stop
   /// after the same one. All runs save whenever one does, so that they can resume together.
   void advance() {
-    using Clock = std::chrono::steady_clock;
+    using Timer = std::chrono::steady_clock;
     const Index longest = 1 + most_rows * lockstep_.ranks().size() / std::ssize(plan_.folders);
     Index saved = generation_;
     Index backup = lockstep_.least(cohorts_->next_backup(generation_));
@@ -142,14 +142,14 @@ class EvolutionRun {
                                  : std::min({generation_ + stretch, backup, plan_.last}));
       const auto count = static_cast<double>(target - generation_);
       if (target == generation_) break;
-      const Clock::time_point before = Clock::now();
+      const Timer::time_point before = Timer::now();
       generation_ = lockstep_.least(cohorts_->advance(target));
       verify_lock();
       if (generation_ < target) {
         if (generation_ > saved) cohorts_->save_earlier(generation_, saved);
         return;
       }
-      const double seconds = std::chrono::duration<double>(Clock::now() - before).count();
+      const double seconds = std::chrono::duration<double>(Timer::now() - before).count();
       stretch = std::clamp<Index>(static_cast<Index>(0.2 * count / (seconds + 1e-9)), 1,
                                   std::min(8 * stretch, longest));
       if (generation_ == backup) {

@@ -370,12 +370,12 @@ bool FramePairs::keeps_frames() const {
 // Only the first frames of a run need their references and windows parsed anew, but its output
 // waits in memory.
 Index FramePairs::longest_run(bool writes_particles) const {
-  constexpr Index most_rows = 1'000'000;
+  constexpr Index most_held_rows = 1'000'000;
   const Index sharing_windows = (reading_.average - 1) / std::abs(selection_.step());
   if (!keeps_frames() && sharing_windows == 0) return 1;
   const Index most_frames = std::max<Index>(16, 4 * sharing_windows);
   const Index rows = writes_particles ? first_.current->header().count : 0;
-  return std::clamp<Index>(most_rows / (rows + 1), 1, most_frames);
+  return std::clamp<Index>(most_held_rows / (rows + 1), 1, most_frames);
 }
 
 double FramePairs::expected_frames() const {

@@ -197,7 +197,7 @@ void Reducer::add_reductions(FrameResults& found, const particles::Groups* rows,
     table.columns.push_back({name, reduced(found, rows != nullptr ? *rows : *own, each)});
   }
   if (shown == nullptr) return;
-  if (rows != nullptr) shown = &own.emplace(particles::cross(exec, *rows, *shown));
+  if (rows != nullptr) shown = &own.emplace(particles::intersect(exec, *rows, *shown));
   const std::vector<std::string>& classes = classifier_->shown();
   for (const Reduced& each : by_class_)
     add_by_class(table, reduced_name(each.column.name, each.reduction), classes,
