@@ -5,6 +5,8 @@ project(amorpha VERSION 0.1.0 LANGUAGES CXX
 set(AMORPHA_CUDA AUTO CACHE STRING "Build the GPU code: ON, OFF, or AUTO for nvcc with a GPU or a cluster")
 set(AMORPHA_MPI AUTO CACHE STRING "Build with MPI: ON, OFF, or AUTO if it is found")
 set_property(CACHE AMORPHA_CUDA AMORPHA_MPI PROPERTY STRINGS AUTO ON OFF)
+set(AMORPHA_KERNELS all CACHE STRING "Copies of the CPU's loops to compile: all, avx2 or portable")
+set_property(CACHE AMORPHA_KERNELS PROPERTY STRINGS all avx2 portable)
 option(AMORPHA_PRIVATE_FFTW "Link a renamed copy of the static FFTW, which no other code can disturb" ON)
 option(AMORPHA_COMMAND "Build the amorpha command" ON)
 option(AMORPHA_PYTHON "Build the Python extension" OFF)

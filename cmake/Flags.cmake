@@ -6,6 +6,13 @@ function(amorpha_configure target)
                                              UNITY_BUILD ${AMORPHA_UNITY} UNITY_BUILD_BATCH_SIZE 0)
   target_compile_definitions(${target} PRIVATE AMORPHA_HAS_CUDA=$<BOOL:${AMORPHA_HAS_CUDA}>)
 
+  if(AMORPHA_KERNELS MATCHES "^(avx2|portable)$")
+    string(TOUPPER "AMORPHA_KERNELS_${AMORPHA_KERNELS}" only_copy)
+    target_compile_definitions(${target} PRIVATE ${only_copy})
+  elseif(NOT AMORPHA_KERNELS STREQUAL "all")
+    message(FATAL_ERROR "AMORPHA_KERNELS is '${AMORPHA_KERNELS}', but must be all, avx2 or portable")
+  endif()
+
   # Without contraction, every device rounds the same way; the code writes fma where it wants one.
   set(host -ffp-contract=off -fno-math-errno -Wall -Wextra -Wpedantic -Wshadow)
   set(cuda --fmad=false --extended-lambda --expt-relaxed-constexpr

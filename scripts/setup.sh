@@ -34,7 +34,7 @@ install_python_packages() {
 install_build_tools() {
   install_packages g++ cmake ninja-build ccache zlib1g-dev libzstd-dev libisal-dev libbz2-dev \
     liblzma-dev libcli11-dev libeigen3-dev nlohmann-json3-dev libfftw3-dev librandom123-dev \
-    libopenmpi-dev openmpi-bin python3-dev python3-venv
+    python3-dev python3-venv
   install_python_packages 'nanobind>=2.11' numpy matplotlib
   if command -v ccache >/dev/null; then
     export CMAKE_CXX_COMPILER_LAUNCHER=ccache CMAKE_CUDA_COMPILER_LAUNCHER=ccache

@@ -40,7 +40,7 @@ template <class Work>
 template <class Work>
 void for_each_vector_chunk(Cpu backend, Index n, Index chunk, const Work& work) {
 #if AMORPHA_X86
-  if (simd_level() >= Simd::avx2) {
+  if (takes_avx2_copy()) {
     for_each_chunk(backend, n, chunk,
                    [&](Index begin, Index end) { detail::run_with_avx2(work, begin, end); });
     return;

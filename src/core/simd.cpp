@@ -16,6 +16,10 @@ Simd supported() {
 #if AMORPHA_X86
   if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") ||
       !__builtin_cpu_supports("bmi2")) {
+#ifdef AMORPHA_KERNELS_AVX2
+    throw Error(
+        "this processor lacks AVX2, which this build needs; rebuild with AMORPHA_KERNELS=all");
+#endif
     return Simd::portable;
   }
   const bool wide = __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl") &&

@@ -22,4 +22,18 @@ enum class Simd : std::uint8_t { portable, avx2, avx512 };
 /// Caps the level for the whole process, so that tests can reach every path.
 void limit_simd(Simd highest);
 
+/// The loops that all backends share are compiled twice, with AVX2 and without. A build may make
+/// the choice a constant (the CMake option AMORPHA_KERNELS), and the compiler then drops the other
+/// copy.
+[[nodiscard]] inline bool takes_avx2_copy() {
+  [[maybe_unused]] const Simd level = simd_level();
+#if defined(AMORPHA_KERNELS_AVX2)
+  return true;
+#elif defined(AMORPHA_KERNELS_PORTABLE)
+  return false;
+#else
+  return level >= Simd::avx2;
+#endif
+}
+
 }  // namespace amorpha

@@ -24,7 +24,7 @@ template <class Work>
 template <class Work>
 void with_avx2(const Work& work) {
 #if AMORPHA_X86
-  if (simd_level() >= Simd::avx2) return detail::call_with_avx2(work);
+  if (takes_avx2_copy()) return detail::call_with_avx2(work);
 #endif
   work();
 }

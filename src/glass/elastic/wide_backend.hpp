@@ -90,7 +90,7 @@ void dispatch_packs(const Executor& exec, [[maybe_unused]] int width, Run run) {
 #endif
 #if AMORPHA_X86
   if (simd_level() == Simd::avx512 && width == 8) return run(Wide<8>{exec});
-  if (simd_level() >= Simd::avx2) return run(Wide<4>{exec});
+  if (takes_avx2_copy()) return run(Wide<4>{exec});
 #endif
   run(Wide<2>{exec});
 }
