@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import sys
-import warnings
 from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
 
@@ -12,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._errors import InputWarning
+from ._errors import warn
 from ._scalars import positive_integer
 from ._tensors import gpu_of_tensor, is_tensor, resolved
 
@@ -142,7 +141,7 @@ def device_name(gpu: int) -> str:
 def executor_named(name: str, threads: int) -> _core.Executor:
     executor = _core.Executor(name, threads)
     if name == "auto" and executor.why_not_gpu:
-        warnings.warn(f"running on the CPU, as {executor.why_not_gpu}", InputWarning, stacklevel=4)
+        warn(f"running on the CPU, as {executor.why_not_gpu}")
     return executor
 
 

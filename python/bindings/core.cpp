@@ -87,7 +87,12 @@ void bind_core(nb::module_& module) {
   note_main_thread();
   stop_work_at_exit();
   module.attr("version") = build_info().version;
-  module.def("build_info", describe_build);
+  module.def(
+      "build_info", describe_build,
+      "What this build contains, and the GPUs that it can see.\n\n"
+      "The keys are ``version``, ``compiler``, ``cuda`` and ``mpi``, of which the last two are "
+      "empty if they are not built in; ``simd``, the CPU's instruction set in use; and "
+      "``gpus``, a list of names.");
 
   nb::class_<Executor>(module, "Executor")
       .def("__init__",

@@ -30,4 +30,4 @@ def test_a_warning_points_at_the_callers_line(name):
 def test_no_module_counts_stack_levels_itself():
     package = Path(amorpha.__file__).parent
     counting = {path.name for path in package.rglob("*.py") if "stacklevel" in path.read_text()}
-    assert counting <= {"_errors.py", "_arrays.py"}
+    assert counting == {"_errors.py"}
