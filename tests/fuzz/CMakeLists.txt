@@ -1,4 +1,4 @@
-# One libFuzzer target for each parser. docs/formats.md says how to run them.
+# One libFuzzer target for each parser. CONTRIBUTING.md says how to run them.
 
 if(AMORPHA_HAS_CUDA)
   message(FATAL_ERROR "The fuzzers run on the CPU: configure with -DAMORPHA_CUDA=OFF")

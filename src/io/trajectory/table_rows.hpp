@@ -1,6 +1,6 @@
 #pragma once
 
-// The grammar of every table that amorpha reads; docs/formats.md states it.
+// The grammar of every table that amorpha reads; docs/particle-tables.md states it.
 
 #include <functional>
 

@@ -20,6 +20,8 @@ FENCE = re.compile(r"^```(\S*)[^\n]*\n(.*?)^```", re.MULTILINE | re.DOTALL)
 DEVELOPERS_PAGES = ("README.md", "docs/architecture", "docs/benchmarks")
 #: test_tutorials.py runs the tutorials, and the scripts do what the install page says.
 RUN_ELSEWHERE = ("docs/tutorials/", "docs/install.md")
+#: They show the first tutorial's glass.
+FRONT_PAGES = ("README.md", "docs/index.md")
 PROJECT = """cmake_minimum_required(VERSION 3.22)
 project(snippet LANGUAGES CXX)
 find_package(amorpha REQUIRED)
@@ -95,6 +97,8 @@ def run_cpp(code, prefix):
 @for_pages(fences_of)
 def test_the_code_runs_in_order(page, folder, request):
     """A `text` fence is what the fence before it prints."""
+    if name_of(page) in FRONT_PAGES:
+        shutil.copytree(ROOT / "docs" / "tutorials" / "data", folder, dirs_exist_ok=True)
     runners = {
         "sh": run_shell,
         "python": lambda code: call(sys.executable, "-c", code),
