@@ -23,6 +23,9 @@ function(amorpha_configure target)
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND AMORPHA_UNITY)
     list(APPEND host -Wno-subobject-linkage)  # It takes the included .cpp files for headers.
   endif()
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    list(APPEND host --param=ggc-min-heapsize=1048576)  # The compiler spends less on its own garbage.
+  endif()
   if(AMORPHA_WERROR)
     list(APPEND host -Werror)
     list(APPEND cuda -Werror=all-warnings)

@@ -10,9 +10,10 @@ import sys
 
 
 def main() -> int:
-    if sys.argv[1:2] == ["plot"]:
-        from amorpha.plot._command import main as plot
+    if sys.argv[1:2] != ["plot"]:
+        folder = os.path.dirname(__file__)  # noqa: PTH120
+        os.execv(f"{folder}/amorpha/bin/amorpha", sys.argv)
 
-        return plot(sys.argv[2:])
-    folder = os.path.dirname(__file__)  # noqa: PTH120
-    os.execv(f"{folder}/amorpha/bin/amorpha", sys.argv)
+    from amorpha.plot._command import main as plot
+
+    return plot(sys.argv[2:])

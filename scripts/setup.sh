@@ -32,10 +32,15 @@ install_python_packages() {
 }
 
 install_build_tools() {
-  install_packages g++ cmake ninja-build ccache zlib1g-dev libzstd-dev libisal-dev libbz2-dev \
+  install_packages g++ cmake ninja-build zlib1g-dev libzstd-dev libisal-dev libbz2-dev \
     liblzma-dev libcli11-dev libeigen3-dev nlohmann-json3-dev libfftw3-dev librandom123-dev \
     python3-dev python3-venv
   install_python_packages 'nanobind>=2.11' numpy matplotlib
+}
+
+# For scripts that are run again after an edit. A first build takes a little longer with it.
+use_ccache() {
+  install_packages ccache
   if command -v ccache >/dev/null; then
     export CMAKE_CXX_COMPILER_LAUNCHER=ccache CMAKE_CUDA_COMPILER_LAUNCHER=ccache
   fi
