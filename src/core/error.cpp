@@ -8,7 +8,7 @@ std::string join(std::initializer_list<Printable> parts) {
   std::ostringstream text;
   text.exceptions(std::ios::badbit);  // Or a lack of memory would silently cut the text short.
   text.imbue(std::locale::classic());
-  for (const Printable& part : parts) part.print(text);
+  for (const Printable& part : parts) part.print(text, part.value);
   return text.str();
 }
 

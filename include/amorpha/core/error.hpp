@@ -62,24 +62,20 @@ namespace detail {
 
 /// A borrowed value of any type that a stream prints. With it, the thousands of messages share one
 /// compiled function.
-class Printable {
- public:
-  template <class T>
-  explicit Printable(const T& value)
-      : value_(&value),
-        print_([](std::ostream& out, const void* own) { out << *static_cast<const T*>(own); }) {}
-
-  void print(std::ostream& out) const { print_(out, value_); }
-
- private:
-  const void* value_;
-  void (*print_)(std::ostream&, const void*);
+struct Printable {
+  const void* value;
+  void (*print)(std::ostream&, const void*);
 };
+
+template <class T>
+Printable printable(const T& value) {
+  return {&value, [](std::ostream& out, const void* own) { out << *static_cast<const T*>(own); }};
+}
 
 /// A literal or a manipulator becomes a pointer, so that literals of all lengths are one type.
 template <class T>
-using Printed = const std::conditional_t<std::is_array_v<T> || std::is_function_v<T>,
-                                         std::decay_t<const T>, T>&;
+using Printed =
+    std::conditional_t<std::is_array_v<T> || std::is_function_v<T>, std::decay_t<const T>, T>;
 
 [[nodiscard]] std::string join(std::initializer_list<Printable> parts);
 [[noreturn]] void refuse(std::initializer_list<Printable> parts);
@@ -89,7 +85,7 @@ using Printed = const std::conditional_t<std::is_array_v<T> || std::is_function_
 /// Joins the parts as a stream would print them.
 template <class... Parts>
 [[nodiscard]] std::string concat(const Parts&... parts) {
-  return detail::join({detail::Printable(static_cast<detail::Printed<Parts>>(parts))...});
+  return detail::join({detail::printable<detail::Printed<Parts>>(parts)...});
 }
 
 /// A count with its noun, such as "1 frame" or "2 frames".
@@ -100,8 +96,7 @@ template <class... Parts>
 /// Throws InvalidArgument with the joined parts unless `condition` holds.
 template <class... Parts>
 void require(bool condition, const Parts&... parts) {
-  if (!condition)
-    detail::refuse({detail::Printable(static_cast<detail::Printed<Parts>>(parts))...});
+  if (!condition) detail::refuse({detail::printable<detail::Printed<Parts>>(parts)...});
 }
 
 }  // namespace amorpha
