@@ -44,7 +44,8 @@ endfunction()
 
 # For a target that only calls the library. An optimised build of it then takes a third less time.
 function(amorpha_optimize_lightly target)
-  target_compile_options(${target} PRIVATE "$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<CONFIG:Release>>:-O1>")
+  target_compile_options(${target} PRIVATE "$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<CONFIG:Release>>:-O1>"
+    "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-maybe-uninitialized>")  # At this level it misfires.
 endfunction()
 
 # For a shared object. It keeps our static CUDA runtime apart from PyTorch's.
