@@ -55,11 +55,14 @@ int run(Ranks& ranks, int count, char** arguments) {
     fail(ranks, error);
     return end_by(ranks, stop_signal());
   } catch (const FileError& error) {
+    if (error.code() == ENOMEM)
+      return fail(ranks, Error(concat("out of memory (", error.what(), ")")));
     // A reader such as `head` has seen enough, which deserves no message.
     return error.code() == EPIPE ? end_by(ranks, SIGPIPE) : fail(ranks, error);
   } catch (const std::bad_alloc&) {
     return fail(ranks, Error("out of memory"));
   } catch (const std::system_error& error) {
+    if (error.code() == std::errc::not_enough_memory) return fail(ranks, Error("out of memory"));
     // All that std::thread says is "Resource temporarily unavailable".
     if (error.code() != std::errc::resource_unavailable_try_again) return fail(ranks, error);
     return fail(ranks, Error("cannot start a thread: out of memory, or past a limit on threads; "
