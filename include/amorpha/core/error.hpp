@@ -69,7 +69,8 @@ struct Printable {
 
 template <class T>
 Printable printable(const T& value) {
-  return {&value, [](std::ostream& out, const void* own) { out << *static_cast<const T*>(own); }};
+  return {static_cast<const void*>(&value),
+          [](std::ostream& out, const void* own) { out << *static_cast<const T*>(own); }};
 }
 
 /// A literal or a manipulator becomes a pointer, so that literals of all lengths are one type.
