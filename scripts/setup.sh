@@ -60,7 +60,9 @@ install_nvcc() {
 build_preset() {
   local preset=$1
   shift
-  cmake --preset "$preset" -DAMORPHA_PYTHON=ON -DPython_EXECUTABLE="$(command -v python3)" "$@"
+  # The flags of an earlier run, such as CI's unoptimised GPU code, must not linger.
+  cmake --preset "$preset" -DAMORPHA_PYTHON=ON -DPython_EXECUTABLE="$(command -v python3)" \
+    -DCMAKE_CUDA_FLAGS="${CUDAFLAGS-}" --no-warn-unused-cli "$@"
   cmake --build --preset "$preset"
   export PATH="$PWD/build/$preset/bin:$PATH" PYTHONPATH="$PWD/build/$preset/python"
 }
