@@ -13,8 +13,9 @@ namespace {
 /// For a replicate that has no checkpoint of a generation that those before it have.
 [[noreturn]] void refuse_to_resume(const RunFolder& folder, const std::vector<RunFolder>& all) {
   const auto is_bare = [](const RunFolder& each) { return each.checkpoints().empty(); };
+  // A job that was killed among its first checkpoints has nothing to lose.
   const std::string way_on =
-      std::ranges::all_of(all, is_bare)
+      std::ranges::all_of(all, is_bare) || std::ranges::none_of(all, &RunFolder::holds_results)
           ? "start the run anew"
           : concat("move ", folder.path.string(), " away, and the other runs go on without it");
   throw FileError(

@@ -156,6 +156,18 @@ def test_a_sweep_resumes_after_a_spreadsheet_saved_its_conditions(finished):
     assert "of 2 replicates" in sweep(finished, "-r", "last", "-n", 1).stderr
 
 
+def test_a_sweep_killed_among_its_first_checkpoints_is_started_anew(folder):
+    flags = (*RATES, *SMALL, "--replicates", 2, "-n", 3)
+    sweep(folder, *flags)
+    whole = files(folder)
+    for path in [*folder.glob("*/*/stats/*"), *folder.glob("*/*/backup/backup_3.ckpt")]:
+        path.unlink()
+    (folder / "m=1e-4/replicate_1/backup/backup_0.ckpt").unlink()
+    assert "start the run anew" in sweep(folder, "-r", "last", status=1).stderr
+    sweep(folder, *flags)
+    assert files(folder) == whole
+
+
 @pytest.mark.parametrize("lost", ["backup", "backup/*"])
 def test_a_sweep_goes_on_without_a_run_that_lost_its_checkpoints(finished, lost, tmp_path):
     harmed = finished / "m=1e-5,k=500/replicate_0"
