@@ -5,10 +5,12 @@ from __future__ import annotations
 import argparse
 import math
 import re
+import signal
 import sys
 import time
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NoReturn, TypeAlias, TypeVar
 
@@ -384,10 +386,28 @@ def _report(level: str, message: object) -> None:
     print(f"amorpha: {level}: {message}", file=sys.stderr)
 
 
+@contextmanager
+def _unwinding_at_signals() -> Iterator[None]:
+    """A scheduler's SIGTERM, or a closed terminal, then leaves no unfinished file behind."""
+
+    def stop(number: int, _: object) -> NoReturn:
+        raise SystemExit(128 + number)
+
+    # Under nohup, SIGHUP stays ignored.
+    caught = [n for n in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(n) == signal.SIG_DFL]
+    for number in caught:
+        signal.signal(number, stop)
+    try:
+        yield
+    finally:
+        for number in caught:
+            signal.signal(number, signal.SIG_DFL)
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     """Returns the exit status, except that bad usage exits with 2."""
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), _unwinding_at_signals():
             warnings.showwarning = lambda message, *_, **__: _report("warning", message)
             _draw(**_options(sys.argv[1:] if arguments is None else arguments))
     except OSError as error:

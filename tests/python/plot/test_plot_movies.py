@@ -1,7 +1,9 @@
 """Movies, and maps of several frames or fields: one colour scale, fixed axes, whole files."""
 
 import shutil
+import signal
 import subprocess
+import time
 import weakref
 from collections.abc import Sequence
 
@@ -236,3 +238,14 @@ def test_the_runners_maps_are_drawn_and_filmed():
     assert_allclose(values_at(figure, np.c_[rows["x"], rows["y"]]), rows["coarse_d2min"])
     plot.movie("map.csv", "a.gif", dpi=30)
     assert len(decoded("a.gif")) == 2
+
+
+def test_a_terminated_movie_leaves_no_file(folder):
+    write_run(folder / "run.dump", LEVELS * 200)
+    with subprocess.Popen(["amorpha", "plot", "map", "run.dump", "-o", "run.gif"]) as process:
+        while len(list(folder.iterdir())) == 1 and process.poll() is None:
+            time.sleep(0.01)
+        time.sleep(0.1)
+        process.terminate()
+    assert process.returncode == 128 + signal.SIGTERM
+    assert [path.name for path in folder.iterdir()] == ["run.dump"]
