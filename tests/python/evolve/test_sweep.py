@@ -160,8 +160,9 @@ def test_a_sweep_killed_among_its_first_checkpoints_is_started_anew(folder):
     flags = (*RATES, *SMALL, "--replicates", 2, "-n", 3)
     sweep(folder, *flags)
     whole = files(folder)
-    for path in [*folder.glob("*/*/stats/*"), *folder.glob("*/*/backup/backup_3.ckpt")]:
-        path.unlink()
+    for written_later in ("stats/*", "backup/backup_3.ckpt", "best_last_org.txt"):
+        for path in list(folder.glob(f"*/*/{written_later}")):
+            path.unlink()
     (folder / "m=1e-4/replicate_1/backup/backup_0.ckpt").unlink()
     assert "start the run anew" in sweep(folder, "-r", "last", status=1).stderr
     sweep(folder, *flags)
